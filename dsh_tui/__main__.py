@@ -1,0 +1,3 @@
+from dsh_tui.cli.main import main
+
+raise SystemExit(main())

@@ -1,0 +1,1 @@
+"""Each action, written once for the screen and the command line."""

@@ -1,0 +1,46 @@
+"""Turning what DSH reports into a sentence that says what to do."""
+
+from __future__ import annotations
+
+from dsh_tui.errors import UserError
+from dsh_tui.log.events import Failure
+from dsh_tui.text import one_line
+
+_NO_KEY = (
+    "no-api-key",
+    "DSH has no API key for this session's model. Export it (DEEPSEEK_API_KEY for DeepSeek) and "
+    "start dsh-tui again, or save it on the Models page of `dsh web`.",
+)
+_KNOWN = {
+    "busy": ("busy", "The session is running. Stop it or wait for it, or branch instead."),
+    "held": ("held", "Another DSH has this session open. Quit that DSH, or branch instead."),
+    "stale": ("stale", "The session has changed since it was read. Look at it again first."),
+    "not-in-context": ("not-in-context", "That prompt has left the context. Branch instead."),
+    "host-lost": ("run-failed", "DSH ended unexpectedly. Try again to start a new one."),
+    "no-credential": _NO_KEY,
+    "MISSING_CREDENTIAL": _NO_KEY,
+}
+_REMEDIES = {
+    "AUTH": "Check the API key, then retry.",
+    "QUOTA": "Top up the account, then retry.",
+    "RATE_LIMIT": "Wait a little, then retry.",
+    "CONTEXT_WINDOW_EXCEEDED": "Branch from an earlier turn, or shorten the prompt.",
+    "INVALID_REQUEST": "Change the prompt, or branch from an earlier turn.",
+    "TRANSPORT": "Check the network and DEEPSEEK_BASE_URL, then retry.",
+    "UNKNOWN_MODEL": "Choose another with `dsh-tui branch --model`.",
+    "NO_ADAPTER": "Choose another with `dsh-tui branch --model`.",
+}
+
+
+def refusal(code: str) -> UserError:
+    return UserError(*_KNOWN[code])
+
+
+def explain(failure: Failure) -> UserError:
+    if failure.code in _KNOWN:
+        return refusal(failure.code)
+    cause = one_line(failure.message, 300).rstrip(".")
+    if failure.code == "dsh-error":
+        return UserError("run-failed", f"DSH refused: {cause}. Mend that and try again.")
+    remedy = _REMEDIES.get(failure.code, "Retry the turn.")
+    return UserError("run-failed", f"The model's request failed: {cause}. {remedy}")

@@ -1,0 +1,164 @@
+"""Branch, truncate, send and stop: from a plan to the job that carries it out."""
+
+from __future__ import annotations
+
+import asyncio
+import uuid
+from collections.abc import Iterable
+from typing import Any
+
+from msgspec.structs import replace
+
+from dsh_tui.actions import checks
+from dsh_tui.actions.advice import refusal
+from dsh_tui.actions.execute import Running, execute
+from dsh_tui.actions.workbench import Workbench
+from dsh_tui.errors import UserError
+from dsh_tui.host.protocol import Job, Outgoing
+from dsh_tui.log.events import Block, Message, Route
+from dsh_tui.model.plan import Plan, Target, next_title, require_in_context
+from dsh_tui.model.session import Session
+from dsh_tui.store import locks
+from dsh_tui.store.drafts import Draft, for_prompt
+from dsh_tui.store.family import Family
+from dsh_tui.text import typed
+
+
+def marker_id(request_id: str) -> str:
+    """The request id is part of the marker's, so a repeat is known even after a restart."""
+    return f"dsh-turns-cut:{request_id}"
+
+
+def read_prompt(family: Family, session: Session, target: Target) -> Message:
+    prompts = family.transcript(session.id, session.turns[target.turn_index]).prompts
+    found = next((message for message in prompts if message.id == target.said.id), None)
+    if found is None:
+        raise refusal("stale")
+    return found
+
+
+def edit_of(original: Message, text: str | None) -> Draft:
+    """Return a prompt with new text, or its own, and the attachments that it had."""
+    new = original.text if text is None else typed(text)
+    return Draft(for_prompt(original.id), new, tuple(original.attachments))
+
+
+def outgoing(text: str, attachments: Iterable[Block] = ()) -> Outgoing:
+    return Outgoing(str(uuid.uuid4()), [*([Block("text", text)] if text else []), *attachments])
+
+
+def _again(family: Family, plan: Plan, targets: Iterable[Target]) -> list[Outgoing]:
+    messages = (read_prompt(family, plan.session, target) for target in targets)
+    return [outgoing(message.text, message.attachments) for message in messages]
+
+
+def _prompts(
+    bench: Workbench, family: Family, plan: Plan, draft: Draft, replay: bool
+) -> list[Outgoing]:
+    checks.require_prompt(draft)
+    if draft.text != read_prompt(family, plan.session, plan.target).text:
+        bench.drafts.save(draft)
+    later = _again(family, plan, plan.later if replay else ())
+    return [outgoing(draft.text, draft.attachments), *later]
+
+
+async def branch(
+    bench: Workbench,
+    family: Family,
+    plan: Plan,
+    draft: Draft,
+    *,
+    replay: bool = False,
+    send: bool = True,
+    model: str | None = None,
+) -> Running:
+    """Make a child with the history before a prompt, and run the draft there."""
+    source = plan.session
+
+    def prepare() -> Job:
+        prompts = _prompts(bench, family, plan, draft, replay)
+        checks.require_runnable(family, source)
+        family.look_for_branches()
+        return Job(
+            session=f"session-{uuid.uuid4()}",
+            fork={"source": source.id, "anchor": plan.anchor._asdict()},
+            title=next_title(source.title, family.titles()) if source.title else None,
+            model=plan.turn.route,
+            companions=_again(family, plan, plan.companions),
+            prompts=prompts if send else [],
+        )
+
+    job = await asyncio.to_thread(prepare)
+    async with bench.hosts.hold() as host:
+        if model:
+            job = replace(job, model=_choose_model(await host.call("models"), model, job.model))
+        replies = (reply for turn in source.turns for reply in turn.replies)
+        inherited = {reply.id for reply in replies if reply.seq < plan.target.said.seq}
+        bench.rewrites.copy(source.id, job.session, inherited)
+        return await execute(bench, family, job, draft)
+
+
+async def truncate(
+    bench: Workbench,
+    family: Family,
+    plan: Plan,
+    draft: Draft,
+    *,
+    replay: bool = False,
+    request_id: str | None = None,
+) -> Running:
+    """Drop a prompt and all after it from the context, and run the draft in its place."""
+    session = plan.session
+    prompts = await asyncio.to_thread(_prompts, bench, family, plan, draft, replay)
+    require_in_context(plan)
+    cut = {
+        "from": plan.target.said.id,
+        "id": marker_id(request_id or str(uuid.uuid4())),
+        # The bridge checks this under the session's lock: no turn goes that was not confirmed.
+        "lastTurn": session.turns[-1].number,
+    }
+    return await _continue(bench, family, session, Job(session.id, cut=cut, prompts=prompts), draft)
+
+
+async def send(bench: Workbench, family: Family, session: Session, draft: Draft) -> Running:
+    """Run a new prompt at the end of a session."""
+    checks.require_prompt(draft)
+    bench.drafts.save(draft)
+    job = Job(session.id, prompts=[outgoing(draft.text, draft.attachments)])
+    return await _continue(bench, family, session, job, draft)
+
+
+async def _continue(
+    bench: Workbench, family: Family, session: Session, job: Job, draft: Draft
+) -> Running:
+    await checks.require_writable(bench, family, session)
+    # The bridge would go on without the rewrites if it could not read them.
+    bench.rewrites.history(session.id)
+    job = replace(job, provider=session.route.provider if session.route else None)
+    return await execute(bench, family, job, draft, session.queued)
+
+
+async def stop(bench: Workbench, family: Family, session_id: str) -> bool:
+    """Stop a session's run and its background jobs. Return whether there was any."""
+    await bench.hosts.discover()
+    if host := bench.hosts.holder(session_id):
+        await host.tell("stop", session=session_id)
+        return True
+    if locks.held({session_id: family.paths[session_id]}) and family.session(session_id).is_open:
+        raise UserError("held", "Another DSH is running this session. Stop it there.")
+    return False
+
+
+def _choose_model(catalog: dict[str, Any], name: str, before: Route | None) -> Route:
+    routes = [Route(g["id"], model["id"]) for g in catalog["groups"] for model in g["models"]]
+    wanted = name.strip().lower()
+    found = [r for r in routes if wanted in (r.model.lower(), f"{r.provider}/{r.model}".lower())]
+    if not routes:
+        raise refusal("no-credential")
+    if not found:
+        names = ", ".join(dict.fromkeys(route.model for route in routes))
+        raise UserError("not-found", f"DSH has no model {name!r}. It has {names}.")
+    same = [route for route in found if before and route.provider == before.provider]
+    return (
+        replace(same[0], reasoning_effort=before.reasoning_effort) if same and before else found[0]
+    )

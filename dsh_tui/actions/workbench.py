@@ -1,0 +1,37 @@
+"""Everything that an action works with, for one home."""
+
+from __future__ import annotations
+
+import functools
+import os
+from collections.abc import Mapping
+from typing import TYPE_CHECKING
+
+from dsh_tui.store.catalog import Catalog
+from dsh_tui.store.drafts import Drafts
+from dsh_tui.store.family import Family
+from dsh_tui.store.places import Places
+from dsh_tui.store.rewrites import Rewrites
+
+if TYPE_CHECKING:
+    from dsh_tui.host.hosts import Hosts
+
+
+class Workbench:
+    def __init__(self, places: Places, environ: Mapping[str, str] = os.environ) -> None:
+        self.places = places
+        self.environ = environ
+        """What DSH is started with."""
+        self.catalog = Catalog(places)
+        self.rewrites = Rewrites(places)
+        self.drafts = Drafts(places)
+
+    @functools.cached_property
+    def hosts(self) -> Hosts:
+        # Commands that only read do not pay for importing asyncio.
+        from dsh_tui.host.hosts import Hosts
+
+        return Hosts(self.places, self.environ)
+
+    def family(self, name: str) -> Family:
+        return Family(self.catalog, name)

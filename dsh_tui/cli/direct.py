@@ -1,0 +1,249 @@
+"""The commands that need no DSH: list, show, tree, context and rewrite."""
+
+from __future__ import annotations
+
+import sys
+import time
+from argparse import Namespace
+from collections.abc import Callable, Iterator, Mapping
+
+from dsh_tui.actions.rewrite import effect_of, rewrite
+from dsh_tui.actions.workbench import Workbench
+from dsh_tui.cli.output import emit, remark, say
+from dsh_tui.errors import UserError
+from dsh_tui.model import tools
+from dsh_tui.model.context import context_of
+from dsh_tui.model.lanes import gutter, lay_out
+from dsh_tui.model.listing import conversations
+from dsh_tui.model.plan import find_target
+from dsh_tui.model.session import Session, Turn
+from dsh_tui.model.transcript import (
+    Notice,
+    Prompt,
+    Reasoning,
+    Reply,
+    ToolCall,
+    Transcript,
+    attachment_name,
+)
+from dsh_tui.model.tree import Node, Tree
+from dsh_tui.store.logs import read_items, read_turns
+from dsh_tui.text import age, count, one_line, short_id, short_number
+
+MAX_INPUT = 16 << 20
+
+
+def text_option(value: str | None) -> str | None:
+    """Return the text of `--text`, where - stands for standard input."""
+    if value is None:
+        return None
+    try:
+        if value != "-":
+            # Bytes that are not UTF-8 reach us as lone surrogates, which do not encode.
+            return value.encode().decode()
+        data = sys.stdin.buffer.read(MAX_INPUT + 1)
+        if len(data) > MAX_INPUT:
+            raise UserError("text-too-large", f"Standard input is over {MAX_INPUT >> 20} MB.")
+        return data.decode()
+    except UnicodeError as error:
+        message = f"The text is not UTF-8 ({error}). Save it as UTF-8."
+        raise UserError("bad-text", message) from error
+
+
+def list_sessions(bench: Workbench, options: Namespace) -> None:
+    flags = bench.catalog.flags()
+    groups = conversations(entry.summary for entry in bench.catalog.entries())
+    groups.sort(key=lambda group: -group.latest.updated)
+    rows = [
+        (summary, group.first.id)
+        for group in groups
+        for summary in group.sessions
+        if options.all
+        or summary.faults
+        or not (summary.blank or summary.subagent or summary.id in flags.archived)
+    ]
+    if options.json:
+        emit(
+            [
+                {
+                    "id": summary.id,
+                    "title": summary.title,
+                    "cwd": summary.cwd,
+                    "conversation": conversation,
+                    "format": summary.format,
+                    "archived": summary.id in flags.archived,
+                    "pinned": summary.id in flags.pinned,
+                    "subagent": summary.subagent,
+                    "problems": summary.faults,
+                }
+                for summary, conversation in rows
+            ]
+        )
+        return
+    if not rows:
+        remark(f"No sessions in {bench.places.sessions}.")
+    now = time.time() * 1000
+    for summary, conversation in rows:
+        words = {
+            "pinned": summary.id in flags.pinned,
+            "archived": summary.id in flags.archived,
+            "subagent": summary.subagent,
+            "damaged": summary.faults,
+        }
+        state = "".join(f" [{word}]" for word, applies in words.items() if applies)
+        say(
+            f"{short_id(summary.id):<14}{age(now - summary.updated):>4}"
+            f"{count(summary.turns, 'turn'):>11}  {'' if summary.id == conversation else '└ '}"
+            f"{one_line(summary.label, 60)}{state}  {one_line(summary.cwd or '')}".rstrip()
+        )
+
+
+def _session(bench: Workbench, name: str) -> tuple[Session, str]:
+    family = bench.family(name)
+    session = family.session(family.named)
+    if session.faults and not session.turns:
+        raise UserError(session.faults[0].code, session.faults[0].message)
+    return session, family.paths[session.id]
+
+
+def show(bench: Workbench, options: Namespace) -> None:
+    session, path = _session(bench, options.session)
+    rewrites = bench.rewrites.in_force(session.id)
+    turns = (pair for pair in read_turns(path, session.turns) if not pair[0].only_cuts)
+    if options.json:
+        shown = [_turn_json(turn, body, rewrites) for turn, body in turns]
+        emit({"id": session.id, "title": session.title, "turns": shown, "problems": session.faults})
+        return
+    say(f"{one_line(session.label)}  ({session.id})")
+    for turn, body in turns:
+        state = f" · {turn.state}" if turn.state != "active" else ""
+        tokens = f" · {short_number(turn.tokens)} tokens" if turn.tokens else ""
+        say(f"\n── Turn {turn.number}{state}{tokens}")
+        say("\n".join(_turn_lines(body, rewrites)))
+    for fault in session.faults:
+        remark(f"dsh-tui: {fault.message}")
+
+
+def _turn_json(turn: Turn, body: Transcript, rewrites: Mapping[str, str]) -> dict[str, object]:
+    return {
+        "turn": turn.number,
+        "state": turn.state,
+        "prompts": [
+            {
+                "id": prompt.id,
+                "text": prompt.text,
+                "attachments": [
+                    (block.attachment or {}).get("attachmentId") for block in prompt.attachments
+                ],
+            }
+            for prompt in body.prompts
+        ],
+        "replies": [
+            {"id": reply.id, "text": reply.text, "rewrite": rewrites.get(reply.id)}
+            for reply in body.replies
+        ],
+        "tools": [
+            {
+                "id": call.id,
+                "name": call.name,
+                "arguments": call.arguments,
+                "result": call.result.text if call.result else None,
+                "failed": call.failed,
+            }
+            for call in body.calls
+        ],
+        "outcome": turn.outcome,
+        "error": turn.failure,
+        "tokens": turn.tokens,
+    }
+
+
+def _turn_lines(body: Transcript, rewrites: Mapping[str, str]) -> Iterator[str]:
+    for part in body.parts:
+        match part:
+            case Prompt(message, steering):
+                yield f"You{' (steering)' if steering else ''}: {message.text}"
+                yield from (f"  [{attachment_name(block)}]" for block in message.attachments)
+            case Reasoning(text):
+                yield f"  Thinking: {one_line(text)}"
+            case ToolCall():
+                about = one_line(tools.main_argument(tools.arguments_of(part.arguments)))
+                yield f"  {part.name} {about}{' (failed)' if part.failed else ''}"
+            case Reply(reply_id, text) if reply_id in rewrites:
+                yield f"Assistant (rewritten): {rewrites[reply_id]}\n  Original: {text}"
+            case Reply(_, text):
+                yield f"Assistant: {text}"
+            case Notice(_, text):
+                yield f"  {text}"
+
+
+def tree(bench: Workbench, options: Namespace) -> None:
+    family = bench.family(options.session)
+    joined = Tree(family.sessions())
+    rows = lay_out(joined)
+    if not options.json:
+        for index, row in enumerate(rows):
+            say(gutter(row, first=index == 0) + _node_line(row.node))
+        return
+    prompts: dict[str, str] = {}
+    for session in joined.sessions.values():
+        unread = [turn for turn in session.turns if turn.prompts and turn.key not in prompts]
+        for turn, body in read_turns(family.paths[session.id], unread):
+            prompts[turn.key] = body.prompts[0].text
+    nodes = [
+        {
+            "id": node.id,
+            "parent": node.parent.id if node.parent else None,
+            "prompt": prompts.get(node.id),
+            "sessions": list(node.copies),
+        }
+        for node, *_ in rows
+        if node.copies
+    ]
+    emit({"nodes": nodes})
+
+
+def _node_line(node: Node) -> str:
+    turn = next(iter(node.copies.values()), None)
+    line = "◌ no turn of its own"
+    if turn:
+        mark, cut = ("○", " (cut)") if node.cut else ("●", "")
+        line = f"{mark} {turn.number} {one_line(turn.preview, 60)}{cut}"
+    return (
+        f"{line}  ← {one_line(node.ends.label, 40)} {short_id(node.ends.id)}" if node.ends else line
+    )
+
+
+def context(bench: Workbench, options: Namespace) -> None:
+    session, path = _session(bench, options.session)
+    messages = context_of(read_items(path), bench.rewrites.in_force(session.id))
+    if options.json:
+        emit({"messages": [message._asdict() for message in messages]})
+    else:
+        say("\n\n".join(f"── {message.role}\n{message.text}".rstrip() for message in messages))
+    for fault in session.faults:
+        remark(f"dsh-tui: {fault.message}")
+
+
+def rewrite_reply(bench: Workbench, options: Namespace) -> None:
+    session, path = _session(bench, options.session)
+    index, said = find_target(session, "reply", options.turn, options.message)
+    turn, body = next(read_turns(path, [session.turns[index]]))
+    reply = next(reply for reply in body.replies if reply.id == said.id)
+    saved = rewrite(bench, session.id, reply, text_option(options.text) or "")
+    if options.json:
+        emit({"session": session.id, "message": reply.id, "rewrite": saved})
+    elif saved is None:
+        say(f"The reply of turn {turn.number} is the original.")
+    else:
+        say(f"Rewrote the reply of turn {turn.number}; the log keeps the original.")
+        say(effect_of(said.state))
+
+
+COMMANDS: dict[str, Callable[[Workbench, Namespace], None]] = {
+    "list": list_sessions,
+    "show": show,
+    "tree": tree,
+    "context": context,
+    "rewrite": rewrite_reply,
+}

@@ -1,0 +1,75 @@
+"""The entry point. Each command imports only what it needs."""
+
+from __future__ import annotations
+
+import argparse
+import io
+import os
+import sys
+from typing import TYPE_CHECKING
+
+from dsh_tui.cli.parser import parse
+from dsh_tui.errors import UserError
+
+if TYPE_CHECKING:
+    from dsh_tui.actions.workbench import Workbench
+
+
+def main(arguments: list[str] | None = None) -> int:
+    arguments = sys.argv[1:] if arguments is None else arguments
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
+    try:
+        status = _report(arguments)
+        sys.stdout.flush()
+    except BrokenPipeError:
+        # Python would flush once more on its way out, and complain.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 141
+    except KeyboardInterrupt:
+        return 130
+    return status
+
+
+def _report(arguments: list[str]) -> int:
+    try:
+        _run(parse(arguments))
+    except UserError as error:
+        from dsh_tui.cli.output import emit, remark
+
+        if "--json" in arguments:
+            emit({"error": {"code": error.code, "message": error.message}, **error.facts})
+        remark(f"dsh-tui: {error.message}")
+        return 2 if error.code == "usage" else 1
+    return 0
+
+
+def _run(options: argparse.Namespace) -> None:
+    from dsh_tui.actions.workbench import Workbench
+    from dsh_tui.cli import direct
+    from dsh_tui.store.places import Places
+
+    bench = Workbench(Places.find(options.home))
+    if options.command in direct.COMMANDS:
+        direct.COMMANDS[options.command](bench, options)
+    elif options.command in ("screen", "demo"):
+        _open_screen(bench, options)
+    else:
+        from dsh_tui.cli import running
+
+        running.run(bench, options)
+
+
+def _open_screen(bench: Workbench, options: argparse.Namespace) -> None:
+    family = bench.family(options.session) if getattr(options, "session", None) else None
+    if options.json or not (sys.stdin.isatty() and sys.stdout.isatty()):
+        message = "The screen needs a terminal. For scripts there are commands: `dsh-tui --help`."
+        raise UserError("no-terminal", message)
+    if options.command == "demo":
+        from dsh_tui.demo.run import run_demo
+
+        run_demo()
+    else:
+        from dsh_tui.ui.app import run_screen
+
+        run_screen(bench, family)

@@ -1,0 +1,23 @@
+"""Printing, for programs and for people."""
+
+from __future__ import annotations
+
+import sys
+
+from dsh_tui import codec
+from dsh_tui.text import shown
+
+
+def emit(value: object) -> None:
+    """Print JSON in UTF-8, with its text exact."""
+    sys.stdout.buffer.write(codec.encode(value) + b"\n")
+
+
+def say(text: str = "", end: str = "\n") -> None:
+    sys.stdout.write(shown(text) + end)
+
+
+def remark(text: str, end: str = "\n") -> None:
+    """Print what is not the result."""
+    sys.stdout.flush()
+    print(shown(text), end=end, file=sys.stderr, flush=True)

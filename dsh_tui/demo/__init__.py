@@ -1,0 +1,1 @@
+"""A sample home, written by real DSH against an offline scripted model."""

@@ -1,0 +1,1 @@
+"""Starting DSH, and talking to the bridge inside it."""

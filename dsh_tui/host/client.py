@@ -1,0 +1,141 @@
+"""One connection to a bridge, and what it has told us of its runs."""
+
+from __future__ import annotations
+
+import asyncio
+import contextlib
+import itertools
+import uuid
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import msgspec
+
+from dsh_tui import codec
+from dsh_tui.errors import UserError
+from dsh_tui.host.protocol import VERSION, Hello, Incoming, Job, Progress, Run
+from dsh_tui.log.events import Failure
+
+_MAX_LINE = 256 << 20
+_LOST = Failure("DSH ended unexpectedly.", "host-lost")
+
+
+class Host:
+    def __init__(
+        self,
+        path: Path,
+        streams: tuple[asyncio.StreamReader, asyncio.StreamWriter],
+        changed: Callable[[], None],
+    ) -> None:
+        self.path = path
+        self.pid = 0
+        self.missing: list[str] = []
+        """What the bridge needs and this DSH lacks."""
+        self.runs: dict[str, Run] = {}
+        self._reader, self._writer = streams
+        self._changed = changed
+        self._ids = itertools.count(1)
+        self._answers: dict[int, asyncio.Future[Incoming]] = {}
+        self._endings: dict[str, asyncio.Future[Progress]] = {}
+        self._listener = asyncio.create_task(self._listen())
+
+    @classmethod
+    async def connect(cls, path: Path, changed: Callable[[], None]) -> Host | None:
+        """Return None if nothing answers there, or the host is just leaving."""
+        try:
+            host = cls(path, await asyncio.open_unix_connection(path, limit=_MAX_LINE), changed)
+            await host.call("hello")
+        except (OSError, UserError):
+            return None
+        return host
+
+    @property
+    def alive(self) -> bool:
+        return not self._listener.done()
+
+    async def tell(self, op: str, **arguments: object) -> None:
+        """Make a call that has lost its point if the host is gone."""
+        with contextlib.suppress(UserError):
+            await self.call(op, **arguments)
+
+    async def start(self, job: Job) -> tuple[Progress, asyncio.Future[Progress]]:
+        """Hand a job over. Return once its first prompt is on disk, or it has ended sooner."""
+        run = str(uuid.uuid4())
+        ending = self._endings[run] = asyncio.get_running_loop().create_future()
+        value = await self.call("run", run=run, **msgspec.to_builtins(job))
+        return msgspec.convert(value, Progress), ending
+
+    async def closed(self) -> None:
+        await asyncio.wait([self._listener])
+
+    def close(self) -> None:
+        self._listener.cancel()
+        self._writer.close()
+
+    async def call(self, op: str, **arguments: object) -> Any:
+        number = next(self._ids)
+        if not self.alive:
+            raise UserError(_LOST.code, _LOST.message)
+        answer = self._answers[number] = asyncio.get_running_loop().create_future()
+        self._writer.write(codec.encode({**arguments, "id": number, "op": op}) + b"\n")
+        line = await answer
+        if line.error:
+            raise UserError(line.error.code, line.error.message)
+        return line.value
+
+    async def _listen(self) -> None:
+        try:
+            with contextlib.suppress(OSError, asyncio.IncompleteReadError):
+                while True:
+                    self._take(codec.decode(await self._reader.readuntil(), Incoming))
+                    self._changed()
+        finally:
+            self.runs = {}
+            self._writer.close()
+            waiting: list[asyncio.Future[Any]] = [*self._answers.values(), *self._endings.values()]
+            for future in waiting:
+                _settle(future, Incoming(error=_LOST))
+            self._changed()
+
+    def _take(self, line: Incoming) -> None:
+        if line.id is not None:
+            # The greeting is taken here, so that the events behind it find its runs.
+            if line.id == 1 and not line.error:
+                self._greet(msgspec.convert(line.value, Hello))
+            _settle(self._answers.pop(line.id), line)
+            return
+        if line.event == "started":
+            self.runs[line.session] = Run(line.session)
+        elif line.event == "released":
+            self.runs.pop(line.session, None)
+        elif run := self.runs.get(line.session):
+            _update(run, line)
+        if line.event == "ended" and (ending := self._endings.pop(line.run, None)):
+            _settle(ending, line)
+
+    def _greet(self, hello: Hello) -> None:
+        self.pid = hello.pid
+        self.missing = hello.missing
+        if hello.protocol == VERSION:
+            self.runs = {run.session: run for run in hello.runs}
+
+
+def _settle(future: asyncio.Future[Any], line: Incoming) -> None:
+    if not future.done():
+        future.set_result(line)
+
+
+def _update(run: Run, line: Incoming) -> None:
+    match line.event:
+        case "ended" | "rested":
+            run.running = False
+        case "stream":
+            run.stream = line.stream
+        case "delta" if run.stream:
+            run.stream.text += line.text
+            run.stream.reasoning += line.reasoning
+        case "asked" if line.question:
+            run.questions = [*run.questions, line.question]
+        case "answered":
+            run.questions = [ask for ask in run.questions if ask.ask != line.ask]

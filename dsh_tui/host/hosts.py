@@ -1,0 +1,101 @@
+"""The hosts of one home that we can reach."""
+
+from __future__ import annotations
+
+import asyncio
+import contextlib
+from collections.abc import AsyncIterator, Callable, Mapping
+from pathlib import Path
+
+from dsh_tui.errors import UserError
+from dsh_tui.host.client import Host
+from dsh_tui.host.launch import ensure_host, sockets_of
+from dsh_tui.host.protocol import Ask, Run
+from dsh_tui.host.runtime import Runtime, find_runtime
+from dsh_tui.store.places import Places
+
+
+class Hosts:
+    def __init__(self, places: Places, environ: Mapping[str, str]) -> None:
+        self._places = places
+        self._environ = environ
+        self._hosts: dict[Path, Host] = {}
+        self._connecting = asyncio.Lock()
+        self._starting = asyncio.Lock()
+        self._own: Host | None = None
+        self._holds = 0
+        self.watchers: list[Callable[[], None]] = []
+        """Called after anything about a run has changed."""
+
+    def runtime(self) -> Runtime:
+        return find_runtime(self._environ)
+
+    @property
+    def reachable(self) -> list[Host]:
+        return [host for host in self._hosts.values() if host.alive]
+
+    @property
+    def runs(self) -> dict[str, Run]:
+        return {key: run for host in self.reachable for key, run in host.runs.items()}
+
+    def holder(self, session_id: str) -> Host | None:
+        return next((host for host in self.reachable if session_id in host.runs), None)
+
+    async def discover(self) -> list[Host]:
+        """Connect to every host that is running, and start none."""
+        async with self._connecting:
+            self._hosts = {host.path: host for host in self.reachable}
+            for path in sockets_of(self._places):
+                if path not in self._hosts and (host := await Host.connect(path, self._changed)):
+                    self._hosts[path] = host
+                    self._changed()
+        return self.reachable
+
+    @contextlib.asynccontextmanager
+    async def hold(self) -> AsyncIterator[Host]:
+        """Give a host to run things on, starting one if need be, and keep it from leaving."""
+        self._holds += 1
+        try:
+            async with self._starting:
+                try:
+                    host = await self._hold()
+                except UserError as error:
+                    # A host that was idle may leave between our finding it and our holding it.
+                    if error.code != "host-lost":
+                        raise
+                    host = await self._hold()
+            yield host
+        finally:
+            self._holds -= 1
+            if not self._holds and self._own:
+                await self._own.tell("hold", on=False)
+
+    async def _hold(self) -> Host:
+        if not (self._own and self._own.alive):
+            path = await asyncio.to_thread(ensure_host, self._places, self.runtime(), self._environ)
+            await self.discover()
+            self._own = self._hosts.get(path)
+        if self._own is None:
+            raise UserError("host-lost", "DSH ended just after it started. Try again.")
+        if self._own.missing:
+            raise UserError(
+                "host-failed",
+                f"This DSH lacks {', '.join(self._own.missing)}, which dsh-tui needs. "
+                "Set DSH_TURNS_DSH to a DSH of version 0.2.1.",
+            )
+        await self._own.call("hold", on=True)
+        return self._own
+
+    async def answer(self, session_id: str, ask: Ask, value: object) -> None:
+        if host := self.holder(session_id):
+            await host.tell("answer", ask=ask.ask, value=value)
+
+    def close(self) -> None:
+        """Let go. Runs carry on, and each host leaves by itself once it is idle."""
+        self.watchers.clear()
+        for host in self._hosts.values():
+            host.close()
+
+    def _changed(self) -> None:
+        for watcher in self.watchers:
+            watcher()

@@ -1,0 +1,134 @@
+"""Starting a private DSH: one that opens no port and leaves the user's own host alone."""
+
+from __future__ import annotations
+
+import os
+import shutil
+import socket
+import stat
+import subprocess
+import time
+from collections.abc import Mapping
+from pathlib import Path
+
+from dsh_tui import __version__, codec
+from dsh_tui.errors import UserError
+from dsh_tui.host.runtime import Runtime
+from dsh_tui.store import files
+from dsh_tui.store.places import NAME, Places, digest
+from dsh_tui.store.rewrites import Rewrites
+from dsh_tui.text import one_line
+
+START_SECONDS = 60
+IDLE_MS = 2000
+_BRIDGE = Path(__file__).with_name("bridge.mjs")
+# What differs between two commands of one shell.
+_FLEETING = frozenset({"_", "OLDPWD", "SHLVL", "COLUMNS", "LINES"})
+
+
+def socket_directory() -> Path:
+    """A socket's path must be short, and must outlive a logout, unlike $XDG_RUNTIME_DIR."""
+    return Path(f"/tmp/{NAME}-{os.getuid()}")
+
+
+def _is_private(directory: Path) -> bool:
+    try:
+        status = directory.lstat()
+    except OSError:
+        return False
+    return status.st_uid == os.getuid() and status.st_mode == stat.S_IFDIR | 0o700
+
+
+def sockets_of(places: Places) -> list[Path]:
+    """Return the sockets of the hosts of a home. Some may be left by a host that was killed."""
+    if os.name != "posix" or not _is_private(socket_directory()):
+        return []
+    return sorted(socket_directory().glob(f"{places.tag}-*.sock"))
+
+
+def _answers(path: Path) -> bool:
+    with socket.socket(socket.AF_UNIX) as probe:
+        return probe.connect_ex(str(path)) == 0
+
+
+def ensure_host(places: Places, runtime: Runtime, environ: Mapping[str, str]) -> Path:
+    """Return the socket of a host that has our environment, starting one if there is none.
+
+    Tools inherit the host's environment, and so does the API key, so a host that was started
+    from a different one is not shared.
+    """
+    if os.name != "posix":
+        raise UserError("no-runtime", "Running a prompt needs Linux or macOS.")
+    directory = socket_directory()
+    with files.writing(directory):
+        directory.mkdir(mode=0o700, exist_ok=True)
+    if not _is_private(directory):
+        raise UserError("host-failed", f"{directory} must be a directory of yours with mode 700.")
+    lasting = sorted(item for item in environ.items() if item[0] not in _FLEETING)
+    path = directory / f"{places.tag}-{digest(repr((__version__, runtime, lasting)))[:12]}.sock"
+    with files.locked(places.ours / "host.lock"):
+        if not _answers(path):
+            for stale in sockets_of(places):
+                if not _answers(stale):
+                    stale.unlink(missing_ok=True)
+            _start(places, runtime, environ, path)
+    return path
+
+
+def _start(places: Places, runtime: Runtime, environ: Mapping[str, str], path: Path) -> None:
+    scratch = path.with_name(f"{path.stem}-{time.time_ns():x}")
+    settings = {
+        "socket": str(path),
+        "scratch": str(scratch),
+        "rewrites": str(Rewrites(places).directory),
+        "idleMs": IDLE_MS,
+    }
+    patch = [
+        {"insert": [{"id": NAME, "name": str(_BRIDGE), "config": settings}]},
+        # A second host would overwrite the first one's workspaces and run its schedules again.
+        {"id": "storage-json", "config": {"root": str(scratch / "storages")}},
+        *({"id": row, "disabled": True} for row in ("schedule", "web-runtime", "webserver")),
+    ]
+    output = places.state / f"host-{places.tag}.log"
+    with files.writing(output):
+        files.private_directory(output.parent)
+        scratch.mkdir(mode=0o700)
+        (scratch / "patch.yml").write_bytes(codec.encode(patch))
+        log = output.open("wb")
+    with log:
+        try:
+            process = subprocess.Popen(
+                [*runtime.command, "web", "--patch", str(scratch / "patch.yml")],
+                env={**environ, "DSH_HOME": str(places.home)},
+                stdin=subprocess.DEVNULL,
+                stdout=log,
+                stderr=log,
+                start_new_session=True,
+            )
+        except OSError as error:
+            trouble: str | None = f"could not be run ({error.strerror})"
+        else:
+            trouble = _wait_until_ready(process, path, output)
+    if trouble:
+        shutil.rmtree(scratch, ignore_errors=True)
+        raise UserError(
+            "host-failed",
+            f"DSH {trouble}. Check that `{runtime.command[0]} web` starts; its output is in "
+            f"{output}.",
+        )
+
+
+def _wait_until_ready(process: subprocess.Popen[bytes], path: Path, output: Path) -> str | None:
+    """Return what went wrong, if anything did."""
+    deadline = time.monotonic() + START_SECONDS
+    while not _answers(path):
+        if process.poll() is not None:
+            lines = output.read_text(errors="replace").strip().splitlines()
+            errors = [line for line in lines if "error" in line.lower()] or lines[-1:]
+            said = f": {one_line(errors[0]).rstrip('.')}" if errors else ""
+            return f"exited with status {process.returncode} while starting{said}"
+        if time.monotonic() > deadline:
+            process.kill()
+            return f"did not start within {START_SECONDS} seconds"
+        time.sleep(0.02)
+    return None

@@ -1,0 +1,60 @@
+"""Which DSH to run."""
+
+from __future__ import annotations
+
+import importlib.util
+import os
+import shlex
+import shutil
+import sys
+import sysconfig
+from collections.abc import Mapping
+from pathlib import Path
+from typing import NamedTuple
+
+from dsh_tui.errors import UserError
+
+_PACKAGE = "deepseek_harness_runtime"
+_REQUIREMENT = "deepseek-harness-runtime-bin==0.2.1rc2"
+
+
+class Runtime(NamedTuple):
+    command: tuple[str, ...]
+    bundled: bool
+    """Whether this is the build from PyPI, and not the user's own."""
+
+
+def find_runtime(environ: Mapping[str, str]) -> Runtime:
+    """Prefer the user's own DSH: it has their providers, plugins and log format."""
+    search = environ.get("PATH", os.defpath)
+    if configured := environ.get("DSH_TURNS_DSH", "").strip():
+        try:
+            program, *arguments = shlex.split(configured)
+        except ValueError as error:
+            raise UserError("no-runtime", f"DSH_TURNS_DSH is not a command: {error}.") from error
+        if found := shutil.which(Path(program).expanduser(), path=search):
+            return Runtime((str(found), *arguments), bundled=False)
+        message = f"DSH_TURNS_DSH names {program!r}, which is not a program. Correct or unset it."
+        raise UserError("no-runtime", message)
+    bundled = bundled_runtime()
+    # The package from PyPI installs a `dsh` beside us, which must not hide the user's own.
+    ours = Path(sysconfig.get_path("scripts")) if bundled else None
+    search = os.pathsep.join(part for part in search.split(os.pathsep) if Path(part) != ours)
+    if own := shutil.which("dsh", path=search):
+        return Runtime((own,), bundled=False)
+    if bundled:
+        return bundled
+    raise UserError(
+        "no-runtime",
+        "Running a prompt needs DSH. Put your `dsh` on PATH, or install its runtime with: "
+        f"{shlex.quote(sys.executable)} -m pip install {_REQUIREMENT}",
+    )
+
+
+def bundled_runtime() -> Runtime | None:
+    if importlib.util.find_spec(_PACKAGE) is None:
+        return None
+    try:
+        return Runtime(importlib.import_module(_PACKAGE).resolve_bundled_launch_args(), True)
+    except FileNotFoundError:
+        return None

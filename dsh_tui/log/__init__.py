@@ -1,0 +1,1 @@
+"""Bytes to events. Nothing here opens a file."""

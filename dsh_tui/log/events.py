@@ -1,0 +1,222 @@
+"""The parts of DSH's events that we use, for log formats 0 to 4.
+
+One flat `Data` serves every event type, so that a whole batch of lines is parsed in one call.
+Fields that are not declared, such as a reply's timed `stream`, are skipped and never built.
+"""
+
+from __future__ import annotations
+
+from typing import Any
+
+import msgspec
+from msgspec import Struct, field
+
+from dsh_tui import codec
+
+NEWEST_FORMAT = 4
+
+
+class Record(Struct, rename="camel", gc=False, omit_defaults=True):
+    """A JSON object of DSH's."""
+
+
+class Header(Record):
+    type: str
+    version: int
+    id: str
+    created_at: float = 0
+    cwd: str | None = None
+    parent_session: str | None = None
+    origin: str | None = None
+    is_seeded: bool = False
+    seed_length: int | None = None
+
+    @property
+    def subagent(self) -> bool:
+        return self.origin == "subagent"
+
+
+class Block(Record):
+    type: str
+    text: str = ""
+    id: str = ""
+    name: str = ""
+    arguments: str = ""
+    attachment: dict[str, Any] | None = None
+    # Before format 4 a tool's result is wrapped in a block.
+    tool_call_id: str = ""
+    is_error: bool = False
+    content: list[Block] | None = None
+
+
+class Source(Record):
+    kind: str = ""
+    plugin: str = ""
+
+    @property
+    def name(self) -> str:
+        return self.plugin or self.kind
+
+
+class Message(Record):
+    id: str = ""
+    role: str = ""
+    source: Source | None = None
+    content: list[Block] = []
+    tool_call_id: str = ""
+    is_error: bool = False
+
+    @property
+    def text(self) -> str:
+        return "".join(block.text for block in self.content if block.type == "text")
+
+    @property
+    def attachments(self) -> list[Block]:
+        return [block for block in self.content if block.attachment is not None]
+
+    @property
+    def from_person(self) -> bool:
+        return self.source is not None and self.source.kind == "user"
+
+    @property
+    def origin(self) -> str:
+        return self.source.name if self.source else ""
+
+
+class Usage(Record):
+    input_tokens: int = 0
+    output_tokens: int = 0
+    cache_read_tokens: int = 0
+    cache_write_tokens: int = 0
+
+    @property
+    def total(self) -> int:
+        cached = self.cache_read_tokens + self.cache_write_tokens
+        return self.input_tokens + self.output_tokens + cached
+
+
+class Failure(Record):
+    message: str = ""
+    code: str = ""
+
+
+class Reason(Record):
+    kind: str = ""
+    error: Failure | None = None
+
+
+class Route(Struct, rename="camel", omit_defaults=True, frozen=True):
+    """The model that a request goes to."""
+
+    provider: str = ""
+    model: str = ""
+    reasoning_effort: str | None = None
+
+
+class Request(Record):
+    config: Route = Route()
+    adapter_defaults: dict[str, bool] = {}
+    system: str | None = None
+
+
+class Data(Message):
+    """The `data` of any event. In `user/message` it is the message itself."""
+
+    turn: int | None = None
+    step: int | None = None
+    message: Message | None = None
+    usage: Usage | None = None
+    interrupted: bool = False
+    reason: Reason | str | None = None
+    failure: Failure | None = None
+    header: Request | None = None
+    provider: str = ""
+    model: str = ""
+    reasoning_effort: str | None = None
+    title: str = ""
+    inherited: bool = False
+    cwd: str = ""
+    # Tool calls, approvals and slash commands.
+    call_id: str = ""
+    name: str = ""
+    arguments: Any = None
+    outcome: str = ""
+    args: Any = None
+    note: str = field(default="", name="text")
+    child_id: str = ""
+    label: str = ""
+    # A splice on one of the two input queues.
+    target: str = ""
+    start: int = 0
+    removed_count: int = 0
+    inserted: list[Message] = []
+    # A packed run of streamed pieces, in formats 0 and 1.
+    texts: list[str] | None = None
+
+
+class Replace(Record):
+    start_seq: int = -1
+    end_seq: int = -1
+    start: int = -1
+    end: int = -1
+
+    @property
+    def span(self) -> tuple[int, int]:
+        return max(self.start_seq, self.start), max(self.end_seq, self.end)
+
+
+class Envelope(Record):
+    type: str
+    seq: int = -1
+    time: float = 0
+
+
+class Event(Envelope):
+    data: Data = field(default_factory=Data)
+    surface_op: str | Replace | None = None
+    seq0: int = -1
+
+    @property
+    def message(self) -> Message:
+        """The message of an event that has a `surface_op`, in the shape of format 4."""
+        message = self.data.message or self.data
+        if self.type == "tool/result" and message.role != "tool" and message.content:
+            inner = message.content[0]
+            content = inner.content or []
+            return Message(message.id, "tool", None, content, inner.tool_call_id, inner.is_error)
+        return message
+
+
+class Fault(Struct, frozen=True):
+    """Something that could not be read, standing where its events would have."""
+
+    code: str
+    message: str
+
+
+Item = Event | Fault
+
+_LINES = msgspec.json.Decoder(Event)
+_ESSENTIAL = ("turn/", "step/", "user/message", "assistant/message", "tool/result")
+
+
+def parse_lines(lines: bytes) -> list[Item]:
+    """Return one item for each line that is not blank."""
+    try:
+        return list(_LINES.decode_lines(lines))
+    except (ValueError, RecursionError):
+        return [_parse_line(line) for line in lines.split(b"\n") if line.strip()]
+
+
+def _parse_line(line: bytes) -> Item:
+    try:
+        try:
+            return codec.decode(line, Event)
+        except msgspec.ValidationError:
+            # Another plugin's event may use one of our field names for something else.
+            envelope = codec.decode(line, Envelope)
+            if envelope.type.startswith(_ESSENTIAL):
+                raise
+            return Event(envelope.type, envelope.seq, envelope.time)
+    except ValueError as error:
+        return Fault("bad-event", f"A line is not a DSH event ({error}).")

@@ -1,0 +1,1 @@
+"""Events to turns, trees, contexts and plans. No UI, files or clock."""

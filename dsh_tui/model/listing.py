@@ -1,0 +1,91 @@
+"""What the list knows about each session, and which sessions form one conversation."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+from msgspec import Struct
+
+from dsh_tui.log.events import Fault
+from dsh_tui.model.session import Session, Turn
+
+
+class Summary(Struct, frozen=True, gc=False, array_like=True):
+    id: str
+    kin: tuple[str, ...]
+    title: str | None = None
+    label: str = ""
+    cwd: str | None = None
+    format: int | None = None
+    subagent: bool = False
+    created: float = 0
+    updated: float = 0
+    turns: int = 0
+    own_turns: int = 0
+    opening: str = ""
+    last: Turn | None = None
+    faults: tuple[Fault, ...] = ()
+
+    @property
+    def blank(self) -> bool:
+        return not self.turns and not self.faults
+
+
+def summarise(session: Session) -> Summary:
+    turns = [turn for turn in session.turns if not turn.only_cuts]
+    header = session.header
+    return Summary(
+        id=session.id,
+        kin=tuple(sorted(session.kin)),
+        title=session.title,
+        label=session.label,
+        cwd=header.cwd,
+        format=header.version,
+        subagent=header.subagent,
+        created=header.created_at,
+        updated=session.updated,
+        turns=len(turns),
+        own_turns=sum(map(session.owns, turns)),
+        opening=turns[0].preview if turns else "",
+        last=session.turns[session.tip] if session.tip >= 0 else None,
+        faults=session.faults,
+    )
+
+
+@dataclass(frozen=True)
+class Conversation:
+    sessions: list[Summary]
+    """Oldest first."""
+
+    @property
+    def first(self) -> Summary:
+        """The oldest session, which gives the conversation its id and its name."""
+        return self.sessions[0]
+
+    @property
+    def latest(self) -> Summary:
+        return max(self.sessions, key=lambda session: (session.turns > 0, session.updated))
+
+    @property
+    def turns(self) -> int:
+        return self.first.turns + sum(session.own_turns for session in self.sessions[1:])
+
+
+def conversations(summaries: Iterable[Summary]) -> list[Conversation]:
+    """Group sessions that have kin in common, directly or through others."""
+    ordered = sorted(summaries, key=lambda summary: (summary.created, summary.id))
+    leaders: dict[str, str] = {}
+
+    def leader(mark: str) -> str:
+        while (above := leaders.setdefault(mark, mark)) != mark:
+            leaders[mark] = mark = leaders[above]
+        return mark
+
+    for summary in ordered:
+        for mark in summary.kin[1:]:
+            leaders[leader(mark)] = leader(summary.kin[0])
+    groups: dict[str, list[Summary]] = {}
+    for summary in ordered:
+        groups.setdefault(leader(summary.kin[0]), []).append(summary)
+    return [Conversation(sessions) for sessions in groups.values()]

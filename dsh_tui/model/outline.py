@@ -1,0 +1,262 @@
+"""Folding events into a `Session`, keeping no message's body."""
+
+from __future__ import annotations
+
+from bisect import bisect_right
+from collections.abc import Callable, Sequence
+from copy import copy
+
+from msgspec.structs import replace
+
+from dsh_tui.log.events import Event, Fault, Header, Item, Message, Reason, Replace, Route
+from dsh_tui.log.frames import Position
+from dsh_tui.model import tools
+from dsh_tui.model.session import OPEN, Cut, Said, Session, State, Turn, last_kept
+from dsh_tui.model.surface import Surface, change_of
+from dsh_tui.text import one_line
+
+
+class Outliner:
+    """Takes a log's items in order, in batches of any size."""
+
+    def __init__(self, header: Header) -> None:
+        self._header = header
+        self._turns: list[Turn] = []
+        # Takes the events before the first turn, and is then thrown away.
+        self._turn = Turn(0, -1, 0, Position(), 0)
+        self._surface = Surface()
+        self._queues: dict[str, list[Message]] = {}
+        self._writes: dict[str, str] = {}
+        self._cuts: list[Cut] = []
+        self._faults: list[Fault] = []
+        self._title: str | None = None
+        self._cwd = header.cwd
+        self._route: Route | None = None
+        self._inherited = header.seed_length or 0
+        self._reshaped = -1
+        self._step = 0
+        self._next_seq = 0
+        self._updated = header.created_at
+        self._kin = {f"session:{header.id}", f"session:{header.parent_session or header.id}"}
+
+    @property
+    def knows_kin(self) -> bool:
+        """Whether enough was read to tell which conversation the session belongs to."""
+        return bool(self._turns and (self._turns[0].key or len(self._turns) > 1))
+
+    def session(self) -> Session:
+        queued = [message for queue in self._queues.values() for message in queue]
+        own = {f"session:{self._header.id}"}
+        return Session(
+            header=self._header,
+            turns=tuple(self._turns),
+            title=self._title,
+            cwd=self._cwd,
+            inherited=self._inherited,
+            # A subagent may start from a copy of its parent, but is no branch of it.
+            kin=frozenset(own if self._header.subagent else self._kin),
+            cuts=tuple(self._cuts),
+            reshaped=self._reshaped,
+            queued=tuple(message for message in queued if message.from_person),
+            route=self._route,
+            updated=self._updated,
+            faults=tuple(self._faults),
+        )
+
+    def feed(self, items: Sequence[Item], at: Position, first_line: int = 0) -> None:
+        """Take the items that start at `at`, but for the first `first_line` of them."""
+        if self._turns:
+            self._turn = self._turns[-1] = copy(self._turn)
+        for line in range(first_line, len(items)):
+            event = items[line]
+            if isinstance(event, Fault):
+                self._fault(event)
+                self._next_seq = -1
+            else:
+                if event.seq == self._next_seq:
+                    self._next_seq += 1
+                else:
+                    self._check_seq(event)
+                if event.type == "turn/start":
+                    self._start_turn(event, at, line)
+                elif handler := _HANDLERS.get(event.type):
+                    handler(self, event)
+                if event.surface_op is not None:
+                    self._message(event)
+                self._turn.last_time = event.time
+            self._turn.length += 1
+        self._updated = max(self._updated, self._turn.last_time)
+
+    def _fault(self, fault: Fault) -> None:
+        self._faults.append(fault)
+        self._turn.damaged = True
+
+    def _check_seq(self, event: Event) -> None:
+        seq, width = event.seq, 1
+        if event.seq0 >= 0:
+            seq, width = event.seq0, len(event.data.texts or event.data.args or ())
+        if seq != self._next_seq and self._next_seq >= 0:
+            message = f"Event {seq} stands where event {self._next_seq} should."
+            self._fault(Fault("bad-seq", message))
+        self._next_seq = seq + width
+
+    def _start_turn(self, event: Event, at: Position, line: int) -> None:
+        index = self._turn.index + self._turn.length
+        self._turn = Turn(event.data.turn or 0, event.seq, event.time, at, line, index)
+        self._turn.route = self._route
+        self._turn.parent = last_kept(self._turns, len(self._turns) - 1)
+        self._turns.append(self._turn)
+        self._step = 0
+
+    def _name_turn(self, first_id: str) -> None:
+        """A prompt's id alone will not do: some forks run an inherited prompt again, later."""
+        turn = self._turn
+        turn.key = f"{turn.number}-{turn.time:.0f}-{first_id}"
+        turn.only_cuts = False
+        if len(self._turns) == 1 and first_id:
+            self._kin.add(f"turn:{turn.key}")
+
+    def _message(self, event: Event) -> None:
+        if isinstance(event.surface_op, Replace):
+            self._replace(event, event.surface_op)
+            return
+        self._surface.seqs.append(event.seq)
+        turn = self._turn
+        if event.type == "tool/result":
+            if self._writes:
+                result = event.message
+                path = self._writes.pop(result.tool_call_id, None)
+                if not result.is_error:
+                    self._changed(path)
+            return
+        if event.type not in ("user/message", "assistant/message"):
+            return
+        message = event.message
+        if not turn.key:
+            self._name_turn(message.id)
+            turn.lead = event.seq
+            turn.preview = one_line(message.text)
+        if event.type == "assistant/message":
+            if event.data.usage:
+                turn.tokens += event.data.usage.total
+            if message.text.strip():
+                turn.replies += (Said(message.id, event.seq, self._step),)
+        elif message.from_person:
+            attached = [block.type for block in message.attachments]
+            if not turn.prompts:
+                turn.lead, turn.state = event.seq, "active"
+                turn.preview = one_line(message.text)
+            turn.prompts += (Said(message.id, event.seq, self._step),)
+            turn.images += attached.count("image")
+            turn.attachments += len(attached)
+
+    def _replace(self, event: Event, op: Replace) -> None:
+        removed = self._surface.replace(event.seq, op)
+        if not removed:
+            self._fault(Fault("bad-replace", f"Event {event.seq} replaces what is not in context."))
+            return
+        change = change_of(event)
+        if change in ("summary", "prune"):
+            self._reshaped = event.seq
+        if change == "summary":
+            self._drop(removed, "compacted")
+        elif change == "cut":
+            numbers = self._drop(removed, "cut")
+            index = len(self._turns) - 1
+            self._cuts.append(
+                Cut(event.message.id, event.seq, self._step, index, removed[0], numbers)
+            )
+            if not self._turn.prompts and self._turn.outcome == OPEN:
+                self._turn.parent = last_kept(self._turns, self._turn.parent)
+                self._turn.only_cuts = not self._turn.key
+
+    def _drop(self, removed: Sequence[int], state: State) -> tuple[int, ...]:
+        """Mark messages as gone from the context, and return the turns that went with them."""
+        gone = set(removed)
+
+        def mark(refs: tuple[Said, ...]) -> tuple[Said, ...]:
+            return tuple(replace(ref, state=state) if ref.seq in gone else ref for ref in refs)
+
+        touched = {bisect_right(self._turns, seq, key=lambda turn: turn.seq) - 1 for seq in gone}
+        numbers = []
+        for index in sorted(touched - {-1}):
+            turn = self._turns[index] = copy(self._turns[index])
+            turn.prompts, turn.replies = mark(turn.prompts), mark(turn.replies)
+            if turn.lead in gone:
+                turn.state = state
+                numbers.append(turn.number)
+        if self._turns:
+            self._turn = self._turns[-1]
+        return tuple(numbers)
+
+    def _changed(self, path: str | None) -> None:
+        if path and path not in self._turn.files:
+            self._turn.files += (path,)
+
+    def _on_step(self, event: Event) -> None:
+        self._step = event.data.step or 0
+        self._writes.clear()
+
+    def _on_turn_end(self, event: Event) -> None:
+        turn, reason = self._turn, event.data.reason
+        if isinstance(reason, Reason):
+            turn.outcome, turn.failure = reason.kind, reason.error
+        else:
+            turn.outcome = reason or "completed"
+        turn.elapsed = event.time - turn.time
+        if not turn.key and not turn.only_cuts:
+            self._name_turn("")
+
+    def _on_call(self, event: Event) -> None:
+        self._turn.tools += 1
+        self._turn.commands += event.data.name in tools.SHELLS
+        if path := tools.changed_file(event.data.name, event.data.arguments):
+            self._writes[event.data.call_id] = path
+
+    def _on_scripted_call(self, event: Event) -> None:
+        self._turn.commands += event.data.name in tools.SHELLS
+        if not event.data.is_error:
+            self._changed(tools.changed_file(event.data.name, event.data.arguments))
+
+    def _on_splice(self, event: Event) -> None:
+        data = event.data
+        queue = self._queues.setdefault(data.target, [])
+        queue[data.start : data.start + data.removed_count] = data.inserted
+        if not self._turns:
+            # A branch of the first prompt shares no turn, but inherits that prompt in its queue.
+            self._kin.update(f"prompt:{new.id}" for new in data.inserted if new.from_person)
+
+    def _on_request(self, event: Event) -> None:
+        if request := event.data.header:
+            route = request.config
+            if request.adapter_defaults.get("reasoningEffort"):
+                route = Route(route.provider, route.model)
+            self._turn.route = self._route = route
+
+    def _on_selection(self, event: Event) -> None:
+        self._route = Route(event.data.provider, event.data.model, event.data.reasoning_effort)
+
+    def _on_title(self, event: Event) -> None:
+        self._title = event.data.title
+
+    def _on_seed(self, event: Event) -> None:
+        if event.data.inherited:
+            self._inherited = event.seq
+
+    def _on_directory(self, event: Event) -> None:
+        self._cwd = event.data.cwd
+
+
+_HANDLERS: dict[str, Callable[[Outliner, Event], None]] = {
+    "step/start": Outliner._on_step,
+    "turn/end": Outliner._on_turn_end,
+    "tool/call": Outliner._on_call,
+    "tool/ptc-dispatch": Outliner._on_scripted_call,
+    "tool/code-dispatch": Outliner._on_scripted_call,
+    "agent/inbox/spliced": Outliner._on_splice,
+    "request/header": Outliner._on_request,
+    "model/selection": Outliner._on_selection,
+    "session/title": Outliner._on_title,
+    "session/end-seed": Outliner._on_seed,
+    "working-directory/change": Outliner._on_directory,
+}

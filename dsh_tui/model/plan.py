@@ -1,0 +1,213 @@
+"""What an action will do, worked out before anything is done."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterable
+from dataclasses import dataclass
+from pathlib import PurePath
+from typing import Literal, NamedTuple
+
+from dsh_tui.errors import UserError
+from dsh_tui.model.session import Cut, Said, Session, Turn
+from dsh_tui.text import count
+
+_TITLE_BYTES = 80  # DSH cuts a longer title off, number and all.
+_NUMBERED = re.compile(r"(.*?) ?[(（](\d{1,3})[)）]", re.DOTALL)
+
+
+class Target(NamedTuple):
+    """A prompt or a reply, and the index of its turn."""
+
+    turn_index: int
+    said: Said
+
+
+class Anchor(NamedTuple):
+    """Where to fork, named by a message because migration changes seqs."""
+
+    message: str
+    at: Literal["before-turn", "before-step", "after-message"]
+
+
+def find_target(
+    session: Session, kind: Literal["prompt", "reply"], turn: int | str | None, message: str | None
+) -> Target:
+    """Return the message with an id, or else a turn's first prompt or last reply."""
+    targets = [
+        Target(index, said)
+        for index, each in enumerate(session.turns)
+        for said in (each.prompts if kind == "prompt" else each.replies)
+    ]
+    if message is not None:
+        found = [target for target in targets if target.said.id == message]
+        missing = f"This session has no {kind} with the id {message!r}."
+    else:
+        if turn == "last":
+            last = [target for target in targets if target.said.state != "cut"][-1:]
+            turn = session.turns[last[0].turn_index].number if last else None
+        found = [target for target in targets if session.turns[target.turn_index].number == turn]
+        numbers = [each.number for each in session.turns]
+        if turn in numbers:
+            missing = f"Turn {turn} has no {kind}."
+        elif turn is None or not numbers:
+            missing = f"This session has no {kind}."
+        else:
+            missing = f"This session has no turn {turn}; its last is {numbers[-1]}."
+    if not found:
+        raise UserError("not-found", missing)
+    return found[0 if kind == "prompt" else -1]
+
+
+@dataclass(frozen=True)
+class Plan:
+    """The effect of running again from a prompt, by a branch or by a truncation."""
+
+    session: Session
+    target: Target
+    kept: tuple[int, ...]
+    dropped: tuple[int, ...]
+    later: tuple[Target, ...]
+    """The prompts after the target that a replay sends again."""
+    files: tuple[str, ...]
+    """What the dropped turns changed, and stays changed."""
+    commands: int
+
+    @property
+    def turn(self) -> Turn:
+        return self.session.turns[self.target.turn_index]
+
+    @property
+    def companions(self) -> tuple[Target, ...]:
+        """Earlier prompts of the same step. A fork cannot hold them, so they are sent again."""
+        said = self.target.said
+        return tuple(
+            Target(self.target.turn_index, other)
+            for other in self.turn.prompts
+            if other.step == said.step and other.seq < said.seq
+        )
+
+    @property
+    def anchor(self) -> Anchor:
+        said = self.target.said
+        # Other plugins cut inside the step of the new prompt. Forking before that would
+        # bring the turns that they cut back.
+        place = (self.target.turn_index, said.step)
+        cuts = [c for c in self.session.cuts if (c.turn, c.step) == place and c.seq < said.seq]
+        if cuts:
+            return Anchor(cuts[-1].id, "after-message")
+        return Anchor(said.id, "before-step" if said.step > 1 else "before-turn")
+
+    @property
+    def reshaped(self) -> bool:
+        """Whether earlier history was summarised or pruned since, which a truncation keeps."""
+        return self.session.reshaped > self.target.said.seq
+
+    @property
+    def loss(self) -> str:
+        """Name what is dropped: "turns 2–4", or "the rest of turn 2 and turn 3"."""
+        parts = [] if self.turn.number in self.dropped else [f"the rest of turn {self.turn.number}"]
+        if self.dropped:
+            parts.append(f"turn{'s' if self.dropped[1:] else ''} {spans(self.dropped)}")
+        return " and ".join(parts)
+
+    def brief(self, replay: bool = False) -> str:
+        parts = [f"{count(len(self.kept), 'turn')} kept", f"{len(self.dropped)} dropped"]
+        if replay:
+            parts.append(f"{count(len(self.later), 'prompt')} replayed")
+        if len(self.files) > 2:
+            parts.append(f"{len(self.files)} files stay changed")
+        elif self.files:
+            names = ", ".join(PurePath(path).name for path in self.files)
+            parts.append(f"{names} {'stay' if self.files[1:] else 'stays'} changed")
+        return " · ".join(parts)
+
+    def leftovers(self) -> list[str]:
+        """Say what running again does not undo."""
+        lines = []
+        if self.files:
+            more = f" and {len(self.files) - 12} more" if len(self.files) > 12 else ""
+            lines.append(f"These files stay changed: {', '.join(self.files[:12])}{more}.")
+        if self.commands:
+            ran = count(self.commands, "shell command")
+            lines.append(f"What {ran} changed is not known, and is not undone.")
+        return lines
+
+    def truncation_notes(self) -> list[str]:
+        """Return what someone must know before they agree to a truncation."""
+        lines = self.leftovers() or ["No tool in the dropped turns changed a file."]
+        if self.reshaped:
+            lines.append("Earlier history that was summarised or pruned since stays so.")
+        lines.append("The dropped turns stay in the log, and DSH's web page goes on showing them.")
+        return lines
+
+
+def plan_from(session: Session, target: Target) -> Plan:
+    turns, said = session.turns, target.said
+    turn = turns[target.turn_index]
+    partly_kept = said.seq != turn.lead
+    kept = [turn.number] if partly_kept else []
+    index = turn.parent
+    while index >= 0:
+        kept.append(turns[index].number)
+        index = turns[index].parent
+
+    # A cut prompt is followed by the turns that went with it, not by those that replaced it.
+    ends = (cut.seq for cut in session.cuts if cut.first <= said.seq < cut.seq)
+    end = next(ends, None) if said.state == "cut" else None
+    following = {target.turn_index}
+    for index in range(target.turn_index + 1, len(turns)):
+        each = turns[index]
+        alive = each.state != "cut" if end is None else each.lead < end
+        if each.key and each.parent in following and alive:
+            following.add(index)
+    lost = sorted(following)
+    later = (
+        Target(index, prompt)
+        for index in lost
+        for prompt in turns[index].prompts
+        if prompt.seq > said.seq and (prompt.state != "cut" or end is not None)
+    )
+    return Plan(
+        session=session,
+        target=target,
+        kept=tuple(reversed(kept)),
+        dropped=tuple(turns[index].number for index in lost[partly_kept:]),
+        later=tuple(later),
+        files=tuple(dict.fromkeys(path for index in lost for path in turns[index].files)),
+        commands=sum(turns[index].commands for index in lost),
+    )
+
+
+def require_in_context(plan: Plan) -> None:
+    if (state := plan.target.said.state) != "active":
+        was = "cut" if state == "cut" else "compacted into a summary"
+        raise UserError(
+            "not-in-context",
+            f"That prompt of turn {plan.turn.number} was {was}, so there is nothing to truncate. "
+            "Branch from it instead.",
+        )
+
+
+def own_cut(session: Session, marker_id: str) -> Cut | None:
+    own = (cut for cut in session.cuts if cut.seq >= session.inherited)
+    return next((cut for cut in own if cut.id == marker_id), None)
+
+
+def next_title(title: str, taken: Iterable[str]) -> str:
+    """Return the title with the next free number, written as DSH writes it: "Cart (2)"."""
+    base = numbered[1] if (numbered := _NUMBERED.fullmatch(title)) else title
+    base = base.encode("utf-8", "replace")[: _TITLE_BYTES - 6].decode("utf-8", "ignore").rstrip()
+    others = filter(None, map(_NUMBERED.fullmatch, (title, *taken)))
+    return f"{base} ({max((int(o[2]) for o in others if o[1] == base), default=0) + 1})"
+
+
+def spans(numbers: Iterable[int]) -> str:
+    """Return "2–4, 7" for 2, 3, 4 and 7."""
+    runs: list[list[int]] = []
+    for number in numbers:
+        if runs and number == runs[-1][1] + 1:
+            runs[-1][1] = number
+        else:
+            runs.append([number, number])
+    return ", ".join(str(low) if low == high else f"{low}–{high}" for low, high in runs)

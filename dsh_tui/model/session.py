@@ -1,0 +1,126 @@
+"""A session in outline: enough to draw its tree and plan an action, and where the rest lies."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import Literal, NamedTuple
+
+from msgspec import Struct
+
+from dsh_tui.log.events import Failure, Fault, Header, Message, Route
+from dsh_tui.log.frames import Position
+
+State = Literal["active", "cut", "compacted"]
+
+OPEN = "open"
+"""The outcome of a turn that has not ended: it is running, or its host was killed."""
+
+
+class Said(Struct, frozen=True, gc=False, array_like=True):
+    """A prompt, or a reply that has text."""
+
+    id: str
+    seq: int
+    step: int
+    state: State = "active"
+
+
+class Turn(Struct, gc=False):
+    """One DSH turn, with whatever was logged between its end and the next turn."""
+
+    number: int
+    seq: int
+    time: float
+    at: Position
+    line: int
+    """The turn's first item, counted from `at`."""
+    index: int = 0
+    """The same, counted from the start of the log."""
+    length: int = 0
+    """How many items belong to the turn."""
+    last_time: float = 0
+    key: str = ""
+    """Equal in every copy of the turn. Empty until it has a message, and for a cut's own turn."""
+    parent: int = -1
+    """The index of the turn that this one continues, which after a cut is not the one before."""
+    state: State = "active"
+    lead: int = -1
+    """The seq of the message whose state is the turn's: its first prompt, if it has one."""
+    preview: str = ""
+    prompts: tuple[Said, ...] = ()
+    replies: tuple[Said, ...] = ()
+    images: int = 0
+    attachments: int = 0
+    tools: int = 0
+    commands: int = 0
+    files: tuple[str, ...] = ()
+    tokens: int = 0
+    route: Route | None = None
+    outcome: str = OPEN
+    failure: Failure | None = None
+    elapsed: float = 0
+    only_cuts: bool = False
+    damaged: bool = False
+
+
+def last_kept(turns: Sequence[Turn], index: int) -> int:
+    """Return `index` or its nearest ancestor that is part of the conversation, or -1."""
+    while index >= 0 and (not turns[index].key or turns[index].state == "cut"):
+        index = turns[index].parent
+    return index
+
+
+class Cut(NamedTuple):
+    """A marker that dropped messages from the context."""
+
+    id: str
+    seq: int
+    step: int
+    turn: int
+    """The index of the turn that holds the marker."""
+    first: int
+    """The seq of the first message dropped."""
+    turns: tuple[int, ...]
+    """The numbers of the turns dropped."""
+
+
+class Session(Struct, frozen=True):
+    """One log at one moment. Reading on makes a new one and leaves this as it is."""
+
+    header: Header
+    turns: tuple[Turn, ...] = ()
+    title: str | None = None
+    cwd: str | None = None
+    inherited: int = 0
+    """How many events were copied from another session."""
+    kin: frozenset[str] = frozenset()
+    """Sessions that have one of these in common are one conversation."""
+    cuts: tuple[Cut, ...] = ()
+    reshaped: int = -1
+    """The seq of the latest summary or pruned tool result."""
+    queued: tuple[Message, ...] = ()
+    """Prompts that wait in DSH's queue and have not run."""
+    route: Route | None = None
+    updated: float = 0
+    faults: tuple[Fault, ...] = ()
+
+    @property
+    def id(self) -> str:
+        return self.header.id
+
+    @property
+    def label(self) -> str:
+        """What to call the session on the screen."""
+        return self.title or next((turn.preview for turn in self.turns if turn.preview), self.id)
+
+    @property
+    def tip(self) -> int:
+        """The index of the turn that a new prompt would continue, or -1."""
+        return last_kept(self.turns, len(self.turns) - 1)
+
+    @property
+    def is_open(self) -> bool:
+        return bool(self.turns) and self.turns[-1].outcome == OPEN
+
+    def owns(self, turn: Turn) -> bool:
+        return turn.seq >= self.inherited

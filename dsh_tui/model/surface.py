@@ -1,0 +1,40 @@
+"""DSH's surface: the ordered seqs of the messages that the model is sent."""
+
+from __future__ import annotations
+
+from array import array
+from collections.abc import Sequence
+from typing import Literal
+
+from dsh_tui.log.events import Event, Replace
+
+Change = Literal["cut", "summary", "prune", "system"]
+
+
+def change_of(event: Event) -> Change:
+    """Say what a replacing event does. Plugins cut with many carriers, so a cut is the rest."""
+    if event.type == "system/message":
+        return "system"
+    if event.type == "tool/result":
+        return "prune"
+    return "summary" if event.message.origin in ("compact", "compact-checkpoint") else "cut"
+
+
+class Surface:
+    def __init__(self) -> None:
+        self.seqs = array("q")
+
+    def replace(self, seq: int, op: Replace) -> Sequence[int]:
+        """Put `seq` in place of a span and return the span, empty if it is not on the surface.
+
+        The ends are places in the list, which is not sorted.
+        """
+        first, last = op.span
+        try:
+            start = self.seqs.index(first)
+            end = self.seqs.index(last, start) + 1
+        except ValueError:
+            return ()
+        removed = self.seqs[start:end]
+        self.seqs[start:end] = array("q", [seq])
+        return removed

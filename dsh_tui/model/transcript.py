@@ -1,0 +1,194 @@
+"""What happened in one turn, in the order that a reader wants it."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import Literal
+
+from dsh_tui.log.events import Block, Event, Fault, Item, Message, Reason, Replace
+from dsh_tui.model import tools
+from dsh_tui.model.surface import change_of
+
+
+@dataclass(frozen=True)
+class Prompt:
+    message: Message
+    steering: bool
+
+
+@dataclass(frozen=True)
+class Injected:
+    """Context that DSH added, which no person sent."""
+
+    origin: str
+    text: str
+
+
+@dataclass(frozen=True)
+class Reasoning:
+    text: str
+
+
+@dataclass(frozen=True)
+class Reply:
+    id: str
+    text: str
+    interrupted: bool = False
+
+
+@dataclass
+class ToolCall:
+    id: str
+    name: str
+    arguments: str
+    result: Message | None = None
+    approval: str = ""
+
+    @property
+    def exit_code(self) -> int:
+        """A shell command's status, which DSH reports in the output and not as an error."""
+        if self.name not in tools.SHELLS or self.result is None:
+            return 0
+        found = re.search(r"\[exit code: (-?\d{1,10})\]\s*$", self.result.text[-80:])
+        return int(found[1]) if found else 0
+
+    @property
+    def failed(self) -> bool:
+        return self.result is not None and (self.result.is_error or self.exit_code != 0)
+
+
+@dataclass(frozen=True)
+class Notice:
+    level: Literal["info", "warning", "error"]
+    text: str
+    detail: str = ""
+
+
+Part = Prompt | Injected | Reasoning | Reply | ToolCall | Notice
+
+_ENDINGS = {
+    "aborted": Notice("warning", "Stopped."),
+    "max-tokens": Notice("warning", "The reply was cut off at the model's token limit."),
+    "blocked": Notice("warning", "DSH blocked this turn."),
+    "interrupted": Notice("warning", "DSH ended in the middle of this turn."),
+    "forked": Notice("info", "This session was forked in the middle of the turn."),
+}
+
+
+class Transcript:
+    def __init__(self, items: Iterable[Item]) -> None:
+        self.parts: list[Part] = []
+        self.settled_step = 0
+        """The last step whose reply is in the log."""
+        self._calls: list[ToolCall] = []
+        self._asked: dict[str, ToolCall | None] = {}
+        self._prompted = False
+        for item in items:
+            if isinstance(item, Fault):
+                self.parts.append(Notice("error", item.message))
+            elif isinstance(item.surface_op, Replace):
+                self._replacement(item)
+            elif item.surface_op is not None:
+                self._message(item)
+            else:
+                self._event(item)
+
+    @property
+    def prompts(self) -> list[Message]:
+        return [part.message for part in self.parts if isinstance(part, Prompt)]
+
+    @property
+    def replies(self) -> list[Reply]:
+        return [part for part in self.parts if isinstance(part, Reply)]
+
+    @property
+    def calls(self) -> list[ToolCall]:
+        return [part for part in self.parts if isinstance(part, ToolCall)]
+
+    def _message(self, event: Event) -> None:
+        message = event.message
+        if event.type == "assistant/message":
+            self._assistant(event)
+        elif event.type == "tool/result":
+            call = self._unanswered(message.tool_call_id)
+            if call is None:
+                self.parts.append(call := ToolCall(message.tool_call_id, "result", ""))
+            call.result = message
+        elif event.type == "user/message" and message.from_person:
+            self.parts.append(Prompt(message, steering=self._prompted))
+            self._prompted = True
+        elif message.content:
+            origin = "system prompt" if event.type == "system/message" else message.origin
+            self.parts.append(Injected(origin, message.text or _names(message.content)))
+
+    def _assistant(self, event: Event) -> None:
+        message = event.message
+        self.settled_step = event.data.step or 0
+        # Call ids may repeat in later steps, so results are paired within the step.
+        self._calls = []
+        reply = message.text
+        for block in message.content:
+            if block.type == "reasoning":
+                if block.text.strip():
+                    self.parts.append(Reasoning(block.text))
+            elif block.type == "tool-call":
+                self._calls.append(ToolCall(block.id, block.name, block.arguments))
+                self.parts.append(self._calls[-1])
+            elif block.type != "text":
+                self.parts.append(Notice("info", f"A block of type {block.type}.", block.text))
+            elif reply.strip():
+                self.parts.append(Reply(message.id, reply, event.data.interrupted))
+                reply = ""
+
+    def _unanswered(self, call_id: str) -> ToolCall | None:
+        return next((c for c in self._calls if c.id == call_id and c.result is None), None)
+
+    def _replacement(self, event: Event) -> None:
+        match change_of(event):
+            case "summary":
+                text = "Earlier history was compacted into a summary."
+                self.parts.append(Notice("info", text, event.message.text))
+            case "prune":
+                self.parts.append(Notice("info", "An earlier tool result was shortened."))
+            case "cut":
+                self.parts.append(Notice("info", "Earlier turns were cut from the context here."))
+            case "system":
+                self.parts.append(Injected("system prompt", event.message.text))
+
+    def _event(self, event: Event) -> None:
+        data = event.data
+        match event.type:
+            case "turn/end" if isinstance(data.reason, Reason):
+                if error := data.reason.error:
+                    self.parts.append(Notice("error", f"Failed: {error.message} ({error.code})"))
+                elif data.reason.kind != "completed":
+                    unknown = Notice("warning", f"The turn ended as {data.reason.kind}.")
+                    self.parts.append(_ENDINGS.get(data.reason.kind, unknown))
+            case "llm/retry" if data.failure:
+                self.parts.append(Notice("warning", f"Retried after: {data.failure.message}"))
+            case "approval/asked":
+                self._asked[data.id] = self._unanswered(data.call_id)
+            case "approval/decided":
+                if call := self._asked.get(data.id):
+                    call.approval = data.outcome
+            case "command/run":
+                self.parts.append(Notice("info", f"/{data.name}{data.args or ''}"))
+            case "command/done" if data.note:
+                self.parts.append(Notice("info", data.note))
+            case "subagent/catalog":
+                self.parts.append(Notice("info", f"Subagent {data.child_id[:8]}: {data.label}"))
+            case "working-directory/change":
+                self.parts.append(Notice("info", f"The working directory is now {data.cwd}"))
+
+
+def _names(blocks: list[Block]) -> str:
+    return ", ".join(block.type for block in blocks)
+
+
+def attachment_name(block: Block) -> str:
+    """Return a few words that name an attached image or file."""
+    facts = block.attachment or {}
+    name = f"{block.type} {facts.get('name') or ''}".rstrip()
+    return f"{name} {facts['width']}×{facts.get('height')}" if "width" in facts else name

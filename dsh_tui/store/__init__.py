@@ -1,0 +1,1 @@
+"""The disk: DSH's logs, which are only read, and our own rewrites, drafts and cache."""

@@ -1,0 +1,116 @@
+"""Every session of a home, in summary. The cache changes how fast that is, and nothing else."""
+
+from __future__ import annotations
+
+import contextlib
+import threading
+from collections.abc import Iterator
+from pathlib import Path
+
+from msgspec import Struct
+
+from dsh_tui import __version__, codec
+from dsh_tui.errors import UserError
+from dsh_tui.model.listing import Summary, summarise
+from dsh_tui.store import files
+from dsh_tui.store.logs import Follower, LogFile, Stamp, all_logs, newest_log
+from dsh_tui.store.places import Places
+
+_CACHE_FORMAT = 1
+
+
+class Entry(Struct, frozen=True, array_like=True):
+    path: str
+    stamp: Stamp
+    whole: bool
+    """False if only the head was read, which gives the id and the kin but no title or counts."""
+    summary: Summary
+
+
+class _Cache(Struct):
+    version: int
+    release: str
+    entries: list[Entry]
+
+
+class Flags(Struct, rename={"archived": "archivedSessionIds", "pinned": "pinnedSessionIds"}):
+    archived: frozenset[str] = frozenset()
+    pinned: frozenset[str] = frozenset()
+
+
+class _Workspace(Struct, rename={"flags": "global"}):
+    flags: Flags
+
+
+class Catalog:
+    def __init__(self, places: Places) -> None:
+        self._places = places
+        self._cache = places.cache / f"sessions-{places.tag}.json"
+        self._lock = threading.Lock()
+        self._entries: dict[str, Entry] | None = None
+        self._unsaved = False
+
+    def flags(self) -> Flags:
+        try:
+            data = (self._places.home / "storages" / "workspace.json").read_bytes()
+            return codec.decode(data, _Workspace).flags
+        except (OSError, ValueError):
+            return Flags()
+
+    def scan(self, whole: bool = True) -> Iterator[tuple[int, Entry]]:
+        """Yield each log's entry, newest first, with the number of logs in all."""
+        logs = sorted(all_logs(self._places.sessions), key=lambda log: -log.stamp[2])
+        for log in logs:
+            yield len(logs), self.entry(log, whole)
+        self._save(logs)
+
+    def entries(self, whole: bool = True) -> list[Entry]:
+        return [entry for _, entry in self.scan(whole)]
+
+    def entry(self, log: LogFile, whole: bool) -> Entry:
+        known = self._known().get(log.path)
+        if known and known.stamp == log.stamp and (known.whole or not whole):
+            return known
+        session = Follower(log.path).read(head_only=not whole)
+        entry = Entry(log.path, log.stamp, whole, summarise(session))
+        # Mending a file's permissions does not change its stamp.
+        if not any(fault.code == "unreadable" for fault in session.faults):
+            self._known()[log.path] = entry
+            self._unsaved = True
+        return entry
+
+    def find(self, name: str, entries: list[Entry]) -> Entry:
+        """Return the session that an id, a unique prefix of one, or a path names."""
+        name = name.strip()
+        exact = [entry for entry in entries if entry.summary.id == name]
+        if not exact and name and (path := Path(name).expanduser()).exists():
+            path = path.resolve()
+            if log := newest_log(str(path)) if path.is_dir() else LogFile.at(str(path)):
+                return self.entry(log, whole=False)
+        starts = (name.lower(), f"session-{name.lower()}") if name else ()
+        found = exact or [e for e in entries if e.summary.id.lower().startswith(starts)]
+        if not found:
+            message = f"No session matches {name!r} in {self._places.home}. Try `dsh-tui list`."
+            raise UserError("not-found", message)
+        if len(found) > 1:
+            some = ", ".join(entry.summary.id for entry in found[:3])
+            raise UserError("ambiguous", f"{name!r} matches {len(found)} sessions, such as {some}.")
+        return found[0]
+
+    def _known(self) -> dict[str, Entry]:
+        with self._lock:
+            if self._entries is None:
+                self._entries = {}
+                with contextlib.suppress(OSError, ValueError):
+                    cache = codec.decode(self._cache.read_bytes(), _Cache)
+                    if (cache.version, cache.release) == (_CACHE_FORMAT, __version__):
+                        self._entries = {entry.path: entry for entry in cache.entries}
+            return self._entries
+
+    def _save(self, logs: list[LogFile]) -> None:
+        known = self._known()
+        present = {log.path: known[log.path] for log in logs if log.path in known}
+        if self._unsaved or len(present) != len(known):
+            self._entries, self._unsaved = present, False
+            with contextlib.suppress(UserError):
+                files.write(self._cache, _Cache(_CACHE_FORMAT, __version__, [*present.values()]))

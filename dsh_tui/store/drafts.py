@@ -1,0 +1,68 @@
+"""Text that has not been sent. Each draft is a file of its own, so none overwrites another."""
+
+from __future__ import annotations
+
+import contextlib
+import time
+import uuid
+from pathlib import Path
+
+from msgspec import Struct, field
+from msgspec.structs import replace
+
+from dsh_tui.errors import UserError
+from dsh_tui.log.events import Block
+from dsh_tui.store import files
+from dsh_tui.store.places import Places, digest
+
+_FORMAT = 1
+
+
+def for_prompt(message_id: str) -> str:
+    """Name an edit of a prompt, in whichever sessions share it."""
+    return f"prompt:{message_id}"
+
+
+def for_reply(session_id: str, message_id: str) -> str:
+    return f"reply:{message_id}:{session_id}"
+
+
+def for_session(session_id: str) -> str:
+    """Name a new prompt that waits to be sent."""
+    return f"session:{session_id}"
+
+
+class Draft(Struct, frozen=True):
+    target: str
+    text: str
+    attachments: tuple[Block, ...] = ()
+    id: str = field(default_factory=lambda: str(uuid.uuid4()))
+    time: int = 0
+    version: int = _FORMAT
+
+
+class Drafts:
+    def __init__(self, places: Places) -> None:
+        self.directory = places.state / "drafts" / places.tag
+
+    def _path(self, draft: Draft) -> Path:
+        return self.directory / f"{digest(draft.id)}.json"
+
+    def all(self) -> list[Draft]:
+        """Return every draft that can be read, newest first. The others are left as they are."""
+        drafts = []
+        for path in self.directory.glob("*.json"):
+            with contextlib.suppress(UserError):
+                if draft := files.read(path, Draft, _FORMAT):
+                    drafts.append(draft)
+        return sorted(drafts, key=lambda draft: -draft.time)
+
+    def latest(self, target: str) -> Draft | None:
+        return next((draft for draft in self.all() if draft.target == target), None)
+
+    def save(self, draft: Draft) -> None:
+        files.write(self._path(draft), replace(draft, time=time.time_ns() // 1000))
+
+    def discard(self, draft: Draft) -> None:
+        with files.writing(self._path(draft)):
+            self._path(draft).unlink(missing_ok=True)

@@ -1,0 +1,70 @@
+"""Making text safe to show, and tidying text that people typed."""
+
+from __future__ import annotations
+
+import re
+
+# C0 and C1 controls but tab and newline, line separators, bidi controls and lone surrogates.
+_UNSAFE = re.compile(
+    "[\x00-\x08\x0b-\x1f\x7f-\x9f\u061c\u200e\u200f\u2028-\u202e\u2066-\u2069\ud800-\udfff]"
+)
+
+
+def _picture(match: re.Match[str]) -> str:
+    code = ord(match[0])
+    return chr(0x2400 + code) if code < 0x20 else f"<U+{code:04X}>"
+
+
+def shown(text: str) -> str:
+    """Return text that cannot act on a terminal: each control character becomes visible."""
+    return _UNSAFE.sub(_picture, text.replace("\r\n", "\n"))
+
+
+def one_line(text: str, limit: int = 160) -> str:
+    """Return the start of the text with its white space collapsed, ending in … if cut."""
+    text = text.lstrip()
+    line = " ".join(text[: 4 * limit].split())
+    return line[: limit - 1] + "…" if len(line) > limit or len(text) > 4 * limit else line
+
+
+def typed(text: str) -> str:
+    """Return what a person meant: no byte order mark, one kind of newline, no stray edges.
+
+    The indentation of the first line of a longer text is kept, since it may be code.
+    """
+    text = re.sub(r"\r\n?", "\n", text.removeprefix("\ufeff")).rstrip()
+    start = len(text) - len(text.lstrip())
+    return text[text.rfind("\n", 0, start) + 1 :] if "\n" in text[start:] else text[start:]
+
+
+def count(number: int, noun: str, plural: str = "") -> str:
+    """Return "1 turn" or "2 turns"."""
+    return f"{number:,} {noun if number == 1 else plural or noun + 's'}"
+
+
+def short_number(number: int) -> str:
+    """Return "950", "1.9k" or "2.4M"."""
+    if number < 1000:
+        return str(number)
+    return f"{number / 1e3:.1f}k" if number < 999_950 else f"{number / 1e6:.1f}M"
+
+
+def duration(ms: float) -> str:
+    """Return "4.2 s" or "3 min 20 s"."""
+    minutes, seconds = divmod(round(ms / 1000), 60)
+    return f"{minutes} min {seconds} s" if minutes else f"{ms / 1000:.1f} s"
+
+
+def age(ms: float) -> str:
+    """Return how long ago something was, in its largest whole unit."""
+    minutes = int(ms // 60_000)
+    for size, unit in ((525_600, "y"), (43_800, "mo"), (1440, "d"), (60, "h"), (1, "m")):
+        if minutes >= size:
+            return f"{minutes // size}{unit}"
+    return "now"
+
+
+def short_id(session_id: str) -> str:
+    """Return enough of a session's id to name it on a command line."""
+    bare = session_id.removeprefix("session-")
+    return bare[:8] if re.fullmatch(r"[0-9a-f-]{36}", bare) else session_id

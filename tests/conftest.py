@@ -1,0 +1,54 @@
+import base64
+import contextlib
+import shutil
+
+import pytest
+from hypothesis import settings
+
+from tests.world import World
+
+settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
+settings.load_profile("seeded")
+
+PIXEL = {
+    "type": "image",
+    "mediaType": "image/png",
+    "name": "pixel.png",
+    "data": base64.b64encode(
+        bytes.fromhex(
+            "89504e470d0a1a0a0000000d4948445200000001000000010802000000907753de"
+            "0000000c49444154789c636060f80f00010301000889c2ec0000000049454e44ae426082"
+        )
+    ).decode(),
+}
+
+
+@pytest.fixture
+def world(tmp_path):
+    with contextlib.closing(World(tmp_path)) as made:
+        yield made
+
+
+@pytest.fixture(scope="session")
+def _recorded(tmp_path_factory):
+    with contextlib.closing(World(tmp_path_factory.mktemp("cart"))) as made, made.stock() as dsh:
+        session = dsh.create()
+        dsh.say(session, "one")
+        dsh.say(session, "write cart.py")
+        dsh.say(session, "three", PIXEL)
+    shutil.copytree(made.root, saved := tmp_path_factory.mktemp("saved") / "cart")
+    return made.root, saved, session
+
+
+@pytest.fixture
+def cart(_recorded):
+    """A world whose `id` is a session by stock DSH: "one", "write cart.py", "three" and an image.
+
+    A log names its project directory, so each test gets a fresh copy in the same place.
+    """
+    root, saved, session = _recorded
+    shutil.rmtree(root)
+    shutil.copytree(saved, root)
+    with contextlib.closing(World(root)) as made:
+        made.id = session
+        yield made

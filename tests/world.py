@@ -1,0 +1,139 @@
+"""A throwaway home and project, real DSH, and a scripted model that records its requests."""
+
+import contextlib
+import json
+import os
+import subprocess
+import sys
+import threading
+import time
+
+from dsh_tui.actions.workbench import Workbench
+from dsh_tui.demo.model import Answer, ScriptedModel
+from dsh_tui.host.launch import sockets_of
+from dsh_tui.store.places import Places
+from dsh_tui.text import one_line
+from tests.stock import Stock
+
+AGENTS = "Answer as a pirate would."
+ESCALATION = {"sandbox_permissions": "danger-full-access", "justification": "It needs the network."}
+
+
+class World:
+    def __init__(self, root):
+        self.root = root
+        self.home, self.project = root / "home", root / "project"
+        self.project.mkdir(exist_ok=True)
+        (self.project / "AGENTS.md").write_text(AGENTS)
+        self.requests = []
+        self.gate = threading.Event()
+        self.refuse = None
+        self.model = ScriptedModel(self._script)
+        self.environ = self.model.environment(root, os.defpath) | {
+            "DSH_HOME": str(self.home),
+            "XDG_STATE_HOME": str(root / "state"),
+            "XDG_CACHE_HOME": str(root / "cache"),
+        }
+        self.places = Places(self.home, root / "state/dsh-turns", root / "cache/dsh-turns")
+
+    def close(self):
+        self.gate.set()
+        if sockets_of(self.places):
+            self.cli("host", "stop")
+        self.model.__exit__()
+
+    def _script(self, request):
+        """Echo the prompt, unless its first word asks for something else."""
+        if "tools" not in request.body:
+            return Answer("Cart")
+        prompt = request.prompts[-1]
+        if "summar" in prompt.lower():
+            return Answer("SUMMARY")
+        self.requests.append(request)
+        word, _, rest = prompt.partition(" ")
+        if self.refuse or word == "fail":
+            return Answer("Not today", status=self.refuse or 400)
+        if word == "write" and request.step == 0:
+            call = ("write", {"file_path": rest, "content": "new\n"})
+            return Answer("Writing it.", "A secret plan.", [call])
+        if word == "escalate" and request.step == 0:
+            command = {"command": f"touch {rest}", "description": "Touch a file", **ESCALATION}
+            return Answer(calls=[("bash", command)])
+        if word == "ask" and request.step == 0:
+            options = [{"label": "Red"}, {"label": "Blue"}]
+            question = {"id": "colour", "question": "Which colour?", "options": options}
+            return Answer(calls=[("ask_user_question", {"questions": [question]})])
+        if word == "background" and request.step == 0:
+            command = {"command": rest, "description": "Work on", "run_in_background": True}
+            return Answer(calls=[("bash", command)])
+        return Answer(
+            f"Re: {prompt}", f"About {prompt}", gate=self.gate if word == "slow" else None
+        )
+
+    def bench(self):
+        return Workbench(self.places, self.environ)
+
+    def stock(self):
+        return Stock(self)
+
+    def command(self, *arguments):
+        return [sys.executable, "-m", "dsh_tui", *map(str, arguments)]
+
+    def run(self, *arguments, stdin=b"", **environ):
+        return subprocess.run(
+            self.command(*arguments),
+            input=stdin,
+            capture_output=True,
+            env={key: value for key, value in (self.environ | environ).items() if value},
+            cwd=self.project,
+            timeout=120,
+            check=False,
+        )
+
+    def cli(self, *arguments, **options):
+        done = self.run(*arguments, "--json", **options)
+        assert done.returncode == 0, done.stderr.decode()
+        return json.loads(done.stdout)
+
+    def fails(self, code, *arguments, **options):
+        done = self.run(*arguments, "--json", **options)
+        assert done.returncode == (2 if code == "usage" else 1), done
+        result = json.loads(done.stdout)
+        assert result["error"]["code"] == code, result
+        assert done.stderr.decode() == f"dsh-tui: {result['error']['message']}\n"
+        return result
+
+    def session(self, session_id):
+        family = self.bench().family(session_id)
+        return family.session(family.named)
+
+    def log(self, session_id):
+        return next(self.home.glob(f"sessions/*/{session_id}/*.zstd")).read_bytes()
+
+    def drafts(self):
+        return [draft.text for draft in self.bench().drafts.all()]
+
+    def has_answered(self, session_id, text):
+        with contextlib.suppress(StopIteration):
+            self.log(session_id)
+            turns = self.session(session_id).turns
+            return (
+                bool(turns) and turns[-1].preview == one_line(text) and turns[-1].outcome != "open"
+            )
+        return False
+
+    def until(self, condition):
+        deadline = time.monotonic() + 60
+        while not (result := condition()):
+            assert time.monotonic() < deadline, "waited in vain"
+            time.sleep(0.02)
+        return result
+
+    def resume(self, *session_ids):
+        """Stop our host, and return what a fresh stock DSH then sends for each session."""
+        self.cli("host", "stop")
+        with self.stock() as dsh:
+            requests = [dsh.say(session_id, "again") for session_id in session_ids]
+        for session_id in session_ids:
+            assert self.session(session_id).turns[-1].outcome == "completed"
+        return requests if len(requests) > 1 else requests[0]
