@@ -20,6 +20,11 @@ def shown(text: str) -> str:
     return _UNSAFE.sub(_picture, text.replace("\r\n", "\n"))
 
 
+def masked(text: str) -> str:
+    """Like `shown`, but one character for one, so that an editor's columns stay right."""
+    return _UNSAFE.sub("\ufffd", text)
+
+
 def one_line(text: str, limit: int = 160) -> str:
     """Return the start of the text with its white space collapsed, ending in … if cut."""
     text = text.lstrip()

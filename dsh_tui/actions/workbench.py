@@ -20,7 +20,7 @@ if TYPE_CHECKING:
 class Workbench:
     def __init__(self, places: Places, environ: Mapping[str, str] = os.environ) -> None:
         self.places = places
-        self.environ = environ
+        self.environ = dict(environ)
         """What DSH is started with."""
         self.catalog = Catalog(places)
         self.rewrites = Rewrites(places)

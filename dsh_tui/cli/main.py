@@ -33,7 +33,7 @@ def main(arguments: list[str] | None = None) -> int:
 
 def _report(arguments: list[str]) -> int:
     try:
-        _run(parse(arguments))
+        return _run(parse(arguments))
     except UserError as error:
         from dsh_tui.cli.output import emit, remark
 
@@ -41,26 +41,26 @@ def _report(arguments: list[str]) -> int:
             emit({"error": {"code": error.code, "message": error.message}, **error.facts})
         remark(f"dsh-tui: {error.message}")
         return 2 if error.code == "usage" else 1
-    return 0
 
 
-def _run(options: argparse.Namespace) -> None:
+def _run(options: argparse.Namespace) -> int:
     from dsh_tui.actions.workbench import Workbench
     from dsh_tui.cli import direct
     from dsh_tui.store.places import Places
 
     bench = Workbench(Places.find(options.home))
+    if options.command in ("screen", "demo"):
+        return _open_screen(bench, options)
     if options.command in direct.COMMANDS:
         direct.COMMANDS[options.command](bench, options)
-    elif options.command in ("screen", "demo"):
-        _open_screen(bench, options)
     else:
         from dsh_tui.cli import running
 
         running.run(bench, options)
+    return 0
 
 
-def _open_screen(bench: Workbench, options: argparse.Namespace) -> None:
+def _open_screen(bench: Workbench, options: argparse.Namespace) -> int:
     family = bench.family(options.session) if getattr(options, "session", None) else None
     if options.json or not (sys.stdin.isatty() and sys.stdout.isatty()):
         message = "The screen needs a terminal. For scripts there are commands: `dsh-tui --help`."
@@ -68,8 +68,7 @@ def _open_screen(bench: Workbench, options: argparse.Namespace) -> None:
     if options.command == "demo":
         from dsh_tui.demo.run import run_demo
 
-        run_demo()
-    else:
-        from dsh_tui.ui.app import run_screen
+        return run_demo()
+    from dsh_tui.ui.app import run_screen
 
-        run_screen(bench, family)
+    return run_screen(bench, family)

@@ -195,9 +195,8 @@ async def host(bench: Workbench, options: Namespace) -> None:
         + (", ".join(f"{short_id(r.session)} ({r.state})" for r in each.runs.values()) or "no runs")
         for each in hosts
     ]
-    for each in hosts if stopping else ():
-        await each.tell("shutdown")
-        await each.closed()
+    if stopping:
+        await bench.hosts.stop_all()
     if options.json:
         emit({"hosts": report})
     else:

@@ -46,10 +46,11 @@ async def watch(running: Running, stream: bool) -> str | None:
 
     async def answer(ask: Ask) -> None:
         async with turn:
-            with contextlib.suppress(EOFError):
-                return await hosts.answer(session_id, ask, await asking.answer(descriptor, ask))
-            with contextlib.suppress(OSError):
-                remark(f"\nThe run waits for its answer in `dsh-tui {session_id}`.")
+            try:
+                await hosts.answer(session_id, ask, await asking.answer(descriptor, ask))
+            except EOFError:
+                with contextlib.suppress(OSError):
+                    remark(f"\nThe run waits for its answer in `dsh-tui {session_id}`.")
 
     def changed() -> None:
         run = hosts.runs.get(session_id)

@@ -90,6 +90,12 @@ class Hosts:
         if host := self.holder(session_id):
             await host.tell("answer", ask=ask.ask, value=value)
 
+    async def stop_all(self) -> None:
+        """Stop every run, and return when the hosts have let go of their sessions."""
+        for host in await self.discover():
+            await host.tell("shutdown")
+            await host.closed()
+
     def close(self) -> None:
         """Let go. Runs carry on, and each host leaves by itself once it is idle."""
         self.watchers.clear()

@@ -27,6 +27,19 @@ class Node:
         """Whether no session goes on from this turn any more."""
         return bool(self.copies) and all(turn.state == "cut" for turn in self.copies.values())
 
+    def nearest_copy(self, session_id: str) -> tuple[str, Turn]:
+        """Return a copy that reads as this session's does and is the quickest to decode.
+
+        What a fork inherits is one frame, which can only be decoded from its start.
+        """
+        own = self.copies[session_id]
+        same = (
+            (other, turn)
+            for other, turn in self.copies.items()
+            if (turn.length, turn.last_time) == (own.length, own.last_time)
+        )
+        return min(same, key=lambda copy: copy[1].at.skip)
+
 
 class Tree:
     def __init__(self, sessions: Iterable[Session]) -> None:

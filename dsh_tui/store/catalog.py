@@ -49,6 +49,8 @@ class Catalog:
         self._lock = threading.Lock()
         self._entries: dict[str, Entry] | None = None
         self._unsaved = False
+        self._seen: set[str] = set()
+        self._live: dict[str, Follower] = {}
 
     def flags(self) -> Flags:
         try:
@@ -62,6 +64,8 @@ class Catalog:
         logs = sorted(all_logs(self._places.sessions), key=lambda log: -log.stamp[2])
         for log in logs:
             yield len(logs), self.entry(log, whole)
+        if whole:
+            self._seen = {log.path for log in logs}
         self._save(logs)
 
     def entries(self, whole: bool = True) -> list[Entry]:
@@ -71,7 +75,11 @@ class Catalog:
         known = self._known().get(log.path)
         if known and known.stamp == log.stamp and (known.whole or not whole):
             return known
-        session = Follower(log.path).read(head_only=not whole)
+        follower = Follower(log.path)
+        if known and whole and log.path in self._seen:
+            # It has changed under our eyes, and will again: from now on read only what is new.
+            follower = self._live.setdefault(log.path, follower)
+        session = follower.read(head_only=not whole)
         entry = Entry(log.path, log.stamp, whole, summarise(session))
         # Mending a file's permissions does not change its stamp.
         if not any(fault.code == "unreadable" for fault in session.faults):

@@ -1,0 +1,103 @@
+"""The demo: a throwaway home, filled by the same actions that the screen uses."""
+
+from __future__ import annotations
+
+import asyncio
+import contextlib
+import os
+import shlex
+import tempfile
+import uuid
+from collections.abc import Iterator
+from pathlib import Path
+
+from dsh_tui import codec
+from dsh_tui.actions import rerun
+from dsh_tui.actions.execute import Running
+from dsh_tui.actions.rewrite import rewrite
+from dsh_tui.actions.workbench import Workbench
+from dsh_tui.demo import story
+from dsh_tui.demo.model import ScriptedModel
+from dsh_tui.host.protocol import Job
+from dsh_tui.host.runtime import bundled_runtime, find_runtime
+from dsh_tui.model.plan import find_target, plan_from
+from dsh_tui.store.drafts import Draft, for_session
+from dsh_tui.store.places import Places
+
+BANNER = "Demo: real DSH, an offline scripted model, and a sample home that goes on exit."
+_MODEL = "scripted-model"
+_SETTINGS = [
+    {"id": "llm-deepseek", "config": {"models": [{"id": _MODEL}]}},
+    {"id": "agent-default-model", "config": {"provider": "deepseek-official", "model": _MODEL}},
+]
+
+
+@contextlib.contextmanager
+def sample_home() -> Iterator[Workbench]:
+    """Give a workbench whose home, drafts, cache and projects are all in one throwaway place."""
+    runtime = bundled_runtime() or find_runtime(os.environ)
+    with (
+        tempfile.TemporaryDirectory(prefix="dsh-demo-", ignore_cleanup_errors=True) as directory,
+        ScriptedModel(story.told) as model,
+    ):
+        root = Path(directory).resolve()
+        settings = {"dsh/cordis.patch.yml": codec.encode(_SETTINGS).decode()}
+        for name, text in (story.FILES | settings).items():
+            (root / name).parent.mkdir(exist_ok=True)
+            (root / name).write_text(text, encoding="utf-8")
+        environ = model.environment(root, os.environ.get("PATH", os.defpath))
+        environ["DSH_TURNS_DSH"] = shlex.join(runtime.command)
+        places = Places(root / "dsh", root / "state", root / "cache")
+        try:
+            asyncio.run(_play(Workbench(places, environ), root))
+            model.script = story.improvised
+            yield Workbench(places, environ)
+        finally:
+            asyncio.run(Workbench(places, environ).hosts.stop_all())
+
+
+async def _play(bench: Workbench, root: Path) -> None:
+    async def finish(running: Running) -> str:
+        await running.finish()
+        return running.job.session
+
+    async def say(session_id: str, *texts: str) -> str:
+        for text in texts:
+            family, draft = bench.family(session_id), Draft(for_session(session_id), text)
+            await finish(await rerun.send(bench, family, family.session(session_id), draft))
+        return session_id
+
+    async def start(project: str, *texts: str) -> str:
+        job = Job(f"session-{uuid.uuid4()}", create={"cwd": str(root / project)})
+        await (await host.start(job))[1]
+        return await say(job.session, *texts)
+
+    async def change(session_id: str, turn: int, text: str, in_place: bool) -> str:
+        family = bench.family(session_id)
+        session = family.session(session_id)
+        plan = plan_from(session, find_target(session, "prompt", turn, None))
+        draft = rerun.edit_of(rerun.read_prompt(family, session, plan.target), text)
+        action = rerun.truncate if in_place else rerun.branch
+        return await finish(await action(bench, family, plan, draft))
+
+    with contextlib.closing(bench.hosts):
+        async with bench.hosts.hold() as host:
+            await start("blog", story.LANGUAGES)
+            await start("blog", story.DEPLOY, story.DRY_RUN)
+            cart = await start("shop", story.LOOK, story.FIX, story.ROUND, story.DISCOUNT)
+            family = bench.family(cart)
+            fixed = family.transcript(cart, family.session(cart).turns[1]).replies[-1]
+            rewrite(bench, cart, fixed, story.FIX_REWRITE)
+            second = await change(cart, 3, story.CENTS, in_place=False)
+            await change(second, 3, story.DECIMAL, in_place=True)
+            await say(second, story.TEST)
+
+
+def run_demo() -> int:
+    print("Starting DSH and playing the sample conversations through it…", flush=True)
+    with sample_home() as bench:
+        from dsh_tui.ui.app import TurnsApp
+
+        app = TurnsApp(bench, banner=BANNER)
+        app.run()
+    return app.return_code or 0

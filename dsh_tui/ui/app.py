@@ -1,0 +1,135 @@
+"""The application. It only wires the screens to the hosts."""
+
+from __future__ import annotations
+
+import asyncio
+import functools
+import signal
+import sys
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Any, ClassVar
+
+from textual.app import App, SystemCommand
+from textual.binding import BindingType
+from textual.screen import Screen
+from textual.theme import Theme
+
+from dsh_tui.actions.workbench import Workbench
+from dsh_tui.store.family import Family
+from dsh_tui.text import count
+from dsh_tui.ui import keys
+from dsh_tui.ui.asking import Asker
+from dsh_tui.ui.base import MainScreen
+from dsh_tui.ui.conversations import ConversationsScreen
+from dsh_tui.ui.dialogs import Help
+
+_FRAME_SECONDS = 0.04
+_DISCOVER_SECONDS = 0.5
+_THEME = Theme(
+    name="dsh",
+    primary="#7aa2f7",
+    secondary="#bb9af7",
+    accent="#7dcfff",
+    success="#9ece6a",
+    warning="#e0af68",
+    error="#f7768e",
+    foreground="#d5d9e5",
+    background="#16181d",
+    surface="#1e2128",
+    panel="#303542",
+)
+
+
+class TurnsApp(App[None]):
+    TITLE = "dsh-tui"
+    CSS_PATH = "app.tcss"
+    BINDINGS: ClassVar[list[BindingType]] = keys.EVERYWHERE
+
+    def __init__(self, bench: Workbench, family: Family | None = None, banner: str = "") -> None:
+        super().__init__()
+        self.sub_title = banner
+        self.left_running = 0
+        self._bench = bench
+        self._family = family
+        self._asker = Asker(self, bench)
+        self._news = asyncio.Event()
+        self.register_theme(_THEME)
+        self.theme = _THEME.name
+
+    async def on_mount(self) -> None:
+        self._bench.hosts.watchers.append(self._news.set)
+        await self.push_screen(ConversationsScreen(self._bench, Path.cwd()))
+        if self._family:
+            from dsh_tui.ui.conversation import ConversationScreen
+
+            await self.push_screen(ConversationScreen(self._bench, self._family))
+        self.run_worker(self._discover())
+        self.run_worker(self._relay())
+        if sys.platform != "win32" and not self.is_headless:
+            # Leave in good order when the terminal goes, so that the draft is saved.
+            for number in (signal.SIGHUP, signal.SIGTERM):
+                asyncio.get_running_loop().add_signal_handler(number, self.exit)
+
+    def on_unmount(self) -> None:
+        self.left_running = len(self._bench.hosts.runs)
+        self._bench.hosts.close()
+
+    async def _discover(self) -> None:
+        while True:
+            await self._bench.hosts.discover()
+            self._asker.offer()
+            await asyncio.sleep(_DISCOVER_SECONDS)
+
+    async def _relay(self) -> None:
+        """Pass on what hosts say, with each burst collapsed into one frame."""
+        waiting = 0
+        while await self._news.wait():
+            self._news.clear()
+            screen = next(s for s in reversed(self.screen_stack) if isinstance(s, MainScreen))
+            screen.runs_changed()
+            if waiting != (waiting := len(self._asker.waiting)):
+                screen.refresh_bindings()
+            self._asker.offer()
+            await asyncio.sleep(_FRAME_SECONDS)
+
+    def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
+        if action not in keys.actions(keys.EVERYWHERE):
+            return True
+        screen = self.screen
+        if not isinstance(screen, MainScreen):
+            return False
+        if action == "answer":
+            return bool(self._asker.waiting) and not screen.typing
+        return action != "leave" or not screen.typing
+
+    def get_system_commands(self, screen: Screen[Any]) -> Iterable[SystemCommand]:
+        offered = {"command_palette", *keys.actions(keys.MOVING)}
+        for node, binding, *_ in screen.active_bindings.values():
+            if keys.is_ours(binding) and offered.isdisjoint(
+                {binding.action.partition("(")[0], binding.action}
+            ):
+                offered.add(binding.action)
+                run = functools.partial(self.run_action, binding.action, node)
+                does = f"{binding.tooltip} ({keys.display(binding.key)})"
+                yield SystemCommand(binding.description, does, run)
+        yield SystemCommand("Theme", "Change the colours", self.action_change_theme)
+
+    def action_help(self) -> None:
+        if isinstance(self.screen, MainScreen):
+            self.push_screen(Help(self.screen.help_section))
+
+    def action_answer(self) -> None:
+        self._asker.offer(again=True)
+
+    def action_leave(self) -> None:
+        self.exit()
+
+
+def run_screen(bench: Workbench, family: Family | None = None) -> int:
+    app = TurnsApp(bench, family)
+    app.run()
+    if app.left_running:
+        runs = count(app.left_running, "run goes", "runs go")
+        print(f"{runs} on. `dsh-tui` picks it up, and `dsh-tui host stop` ends it.")
+    return app.return_code or 0

@@ -1,0 +1,55 @@
+"""The two lines at the foot of a screen: what just happened, and the keys that apply."""
+
+from __future__ import annotations
+
+from typing import Literal
+
+from rich.text import Text
+from textual.strip import Strip
+from textual.widgets import Static
+
+from dsh_tui.ui import keys
+from dsh_tui.ui.ink import Inked, fitted, label, line
+
+Level = Literal["info", "warning", "error"]
+
+
+class NoticeBar(Static):
+    """Says what happened. An error stays until it is dismissed, or something else happens."""
+
+    level: Level = "info"
+
+    def say(self, message: str, level: Level = "info") -> None:
+        self.level = level
+        self.set_classes(level)
+        self.update(label(message))
+        self.display = bool(message)
+
+
+class KeyBar(Inked):
+    """One line about here and now, with help always in view."""
+
+    _text = Text()
+
+    def on_mount(self) -> None:
+        self.screen.bindings_updated_signal.subscribe(self, lambda _: self._update())
+
+    def on_resize(self) -> None:
+        self._update()
+
+    def _update(self) -> None:
+        hints: dict[str, Text] = {}
+        active = (each.binding for each in self.screen.active_bindings.values())
+        for binding in sorted(filter(keys.is_hint, active), key=keys.hint_order):
+            spans = [(f" {keys.display(binding.key)}", "accent"), (f" {binding.description} ", "")]
+            hints.setdefault(binding.action, line(spans))
+        width, right, left = self.size.width, hints.pop("help", Text()), Text()
+        for hint in hints.values():
+            if left.cell_len + hint.cell_len + right.cell_len < width:
+                left += hint
+        if (text := fitted(left, right, width)) != self._text:
+            self._text = text
+            self.refresh()
+
+    def render_line(self, y: int) -> Strip:
+        return self.strip(self._text)

@@ -1,0 +1,46 @@
+"""What the two main screens have in common."""
+
+from __future__ import annotations
+
+from textual.app import ComposeResult
+from textual.containers import Container
+from textual.screen import Screen
+from textual.widgets import Static
+
+from dsh_tui.actions.workbench import Workbench
+from dsh_tui.ui.bars import KeyBar, NoticeBar
+from dsh_tui.ui.ink import label
+
+
+class MainScreen(Screen[None]):
+    """Panes side by side, or one above the other when narrow, over a notice and the keys."""
+
+    HORIZONTAL_BREAKPOINTS = [(0, "-narrow"), (100, "-wide")]
+
+    def __init__(self, bench: Workbench) -> None:
+        super().__init__()
+        self.bench = bench
+        self.notice = NoticeBar()
+
+    @property
+    def typing(self) -> bool:
+        """Whether letters are text just now, and no dialog may take them."""
+        return False
+
+    @property
+    def help_section(self) -> str:
+        raise NotImplementedError
+
+    def compose(self) -> ComposeResult:
+        if self.app.sub_title:
+            yield Static(label(self.app.sub_title), id="banner")
+        with Container(id="panes"):
+            yield from self.compose_panes()
+        yield self.notice
+        yield KeyBar()
+
+    def compose_panes(self) -> ComposeResult:
+        raise NotImplementedError
+
+    def runs_changed(self) -> None:
+        """Called, at most once a frame, when a host has said something."""

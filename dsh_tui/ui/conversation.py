@@ -1,0 +1,264 @@
+"""The screen of one conversation: it joins the tree, the turn and the editor."""
+
+from __future__ import annotations
+
+import asyncio
+import contextlib
+from collections.abc import Iterator
+from typing import ClassVar
+
+from rich.text import Text
+from textual.app import ComposeResult
+from textual.binding import BindingType
+from textual.containers import Vertical
+
+from dsh_tui.actions import rerun
+from dsh_tui.actions.rewrite import rewrite
+from dsh_tui.actions.workbench import Workbench
+from dsh_tui.errors import UserError
+from dsh_tui.model.plan import find_target, plan_from
+from dsh_tui.model.session import Turn
+from dsh_tui.store.family import Family
+from dsh_tui.text import one_line
+from dsh_tui.ui import edits, keys
+from dsh_tui.ui.base import MainScreen
+from dsh_tui.ui.editor import Editor
+from dsh_tui.ui.pieces import Shown
+from dsh_tui.ui.snapshot import Watch
+from dsh_tui.ui.submitting import Submitter
+from dsh_tui.ui.tree_view import TreeView
+from dsh_tui.ui.turn_pane import TurnPane, caption
+
+_POLL_SECONDS = 0.08
+_PATIENCE_SECONDS = 0.15
+_OWN_ACTIONS = keys.actions(keys.CONVERSATION)
+
+
+class ConversationScreen(MainScreen):
+    BINDINGS: ClassVar[list[BindingType]] = keys.CONVERSATION
+    AUTO_FOCUS = "TreeView"
+
+    def __init__(self, bench: Workbench, family: Family) -> None:
+        super().__init__(bench)
+        self.family = family
+        self.turns = TreeView(family.named)
+        self.turn_pane = TurnPane()
+        self.editor = Editor(bench)
+        self._watch = Watch(bench, family)
+        self._polling = asyncio.Lock()
+        self._submitter = Submitter(self)
+        self._at = ""
+        self._stoppable = False
+
+    @property
+    def typing(self) -> bool:
+        return self.editor.subject is not None
+
+    @property
+    def help_section(self) -> str:
+        return "In the editor" if self.typing else "In a conversation"
+
+    def compose_panes(self) -> ComposeResult:
+        yield self.turns
+        with Vertical(id="reading"):
+            yield self.turn_pane
+            yield self.editor
+
+    async def on_mount(self) -> None:
+        self.turns.empty = Text("Reading the conversation…", "muted")
+        self.turns.runs = self.bench.hosts.runs
+        # Most conversations are read at once, and are better shown whole than in two steps.
+        first = asyncio.create_task(self.reload())
+        await asyncio.wait([first], timeout=_PATIENCE_SECONDS)
+        self.run_worker(self._follow(first))
+
+    async def _follow(self, first: asyncio.Task[None]) -> None:
+        await first
+        while True:
+            await asyncio.sleep(_POLL_SECONDS)
+            await self.reload(thorough=False)
+
+    async def reload(self, thorough: bool = True) -> None:
+        async with self._polling:
+            snapshot = await asyncio.to_thread(self._watch.poll, thorough)
+        if snapshot is None or not self.is_attached:
+            return
+        if snapshot.trouble and snapshot.trouble != self.turns.snapshot.trouble:
+            self.notice.say(snapshot.trouble, "error")
+        self.turns.take(snapshot)
+        self.turns.styles.height = len(snapshot.rows) + 2
+
+    async def reveal(self, session_id: str, prompt_id: str = "") -> None:
+        """Put the cursor on the turn of a prompt, or else at the end of its session."""
+        await self.reload()
+        tree = self.turns.snapshot.tree
+        if node := tree.find_prompt(session_id, prompt_id) or tree.heads.get(session_id):
+            self.turns.select(node, session_id)
+            self._at = node.id
+
+    def runs_changed(self) -> None:
+        self.turns.runs = self.bench.hosts.runs
+        if self.turns.length:
+            self.turns.refresh()
+            self._show_turn()
+
+    def on_rows_moved(self) -> None:
+        turns = self.turns
+        if turns.node.id != self._at and self.notice.level != "error":
+            self.notice.say("")
+        self._at = turns.node.id
+        self._show_turn()
+
+    @property
+    def _turn(self) -> Turn | None:
+        return self.turns.node.copies.get(self.turns.current)
+
+    def _show_turn(self) -> None:
+        turns, turn = self.turns, self._turn
+        node, session, snapshot = turns.node, turns.session, turns.snapshot
+        if self._stoppable != (self._stoppable_session() is not None):
+            self._stoppable = not self._stoppable
+            self.refresh_bindings()
+        if turn is None:
+            faults = " ".join(fault.message for fault in session.faults)
+            hint = "This session has no turn of its own yet. Press i to send it a prompt."
+            self.turn_pane.explain(one_line(session.label), faults or hint)
+            return
+        siblings = snapshot.tree.siblings(node)
+        place = f"‹ {siblings.index(node) + 1}/{len(siblings)} ›" if len(siblings) > 1 else ""
+        run = turns.runs.get(session.id)
+        running = turns.is_live(session) and turn is session.turns[-1]
+        stream, editing = run.stream if run else None, self.editor.subject
+        rewrites, message = snapshot.rewrites[session.id], editing.message if editing else ""
+        source, copy = node.nearest_copy(session.id)
+        self.turn_pane.load(
+            caption(turn, place),
+            self.family.paths[source],
+            copy,
+            lambda body: Shown(turn, body, rewrites, running, stream, message),
+        )
+
+    def _stoppable_session(self) -> str | None:
+        """Return the current session if it runs, or else the only one here that does."""
+        turns = self.turns
+        sessions = turns.snapshot.tree.sessions.values()
+        running = [s.id for s in sessions if s.id in turns.runs or turns.is_live(s)]
+        if turns.current in running:
+            return turns.current
+        return running[0] if len(running) == 1 else None
+
+    def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
+        if action not in _OWN_ACTIONS:
+            return True
+        if action == "stop" and not self._stoppable:
+            return False
+        return not self.typing and (action == "back" or self.turns.length > 0)
+
+    @contextlib.contextmanager
+    def reporting(self) -> Iterator[None]:
+        """Show an expected failure where it happened."""
+        try:
+            yield
+        except UserError as error:
+            self.notice.say(error.message, "warning" if error.code == "not-found" else "error")
+
+    def _open_editor(self, edit: edits.Edit) -> None:
+        self.notice.say("")
+        self.remove_class("-zoom")
+        self.add_class("-editing")
+        self.editor.set_class(edit.plan is not None, "-above")
+        self.editor.open(edit)
+        self.set_focus(self.editor)
+        self.turns.can_focus = self.turn_pane.can_focus = False
+        self._show_turn()
+
+    def close_editor(self) -> None:
+        self.editor.shut()
+        self.remove_class("-editing")
+        self.turns.can_focus = self.turn_pane.can_focus = True
+        self.set_focus(self.turns)
+        self._show_turn()
+
+    def on_editor_left(self) -> None:
+        self.close_editor()
+
+    def on_editor_failed(self, event: Editor.Failed) -> None:
+        self.notice.say(event.error.message, "error")
+
+    def on_editor_paged(self, event: Editor.Paged) -> None:
+        self.turn_pane.action_page(event.by)
+
+    def on_editor_submitted(self, event: Editor.Submitted) -> None:
+        self._submitter.submit(event.way, event.edit, event.draft, event.replay)
+
+    def action_edit(self) -> None:
+        with self.reporting():
+            plan = edits.plan_at(self.turns.session, self._turn, self.turn_pane.message)
+            self._open_editor(edits.of_prompt(self.bench, self.family, plan))
+
+    def _reply_edit(self) -> edits.Edit:
+        session, message = self.turns.session, self.turn_pane.message
+        return edits.of_reply(self.bench, self.family, session, self._turn, message)
+
+    def action_rewrite(self) -> None:
+        with self.reporting():
+            self._open_editor(self._reply_edit())
+
+    async def action_restore(self) -> None:
+        with self.reporting():
+            edit = self._reply_edit()
+            if not edit.reply or edit.plain == edit.reply.text:
+                raise UserError("not-found", "This reply is the original.")
+            rewrite(self.bench, edit.session.id, edit.reply, "")
+            await self.reload()
+            self.notice.say("The original reply is back.")
+
+    def action_send(self) -> None:
+        session = self.turns.session
+        self.turns.select(self.turns.snapshot.tree.heads[session.id])
+        self._open_editor(edits.of_next(self.bench, session))
+
+    def action_retry(self) -> None:
+        with self.reporting():
+            plan = edits.plan_at(self.turns.session, self._turn, self.turn_pane.message)
+            self._submitter.retry(plan)
+
+    def action_regenerate(self) -> None:
+        with self.reporting():
+            session = self.turns.session
+            self._submitter.retry(plan_from(session, find_target(session, "prompt", "last", None)))
+
+    def action_stop(self) -> None:
+        async def stop(session_id: str) -> None:
+            with self.reporting():
+                await rerun.stop(self.bench, self.family, session_id)
+
+        if session_id := self._stoppable_session():
+            self.run_worker(stop(session_id))
+
+    def action_alternative(self, by: int) -> None:
+        if not self.turns.step_alternative(by):
+            self.notice.say("No fork above this turn. e edits it, and r retries it.")
+
+    def action_fork(self, by: int) -> None:
+        if not self.turns.step_fork(by):
+            self.notice.say(f"No other fork {'below' if by > 0 else 'above'}.")
+
+    def action_pane(self) -> None:
+        reading = self.focused is self.turns
+        self.set_class(reading, "-reading")
+        self.set_focus(self.turn_pane if reading else self.turns)
+
+    def action_zoom(self) -> None:
+        self.set_class(self.focused is self.turn_pane, "-reading")
+        self.toggle_class("-zoom")
+
+    async def action_back(self) -> None:
+        if self.notice.display and self.notice.level == "error":
+            self.notice.say("")
+        elif self.has_class("-zoom"):
+            self.remove_class("-zoom")
+        elif self.focused is self.turn_pane:
+            self.action_pane()
+        else:
+            self.dismiss()

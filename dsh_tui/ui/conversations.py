@@ -1,0 +1,273 @@
+"""The first screen: the list of conversations, with a filter and a preview."""
+
+from __future__ import annotations
+
+import asyncio
+import contextlib
+import time
+from dataclasses import dataclass
+from pathlib import Path, PurePath
+from typing import ClassVar
+
+from rich.text import Text
+from textual import events
+from textual.app import ComposeResult
+from textual.binding import BindingType
+from textual.containers import Vertical
+from textual.widgets import Input
+
+from dsh_tui.actions.workbench import Workbench
+from dsh_tui.errors import UserError
+from dsh_tui.model.listing import Conversation, conversations
+from dsh_tui.model.session import OPEN
+from dsh_tui.store import locks
+from dsh_tui.store.catalog import Entry, Flags
+from dsh_tui.text import age, count, one_line, shown
+from dsh_tui.ui import keys
+from dsh_tui.ui.base import MainScreen
+from dsh_tui.ui.ink import Span, fitted, label, line
+from dsh_tui.ui.pieces import Shown
+from dsh_tui.ui.rows import Rows
+from dsh_tui.ui.turn_pane import TurnPane, caption
+
+_FIRST_ROWS_SECONDS = 0.05
+
+
+@dataclass(frozen=True)
+class Listing:
+    conversations: list[Conversation]
+    paths: dict[str, str]
+    flags: Flags
+    held: set[str]
+    unread: int
+
+
+def _listing(entries: list[Entry], total: int, flags: Flags, here: str) -> Listing:
+    groups = [
+        group
+        for group in conversations(entry.summary for entry in entries)
+        if not group.first.subagent and not group.latest.blank
+    ]
+    groups.sort(key=lambda group: (group.first.cwd != here, -group.latest.updated))
+    paths = {entry.summary.id: entry.path for entry in entries}
+    return Listing(groups, paths, flags, locks.held(paths), total - len(entries))
+
+
+def _matches(group: Conversation, words: list[str]) -> bool:
+    facts = (f"{s.label}\n{s.cwd}\n{s.opening}\n{s.id}" for s in group.sessions)
+    text = "\n".join(facts).casefold()
+    return all(word in text for word in words)
+
+
+class ConversationRows(Rows):
+    def __init__(self, bench: Workbench) -> None:
+        super().__init__()
+        self._bench = bench
+        self.listing = Listing([], {}, Flags(), set(), 0)
+        self.groups: list[Conversation] = []
+
+    def is_archived(self, group: Conversation) -> bool:
+        return all(session.id in self.listing.flags.archived for session in group.sessions)
+
+    def is_live(self, group: Conversation) -> bool:
+        return any(
+            session.id in self.listing.held and session.last and session.last.outcome == OPEN
+            for session in group.sessions
+        )
+
+    def _state(self, group: Conversation) -> Span:
+        ids = {session.id for session in group.sessions}
+        runs = [run for run in self._bench.hosts.runs.values() if run.session in ids]
+        states = (
+            (any(run.questions for run in runs), "waiting", "warning"),
+            (self.is_live(group) or any(run.running for run in runs), "running", "accent"),
+            (any(session.faults for session in group.sessions), "damaged", "error"),
+            (ids & self.listing.held, "held", "muted"),
+            (self.is_archived(group), "archived", "muted"),
+            (ids & self.listing.flags.pinned, "pinned", "muted"),
+        )
+        return next(((word, role) for holds, word, role in states if holds), ("", ""))
+
+    def draw(self, index: int, width: int) -> Text:
+        group = self.groups[index]
+        word, role = self._state(group)
+        project = line([(one_line(PurePath(group.first.cwd or "").name), "muted")])
+        project.truncate(max(6, width // 7), overflow="ellipsis", pad=True)
+        branches = len(group.sessions)
+        figures = f"{count(group.turns, 'turn'):>10}"
+        if width >= 60:
+            figures += f"{f'{branches} branches' if branches > 1 else '':>12}"
+        figures += f"{age(time.time() * 1000 - group.latest.updated):>5}"
+        right = line([(word and f"{word} ", role)]) + project + line([(figures, "muted")])
+        return fitted(line([(one_line(group.first.label), "")]), right, width)
+
+
+class ConversationsScreen(MainScreen):
+    BINDINGS: ClassVar[list[BindingType]] = keys.CONVERSATIONS
+    AUTO_FOCUS = "ConversationRows"
+
+    def __init__(self, bench: Workbench, here: Path) -> None:
+        super().__init__(bench)
+        self._here = str(here)
+        self._rows = ConversationRows(bench)
+        self._preview = TurnPane()
+        self._preview.can_focus = False
+        self._filter = Input(placeholder="Filter", compact=True, select_on_focus=False)
+        self._archived = False
+        self._loading = True
+        self._moved = False
+
+    @property
+    def typing(self) -> bool:
+        return self.focused is self._filter
+
+    @property
+    def help_section(self) -> str:
+        return "In the list"
+
+    def compose_panes(self) -> ComposeResult:
+        with Vertical(id="list"):
+            yield self._rows
+            yield self._filter
+        yield self._preview
+
+    def on_mount(self) -> None:
+        self._arrange()
+        self.run_worker(self._follow())
+
+    async def _follow(self) -> None:
+        while True:
+            started = time.monotonic()
+            if self.is_current:
+                await self._scan()
+            # A large home is looked at less often, so that an idle screen costs little.
+            await asyncio.sleep(min(5, max(0.4, 60 * (time.monotonic() - started))))
+
+    async def _scan(self) -> None:
+        """Read the logs newest first. The first time, show rows as they come."""
+        catalog, scan = self.bench.catalog, self.bench.catalog.scan()
+        entries: list[Entry] = []
+
+        def read(seconds: float) -> Listing:
+            deadline, unread = time.monotonic() + seconds, 0
+            for total, entry in scan:
+                entries.append(entry)
+                if time.monotonic() > deadline and (unread := total - len(entries)):
+                    break
+            return _listing(entries, len(entries) + unread, catalog.flags(), self._here)
+
+        seconds = _FIRST_ROWS_SECONDS
+        while True:
+            listing = await asyncio.to_thread(read, seconds)
+            if self._loading or (not listing.unread and listing != self._rows.listing):
+                self._loading = bool(listing.unread)
+                self._rows.listing = listing
+                self._arrange()
+            if not listing.unread:
+                return
+            seconds = 0.3
+
+    def on_screen_resume(self) -> None:
+        if not self._loading:
+            self.run_worker(self._scan(), group="scan", exclusive=True)
+
+    def _arrange(self) -> None:
+        rows, words = self._rows, self._filter.value.casefold().split()
+        chosen = rows.groups[rows.cursor].first.id if rows.groups and self._moved else None
+        known = [g for g in rows.listing.conversations if not words or _matches(g, words)]
+        rows.groups = [group for group in known if self._archived or not rows.is_archived(group)]
+        hidden = len(known) - len(rows.groups)
+        facts = [count(len(rows.groups), "conversation")]
+        facts += [f"{hidden} archived"] if hidden else []
+        facts += [f"reading {rows.listing.unread:,} more logs"] if rows.listing.unread else []
+        rows.border_title = label(" · ".join(facts))
+        rows.empty = Text(shown(self._why_empty(hidden)), "muted")
+        place = (n for n, g in enumerate(rows.groups) if any(s.id == chosen for s in g.sessions))
+        rows.reset(len(rows.groups), next(place, 0) if chosen else 0)
+        self._show_preview()
+        self.refresh_bindings()
+
+    def _why_empty(self, hidden: int) -> str:
+        if self._loading:
+            return f"Reading the sessions in {self.bench.places.sessions}…"
+        if hidden:
+            return f"Only {count(hidden, 'archived conversation')} here. Press . to show them."
+        if self._filter.value.strip():
+            return f"Nothing matches “{self._filter.value.strip()}”. Esc clears the filter."
+        return (
+            f"No conversations in {self.bench.places.sessions}.\n\nStart one in DSH and it will "
+            "appear here. If DSH keeps its home elsewhere, pass --home or set DSH_HOME. "
+            "To look around first, run: dsh-tui demo"
+        )
+
+    def on_rows_moved(self) -> None:
+        self._moved = True
+        self._show_preview()
+
+    def _show_preview(self) -> None:
+        rows = self._rows
+        self._preview.display = bool(rows.groups)
+        if not rows.groups:
+            return
+        group = rows.groups[rows.cursor]
+        latest = group.latest
+        if (turn := latest.last) is None:
+            why = " ".join(fault.message for fault in latest.faults) or "It has no turn to show."
+            self._preview.explain(one_line(latest.label), why)
+            return
+        rewrites: dict[str, str] = {}
+        with contextlib.suppress(UserError):
+            rewrites = self.bench.rewrites.in_force(latest.id)
+        running = latest.id in rows.listing.held and turn.outcome == OPEN
+        self._preview.load(
+            f"{one_line(latest.label, 40)} · {caption(turn)}",
+            rows.listing.paths[latest.id],
+            turn,
+            lambda body: Shown(turn, body, rewrites, running),
+        )
+
+    def runs_changed(self) -> None:
+        self._rows.refresh()
+
+    def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
+        if action == "clear":
+            return bool(self._filter.display)
+        return action not in ("open", "filter", "archived") or not self.typing
+
+    async def action_open(self) -> None:
+        from dsh_tui.ui.conversation import ConversationScreen
+
+        if rows := self._rows.groups:
+            self._moved = True
+            path = self._rows.listing.paths[rows[self._rows.cursor].latest.id]
+            try:
+                family = await asyncio.to_thread(self.bench.family, path)
+            except UserError as error:
+                self.notice.say(error.message, "error")
+            else:
+                await self.app.push_screen(ConversationScreen(self.bench, family))
+
+    def action_filter(self) -> None:
+        self._filter.display = True
+        self.set_focus(self._filter)
+
+    def action_clear(self) -> None:
+        self._moved = True
+        self._filter.value, self._filter.display = "", False
+        self.set_focus(self._rows)
+
+    def action_archived(self) -> None:
+        self._archived = not self._archived
+        self._arrange()
+
+    def on_input_changed(self) -> None:
+        self._moved = self._moved and not self.typing
+        self._arrange()
+
+    async def on_input_submitted(self) -> None:
+        self.set_focus(self._rows)
+        await self.action_open()
+
+    def on_key(self, event: events.Key) -> None:
+        if self.typing and event.key in ("up", "down"):
+            self._rows.action_move(1 if event.key == "down" else -1)

@@ -1,0 +1,95 @@
+"""Dialogs: confirming, approving, answering, and help."""
+
+from __future__ import annotations
+
+from typing import ClassVar, TypeVar
+
+from textual.app import ComposeResult
+from textual.binding import Binding, BindingType
+from textual.containers import Vertical, VerticalScroll
+from textual.content import Content
+from textual.screen import ModalScreen
+from textual.widgets import Input, Static
+
+from dsh_tui.host.protocol import Question, answer_to
+from dsh_tui.ui import keys
+from dsh_tui.ui.ink import label
+
+T = TypeVar("T")
+
+
+class Dialog(ModalScreen[T | None]):
+    """A titled box of text that scrolls. Esc closes it with no answer."""
+
+    BINDINGS: ClassVar[list[BindingType]] = [
+        Binding("escape", "dismiss(None)", priority=True),
+        Binding("j,down", "slide(1)"),
+        Binding("k,up", "slide(-1)"),
+    ]
+
+    def __init__(self, title: str, body: Content, hints: dict[str, str]) -> None:
+        super().__init__()
+        self._title, self._body, self._hints = title, body, hints
+
+    def compose(self) -> ComposeResult:
+        with Vertical() as box:
+            box.border_title = label(self._title)
+            with VerticalScroll():
+                yield Static(self._body)
+            yield from self.compose_input()
+            hints = (((key, "$accent"), f" {does}   ") for key, does in self._hints.items())
+            yield Static(Content.assemble(*(part for hint in hints for part in hint)), id="hints")
+
+    def compose_input(self) -> ComposeResult:
+        yield from ()
+
+    def action_slide(self, by: int) -> None:
+        self.query_one(VerticalScroll).scroll_relative(y=by, animate=False)
+
+
+class Confirm(Dialog[bool]):
+    """Only y agrees: Enter is too easily left over from something else."""
+
+    BINDINGS: ClassVar[list[BindingType]] = [
+        Binding("y,Y", "dismiss(True)", priority=True),
+        Binding("n,N", "dismiss(False)", priority=True),
+    ]
+
+
+class Answer(Dialog[dict[str, object]]):
+    AUTO_FOCUS = "Input"
+
+    def __init__(self, title: str, question: Question) -> None:
+        options = (
+            f"  {number}. {option.label}{option.description and ': '}{option.description}"
+            for number, option in enumerate(question.options, 1)
+        )
+        body = "\n".join(filter(None, [question.question, question.detail, *options]))
+        super().__init__(title, label(body), {"enter": "Answer", "esc": "Later"})
+        self._question = question
+
+    def compose_input(self) -> ComposeResult:
+        hint = "A number, or your own words" if self._question.options else "Your answer"
+        yield Input(placeholder=hint, compact=True)
+
+    def on_input_submitted(self, event: Input.Submitted) -> None:
+        if event.value.strip():
+            self.dismiss(answer_to(self._question, event.value))
+
+
+class Help(Dialog[None]):
+    BINDINGS: ClassVar[list[BindingType]] = [Binding("question_mark,f1,q", "dismiss(None)")]
+
+    def __init__(self, first: str) -> None:
+        lines: list[Content] = []
+        for name in sorted(keys.SECTIONS, key=lambda name: name != first):
+            lines.append(Content.styled(f"\n{name}" if lines else name, "bold"))
+            lines += [
+                Content.assemble((f"  {keys.display(each.key):<15}", "$accent"), each.tooltip)
+                for each in keys.SECTIONS[name]
+                if isinstance(each, Binding)
+            ]
+        lines.append(Content.styled("\nMarks", "bold"))
+        lines.append(Content("  ● a turn   ○ a cut turn   ◌ a session with no turn of its own"))
+        lines.append(Content("  The current session is bold, and named in the tree's border."))
+        super().__init__("Keys", Content("\n").join(lines), {"j k": "Scroll", "esc": "Close"})

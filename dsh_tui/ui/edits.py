@@ -1,0 +1,83 @@
+"""What the editor is opened on: an old prompt, a reply, or a new prompt."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+from dsh_tui.actions import rerun
+from dsh_tui.actions.workbench import Workbench
+from dsh_tui.errors import UserError
+from dsh_tui.model.plan import Plan, Target, plan_from
+from dsh_tui.model.session import Said, Session, Turn
+from dsh_tui.model.transcript import Reply
+from dsh_tui.store.drafts import Draft, for_reply, for_session
+from dsh_tui.store.family import Family
+from dsh_tui.text import count, one_line
+
+
+@dataclass(frozen=True)
+class Edit:
+    session: Session
+    title: str
+    draft: Draft
+    """What the editor starts with."""
+    plain: str
+    """The text that is not worth keeping as a draft, because it is kept already."""
+    plan: Plan | None = None
+    reply: Reply | None = None
+
+    @property
+    def ways(self) -> tuple[str, ...]:
+        """How the text can be submitted."""
+        return ("branch", "truncate") if self.plan else ("rewrite",) if self.reply else ("send",)
+
+    @property
+    def message(self) -> str:
+        return self.plan.target.said.id if self.plan else self.reply.id if self.reply else ""
+
+
+def _chosen(turn: Turn | None, kind: str, message: str) -> Said:
+    """Return the message under the cursor, or else the first prompt or the last reply."""
+    if turn is None:
+        raise UserError("not-found", "This session has no turn of its own yet. i sends a prompt.")
+    options = turn.prompts if kind == "prompt" else turn.replies[::-1]
+    if not options:
+        raise UserError("not-found", f"Turn {turn.number} has no {kind}.")
+    return next((said for said in options if said.id == message), options[0])
+
+
+def plan_at(session: Session, turn: Turn | None, message: str = "") -> Plan:
+    said = _chosen(turn, "prompt", message)
+    index = next(n for n, each in enumerate(session.turns) if said in each.prompts)
+    return plan_from(session, Target(index, said))
+
+
+def of_prompt(bench: Workbench, family: Family, plan: Plan) -> Edit:
+    old = rerun.edit_of(rerun.read_prompt(family, plan.session, plan.target), None)
+    saved = bench.drafts.latest(old.target)
+    title = f"Editing turn {plan.turn.number}{' · your draft' if saved else ''}{_attached(old)}"
+    return Edit(plan.session, title, saved or old, old.text, plan=plan)
+
+
+def of_reply(
+    bench: Workbench, family: Family, session: Session, turn: Turn | None, message: str
+) -> Edit:
+    said = _chosen(turn, "reply", message)
+    assert turn is not None
+    reply = next(each for each in family.transcript(session.id, turn).replies if each.id == said.id)
+    old = Draft(
+        for_reply(session.id, reply.id),
+        bench.rewrites.in_force(session.id).get(reply.id, reply.text),
+    )
+    saved = bench.drafts.latest(old.target)
+    title = f"Rewriting the reply of turn {turn.number}{' · your draft' if saved else ''}"
+    return Edit(session, title, saved or old, old.text, reply=reply)
+
+
+def of_next(bench: Workbench, session: Session) -> Edit:
+    draft = bench.drafts.latest(for_session(session.id)) or Draft(for_session(session.id), "")
+    return Edit(session, f"New prompt to {one_line(session.label)}{_attached(draft)}", draft, "")
+
+
+def _attached(draft: Draft) -> str:
+    return f" · {count(len(draft.attachments), 'attachment')}" if draft.attachments else ""

@@ -1,0 +1,42 @@
+"""Handing text to the user's own editor."""
+
+from __future__ import annotations
+
+import os
+import shlex
+import subprocess
+from pathlib import Path
+
+import aiofiles
+import aiofiles.tempfile
+from textual.app import App, SuspendNotSupported
+
+from dsh_tui.errors import UserError
+
+
+async def edit_outside(app: App[None], text: str) -> str:
+    """Return the text as the editor left it, or unchanged if the editor gave up."""
+    command = os.environ.get("VISUAL", "").strip() or os.environ.get("EDITOR", "").strip()
+    if not command:
+        raise UserError("no-editor", "Set $VISUAL or $EDITOR to edit there.")
+    try:
+        async with aiofiles.tempfile.TemporaryDirectory(prefix="dsh-turns-") as directory:
+            path = Path(directory, "draft.md")
+            async with aiofiles.open(path, "w", encoding="utf-8") as file:
+                await file.write(text)
+            if not _run(app, [*shlex.split(command), str(path)]):
+                return text
+            async with aiofiles.open(path, encoding="utf-8-sig", errors="replace") as file:
+                return (await file.read()).removesuffix("\n")
+    except (OSError, ValueError, SuspendNotSupported) as error:
+        raise UserError("no-editor", f"Cannot edit with {command}: {error}") from error
+
+
+def _run(app: App[None], command: list[str]) -> bool:
+    with app.suspend():
+        # An error that left this block would leave the screen suspended.
+        try:
+            return subprocess.call(command) == 0
+        except OSError as error:
+            failure = error
+    raise failure

@@ -1,0 +1,283 @@
+"""A turn as a list of small pieces, each of which can be drawn without the others."""
+
+from __future__ import annotations
+
+import difflib
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field
+from pathlib import PurePath
+from typing import Literal, NamedTuple
+
+from dsh_tui.actions.rewrite import effect_of
+from dsh_tui.host.protocol import Stream
+from dsh_tui.model import tools
+from dsh_tui.model.session import OPEN, Turn
+from dsh_tui.model.transcript import (
+    Injected,
+    Notice,
+    Part,
+    Prompt,
+    Reasoning,
+    Reply,
+    ToolCall,
+    Transcript,
+    attachment_name,
+)
+from dsh_tui.text import count, one_line, shown
+from dsh_tui.ui.ink import Span
+from dsh_tui.ui.markdown import blocks
+from dsh_tui.ui.wrapping import chunks
+
+_PROMPT_LINES = 4
+_MAX_DIFF_LINES = 2000
+
+
+class Piece(NamedTuple):
+    kind: Literal["line", "prose", "markdown", "code", "diff"]
+    text: str = ""
+    spans: tuple[Span, ...] = ()
+    """A line's content."""
+    style: str = ""
+    """The role of prose, or the language of code."""
+    margin: Span = ("", "")
+    """What stands before each line."""
+    spaced: bool = False
+    fold: str = ""
+    """What space opens or shuts with the cursor here."""
+    message: str = ""
+    """The prompt or reply that the piece shows."""
+
+
+@dataclass(frozen=True)
+class Shown:
+    """A turn, and all that bears on how it looks."""
+
+    turn: Turn
+    body: Transcript
+    rewrites: Mapping[str, str] = field(default_factory=dict)
+    running: bool = False
+    stream: Stream | None = None
+    editing: str = ""
+    """The message whose text is in the editor."""
+
+
+def _line(*spans: Span, fold: str = "", message: str = "", spaced: bool = False) -> Piece:
+    return Piece("line", spans=spans, fold=fold, message=message, spaced=spaced)
+
+
+def _text(like: Piece, text: str) -> Iterator[Piece]:
+    if like.kind == "markdown":
+        for block, spaced in blocks(shown(text)):
+            yield like._replace(text=block, spaced=spaced)
+    else:
+        for chunk in chunks(shown(text).rstrip()):
+            yield like._replace(text=chunk)
+
+
+_INSIDE = ("  │ ", "faint")
+_CARD = ("┃ ", "warning")
+
+
+class Layout:
+    """Turns one `Shown` into pieces. `toggled` names the folds that the reader has changed."""
+
+    def __init__(self, what: Shown, toggled: set[str], width: int, height: int) -> None:
+        self._what = what
+        self._toggled = toggled
+        self._width = max(width, 10)
+        self._height = height
+
+    def pieces(self) -> list[Piece]:
+        what = self._what
+        parts = what.body.parts
+        if any(reply.id == what.editing for reply in what.body.replies):
+            original = next(reply for reply in what.body.replies if reply.id == what.editing)
+            return [
+                _line(("Original reply", "assistant")),
+                *_text(Piece("markdown"), original.text),
+            ]
+        pieces: list[Piece] = []
+        work = self._crowding_work()
+        injected = [part for part in parts if isinstance(part, Injected)]
+        for index, part in enumerate(parts):
+            if work and index == min(work):
+                pieces.append(self._work_line([parts[each] for each in work]))
+            if not isinstance(part, Injected) and (index not in work or "work" in self._toggled):
+                pieces += self._part(part, str(index))
+        pieces += self._unfinished()
+        if injected and not what.running:
+            pieces += self._context(injected)
+        # A blank line sets each speaker apart, but none stands at the top.
+        return [pieces[0]._replace(spaced=False), *pieces[1:]] if pieces else []
+
+    def _rows(self, text: str) -> int:
+        return text.count("\n") + len(text.encode("utf-8", "replace")) // self._width + 1
+
+    def _crowding_work(self) -> set[int]:
+        """Return the steps to fold into one row, if they would push the reply out of view."""
+        what, parts = self._what, self._what.body.parts
+        if what.running or not what.body.calls:
+            return set()
+        last = max(n for n, part in enumerate(parts) if isinstance(part, Reply | ToolCall))
+        work, rows = set(), 0
+        for index, part in enumerate(parts[:last]):
+            if isinstance(part, Prompt):
+                rows += 2 + min(_PROMPT_LINES + 1, self._rows(part.message.text))
+            elif isinstance(part, Reply):
+                rows += 2 + self._rows(part.text)
+                work |= set() if part.id in what.rewrites else {index}
+            elif isinstance(part, Reasoning | ToolCall):
+                rows += 5 if isinstance(part, ToolCall) and part.failed else 1
+                work.add(index)
+        return work if rows > self._height - 5 and len(work) > 1 else set()
+
+    def _mark(self, fold: str, default: bool = False) -> tuple[Span, bool]:
+        is_open = default != (fold in self._toggled)
+        return ("▾ " if is_open else "▸ ", "muted"), is_open
+
+    def _work_line(self, work: list[Part]) -> Piece:
+        calls = [part for part in work if isinstance(part, ToolCall)]
+        failed = sum(call.failed for call in calls)
+        return _line(
+            self._mark("work")[0],
+            (count(len(calls), "tool call") if calls else "Earlier steps", "bold"),
+            (f" · {failed} failed" if failed else "", "error"),
+            (f"  {', '.join(dict.fromkeys(one_line(call.name) for call in calls))}", "muted"),
+            fold="work",
+            spaced=True,
+        )
+
+    def _folded(self, fold: str, name: Span, text: str, about: str) -> Iterator[Piece]:
+        mark, is_open = self._mark(fold)
+        yield _line(mark, name, ("" if is_open else f"  {about}", "muted"), fold=fold)
+        if is_open:
+            yield from _text(Piece("prose", style="muted", margin=_INSIDE, fold=fold), text)
+
+    def _part(self, part: Part, fold: str) -> Iterator[Piece]:
+        match part:
+            case Prompt() if part.message.id != self._what.editing:
+                yield from self._prompt(part, fold)
+            case Reasoning(text):
+                yield from self._folded(fold, ("Thinking", "muted"), text, one_line(text))
+            case Reply():
+                yield from self._reply(part, fold)
+            case ToolCall():
+                yield from self._call(part, fold)
+            case Notice(_, text, detail) if detail:
+                yield from self._folded(fold, (text, "muted"), detail, "")
+            case Notice(level, text):
+                yield from _text(Piece("prose", style="muted" if level == "info" else level), text)
+
+    def _prompt(self, prompt: Prompt, fold: str) -> Iterator[Piece]:
+        message = prompt.message
+        steering = (" · steering" if prompt.steering else "", "muted")
+        yield _line(("You", "user"), steering, message=message.id, spaced=True)
+        text, limit = message.text.strip("\n"), max(_PROMPT_LINES, self._height // 3)
+        like = Piece("prose", message=message.id)
+        if self._rows(text) > 2 * limit:
+            mark, is_open = self._mark(fold)
+            like = like._replace(fold=fold)
+            start = "\n".join(text[: limit * self._width // 2].split("\n")[:limit])
+            yield from _text(like, text if is_open else start + " …")
+            size = (f"The whole prompt: {count(len(text), 'character')}", "muted")
+            yield _line(mark, size, fold=fold, message=message.id)
+        elif text:
+            yield from _text(like, text)
+        for block in message.attachments:
+            yield _line((f"+ {one_line(attachment_name(block))}", "accent"), message=message.id)
+
+    def _reply(self, reply: Reply, fold: str) -> Iterator[Piece]:
+        rewrite = self._what.rewrites.get(reply.id)
+        note = ("" if rewrite is None else " · rewritten", "warning")
+        yield _line(("Assistant", "assistant"), note, message=reply.id, spaced=True)
+        if rewrite is None:
+            yield from _text(Piece("markdown", message=reply.id), reply.text)
+            return
+        state = next(said.state for said in self._what.turn.replies if said.id == reply.id)
+        card = Piece("markdown", margin=_CARD, message=reply.id)
+        yield from _text(card, rewrite)
+        mark, is_open = self._mark(fold)
+        about = "  W restores it" + ("" if is_open else f" · {one_line(reply.text)}")
+        spans = (mark, ("Original", "bold"), (about, "muted"))
+        yield card._replace(kind="line", spans=spans, fold=fold, spaced=True)
+        if is_open:
+            yield from _text(card._replace(margin=("┃   ", "warning"), fold=fold), reply.text)
+        yield card._replace(kind="prose", style="muted", text=effect_of(state))
+
+    def _call(self, call: ToolCall, fold: str) -> Iterator[Piece]:
+        arguments = tools.arguments_of(call.arguments)
+        old, new = arguments.get("old_string"), arguments.get("new_string")
+        diff = _diff(old, new) if isinstance(old, str) and isinstance(new, str) else None
+        mark, is_open = self._mark(fold)
+        yield _line(
+            mark,
+            (one_line(call.name), "bold"),
+            *self._outcome(call, diff),
+            (f" {one_line(tools.main_argument(arguments))}", "muted"),
+            fold=fold,
+        )
+        inside = Piece("prose", margin=_INSIDE, fold=fold)
+        result = call.result.text if call.result else ""
+        if not is_open:
+            if call.failed:
+                tail = "\n".join(result.rstrip()[-300:].split("\n")[-3:])
+                yield from _text(inside._replace(style="error"), tail)
+            return
+        if diff is not None:
+            yield from _text(inside._replace(kind="diff"), "\n".join(diff))
+        elif call.name == "write" and isinstance(content := arguments.get("content"), str):
+            language = PurePath(tools.main_argument(arguments)).suffix[1:]
+            yield from _text(inside._replace(kind="code", style=language), content)
+        else:
+            yield from _text(inside, tools.spelled_out(call.arguments))
+        if result:
+            yield from _text(inside._replace(style="error" if call.failed else "muted"), result)
+        for block in call.result.attachments if call.result else ():
+            yield from _text(inside._replace(style="accent"), f"+ {attachment_name(block)}")
+
+    def _outcome(self, call: ToolCall, diff: list[str] | None) -> Iterator[Span]:
+        if call.result is None:
+            yield (" running", "accent") if self._what.running else (" no result", "warning")
+        elif call.approval == "rejected":
+            yield " rejected", "error"
+        elif call.failed:
+            yield f" exit {call.exit_code}" if call.exit_code else " failed", "error"
+        elif diff is not None:
+            yield f" +{sum(line.startswith('+') for line in diff)}", "good"
+            yield f" −{sum(line.startswith('-') for line in diff)}", "error"
+        if call.approval == "allowed-once":
+            yield " approved", "warning"
+
+    def _unfinished(self) -> Iterator[Piece]:
+        what, stream = self._what, self._what.stream
+        if what.turn.outcome != OPEN:
+            return
+        if not what.running:
+            yield Piece("prose", "This turn has no end: its DSH may have died.", style="warning")
+        elif stream and stream.turn == what.turn.number and stream.step > what.body.settled_step:
+            if stream.reasoning:
+                latest = " ".join(stream.reasoning[-(self._width - 14) // 2 :].split())
+                about = one_line(stream.reasoning) if stream.text else f"…{latest}"
+                yield from self._folded("live", ("Thinking", "muted"), stream.reasoning, about)
+            if stream.text:
+                yield _line(("Assistant", "assistant"), (" · writing", "accent"), spaced=True)
+                yield from _text(Piece("markdown"), stream.text)
+            elif not stream.reasoning:
+                yield _line(("Waiting for the model…", "muted"), spaced=True)
+        elif not what.body.settled_step:
+            yield _line(("Waiting for the model…", "muted"), spaced=True)
+
+    def _context(self, injected: list[Injected]) -> Iterator[Piece]:
+        origins = ", ".join(dict.fromkeys(one_line(part.origin) for part in injected))
+        text = "\n\n".join(f"[{part.origin}]\n{part.text}" for part in injected)
+        first, *rest = self._folded("context", ("Added by DSH", "muted"), text, origins)
+        yield from (first._replace(spaced=True), *rest)
+
+
+def _diff(old: str, new: str) -> list[str]:
+    before, after = old.splitlines(), new.splitlines()
+    if len(before) + len(after) > _MAX_DIFF_LINES:
+        # Matching lines up takes quadratic time.
+        return [f"-{line}" for line in before] + [f"+{line}" for line in after]
+    lines = list(difflib.unified_diff(before, after, n=len(before), lineterm=""))
+    return lines[3:]

@@ -1,0 +1,94 @@
+"""A long list with a cursor. Only the rows in view are drawn."""
+
+from __future__ import annotations
+
+from typing import ClassVar
+
+from rich.text import Text
+from textual import events
+from textual.binding import BindingType
+from textual.geometry import Region
+from textual.message import Message
+from textual.strip import Strip
+
+from dsh_tui.ui import keys
+from dsh_tui.ui.ink import Inked
+from dsh_tui.ui.wrapping import wrap
+
+
+class Rows(Inked, can_focus=True):
+    BINDINGS: ClassVar[list[BindingType]] = keys.MOVING
+
+    class Moved(Message):
+        """The reader has moved the cursor."""
+
+    def __init__(self) -> None:
+        super().__init__(classes="pane")
+        self.cursor = 0
+        self.length = 0
+        self.empty = Text()
+        """What to say while there are no rows."""
+        self._top = 0
+
+    def draw(self, index: int, width: int) -> Text:
+        raise NotImplementedError
+
+    def cursor_moved(self) -> None:
+        self.post_message(self.Moved())
+
+    def reset(self, length: int, cursor: int) -> None:
+        """Take new rows, keeping the cursor's row where it is on the screen if that can be."""
+        self._top += cursor - self.cursor
+        self.length, self.cursor = length, cursor
+        self._settle()
+        self.refresh()
+
+    def go(self, index: int) -> None:
+        before, top = self.cursor, self._top
+        self.cursor = max(0, min(index, self.length - 1))
+        if self.cursor == before:
+            return
+        self._settle()
+        # Over SSH every byte shows, so only the rows that changed are sent.
+        rows = (before, self.cursor) if top == self._top else ()
+        self.refresh(*(Region(0, row - top, self.size.width, 1) for row in rows))
+        self.cursor_moved()
+
+    def _settle(self) -> None:
+        height = self.size.height
+        if not self._top <= self.cursor < self._top + height:
+            self._top = self.cursor - height // 2
+        self._top = max(0, min(self._top, self.length - height))
+
+    def render_line(self, y: int) -> Strip:
+        index, width = self._top + y, self.size.width
+        if not self.length:
+            lines = wrap(self.empty, width - 2)
+            return self.strip(Text.assemble(" ", lines[y] if y < len(lines) else ""))
+        if index >= self.length:
+            return self.strip(Text())
+        here = index == self.cursor
+        text = Text.assemble((">" if here else " ", "accent"), " ", self.draw(index, width - 3))
+        return self.strip(text, self.get_component_rich_style("ink--cursor") if here else None)
+
+    def action_move(self, by: int) -> None:
+        self.go(self.cursor + by)
+
+    def action_page(self, by: int) -> None:
+        self.go(self.cursor + by * max(1, self.size.height - 1))
+
+    def action_edge(self, end: int) -> None:
+        self.go(self.length if end > 0 else 0)
+
+    def on_resize(self) -> None:
+        self._settle()
+
+    def on_click(self, event: events.Click) -> None:
+        if self.can_focus and (offset := event.get_content_offset(self)):
+            self.go(self._top + offset.y)
+
+    def on_mouse_scroll_down(self) -> None:
+        self.action_move(int(self.can_focus))
+
+    def on_mouse_scroll_up(self) -> None:
+        self.action_move(-int(self.can_focus))

@@ -1,0 +1,76 @@
+"""One conversation as it is on disk, worked out away from the screen's thread."""
+
+from __future__ import annotations
+
+import time
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+from dsh_tui.actions.workbench import Workbench
+from dsh_tui.errors import UserError
+from dsh_tui.model.lanes import Row, lay_out
+from dsh_tui.model.session import Session
+from dsh_tui.model.tree import Tree
+from dsh_tui.store import locks
+from dsh_tui.store.family import Family
+from dsh_tui.store.logs import LogFile
+
+_SLOW_SECONDS = 0.3
+
+
+@dataclass(frozen=True)
+class Snapshot:
+    tree: Tree
+    rows: list[Row]
+    rewrites: Mapping[str, Mapping[str, str]]
+    """By session, then by message."""
+    drafts: frozenset[str]
+    """What has a draft."""
+    held: frozenset[str]
+    trouble: str = ""
+
+
+class Watch:
+    def __init__(self, bench: Workbench, family: Family) -> None:
+        self._bench = bench
+        self._family = family
+        self._last: Snapshot | None = None
+        self._sessions: list[Session] = []
+        self._stores: object = None
+        self._held: frozenset[str] = frozenset()
+        self._looked = 0.0
+
+    def poll(self, thorough: bool = False) -> Snapshot | None:
+        """Return a new snapshot if anything has changed."""
+        bench, family, last = self._bench, self._family, self._last
+        if thorough or time.monotonic() - self._looked > _SLOW_SECONDS:
+            family.look_for_branches()
+            self._held = frozenset(locks.held(family.paths))
+            self._looked = time.monotonic()
+        sessions = family.sessions()
+        stores = [LogFile.at(str(store.directory)) for store in (bench.rewrites, bench.drafts)]
+        same_logs = list(map(id, sessions)) == list(map(id, self._sessions))
+        if (
+            last
+            and same_logs
+            and (stores, self._held) == (self._stores, last.held)
+            and not thorough
+        ):
+            return None
+        self._sessions, self._stores = sessions, stores
+        tree = last.tree if last and same_logs else Tree(sessions)
+        rewrites, trouble = {}, ""
+        for session in sessions:
+            try:
+                rewrites[session.id] = bench.rewrites.in_force(session.id)
+            except UserError as error:
+                rewrites[session.id], trouble = {}, error.message
+        self._last = Snapshot(
+            tree,
+            last.rows if last and same_logs else lay_out(tree),
+            rewrites,
+            frozenset(draft.target for draft in bench.drafts.all()),
+            self._held,
+            trouble,
+        )
+        return self._last

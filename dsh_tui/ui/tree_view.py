@@ -1,0 +1,201 @@
+"""The pane that shows a conversation's turns as a tree, and knows which session is current."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping
+from typing import ClassVar
+
+from rich.cells import cell_len, set_cell_size
+from rich.text import Text
+from textual.binding import BindingType
+
+from dsh_tui.host.protocol import Run
+from dsh_tui.model.lanes import Row, gutter, lay_out
+from dsh_tui.model.session import OPEN, Session, Turn
+from dsh_tui.model.tree import Node, Tree, ancestry
+from dsh_tui.store.drafts import for_prompt, for_reply, for_session
+from dsh_tui.text import count, one_line
+from dsh_tui.ui import keys
+from dsh_tui.ui.ink import Span, fitted, label, line
+from dsh_tui.ui.rows import Rows
+from dsh_tui.ui.snapshot import Snapshot
+
+_OUTCOMES = {
+    "error": ("failed", "error"),
+    "aborted": ("stopped", "warning"),
+    "blocked": ("blocked", "warning"),
+    "max-tokens": ("cut off", "warning"),
+    "interrupted": ("interrupted", "warning"),
+}
+
+
+class TreeView(Rows):
+    BINDINGS: ClassVar[list[BindingType]] = keys.TREE
+
+    def __init__(self, current: str) -> None:
+        super().__init__()
+        self.snapshot = Snapshot(Tree([]), [], {}, frozenset(), frozenset())
+        self.runs: Mapping[str, Run] = {}
+        self.current = current
+        self._rows: list[Row] = []
+        self._folded: set[str] = set()
+
+    @property
+    def node(self) -> Node:
+        return self._rows[self.cursor].node
+
+    @property
+    def session(self) -> Session:
+        return self.snapshot.tree.sessions[self.current]
+
+    def is_live(self, session: Session) -> bool:
+        run = self.runs.get(session.id)
+        return run.running if run else session.is_open and session.id in self.snapshot.held
+
+    def take(self, snapshot: Snapshot) -> None:
+        """Show a newer state with the cursor on the same turn, or at first on the last."""
+        tree = snapshot.tree
+        if self.current not in tree.sessions:
+            self.current = next(iter(tree.sessions))
+        wanted = tree.nodes.get(self.node.id) if self._rows else None
+        self.snapshot = snapshot
+        self.select(wanted or tree.heads[self.current])
+
+    def select(self, node: Node, session_id: str | None = None) -> None:
+        tree = self.snapshot.tree
+        if self._folded:
+            self._folded -= {above.id for above in ancestry(node.parent)}
+        self._rows = lay_out(tree, self._folded) if self._folded else self.snapshot.rows
+        last = len(self._rows) - 1
+        index = next(n for n in range(last, -1, -1) if self._rows[n].node is node)
+        self.current = session_id or self.current
+        self.reset(len(self._rows), index)
+        self.cursor_moved()
+
+    def cursor_moved(self) -> None:
+        tree = self.snapshot.tree
+        session = tree.session_at(self.node, self.current)
+        if session.id != self.current:
+            self.current = session.id
+            self.refresh()
+        branches = len(tree.sessions)
+        title = one_line(session.label) + (f" · {branches} branches" if branches > 1 else "")
+        if title != self._title:
+            self._title, self.border_title = title, label(title)
+        super().cursor_moved()
+
+    _title = ""
+
+    def step_alternative(self, by: int) -> bool:
+        """Go to another alternative at the nearest fork above. Return False if there is none."""
+        tree = self.snapshot.tree
+        for node in ancestry(self.node):
+            if len(siblings := tree.siblings(node)) > 1:
+                self.select(siblings[(siblings.index(node) + by) % len(siblings)])
+                return True
+        return False
+
+    def step_fork(self, by: int) -> bool:
+        siblings = self.snapshot.tree.siblings
+        here = siblings(self.node)
+        for index in range(self.cursor + by, self.length if by > 0 else -1, by):
+            there = siblings(self._rows[index].node)
+            if len(there) > 1 and there is not here:
+                self.go(index)
+                return True
+        return False
+
+    def action_fold(self) -> None:
+        if self._rows and self.node.children:
+            self._folded ^= {self.node.id}
+            self.select(self.node)
+
+    def draw(self, index: int, width: int) -> Text:
+        row, tree = self._rows[index], self.snapshot.tree
+        node = row.node
+        session = tree.session_at(node, self.current)
+        turn = node.copies.get(session.id)
+        on_path = tree.on_path(node, self.current)
+        mark = "◌" if turn is None else "○" if turn.state == "cut" else "●"
+        left = line(
+            [
+                (gutter(row, first=index == 0), "faint"),
+                (mark, "user" if on_path else "muted"),
+                (f" {turn.number} " if turn else " ", "muted"),
+            ]
+        )
+        room = width - left.cell_len
+        words = "bold" if on_path else "muted" if node.cut else ""
+        left += line(self._words(session, turn, words))
+        tags = line(self._tags(row, session, turn))
+        if node.ends and len(tree.sessions) > 1:
+            name = _clipped(node.ends.label, max(8, room * 2 // 5 - tags.cell_len))
+            tags += line([(f" {name}", "user" if node.ends is self.session else "muted")])
+        if (
+            turn
+            and (counts := _counts(turn))
+            and left.cell_len + tags.cell_len + len(counts) < width
+        ):
+            tags = line([(counts, "faint")]) + tags
+        return fitted(left, tags[1:], width)
+
+    def _words(self, session: Session, turn: Turn | None, role: str) -> Iterator[Span]:
+        if turn is None:
+            yield "unreadable" if session.faults else "no turn of its own yet", "muted"
+            return
+        yield turn.preview or "(no text)", role if turn.prompts else "muted"
+
+    def _tags(self, row: Row, session: Session, turn: Turn | None) -> Iterator[Span]:
+        drafts, ends = self.snapshot.drafts, row.node.ends
+        if row.hidden:
+            yield f" +{row.hidden}", "accent"
+        targets = [for_session(ends.id)] if ends else []
+        if turn:
+            targets += [for_prompt(prompt.id) for prompt in turn.prompts]
+            targets += [for_reply(session.id, reply.id) for reply in turn.replies]
+            if turn.damaged:
+                yield " damaged", "error"
+            if any(reply.id in self.snapshot.rewrites[session.id] for reply in turn.replies):
+                yield " rewritten", "warning"
+            if turn.state != "active":
+                yield f" {turn.state}", "muted"
+            if outcome := self._outcome(session, turn):
+                yield f" {outcome[0]}", outcome[1]
+        if not drafts.isdisjoint(targets):
+            yield " draft", "warning"
+        if ends and not self.is_live(ends):
+            if ends.id in self.runs and not ends.is_open:
+                yield " jobs", "accent"
+            elif ends.id in self.snapshot.held and ends.id not in self.runs:
+                yield " held", "muted"
+
+    def _outcome(self, session: Session, turn: Turn) -> Span | None:
+        if turn.outcome != OPEN:
+            return _OUTCOMES.get(turn.outcome)
+        if not self.is_live(session):
+            return _OUTCOMES["interrupted"]
+        run = self.runs.get(session.id)
+        if run and run.questions:
+            return "waiting", "warning"
+        if run and run.stream and run.stream.text and run.stream.turn == turn.number:
+            latest = " ".join(run.stream.text[-60:].split())[::-1]
+            return f"…{set_cell_size(latest, 12)[::-1]} live", "accent"
+        return "live", "accent"
+
+
+def _counts(turn: Turn) -> str:
+    counts = (
+        (turn.images, "image"),
+        (turn.attachments - turn.images, "file"),
+        (turn.tools, "tool"),
+    )
+    return "".join(f" {count(number, noun)}" for number, noun in counts if number)
+
+
+def _clipped(title: str, width: int) -> str:
+    """Shorten a title in its middle, since branches differ by the number at its end."""
+    title = one_line(title)
+    if cell_len(title) <= width:
+        return title
+    end = title[title.rfind(" (") :] if title.endswith(")") and " (" in title[-7:] else ""
+    return set_cell_size(title, width - len(end) - 1).rstrip() + "…" + end

@@ -1,0 +1,83 @@
+"""Loading the turn that the cursor is on, without ever holding a key up."""
+
+from __future__ import annotations
+
+import asyncio
+import time
+from collections.abc import Callable
+
+from dsh_tui.errors import UserError
+from dsh_tui.model.session import Turn
+from dsh_tui.model.transcript import Transcript
+from dsh_tui.store.logs import read_turns
+from dsh_tui.text import duration, one_line, short_number
+from dsh_tui.ui.ink import label
+from dsh_tui.ui.pieces import Shown
+from dsh_tui.ui.turn_view import TurnView
+
+_REST_SECONDS = 0.06
+_QUICK_BYTES = 1 << 20
+_QUICK_EVENTS = 300
+
+
+def caption(turn: Turn, place: str = "") -> str:
+    facts = (
+        f"Turn {turn.number}",
+        place,
+        turn.state if turn.state != "active" else "",
+        one_line(turn.route.model) if turn.route else "",
+        duration(turn.elapsed) if turn.elapsed else "",
+        f"{short_number(turn.tokens)} tokens" if turn.tokens else "",
+    )
+    return " · ".join(filter(None, facts))
+
+
+class TurnPane(TurnView):
+    """A turn that is quick to read is shown in the same frame as the key that chose it."""
+
+    _loaded: tuple[str, Turn, Transcript] | None = None
+    _asked = 0.0
+    _caption = ""
+
+    def explain(self, title: str, message: str) -> None:
+        self.workers.cancel_group(self, "turn")
+        self._set_title(title)
+        self.say(message)
+
+    def _set_title(self, title: str) -> None:
+        if title != self._caption:
+            self._caption, self.border_title = title, label(title)
+
+    def load(self, title: str, path: str, turn: Turn, dress: Callable[[Transcript], Shown]) -> None:
+        def read() -> Transcript:
+            return next(read_turns(path, [turn]))[1]
+
+        def done(body: Transcript) -> None:
+            self._loaded = (path, turn, body)
+            self._set_title(title)
+            self.show(dress(body))
+
+        async def later(rest: float) -> None:
+            await asyncio.sleep(rest)
+            if not quick and not (self.shown and self.shown.turn.key == turn.key):
+                self._set_title(title)
+                self.say("Reading the turn…")
+            try:
+                done(await asyncio.to_thread(read))
+            except UserError as error:
+                self.say(error.message)
+
+        self.workers.cancel_group(self, "turn")
+        if self._loaded and self._loaded[:2] == (path, turn):
+            done(self._loaded[2])
+            return
+        # While a key is held, turns fly past and are not worth drawing.
+        hurried, self._asked = time.monotonic() - self._asked < _REST_SECONDS, time.monotonic()
+        quick = turn.at.skip < _QUICK_BYTES and turn.length < _QUICK_EVENTS
+        if hurried or not quick:
+            self.run_worker(later(_REST_SECONDS * hurried), group="turn")
+            return
+        try:
+            done(read())
+        except UserError as error:
+            self.say(error.message)
