@@ -42,9 +42,9 @@ def typed(text: str) -> str:
     return text[text.rfind("\n", 0, start) + 1 :] if "\n" in text[start:] else text[start:]
 
 
-def count(number: int, noun: str, plural: str = "") -> str:
+def count(number: int, noun: str) -> str:
     """Return "1 turn" or "2 turns"."""
-    return f"{number:,} {noun if number == 1 else plural or noun + 's'}"
+    return f"{number:,} {noun if number == 1 else noun + 's'}"
 
 
 def short_number(number: int) -> str:

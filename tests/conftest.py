@@ -1,10 +1,12 @@
 import base64
 import contextlib
+import json
 import shutil
 
 import pytest
 from hypothesis import settings
 
+from dsh_tui.cli.main import main
 from tests.world import World
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
@@ -52,3 +54,25 @@ def cart(_recorded):
     with contextlib.closing(World(root)) as made:
         made.id = session
         yield made
+
+
+@pytest.fixture
+def home(tmp_path, monkeypatch):
+    """An empty home, which this process takes for the user's."""
+    monkeypatch.setenv("HOME", str(tmp_path))
+    monkeypatch.setenv("DSH_HOME", str(tmp_path / "home"))
+    monkeypatch.setenv("XDG_STATE_HOME", str(tmp_path / "state"))
+    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "cache"))
+    return tmp_path / "home"
+
+
+@pytest.fixture
+def call(home, capsys):
+    """Run a command in this process. Return its JSON, or with `plain` its text."""
+
+    def run(*arguments, status=0, plain=False):
+        assert main([*map(str, arguments), *([] if plain else ["--json"])]) == status
+        output = capsys.readouterr().out
+        return output if plain else json.loads(output)
+
+    return run

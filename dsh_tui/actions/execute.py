@@ -114,9 +114,7 @@ async def execute(
             raise await running.failed(error, accepted=False)
         bench.drafts.save(replace(draft, target=for_session(job.session)))
         return running
-    for other in bench.drafts.all():
-        if other.id == draft.id or (other.target, other.text) == (draft.target, draft.text):
-            bench.drafts.discard(other)
+    bench.drafts.discard(draft)
     return running
 
 

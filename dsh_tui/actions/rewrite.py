@@ -26,6 +26,6 @@ def rewrite(bench: Workbench, session_id: str, reply: Reply, text: str) -> str |
 def effect_of(state: State) -> str:
     """Say what a rewrite does for a reply in this state."""
     if state == "active":
-        return "Applies to prompts sent from dsh-tui; DSH's own web page sends the original."
+        return "In effect when you send from dsh-tui; DSH's web page sends the original."
     was = "cut" if state == "cut" else "compacted"
     return f"No effect on this session, since the reply was {was}; a branch from here gets it."

@@ -24,7 +24,7 @@ from dsh_tui.model.plan import find_target, plan_from
 from dsh_tui.store.drafts import Draft, for_session
 from dsh_tui.store.places import Places
 
-BANNER = "Demo: real DSH, an offline scripted model, and a sample home that goes on exit."
+BANNER = "Demo: real DSH, an offline scripted model, and a throwaway sample home."
 _MODEL = "scripted-model"
 _SETTINGS = [
     {"id": "llm-deepseek", "config": {"models": [{"id": _MODEL}]}},

@@ -62,7 +62,17 @@ class Drafts:
 
     def save(self, draft: Draft) -> None:
         files.write(self._path(draft), replace(draft, time=time.time_ns() // 1000))
+        self._remove(self._twins(draft))
 
     def discard(self, draft: Draft) -> None:
-        with files.writing(self._path(draft)):
-            self._path(draft).unlink(missing_ok=True)
+        self._remove([draft, *self._twins(draft)])
+
+    def _twins(self, draft: Draft) -> list[Draft]:
+        """Return the other drafts that say the same, as a command that is run twice leaves."""
+        same = (other for other in self.all() if other.id != draft.id)
+        return [other for other in same if replace(other, id=draft.id, time=draft.time) == draft]
+
+    def _remove(self, drafts: list[Draft]) -> None:
+        for path in map(self._path, drafts):
+            with files.writing(path):
+                path.unlink(missing_ok=True)

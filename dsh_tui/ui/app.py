@@ -130,6 +130,6 @@ def run_screen(bench: Workbench, family: Family | None = None) -> int:
     app = TurnsApp(bench, family)
     app.run()
     if app.left_running:
-        runs = count(app.left_running, "run goes", "runs go")
-        print(f"{runs} on. `dsh-tui` picks it up, and `dsh-tui host stop` ends it.")
+        runs = count(app.left_running, "run")
+        print(f"Still going: {runs}. Watch with `dsh-tui`, or end with `dsh-tui host stop`.")
     return app.return_code or 0

@@ -38,15 +38,20 @@ class KeyBar(Inked):
         self._update()
 
     def _update(self) -> None:
+        if not self.screen.is_active:
+            return
         hints: dict[str, Text] = {}
         active = (each.binding for each in self.screen.active_bindings.values())
         for binding in sorted(filter(keys.is_hint, active), key=keys.hint_order):
             spans = [(f" {keys.display(binding.key)}", "accent"), (f" {binding.description} ", "")]
             hints.setdefault(binding.action, line(spans))
         width, right, left = self.size.width, hints.pop("help", Text()), Text()
+        right.rstrip()
         for hint in hints.values():
-            if left.cell_len + hint.cell_len + right.cell_len < width:
-                left += hint
+            if left.cell_len + hint.cell_len + right.cell_len > width:
+                break
+            left += hint
+        left.rstrip()
         if (text := fitted(left, right, width)) != self._text:
             self._text = text
             self.refresh()

@@ -167,6 +167,7 @@ class ConversationScreen(MainScreen):
         self.remove_class("-zoom")
         self.add_class("-editing")
         self.editor.set_class(edit.plan is not None, "-above")
+        self.editor.set_class(edit.reply is not None, "-half")
         self.editor.open(edit)
         self.set_focus(self.editor)
         self.turns.can_focus = self.turn_pane.can_focus = False

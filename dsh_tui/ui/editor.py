@@ -139,6 +139,10 @@ class Editor(TextArea):
         event.stop()
         event.prevent_default()
 
+    def check_consume_key(self, key: str, character: str | None = None) -> bool:
+        """Letters are not commands even while the text is held still."""
+        return character is not None and character.isprintable()
+
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
         edit = self.subject
         if action == "submit":

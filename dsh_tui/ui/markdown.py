@@ -113,7 +113,9 @@ def _inline(node: SyntaxTreeNode) -> Text:
 
 
 def _table(node: SyntaxTreeNode, width: int, console: Console) -> list[Text]:
-    head, *body = ([_inline(c) for c in row.children] for part in node.children for row in part.children)
+    head, *body = (
+        [_inline(c) for c in row.children] for part in node.children for row in part.children
+    )
     if 5 * len(head) > width:
         # Rich would drop the columns that do not fit.
         return [line for row in (head, *body) for line in wrap(Text(" | ").join(row), width)]

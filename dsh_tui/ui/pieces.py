@@ -29,6 +29,7 @@ from dsh_tui.ui.markdown import blocks
 from dsh_tui.ui.wrapping import chunks
 
 _PROMPT_LINES = 4
+_ROOMY = 20
 _MAX_DIFF_LINES = 2000
 
 
@@ -103,7 +104,11 @@ class Layout:
             if work and index == min(work):
                 pieces.append(self._work_line([parts[each] for each in work]))
             if not isinstance(part, Injected) and (index not in work or "work" in self._toggled):
-                pieces += self._part(part, str(index))
+                added = list(self._part(part, str(index)))
+                # Where there is room, work stands apart from the words before it.
+                if added and pieces and pieces[-1].message and self._height > _ROOMY:
+                    added[0] = added[0]._replace(spaced=True)
+                pieces += added
         pieces += self._unfinished()
         if injected and not what.running:
             pieces += self._context(injected)

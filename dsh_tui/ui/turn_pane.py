@@ -57,8 +57,8 @@ class TurnPane(TurnView):
             self._set_title(title)
             self.show(dress(body))
 
-        async def later(rest: float) -> None:
-            await asyncio.sleep(rest)
+        async def later() -> None:
+            await asyncio.sleep(_REST_SECONDS * hurried)
             if not quick and not (self.shown and self.shown.turn.key == turn.key):
                 self._set_title(title)
                 self.say("Reading the turn…")
@@ -75,7 +75,7 @@ class TurnPane(TurnView):
         hurried, self._asked = time.monotonic() - self._asked < _REST_SECONDS, time.monotonic()
         quick = turn.at.skip < _QUICK_BYTES and turn.length < _QUICK_EVENTS
         if hurried or not quick:
-            self.run_worker(later(_REST_SECONDS * hurried), group="turn")
+            self.run_worker(later, group="turn")
             return
         try:
             done(read())

@@ -1,0 +1,53 @@
+"""A user's visit to the screen: press keys, and read what is shown."""
+
+import asyncio
+import contextlib
+import time
+
+from dsh_tui.ui.app import TurnsApp
+
+
+class Visit:
+    def __init__(self, pilot):
+        self.pilot, self.app = pilot, pilot.app
+
+    @property
+    def text(self):
+        return "\n".join(strip.text for strip in self.app.screen._compositor.render_strips())
+
+    @property
+    def cursor(self):
+        """The row that the cursor is on."""
+        rows = (row.split("││")[0] for row in self.text.splitlines())
+        return next((row for row in rows if row.startswith("│>")), "")
+
+    async def press(self, *keys):
+        await self.pilot.press(*keys)
+
+    async def until(self, condition):
+        deadline = time.monotonic() + float(__import__("os").environ.get("WAIT", 60))
+        while not condition():
+            assert time.monotonic() < deadline, f"waited in vain at:\n{self.text}"
+            await asyncio.sleep(0.02)
+
+    async def see(self, *texts):
+        await self.until(lambda: all(text in self.text for text in texts))
+
+    async def lose(self, text):
+        await self.until(lambda: text not in self.text)
+
+    async def at(self, text):
+        await self.until(lambda: text in self.cursor)
+
+    async def retype(self, text):
+        await self.press("ctrl+u", *text)
+
+
+@contextlib.asynccontextmanager
+async def visit(bench, session=None, size=(80, 24)):
+    app = TurnsApp(bench, bench.family(session) if session else None)
+    async with app.run_test(size=size) as pilot:
+        user = Visit(pilot)
+        if session:
+            await user.at("●")
+        yield user
