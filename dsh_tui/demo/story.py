@@ -117,7 +117,8 @@ _STEPS = {
                     "write",
                     {
                         "file_path": "test_cart.py",
-                        "content": "from decimal import Decimal\n\nfrom cart import Item, total\n\n\n"
+                        "content": "from decimal import Decimal\n\n"
+                        "from cart import Item, total\n\n\n"
                         "def test_total_rounds_half_up():\n"
                         '    tea = Item("tea", Decimal("0.535"), 5)\n'
                         '    assert total([tea]) == Decimal("2.68")\n',

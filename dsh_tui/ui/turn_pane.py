@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import asyncio
+import functools
 import time
 from collections.abc import Callable
 
@@ -75,7 +76,8 @@ class TurnPane(TurnView):
         hurried, self._asked = time.monotonic() - self._asked < _REST_SECONDS, time.monotonic()
         quick = turn.at.skip < _QUICK_BYTES and turn.length < _QUICK_EVENTS
         if hurried or not quick:
-            self.run_worker(later, group="turn")
+            # Not a coroutine, which would be left unawaited if cancelled before its start.
+            self.run_worker(functools.partial(later), group="turn")
             return
         try:
             done(read())
