@@ -103,6 +103,9 @@ def test_a_steering_prompt_is_branched_with_the_work_before_it(cart):
     )
     assert cart.requests[-2].prompts[-2:] == ["slow four", "up"]
     assert cart.requests[-1].prompts[-3:] == ["slow four", "left", "up"]
+    waiting = ("--message", prompts[2]["id"], "--text", "up", "--no-send")
+    cart.cli("branch", cart.id, *waiting)
+    assert cart.drafts() == ["left\n\nup"]
     for request in cart.resume(first, second):
         assert "Re: slow four" in request.texts("assistant")
         assert "right" not in request.prompts
@@ -169,3 +172,11 @@ def test_a_replay_sends_the_later_prompts_one_at_a_time_until_one_fails(cart):
     failed = cart.fails("run-failed", "branch", cart.id, "--turn", 1, "--text", "fail", "--replay")
     assert failed["left"] == 2
     assert cart.resume(failed["session"]).prompts == ["fail", "again"]
+
+
+def test_a_replay_that_fails_later_leaves_no_draft_of_what_has_run(cart):
+    cart.fails("run-failed", "send", cart.id, "--text", "fail four")
+    before = cart.drafts()
+    failed = cart.fails("run-failed", "branch", cart.id, "--turn", 3, "--text", "3", "--replay")
+    assert failed["error"]["message"].startswith("Replayed prompt 1 did not finish.")
+    assert cart.drafts() == before

@@ -1,5 +1,6 @@
 """Hosts, approvals and failures, from the command line on real DSH."""
 
+import asyncio
 import contextlib
 import os
 import pty
@@ -8,7 +9,10 @@ import signal
 import subprocess
 import sys
 
+from dsh_tui.actions.rerun import outgoing
 from dsh_tui.host.launch import socket_directory
+from dsh_tui.host.protocol import Job
+from dsh_tui.store.drafts import Draft, for_session
 from tests.logs import Log
 
 
@@ -184,3 +188,33 @@ def test_a_branch_keeps_a_cut_that_another_plugin_made_inside_the_turn(world):
     states = [(turn["turn"], turn["state"]) for turn in world.cli("show", child)["turns"]]
     assert states == [(1, "active"), (2, "cut"), (3, "cut"), (5, "active")]
     assert world.resume(child).prompts == ["one", "zwei", "again"]
+
+
+def test_a_draft_that_reached_the_log_is_not_offered_again(cart):
+    bench = cart.bench()
+    logged = cart.session(cart.id).turns[-1].prompts[0].id
+    bench.drafts.save(Draft(for_session(cart.id), "three", sent_as=logged))
+    cart.fails("not-found", "send", cart.id)
+    assert cart.drafts() == []
+
+
+def test_stopping_the_host_stops_its_runs_in_good_order(cart):
+    command = cart.command("send", cart.id, "--text", "slow four", "--json")
+    with subprocess.Popen(command, env=cart.environ, stdout=subprocess.PIPE, text=True) as process:
+        cart.until(lambda: cart.requests)
+        cart.cli("host", "stop")
+        assert '"code": "stopped"' in process.stdout.read()
+
+
+async def test_a_stop_that_comes_before_the_cut_leaves_history_alone(cart):
+    bench = cart.bench()
+    prompt = cart.session(cart.id).turns[1].prompts[0].id
+    job = Job(cart.id, cut={"from": prompt, "id": "m", "lastTurn": 3}, prompts=[outgoing("2")])
+    with contextlib.closing(bench.hosts):
+        async with bench.hosts.hold() as host:
+            started = asyncio.create_task(host.start(job))
+            while cart.id not in host.runs:  # noqa: ASYNC110
+                await asyncio.sleep(0)
+            await host.stop_started()
+            assert (await (await started)[1]).reason.kind == "aborted"
+    assert (cart.session(cart.id).cuts, cart.requests) == ((), [])

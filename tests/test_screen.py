@@ -6,6 +6,8 @@ import pytest
 from textual import events
 
 from dsh_tui.actions.workbench import Workbench
+from dsh_tui.log.events import Block
+from dsh_tui.store.drafts import Draft, for_session
 from dsh_tui.store.places import Places
 from dsh_tui.ui import keys
 from tests.logs import Log
@@ -159,3 +161,13 @@ async def test_help_and_the_palette_come_from_the_keys(bench, forked):
         await user.see("Rewrite the reply")
         await user.press("enter")
         await user.see("Rewriting the reply of turn 3")
+
+
+async def test_a_waiting_image_is_not_lost_by_looking_at_it(bench, forked):
+    image = Block("image", attachment={"attachmentId": "sha256:00"})
+    bench.drafts.save(Draft(for_session("a"), "", (image,)))
+    async with visit(bench, "a") as user:
+        await user.press("i")
+        await user.see("1 attachment")
+        await user.press("escape")
+    assert [draft.attachments for draft in bench.drafts.all()] == [(image,)]

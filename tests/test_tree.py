@@ -96,3 +96,17 @@ def test_a_plan_counts_only_what_is_still_in_the_conversation(home):
 )
 def test_a_branch_gets_the_next_free_number(title, taken, expected):
     assert next_title(title, taken) == expected
+
+
+def test_a_cut_prompt_is_followed_only_by_what_the_same_cut_took(home):
+    log = Log().turns("one", "two", "three").turn("3b", cutting="three").turn("2b", cutting="two")
+    session = log.read(home)
+    plan = plan_from(session, find_target(session, "prompt", 2, None))
+    assert [session.turns[index].preview for index, _ in plan.later] == ["3b"]
+
+
+def test_a_turn_that_ended_before_its_prompt_goes_with_the_cut(home, call):
+    log = Log().turns("one", "two").add("turn/start", {"turn": 3})
+    log.add("turn/end", {"turn": 3, "reason": {"kind": "aborted"}}).number = 3
+    log.turn("deux", cutting="two").write(home)
+    assert drawing(call, "a") == ["● 1 one", "├─○ 2 two (cut)", "│ ○ 3  (cut)", "● 4 deux"]

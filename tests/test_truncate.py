@@ -110,7 +110,8 @@ def test_when_the_resend_fails_the_user_is_told_and_keeps_the_text(cart):
     assert cart.drafts() == ["2"]
     cart.refuse = None
     assert cart.cli("send", cart.id)["reply"] == "Re: 2"
-    assert "three" not in cart.resume(cart.id).prompts
+    assert cart.requests[-1].prompts == ["one", "2"]
+    assert cart.resume(cart.id).prompts == ["one", "2", "again"]
 
 
 def test_a_prompt_left_in_the_queue_becomes_a_draft_and_does_not_run(cart):

@@ -4,6 +4,8 @@ import asyncio
 import contextlib
 import time
 
+from textual import events
+
 from dsh_tui.ui.app import TurnsApp
 
 
@@ -24,8 +26,14 @@ class Visit:
     async def press(self, *keys):
         await self.pilot.press(*keys)
 
+    async def press_alone(self, key):
+        """Press a key as if after a pause in typing."""
+        event = events.Key(key, key)
+        event.time += 60
+        self.app.post_message(event)
+
     async def until(self, condition):
-        deadline = time.monotonic() + float(__import__("os").environ.get("WAIT", 60))
+        deadline = time.monotonic() + 60
         while not condition():
             assert time.monotonic() < deadline, f"waited in vain at:\n{self.text}"
             await asyncio.sleep(0.02)

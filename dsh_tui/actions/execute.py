@@ -9,8 +9,6 @@ from __future__ import annotations
 import asyncio
 from dataclasses import dataclass, field
 
-from msgspec.structs import replace
-
 from dsh_tui.actions.advice import explain
 from dsh_tui.actions.workbench import Workbench
 from dsh_tui.errors import UserError
@@ -39,25 +37,33 @@ class Running:
         """Wait for the last turn and return its reply, or raise what ended the run."""
         progress = await asyncio.shield(self.ending)
         if error := _error_of(progress, self.job):
-            raise await self.failed(error, accepted=True)
+            raise await self.failed(error, progress.sent)
         return await asyncio.to_thread(self._last_reply) if self.job.prompts else None
 
-    async def failed(self, error: UserError, accepted: bool) -> UserError:
+    async def failed(self, error: UserError, sent: int) -> UserError:
         """Keep the text, and add to the error what has changed already."""
         session = await asyncio.to_thread(self._session)
         cut = self.job.cut and session and own_cut(session, self.job.cut["id"])
-        changed = bool(accepted or cut or (self.job.fork and session))
-        if not changed:
+        if not (sent or cut or (self.job.fork and session)):
             if self.job.fork:
                 self.bench.rewrites.forget(self.job.session)
             return error
-        error.facts |= {"history_changed": True, "session": self.job.session, "accepted": accepted}
+        error.facts |= {"history_changed": True, "session": self.job.session, "accepted": sent > 0}
+        if sent > 1:
+            error.message = f"Replayed prompt {sent - 1} did not finish. {error.message}"
+            return error
         if cut:
             error.message = f"History was cut, but the rerun did not finish. {error.message}"
-        if not accepted or error.code != "stopped":
-            self.bench.drafts.save(replace(self.draft, target=for_session(self.job.session)))
+        if not sent or error.code != "stopped":
+            self.leave_waiting()
             error.message += " Your text is kept as the session's draft."
         return error
+
+    def leave_waiting(self) -> None:
+        waiting = Draft(for_session(self.job.session), self.draft.text, self.draft.attachments)
+        self.bench.drafts.save(waiting)
+        if waiting.target != self.draft.target:
+            self.bench.drafts.discard(self.draft)
 
     def _session(self) -> Session | None:
         """Ask the log, since a host that was killed could not say how far it got."""
@@ -111,8 +117,9 @@ async def execute(
         running.notes.append(f"Moved {waited} from DSH's queue to this session's drafts.")
     if not progress.sent:
         if error := _error_of(await ending, job):
-            raise await running.failed(error, accepted=False)
-        bench.drafts.save(replace(draft, target=for_session(job.session)))
+            error.message = " ".join([error.message, *running.notes])
+            raise await running.failed(error, sent=0)
+        running.leave_waiting()
         return running
     bench.drafts.discard(draft)
     return running

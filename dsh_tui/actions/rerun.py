@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import asyncio
 import uuid
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 from msgspec.structs import replace
@@ -16,11 +16,12 @@ from dsh_tui.actions.workbench import Workbench
 from dsh_tui.errors import UserError
 from dsh_tui.host.protocol import Job, Outgoing
 from dsh_tui.log.events import Block, Message, Route
-from dsh_tui.model.plan import Plan, Target, next_title, require_in_context
+from dsh_tui.model.plan import Plan, Target, fruitless, next_title, require_in_context
 from dsh_tui.model.session import Session
 from dsh_tui.store import locks
 from dsh_tui.store.drafts import Draft, for_prompt
 from dsh_tui.store.family import Family
+from dsh_tui.store.logs import read_turns
 from dsh_tui.text import typed
 
 
@@ -29,12 +30,17 @@ def marker_id(request_id: str) -> str:
     return f"dsh-turns-cut:{request_id}"
 
 
-def read_prompt(family: Family, session: Session, target: Target) -> Message:
-    prompts = family.transcript(session.id, session.turns[target.turn_index]).prompts
-    found = next((message for message in prompts if message.id == target.said.id), None)
-    if found is None:
+def _read_prompts(family: Family, session: Session, targets: Sequence[Target]) -> list[Message]:
+    turns = [session.turns[index] for index in dict.fromkeys(index for index, _ in targets)]
+    bodies = read_turns(family.paths[session.id], turns)
+    found = {message.id: message for _, body in bodies for message in body.prompts}
+    if any(said.id not in found for _, said in targets):
         raise refusal("stale")
-    return found
+    return [found[said.id] for _, said in targets]
+
+
+def read_prompt(family: Family, session: Session, target: Target) -> Message:
+    return _read_prompts(family, session, [target])[0]
 
 
 def edit_of(original: Message, text: str | None) -> Draft:
@@ -47,19 +53,25 @@ def outgoing(text: str, attachments: Iterable[Block] = ()) -> Outgoing:
     return Outgoing(str(uuid.uuid4()), [*([Block("text", text)] if text else []), *attachments])
 
 
-def _again(family: Family, plan: Plan, targets: Iterable[Target]) -> list[Outgoing]:
-    messages = (read_prompt(family, plan.session, target) for target in targets)
+def _again(family: Family, plan: Plan, targets: Sequence[Target]) -> list[Outgoing]:
+    messages = _read_prompts(family, plan.session, targets)
     return [outgoing(message.text, message.attachments) for message in messages]
+
+
+def _hand_over(bench: Workbench, draft: Draft, old_text: str | None = None) -> Outgoing:
+    """Save a draft, unless the log has its text, and return the prompt that it becomes."""
+    checks.require_prompt(draft)
+    prompt = outgoing(draft.text, draft.attachments)
+    if draft.text != old_text:
+        bench.drafts.save(replace(draft, sent_as=prompt.id))
+    return prompt
 
 
 def _prompts(
     bench: Workbench, family: Family, plan: Plan, draft: Draft, replay: bool
 ) -> list[Outgoing]:
-    checks.require_prompt(draft)
-    if draft.text != read_prompt(family, plan.session, plan.target).text:
-        bench.drafts.save(draft)
-    later = _again(family, plan, plan.later if replay else ())
-    return [outgoing(draft.text, draft.attachments), *later]
+    first = _hand_over(bench, draft, read_prompt(family, plan.session, plan.target).text)
+    return [first, *_again(family, plan, plan.later if replay else ())]
 
 
 async def branch(
@@ -88,6 +100,11 @@ async def branch(
             prompts=prompts if send else [],
         )
 
+    if plan.companions and not send:
+        # With nothing sent, the prompts that came with this one can only wait in its draft.
+        parts: list[Message | Draft] = [*_read_prompts(family, source, plan.companions), draft]
+        attachments = tuple(block for part in parts for block in part.attachments)
+        draft = replace(draft, text="\n\n".join(p.text for p in parts), attachments=attachments)
     job = await asyncio.to_thread(prepare)
     async with bench.hosts.hold() as host:
         if model:
@@ -111,20 +128,25 @@ async def truncate(
     session = plan.session
     prompts = await asyncio.to_thread(_prompts, bench, family, plan, draft, replay)
     require_in_context(plan)
-    cut = {
-        "from": plan.target.said.id,
+    job = Job(session.id, cut=_cut(session, plan.target, request_id), prompts=prompts)
+    return await _continue(bench, family, session, job, draft)
+
+
+def _cut(session: Session, target: Target, request_id: str | None = None) -> dict[str, Any]:
+    return {
+        "from": target.said.id,
         "id": marker_id(request_id or str(uuid.uuid4())),
         # The bridge checks this under the session's lock: no turn goes that was not confirmed.
         "lastTurn": session.turns[-1].number,
     }
-    return await _continue(bench, family, session, Job(session.id, cut=cut, prompts=prompts), draft)
 
 
 async def send(bench: Workbench, family: Family, session: Session, draft: Draft) -> Running:
     """Run a new prompt at the end of a session."""
-    checks.require_prompt(draft)
-    bench.drafts.save(draft)
-    job = Job(session.id, prompts=[outgoing(draft.text, draft.attachments)])
+    job = Job(session.id, prompts=[_hand_over(bench, draft)])
+    if (failed := fruitless(session)) and read_prompt(family, session, failed).text == draft.text:
+        # The same words go in place of the attempt that failed, or the model would get both.
+        job = replace(job, cut=_cut(session, failed))
     return await _continue(bench, family, session, job, draft)
 
 

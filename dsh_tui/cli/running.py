@@ -18,7 +18,7 @@ from dsh_tui.model.plan import Plan, find_target, own_cut, plan_from, require_in
 from dsh_tui.model.session import Cut, Session
 from dsh_tui.store.drafts import Draft, for_session
 from dsh_tui.store.family import Family
-from dsh_tui.text import count, short_id, typed
+from dsh_tui.text import short_id, typed
 
 
 def run(bench: Workbench, options: Namespace) -> None:
@@ -26,7 +26,13 @@ def run(bench: Workbench, options: Namespace) -> None:
 
     async def main() -> None:
         with contextlib.closing(bench.hosts):
-            await commands[options.command](bench, options)
+            try:
+                await commands[options.command](bench, options)
+            except asyncio.CancelledError:
+                # Ctrl+C stops what this command started. A lost terminal leaves it running.
+                for each in bench.hosts.reachable:
+                    await each.stop_started()
+                raise
 
     asyncio.run(main())
 
@@ -89,7 +95,7 @@ async def truncate(bench: Workbench, options: Namespace) -> None:
         message = f"The prompt of turn {plan.turn.number} is not the text given as --expect."
         raise UserError("stale", message)
     if options.dry_run:
-        return _print_plan(plan, options, plan.truncation_notes())
+        return _print_plan(plan, options, plan.truncation_notes(options.replay))
     draft = rerun.edit_of(original, text_option(options.text))
     if not options.yes:
         await checks.require_writable(bench, family, plan.session)
@@ -99,7 +105,7 @@ async def truncate(bench: Workbench, options: Namespace) -> None:
     )
     if not options.json:
         remark(f"Truncated {plan.session.id}: {plan.brief(options.replay)}.")
-        for line in plan.truncation_notes() if options.yes else ():
+        for line in plan.truncation_notes(replay=False) if options.yes else ():
             remark(line)
     reply = await _outcome(running, options)
     if options.json:
@@ -142,9 +148,7 @@ async def _confirm(plan: Plan, replay: bool) -> None:
     if descriptor is None:
         message = f"This would drop {plan.loss}. Pass --yes to go ahead."
         raise UserError("confirmation-needed", message)
-    lines = [f"This drops {plan.loss} of “{plan.session.label}”.", *plan.truncation_notes()]
-    if replay:
-        lines.append(f"{count(len(plan.later), 'later prompt')} will be sent again.")
+    lines = [f"This drops {plan.loss} of “{plan.session.label}”.", *plan.truncation_notes(replay)]
     with contextlib.suppress(EOFError):
         if await asking.confirm(descriptor, "\n".join([*lines, "Truncate and rerun?"])):
             return
@@ -156,7 +160,7 @@ async def send(bench: Workbench, options: Namespace) -> None:
     session = family.session(family.named)
     target = for_session(session.id)
     text = text_option(options.text)
-    draft = bench.drafts.latest(target) if text is None else Draft(target, typed(text))
+    draft = bench.drafts.latest(target, [session]) if text is None else Draft(target, typed(text))
     if draft is None:
         raise UserError("not-found", "This session has no waiting draft. Pass --text.")
     reply = await _outcome(await rerun.send(bench, family, session, draft), options)
@@ -197,6 +201,7 @@ async def host(bench: Workbench, options: Namespace) -> None:
     ]
     if stopping:
         await bench.hosts.stop_all()
+    bench.hosts.require_answers()
     if options.json:
         emit({"hosts": report})
     else:

@@ -37,7 +37,7 @@ class _Printer:
 
 
 async def watch(running: Running, stream: bool) -> str | None:
-    """Return the last reply. Ctrl+C stops the run, while a lost terminal leaves it running."""
+    """Return the last reply."""
     hosts, session_id = running.bench.hosts, running.job.session
     descriptor = asking.terminal()
     printer = _Printer()
@@ -67,10 +67,6 @@ async def watch(running: Running, stream: bool) -> str | None:
     changed()
     try:
         reply = await running.finish()
-    except asyncio.CancelledError:
-        if host := hosts.holder(session_id):
-            await host.tell("stop", session=session_id)
-        raise
     finally:
         printer.end_line()
         hosts.watchers.remove(changed)

@@ -7,7 +7,6 @@ import path from 'node:path';
 
 export const name = 'dsh-turns';
 
-const PROTOCOL = 1;
 const MAX_REQUEST = 64 << 20;
 const FIRST = { global: true, prepend: true };
 const SERVICES = ['sessionController', 'sessionQuery', 'sessions', 'agents', 'llm'];
@@ -190,7 +189,9 @@ function serve(ctx, { socket, scratch, idleMs }) {
   async function open(request, entry) {
     const { session, model } = request;
     const provider = model?.provider ?? request.provider ?? dsh.sessionController.agents.agentOptions().provider;
-    if (request.prompts.length && !(await dsh.llm.listModels(provider)).length) throw refusal('no-credential', provider);
+    // DeepSeek's adapter lists no models while it has no key. Others may list none and still work.
+    const needsKey = request.prompts.length && provider === 'deepseek-official';
+    if (needsKey && !(await dsh.llm.listModels(provider)).length) throw refusal('no-credential');
     if (!entry.agent) {
       const opening = request.fork ? fork(dsh, session, request.fork) : request.create ? create(dsh, session, request.create) : resume(dsh, session);
       Object.assign(entry, await opening);
@@ -202,17 +203,14 @@ function serve(ctx, { socket, scratch, idleMs }) {
     const { session, title, model, companions, prompts } = request;
     await open(request, entry);
     const { agent, job } = entry;
-    facts.changed = Boolean(request.fork ?? request.create);
     if (title) await dsh.sessionController.rename({ sessionId: session, title });
     const controller = dsh.sessionController.agents;
     const route = ({ provider, model, reasoningEffort }) => [provider, model, reasoningEffort].join();
     if (model && route(model) !== route(controller.selectionFor(agent).current)) controller.selectForNextRequest(agent, model);
+    if (job.stopped) return { kind: 'aborted' };
     facts.unqueued = waiting(agent).filter(fromPerson);
     for (const message of facts.unqueued) agent.inbox.remove(message.id);
-    if (request.cut) {
-      facts.marker = await cut(dsh, agent, request.cut);
-      facts.changed = true;
-    }
+    if (request.cut) facts.marker = await cut(dsh, agent, request.cut);
     await dsh.sessions.flush(agent.session);
     for (const prompt of prompts) {
       if (job.stopped) return { kind: 'aborted' };
@@ -235,13 +233,14 @@ function serve(ctx, { socket, scratch, idleMs }) {
   async function run(request) {
     const { session } = request;
     await held.get(session)?.released;
+    if (!server.listening) throw refusal('host-lost');
     const entry = held.get(session) ?? {};
     if (entry.job || entry.agent?.status === 'running') throw refusal('busy');
     held.set(session, Object.assign(entry, { job: {} }));
-    const facts = { changed: false, sent: 0, unqueued: [] };
+    const facts = { sent: 0, unqueued: [] };
     const answer = Promise.withResolvers();
     emit('started', session);
-    perform(request, entry, facts, () => answer.resolve(facts))
+    entry.job.done = perform(request, entry, facts, () => answer.resolve(facts))
       .then((reason) => ({ reason }), (error) => ({ error: describe(error) }))
       .then(async (result) => {
         const { stopped } = entry.job;
@@ -277,19 +276,23 @@ function serve(ctx, { socket, scratch, idleMs }) {
       }));
       const parts = ['composeAgent', 'presetForObservation', 'agentOptions', 'selectionFor', 'selectForNextRequest'];
       const lacking = parts.filter((part) => dsh.sessionController && !dsh.sessionController.agents?.[part]);
-      return { protocol: PROTOCOL, pid: process.pid, runs, missing: [...missing, ...lacking.map((part) => `sessionController.agents.${part}`)] };
+      return { pid: process.pid, runs, missing: [...missing, ...lacking.map((part) => `sessionController.agents.${part}`)] };
     },
-    hold({ on }, client) { client.holds = on; },
+    hold({ on }, client) {
+      if (!server.listening) throw refusal('host-lost');
+      client.holds = on;
+    },
     models: () => dsh.sessionController.modelCatalog(),
     answer({ ask: id, value }) { asks.get(id)?.resolve(value); },
     async stop({ session }) {
       const entry = held.get(session);
-      if (entry?.job) entry.job.stopped = true;
+      const job = Object.assign(entry?.job ?? {}, { stopped: true });
       entry?.agent?.cancel({ kind: 'user' }, { keepInbox: true });
-      await entry?.agent?.whenIdle();
+      await Promise.all([job.done, entry?.agent?.whenIdle()]);
       await release(session, true);
     },
     async shutdown() {
+      server.close();
       await Promise.all([...held.keys()].map((session) => operations.stop({ session })));
       exit();
     },

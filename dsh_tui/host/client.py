@@ -14,9 +14,10 @@ import msgspec
 
 from dsh_tui import codec
 from dsh_tui.errors import UserError
-from dsh_tui.host.protocol import VERSION, Hello, Incoming, Job, Progress, Run
+from dsh_tui.host.protocol import Hello, Incoming, Job, Progress, Run
 from dsh_tui.log.events import Failure
 
+GREETING_SECONDS = 10
 _MAX_LINE = 256 << 20
 _LOST = Failure("DSH ended unexpectedly.", "host-lost")
 
@@ -38,16 +39,26 @@ class Host:
         self._ids = itertools.count(1)
         self._answers: dict[int, asyncio.Future[Incoming]] = {}
         self._endings: dict[str, asyncio.Future[Progress]] = {}
+        self._started: set[str] = set()
         self._listener = asyncio.create_task(self._listen())
 
     @classmethod
     async def connect(cls, path: Path, changed: Callable[[], None]) -> Host | None:
-        """Return None if nothing answers there, or the host is just leaving."""
+        """Return None if nothing answers there, or the host is just leaving.
+
+        Raise TimeoutError if it is there and says nothing.
+        """
         try:
             host = cls(path, await asyncio.open_unix_connection(path, limit=_MAX_LINE), changed)
-            await host.call("hello")
-        except (OSError, UserError):
+        except OSError:
             return None
+        try:
+            await asyncio.wait_for(host.call("hello"), GREETING_SECONDS)
+        except UserError:
+            return None
+        except (TimeoutError, asyncio.CancelledError):
+            host.close()
+            raise
         return host
 
     @property
@@ -62,9 +73,15 @@ class Host:
     async def start(self, job: Job) -> tuple[Progress, asyncio.Future[Progress]]:
         """Hand a job over. Return once its first prompt is on disk, or it has ended sooner."""
         run = str(uuid.uuid4())
+        self._started.add(job.session)
         ending = self._endings[run] = asyncio.get_running_loop().create_future()
         value = await self.call("run", run=run, **msgspec.to_builtins(job))
         return msgspec.convert(value, Progress), ending
+
+    async def stop_started(self) -> None:
+        """Stop the runs that were handed over on this connection."""
+        for session_id in self._started:
+            await self.tell("stop", session=session_id)
 
     async def closed(self) -> None:
         await asyncio.wait([self._listener])
@@ -117,8 +134,7 @@ class Host:
     def _greet(self, hello: Hello) -> None:
         self.pid = hello.pid
         self.missing = hello.missing
-        if hello.protocol == VERSION:
-            self.runs = {run.session: run for run in hello.runs}
+        self.runs = {run.session: run for run in hello.runs}
 
 
 def _settle(future: asyncio.Future[Any], line: Incoming) -> None:

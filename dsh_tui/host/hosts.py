@@ -24,6 +24,7 @@ class Hosts:
         self._starting = asyncio.Lock()
         self._own: Host | None = None
         self._holds = 0
+        self._silent: list[Path] = []
         self.watchers: list[Callable[[], None]] = []
         """Called after anything about a run has changed."""
 
@@ -45,11 +46,25 @@ class Hosts:
         """Connect to every host that is running, and start none."""
         async with self._connecting:
             self._hosts = {host.path: host for host in self.reachable}
+            self._silent = []
             for path in sockets_of(self._places):
-                if path not in self._hosts and (host := await Host.connect(path, self._changed)):
-                    self._hosts[path] = host
-                    self._changed()
+                try:
+                    if path not in self._hosts and (
+                        host := await Host.connect(path, self._changed)
+                    ):
+                        self._hosts[path] = host
+                        self._changed()
+                except TimeoutError:
+                    self._silent.append(path)
         return self.reachable
+
+    def require_answers(self) -> None:
+        if self._silent:
+            raise UserError(
+                "host-failed",
+                f"The DSH at {self._silent[0]} does not answer. Wait, or end the process that "
+                f"`pgrep -f {self._silent[0].stem}` names.",
+            )
 
     @contextlib.asynccontextmanager
     async def hold(self) -> AsyncIterator[Host]:
@@ -76,6 +91,7 @@ class Hosts:
             await self.discover()
             self._own = self._hosts.get(path)
         if self._own is None:
+            self.require_answers()
             raise UserError("host-lost", "DSH ended just after it started. Try again.")
         if self._own.missing:
             raise UserError(

@@ -8,8 +8,6 @@ from msgspec import Struct
 
 from dsh_tui.log.events import Block, Failure, Message, Reason, Record, Route
 
-VERSION = 1
-
 
 class Outgoing(Record):
     id: str
@@ -34,7 +32,6 @@ class Job(Record, omit_defaults=False):
 class Progress(Record):
     """How far a job got."""
 
-    changed: bool = False
     marker: int | None = None
     sent: int = 0
     unqueued: list[Message] = []
@@ -105,7 +102,6 @@ class Run(Record):
 
 
 class Hello(Record):
-    protocol: int
     pid: int
     runs: list[Run] = []
     missing: list[str] = []

@@ -30,7 +30,6 @@ class Outliner:
         self._cuts: list[Cut] = []
         self._faults: list[Fault] = []
         self._title: str | None = None
-        self._cwd = header.cwd
         self._route: Route | None = None
         self._inherited = header.seed_length or 0
         self._reshaped = -1
@@ -51,7 +50,6 @@ class Outliner:
             header=self._header,
             turns=tuple(self._turns),
             title=self._title,
-            cwd=self._cwd,
             inherited=self._inherited,
             # A subagent may start from a copy of its parent, but is no branch of it.
             kin=frozenset(own if self._header.subagent else self._kin),
@@ -159,9 +157,9 @@ class Outliner:
         if change in ("summary", "prune"):
             self._reshaped = event.seq
         if change == "summary":
-            self._drop(removed, "compacted")
+            self._drop(removed, "compacted", event.seq)
         elif change == "cut":
-            numbers = self._drop(removed, "cut")
+            numbers = self._drop(removed, "cut", event.seq)
             index = len(self._turns) - 1
             self._cuts.append(
                 Cut(event.message.id, event.seq, self._step, index, removed[0], numbers)
@@ -170,23 +168,26 @@ class Outliner:
                 self._turn.parent = last_kept(self._turns, self._turn.parent)
                 self._turn.only_cuts = not self._turn.key
 
-    def _drop(self, removed: Sequence[int], state: State) -> tuple[int, ...]:
+    def _drop(self, removed: Sequence[int], state: State, seq: int) -> tuple[int, ...]:
         """Mark messages as gone from the context, and return the turns that went with them."""
-        gone = set(removed)
+        gone, turns = set(removed), self._turns
 
         def mark(refs: tuple[Said, ...]) -> tuple[Said, ...]:
-            return tuple(replace(ref, state=state) if ref.seq in gone else ref for ref in refs)
+            return tuple(replace(r, state=state, gone_at=seq) if r.seq in gone else r for r in refs)
 
-        touched = {bisect_right(self._turns, seq, key=lambda turn: turn.seq) - 1 for seq in gone}
+        touched = {bisect_right(turns, each, key=lambda turn: turn.seq) - 1 for each in gone} - {-1}
+        # A turn that ended before its prompt was logged has no message, and goes with the rest.
+        later = range(min(touched, default=len(turns)), len(turns)) if state == "cut" else ()
+        empty = {n for n in later if turns[n].key and turns[n].lead < 0 and turns[n].gone_at < 0}
         numbers = []
-        for index in sorted(touched - {-1}):
-            turn = self._turns[index] = copy(self._turns[index])
+        for index in sorted(touched | empty):
+            turn = turns[index] = copy(turns[index])
             turn.prompts, turn.replies = mark(turn.prompts), mark(turn.replies)
-            if turn.lead in gone:
-                turn.state = state
+            if turn.lead in gone or (index in empty and turn.seq > removed[0]):
+                turn.state, turn.gone_at = state, seq
                 numbers.append(turn.number)
-        if self._turns:
-            self._turn = self._turns[-1]
+        if turns:
+            self._turn = turns[-1]
         return tuple(numbers)
 
     def _changed(self, path: str | None) -> None:
@@ -243,9 +244,6 @@ class Outliner:
         if event.data.inherited:
             self._inherited = event.seq
 
-    def _on_directory(self, event: Event) -> None:
-        self._cwd = event.data.cwd
-
 
 _HANDLERS: dict[str, Callable[[Outliner, Event], None]] = {
     "step/start": Outliner._on_step,
@@ -258,5 +256,4 @@ _HANDLERS: dict[str, Callable[[Outliner, Event], None]] = {
     "model/selection": Outliner._on_selection,
     "session/title": Outliner._on_title,
     "session/end-seed": Outliner._on_seed,
-    "working-directory/change": Outliner._on_directory,
 }

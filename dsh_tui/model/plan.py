@@ -133,12 +133,14 @@ class Plan:
             lines.append(f"What {ran} changed is not known, and is not undone.")
         return lines
 
-    def truncation_notes(self) -> list[str]:
+    def truncation_notes(self, replay: bool) -> list[str]:
         """Return what someone must know before they agree to a truncation."""
         lines = self.leftovers() or ["No tool in the dropped turns changed a file."]
+        if replay:
+            lines.append(f"{count(len(self.later), 'later prompt')} will be sent again.")
         if self.reshaped:
             lines.append("Earlier history that was summarised or pruned since stays so.")
-        lines.append("The dropped turns stay in the log, and DSH's web page goes on showing them.")
+        lines.append("The log keeps the dropped turns, and DSH's web page still shows them.")
         return lines
 
 
@@ -152,21 +154,21 @@ def plan_from(session: Session, target: Target) -> Plan:
         kept.append(turns[index].number)
         index = turns[index].parent
 
-    # A cut prompt is followed by the turns that went with it, not by those that replaced it.
-    ends = (cut.seq for cut in session.cuts if cut.first <= said.seq < cut.seq)
-    end = next(ends, None) if said.state == "cut" else None
+    def goes_with_it(other: Turn | Said) -> bool:
+        # A cut prompt is followed by what the same cut took, not by what replaced it.
+        return other.gone_at == said.gone_at if said.state == "cut" else other.state != "cut"
+
     following = {target.turn_index}
     for index in range(target.turn_index + 1, len(turns)):
         each = turns[index]
-        alive = each.state != "cut" if end is None else each.lead < end
-        if each.key and each.parent in following and alive:
+        if each.key and each.parent in following and goes_with_it(each):
             following.add(index)
     lost = sorted(following)
     later = (
         Target(index, prompt)
         for index in lost
         for prompt in turns[index].prompts
-        if prompt.seq > said.seq and (prompt.state != "cut" or end is not None)
+        if prompt.seq > said.seq and goes_with_it(prompt)
     )
     return Plan(
         session=session,
@@ -187,6 +189,15 @@ def require_in_context(plan: Plan) -> None:
             f"That prompt of turn {plan.turn.number} was {was}, so there is nothing to truncate. "
             "Branch from it instead.",
         )
+
+
+def fruitless(session: Session) -> Target | None:
+    """Return the prompt of the last turn, if that failed before the model did anything."""
+    turn = session.turns[-1] if session.turns else None
+    if turn is None or turn.outcome == "completed" or turn.replies or turn.tools:
+        return None
+    alone = len(turn.prompts) == 1 and turn.state == "active"
+    return Target(len(session.turns) - 1, turn.prompts[0]) if alone else None
 
 
 def own_cut(session: Session, marker_id: str) -> Cut | None:

@@ -23,6 +23,8 @@ class Said(Struct, frozen=True, gc=False, array_like=True):
     seq: int
     step: int
     state: State = "active"
+    gone_at: int = -1
+    """The seq of the event that took it out of the context."""
 
 
 class Turn(Struct, gc=False):
@@ -44,6 +46,7 @@ class Turn(Struct, gc=False):
     parent: int = -1
     """The index of the turn that this one continues, which after a cut is not the one before."""
     state: State = "active"
+    gone_at: int = -1
     lead: int = -1
     """The seq of the message whose state is the turn's: its first prompt, if it has one."""
     preview: str = ""
@@ -90,7 +93,6 @@ class Session(Struct, frozen=True):
     header: Header
     turns: tuple[Turn, ...] = ()
     title: str | None = None
-    cwd: str | None = None
     inherited: int = 0
     """How many events were copied from another session."""
     kin: frozenset[str] = frozenset()

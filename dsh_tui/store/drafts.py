@@ -5,6 +5,7 @@ from __future__ import annotations
 import contextlib
 import time
 import uuid
+from collections.abc import Iterable
 from pathlib import Path
 
 from msgspec import Struct, field
@@ -12,6 +13,7 @@ from msgspec.structs import replace
 
 from dsh_tui.errors import UserError
 from dsh_tui.log.events import Block
+from dsh_tui.model.session import Session
 from dsh_tui.store import files
 from dsh_tui.store.places import Places, digest
 
@@ -38,6 +40,8 @@ class Draft(Struct, frozen=True):
     attachments: tuple[Block, ...] = ()
     id: str = field(default_factory=lambda: str(uuid.uuid4()))
     time: int = 0
+    sent_as: str = ""
+    """The id of the prompt that it was handed to DSH as, by a process that may have died since."""
     version: int = _FORMAT
 
 
@@ -57,8 +61,18 @@ class Drafts:
                     drafts.append(draft)
         return sorted(drafts, key=lambda draft: -draft.time)
 
-    def latest(self, target: str) -> Draft | None:
-        return next((draft for draft in self.all() if draft.target == target), None)
+    def unsent(self, sessions: Iterable[Session]) -> list[Draft]:
+        """Return the drafts, after removing those that turn out to be in one of these logs."""
+        drafts = self.all()
+        if any(draft.sent_as for draft in drafts):
+            logged = {said.id for each in sessions for turn in each.turns for said in turn.prompts}
+            with contextlib.suppress(UserError):
+                self._remove([draft for draft in drafts if draft.sent_as in logged])
+            return [draft for draft in drafts if draft.sent_as not in logged]
+        return drafts
+
+    def latest(self, target: str, sessions: Iterable[Session]) -> Draft | None:
+        return next((draft for draft in self.unsent(sessions) if draft.target == target), None)
 
     def save(self, draft: Draft) -> None:
         files.write(self._path(draft), replace(draft, time=time.time_ns() // 1000))
@@ -69,8 +83,13 @@ class Drafts:
 
     def _twins(self, draft: Draft) -> list[Draft]:
         """Return the other drafts that say the same, as a command that is run twice leaves."""
-        same = (other for other in self.all() if other.id != draft.id)
-        return [other for other in same if replace(other, id=draft.id, time=draft.time) == draft]
+        return [
+            other
+            for other in self.all()
+            if other.id != draft.id
+            and (other.target, other.text) == (draft.target, draft.text)
+            and other.attachments == draft.attachments
+        ]
 
     def _remove(self, drafts: list[Draft]) -> None:
         for path in map(self._path, drafts):

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import asyncio
+
 from textual.app import App
 from textual.content import Content
 
@@ -44,7 +46,7 @@ class Asker:
 
     async def _put(self, session_id: str, ask: Ask) -> None:
         try:
-            value = await self._dialogs(self._name(session_id), ask)
+            value = await self._dialogs(await asyncio.to_thread(self._name, session_id), ask)
             if value is not None:
                 await self._bench.hosts.answer(session_id, ask, value)
         finally:
@@ -57,6 +59,10 @@ class Asker:
             return short_id(session_id)
 
     async def _dialogs(self, name: str, ask: Ask) -> object:
+        if getattr(self._app.screen, "typing", True):
+            # The user began something else just now. It will be offered again.
+            self._offered.discard(ask.ask)
+            return None
         if ask.kind == "approval":
             lead = label(f"“{name}” asks: {ask.reason}").stylize("bold")
             body = Content("\n\n").join([lead, label(tools.spelled_out(ask.arguments))])

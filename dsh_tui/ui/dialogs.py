@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+import math
 from typing import ClassVar, TypeVar
 
+from textual import events
 from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
 from textual.containers import Vertical, VerticalScroll
@@ -16,6 +18,8 @@ from dsh_tui.ui import keys
 from dsh_tui.ui.ink import label
 
 T = TypeVar("T")
+
+_PAUSE_SECONDS = 1.0
 
 
 class Dialog(ModalScreen[T | None]):
@@ -48,12 +52,17 @@ class Dialog(ModalScreen[T | None]):
 
 
 class Confirm(Dialog[bool]):
-    """Only y agrees: Enter is too easily left over from something else."""
+    """Only y agrees, and only on its own: not the y of a sentence meant for the editor."""
 
-    BINDINGS: ClassVar[list[BindingType]] = [
-        Binding("y,Y", "dismiss(True)", priority=True),
-        Binding("n,N", "dismiss(False)", priority=True),
-    ]
+    _typed = -math.inf
+
+    def on_key(self, event: events.Key) -> None:
+        if not event.is_printable:
+            return
+        alone, self._typed = event.time - self._typed > _PAUSE_SECONDS, event.time
+        if alone and (letter := str(event.character).lower()) in "yn":
+            event.stop()
+            self.dismiss(letter == "y")
 
 
 class Answer(Dialog[dict[str, object]]):

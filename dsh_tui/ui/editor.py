@@ -102,8 +102,10 @@ class Editor(TextArea):
         if self.subject is None or self.read_only:
             return True
         draft = self._draft(self.subject)
+        # A waiting draft may be nothing but an image, and is dropped only by emptying its text.
+        waits = draft is self.subject.draft and draft.attachments and self.subject.plan is None
         try:
-            if typed(draft.text) in ("", typed(self.subject.plain)):
+            if not waits and typed(draft.text) in ("", typed(self.subject.plain)):
                 self._bench.drafts.discard(draft)
             else:
                 self._bench.drafts.save(draft)

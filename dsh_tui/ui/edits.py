@@ -54,7 +54,7 @@ def plan_at(session: Session, turn: Turn | None, message: str = "") -> Plan:
 
 def of_prompt(bench: Workbench, family: Family, plan: Plan) -> Edit:
     old = rerun.edit_of(rerun.read_prompt(family, plan.session, plan.target), None)
-    saved = bench.drafts.latest(old.target)
+    saved = bench.drafts.latest(old.target, [plan.session])
     title = f"Editing turn {plan.turn.number}{' · your draft' if saved else ''}{_attached(old)}"
     return Edit(plan.session, title, saved or old, old.text, plan=plan)
 
@@ -69,13 +69,14 @@ def of_reply(
         for_reply(session.id, reply.id),
         bench.rewrites.in_force(session.id).get(reply.id, reply.text),
     )
-    saved = bench.drafts.latest(old.target)
+    saved = bench.drafts.latest(old.target, ())
     title = f"Rewriting the reply of turn {turn.number}{' · your draft' if saved else ''}"
     return Edit(session, title, saved or old, old.text, reply=reply)
 
 
 def of_next(bench: Workbench, session: Session) -> Edit:
-    draft = bench.drafts.latest(for_session(session.id)) or Draft(for_session(session.id), "")
+    target = for_session(session.id)
+    draft = bench.drafts.latest(target, [session]) or Draft(target, "")
     return Edit(session, f"New prompt to {one_line(session.label)}{_attached(draft)}", draft, "")
 
 

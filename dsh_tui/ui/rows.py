@@ -59,6 +59,11 @@ class Rows(Inked, can_focus=True):
         if not self._top <= self.cursor < self._top + height:
             self._top = self.cursor - height // 2
         self._top = max(0, min(self._top, self.length - height))
+        # It changes only when the list scrolls, since a new border redraws the whole pane.
+        beyond = (("↑", self._top), ("↓", self.length - self._top - height))
+        more = " ".join(f"{arrow} {rows:,}" for arrow, rows in beyond if rows > 0 and height)
+        if more != (self.border_subtitle or ""):
+            self.border_subtitle = more
 
     def render_line(self, y: int) -> Strip:
         index, width = self._top + y, self.size.width

@@ -69,7 +69,7 @@ class Watch:
             tree,
             last.rows if last and same_logs else lay_out(tree),
             rewrites,
-            frozenset(draft.target for draft in bench.drafts.all()),
+            frozenset(draft.target for draft in bench.drafts.unsent(sessions)),
             self._held,
             trouble,
         )

@@ -14,7 +14,7 @@ from dsh_tui.actions.rewrite import rewrite
 from dsh_tui.errors import UserError
 from dsh_tui.model.plan import Plan, find_target, plan_from, require_in_context
 from dsh_tui.store.drafts import Draft
-from dsh_tui.text import count, one_line
+from dsh_tui.text import one_line
 from dsh_tui.ui.base import MainScreen
 from dsh_tui.ui.dialogs import Confirm
 from dsh_tui.ui.edits import Edit
@@ -122,8 +122,6 @@ def _confirmation(plan: Plan, replay: bool) -> Confirm:
     turns = [turn for turn in plan.session.turns if turn.number in set(plan.dropped[:4])]
     lines = [f"  {turn.number} {one_line(turn.preview, 56)}" for turn in turns]
     lines += [f"  and {len(plan.dropped) - 4} more"] if plan.dropped[4:] else []
-    lines += ["", *plan.truncation_notes()]
-    if replay:
-        lines.append(f"{count(len(plan.later), 'later prompt')} will be sent again.")
+    lines += ["", *plan.truncation_notes(replay)]
     body = Content("\n").join([label(lead).stylize("bold"), *map(label, lines)])
     return Confirm("Truncate and rerun?", body, {"y": "Truncate and rerun", "n": "Keep editing"})

@@ -14,7 +14,7 @@ from dsh_tui.model.lanes import Row, gutter, lay_out
 from dsh_tui.model.session import OPEN, Session, Turn
 from dsh_tui.model.tree import Node, Tree, ancestry
 from dsh_tui.store.drafts import for_prompt, for_reply, for_session
-from dsh_tui.text import count, one_line
+from dsh_tui.text import count, one_line, shown
 from dsh_tui.ui import keys
 from dsh_tui.ui.ink import Span, fitted, label, line
 from dsh_tui.ui.rows import Rows
@@ -131,7 +131,12 @@ class TreeView(Rows):
         if node.ends and len(tree.sessions) > 1:
             name = _clipped(node.ends.label, max(8, room * 2 // 5 - tags.cell_len))
             tags += line([(f" {name}", "user" if node.ends is self.session else "muted")])
-        if (
+        if turn and (latest := self._arriving(session, turn)):
+            space = width - tags.cell_len - 4
+            left.truncate(max(space // 2, space - cell_len(latest)), overflow="ellipsis")
+            tail = set_cell_size(latest[::-1], max(0, space - left.cell_len))[::-1]
+            left += line([(" → ", "accent"), (tail.lstrip(), "muted")])
+        elif (
             turn
             and (counts := _counts(turn))
             and left.cell_len + tags.cell_len + len(counts) < width
@@ -175,12 +180,14 @@ class TreeView(Rows):
         if not self.is_live(session):
             return _OUTCOMES["interrupted"]
         run = self.runs.get(session.id)
-        if run and run.questions:
-            return "waiting", "warning"
-        if run and run.stream and run.stream.text and run.stream.turn == turn.number:
-            latest = " ".join(run.stream.text[-60:].split())[::-1]
-            return f"…{set_cell_size(latest, 12)[::-1]} live", "accent"
-        return "live", "accent"
+        return ("waiting", "warning") if run and run.questions else ("live", "accent")
+
+    def _arriving(self, session: Session, turn: Turn) -> str:
+        """Return the last words of the reply that is streaming into a turn."""
+        run = self.runs.get(session.id)
+        if run and run.stream and (turn.outcome, turn.number) == (OPEN, run.stream.turn):
+            return " ".join(shown(run.stream.text[-200:]).split())
+        return ""
 
 
 def _counts(turn: Turn) -> str:

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import asyncio
-import functools
 import time
 from collections.abc import Callable
 
@@ -37,11 +36,19 @@ class TurnPane(TurnView):
     """A turn that is quick to read is shown in the same frame as the key that chose it."""
 
     _loaded: tuple[str, Turn, Transcript] | None = None
+    _reading: asyncio.Task[None] | None = None
     _asked = 0.0
     _caption = ""
 
+    def _forget(self) -> None:
+        if self._reading:
+            self._reading.cancel()
+
+    def on_unmount(self) -> None:
+        self._forget()
+
     def explain(self, title: str, message: str) -> None:
-        self.workers.cancel_group(self, "turn")
+        self._forget()
         self._set_title(title)
         self.say(message)
 
@@ -68,7 +75,7 @@ class TurnPane(TurnView):
             except UserError as error:
                 self.say(error.message)
 
-        self.workers.cancel_group(self, "turn")
+        self._forget()
         if self._loaded and self._loaded[:2] == (path, turn):
             done(self._loaded[2])
             return
@@ -76,8 +83,7 @@ class TurnPane(TurnView):
         hurried, self._asked = time.monotonic() - self._asked < _REST_SECONDS, time.monotonic()
         quick = turn.at.skip < _QUICK_BYTES and turn.length < _QUICK_EVENTS
         if hurried or not quick:
-            # Not a coroutine, which would be left unawaited if cancelled before its start.
-            self.run_worker(functools.partial(later), group="turn")
+            self._reading = asyncio.create_task(later())
             return
         try:
             done(read())
