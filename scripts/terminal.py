@@ -13,7 +13,7 @@ from rich.text import Text
 
 CELL = (11, 22)
 MARGIN = 12
-INK, PAPER = (213, 217, 229), (22, 24, 29)
+INK, PAPER = (218, 218, 218), (22, 22, 22)
 
 
 class Terminal:
@@ -55,6 +55,10 @@ def _font(wide, bold):
     return ImageFont.truetype(file, 20 if wide else 18, index=int(index))
 
 
+def _rgb(colour, default):
+    return tuple(colour.get_truecolor()) if colour and not colour.is_default else default
+
+
 def picture(ansi):
     """Draw a screen on a grid, as a terminal does, so that wide characters line up."""
     lines = Text.from_ansi(ansi.rstrip("\n")).split(allow_blank=True)
@@ -64,8 +68,7 @@ def picture(ansi):
     for row, line in enumerate(lines):
         x, y = MARGIN, MARGIN + row * CELL[1]
         for text, style, _ in line.render(console):
-            ink = tuple(style.color.get_truecolor()) if style and style.color else INK
-            paper = tuple(style.bgcolor.get_truecolor()) if style and style.bgcolor else PAPER
+            ink, paper = _rgb(style and style.color, INK), _rgb(style and style.bgcolor, PAPER)
             if style and style.reverse:
                 ink, paper = paper, ink
             draw.rectangle((x, y, x + cell_len(text) * CELL[0] - 1, y + CELL[1] - 1), paper)

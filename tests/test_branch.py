@@ -1,5 +1,7 @@
 """Branching from the command line, judged by what real DSH sends the model."""
 
+from concurrent.futures import ThreadPoolExecutor
+
 from tests.world import AGENTS
 
 
@@ -180,3 +182,16 @@ def test_a_replay_that_fails_later_leaves_no_draft_of_what_has_run(cart):
     failed = cart.fails("run-failed", "branch", cart.id, "--turn", 3, "--text", "3", "--replay")
     assert failed["error"]["message"].startswith("Replayed prompt 1 did not finish.")
     assert cart.drafts() == before
+
+
+def test_branches_made_at_once_get_different_numbers(cart):
+    with ThreadPoolExecutor() as pool:
+        list(pool.map(lambda turn: cart.cli("branch", cart.id, "--turn", turn), (1, 1, 3)))
+    assert sorted(row["title"] for row in cart.cli("list")[1:]) == [f"Cart ({n})" for n in "123"]
+
+
+def test_mending_a_failed_prompt_drops_its_waiting_draft(cart):
+    cart.fails("run-failed", "send", cart.id, "--text", "fail four")
+    assert cart.drafts() == ["fail four"]
+    cart.cli("branch", cart.id, "--turn", "last", "--text", "four")
+    assert cart.drafts() == []

@@ -21,6 +21,8 @@ def at_a_terminal(world, *arguments):
     """Give a running command, and a function that waits for its text and then types."""
     near, far = pty.openpty()
     streams = dict.fromkeys(("stdin", "stdout", "stderr"), far)
+    # Tests that run in the background inherit these signals ignored.
+    streams["preexec_fn"] = lambda: [signal.signal(number, signal.SIG_DFL) for number in (1, 2)]
     with subprocess.Popen(world.command(*arguments), env=world.environ, **streams) as process:
         os.close(far)
 

@@ -1,8 +1,11 @@
 """Browsing and editing on the screen. None of this starts DSH."""
 
+import itertools
 import sys
 
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 from textual import events
 
 from dsh_tui.actions.workbench import Workbench
@@ -10,6 +13,7 @@ from dsh_tui.log.events import Block
 from dsh_tui.store.drafts import Draft, for_session
 from dsh_tui.store.places import Places
 from dsh_tui.ui import keys
+from dsh_tui.ui.stray import PasteParser, StrayTyping
 from tests.logs import Log
 from tests.visit import visit
 
@@ -171,3 +175,38 @@ async def test_a_waiting_image_is_not_lost_by_looking_at_it(bench, forked):
         await user.see("1 attachment")
         await user.press("escape")
     assert [draft.attachments for draft in bench.drafts.all()] == [(image,)]
+
+
+async def test_the_cursor_is_in_view_when_the_tree_opens_or_shrinks(bench, home):
+    Log().turns(*(f"turn-{number}" for number in range(1, 31))).write(home)
+    async with visit(bench, "a") as user:
+        await user.at("turn-30")
+        await user.see("↑ 23", "e Edit")
+        await user.press("k", "e")
+        await user.see("Editing turn 29")
+        await user.at("turn-29")
+
+
+async def test_going_back_lands_on_the_conversation_that_was_open(bench, home):
+    Log("a").turns("older").write(home)
+    Log("b").turns("newer").write(home)
+    async with visit(bench, "a") as user:
+        await user.press("escape")
+        await user.see("2 conversations")
+        await user.at("older")
+
+
+def test_a_sentence_typed_outside_the_editor_gives_no_commands():
+    stray, commands = StrayTyping(), set("rye ")
+    passed = [c for n, c in enumerate("try  very") if not stray.swallows(c, n / 8, c in commands)]
+    assert passed == ["t", " ", " "]
+    assert not stray.swallows("y", 3, is_command=True)
+
+
+@given(st.lists(st.integers(0, 60), max_size=5))
+def test_a_paste_with_escapes_arrives_whole_however_it_is_split(cuts):
+    data = "a\x1b[200~first \x1b[31mred\x1b[0m \x1blast\nline\x1b[201~b"
+    ends = sorted({0, *cuts, len(data)})
+    parser, pieces = PasteParser(), (data[a:b] for a, b in itertools.pairwise(ends))
+    got = [event for piece in filter(None, pieces) for event in parser.feed(piece)]
+    assert [getattr(e, "text", None) or e.key for e in got] == ["a", "first red last\nline", "b"]

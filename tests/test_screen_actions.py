@@ -89,7 +89,7 @@ async def test_x_stops_a_run_and_r_retries_it(cart):
 async def test_approvals_and_questions_are_asked_on_the_screen(cart):
     cart.cli("send", cart.id, "--text", "escalate yes", "--no-wait")
     async with visit(cart.bench()) as user:
-        await user.see("Allow bash?", "touch yes", "It needs the network")
+        await user.see("Allow bash?", "touch yes", "It needs the")
         await user.press("escape")
         await user.see("waiting", "a Answer")
         assert not (cart.project / "yes").exists()
@@ -100,7 +100,7 @@ async def test_approvals_and_questions_are_asked_on_the_screen(cart):
         await user.lose("live")
         await user.press("i", *"escalate no", "ctrl+s")
         await user.see("touch no", "Allow once")
-        await user.press(*"ityping")
+        await user.press(*"ity")
         assert "Allow once" in user.text
         await user.press_alone("n")
         await user.see("Re: escalate no")

@@ -68,6 +68,7 @@ def test_nothing_changes_without_confirmation_or_with_a_stale_expectation(cart):
     assert "turns 2–3" in error["message"]
     cart.fails("stale", "truncate", cart.id, "--turn", 2, "--yes", "--expect", "write")
     assert cart.cli("truncate", cart.id, "--turn", 2, "--dry-run")["files"] == ["cart.py"]
+    assert b"not turns 2" in cart.run("truncate", cart.id, "--turn", 2, "--dry-run").stdout
     assert (cart.log(cart.id), cart.requests) == (before, [])
 
     cart.cli("truncate", cart.id, "--turn", 1, "--yes", "--expect", "\ufeffone \r\n")

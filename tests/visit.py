@@ -33,7 +33,7 @@ class Visit:
         self.app.post_message(event)
 
     async def until(self, condition):
-        deadline = time.monotonic() + 60
+        deadline = time.monotonic() + 20
         while not condition():
             assert time.monotonic() < deadline, f"waited in vain at:\n{self.text}"
             await asyncio.sleep(0.02)

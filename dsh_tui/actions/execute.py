@@ -45,8 +45,6 @@ class Running:
         session = await asyncio.to_thread(self._session)
         cut = self.job.cut and session and own_cut(session, self.job.cut["id"])
         if not (sent or cut or (self.job.fork and session)):
-            if self.job.fork:
-                self.bench.rewrites.forget(self.job.session)
             return error
         error.facts |= {"history_changed": True, "session": self.job.session, "accepted": sent > 0}
         if sent > 1:

@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 import asyncio
+import contextlib
 import uuid
-from collections.abc import Iterable, Sequence
+from collections.abc import AsyncIterator, Iterable, Sequence
 from typing import Any
 
 from msgspec.structs import replace
@@ -14,12 +15,13 @@ from dsh_tui.actions.advice import refusal
 from dsh_tui.actions.execute import Running, execute
 from dsh_tui.actions.workbench import Workbench
 from dsh_tui.errors import UserError
+from dsh_tui.host.client import Host
 from dsh_tui.host.protocol import Job, Outgoing
 from dsh_tui.log.events import Block, Message, Route
 from dsh_tui.model.plan import Plan, Target, fruitless, next_title, require_in_context
 from dsh_tui.model.session import Session
-from dsh_tui.store import locks
-from dsh_tui.store.drafts import Draft, for_prompt
+from dsh_tui.store import files, locks
+from dsh_tui.store.drafts import Draft, for_prompt, for_session
 from dsh_tui.store.family import Family
 from dsh_tui.store.logs import read_turns
 from dsh_tui.text import typed
@@ -87,32 +89,50 @@ async def branch(
     """Make a child with the history before a prompt, and run the draft there."""
     source = plan.session
 
-    def prepare() -> Job:
-        prompts = _prompts(bench, family, plan, draft, replay)
-        checks.require_runnable(family, source)
-        family.look_for_branches()
-        return Job(
-            session=f"session-{uuid.uuid4()}",
-            fork={"source": source.id, "anchor": plan.anchor._asdict()},
-            title=next_title(source.title, family.titles()) if source.title else None,
-            model=plan.turn.route,
-            companions=_again(family, plan, plan.companions),
-            prompts=prompts if send else [],
-        )
-
     if plan.companions and not send:
         # With nothing sent, the prompts that came with this one can only wait in its draft.
         parts: list[Message | Draft] = [*_read_prompts(family, source, plan.companions), draft]
         attachments = tuple(block for part in parts for block in part.attachments)
         draft = replace(draft, text="\n\n".join(p.text for p in parts), attachments=attachments)
-    job = await asyncio.to_thread(prepare)
-    async with bench.hosts.hold() as host:
+    prompts = await asyncio.to_thread(_prompts, bench, family, plan, draft, replay)
+    checks.require_runnable(family, source)
+    async with new_session(bench, family, source, plan.target.said.seq) as (host, job):
+        job.fork = {"source": source.id, "anchor": plan.anchor._asdict()}
+        job.model = plan.turn.route
         if model:
-            job = replace(job, model=_choose_model(await host.call("models"), model, job.model))
+            job.model = _choose_model(await host.call("models"), model, job.model)
+        if send:
+            job.companions, job.prompts = _again(family, plan, plan.companions), prompts
+        return _supersede(await execute(bench, family, job, draft), plan)
+
+
+@contextlib.asynccontextmanager
+async def new_session(
+    bench: Workbench, family: Family, source: Session, before: float
+) -> AsyncIterator[tuple[Host, Job]]:
+    """Name a child of a session, and give it the rewrites of the replies before a seq."""
+    # The lock is kept until the child is on disk, so that no two take the same number.
+    async with bench.hosts.hold() as host, files.locked_async(bench.places.ours / "titles.lock"):
+        job = Job(f"session-{uuid.uuid4()}")
+        if source.title:
+            job.title = next_title(source.title, await asyncio.to_thread(family.titles))
         replies = (reply for turn in source.turns for reply in turn.replies)
-        inherited = {reply.id for reply in replies if reply.seq < plan.target.said.seq}
-        bench.rewrites.copy(source.id, job.session, inherited)
-        return await execute(bench, family, job, draft)
+        bench.rewrites.copy(source.id, job.session, {r.id for r in replies if r.seq < before})
+        try:
+            yield host, job
+        except UserError as error:
+            if not error.facts:
+                bench.rewrites.forget(job.session)
+            raise
+
+
+def _supersede(running: Running, plan: Plan) -> Running:
+    """A prompt that failed waits as a draft. Once it has been run again, it need not."""
+    old = read_prompt(running.family, plan.session, plan.target)
+    if running.job.prompts and plan.turn.outcome != "completed":
+        waiting = Draft(for_session(plan.session.id), old.text, tuple(old.attachments))
+        running.bench.drafts.discard(waiting)
+    return running
 
 
 async def truncate(
@@ -129,7 +149,7 @@ async def truncate(
     prompts = await asyncio.to_thread(_prompts, bench, family, plan, draft, replay)
     require_in_context(plan)
     job = Job(session.id, cut=_cut(session, plan.target, request_id), prompts=prompts)
-    return await _continue(bench, family, session, job, draft)
+    return _supersede(await _continue(bench, family, session, job, draft), plan)
 
 
 def _cut(session: Session, target: Target, request_id: str | None = None) -> dict[str, Any]:

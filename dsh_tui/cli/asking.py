@@ -7,7 +7,6 @@ import os
 
 from dsh_tui.cli.output import remark
 from dsh_tui.host.protocol import Ask, answer_to
-from dsh_tui.model import tools
 
 
 def terminal() -> int | None:
@@ -47,7 +46,7 @@ async def answer(descriptor: int | None, ask: Ask) -> object:
         remark(f"Refused {ask.tool or 'a question'}: there is no terminal to ask on.")
         return ask.refusal
     if ask.kind == "approval":
-        question = f"\n{ask.reason}\n{tools.spelled_out(ask.arguments)}\nAllow {ask.tool} once?"
+        question = f"\n{ask.reason}\n{ask.call}\nAllow {ask.tool} once?"
         return ask.approval if await confirm(descriptor, question) else ask.refusal
     answers = []
     for each in ask.questions:

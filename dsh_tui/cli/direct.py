@@ -101,9 +101,10 @@ def list_sessions(bench: Workbench, options: Namespace) -> None:
 def _session(bench: Workbench, name: str) -> tuple[Session, str]:
     family = bench.family(name)
     session = family.session(family.named)
+    path = family.paths[session.id]
     if session.faults and not session.turns:
-        raise UserError(session.faults[0].code, session.faults[0].message)
-    return session, family.paths[session.id]
+        raise UserError(session.faults[0].code, f"{path}: {session.faults[0].message}")
+    return session, path
 
 
 def show(bench: Workbench, options: Namespace) -> None:

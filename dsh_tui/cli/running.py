@@ -18,7 +18,7 @@ from dsh_tui.model.plan import Plan, find_target, own_cut, plan_from, require_in
 from dsh_tui.model.session import Cut, Session
 from dsh_tui.store.drafts import Draft, for_session
 from dsh_tui.store.family import Family
-from dsh_tui.text import short_id, typed
+from dsh_tui.text import count, short_id, typed
 
 
 def run(bench: Workbench, options: Namespace) -> None:
@@ -32,6 +32,7 @@ def run(bench: Workbench, options: Namespace) -> None:
                 # Ctrl+C stops what this command started. A lost terminal leaves it running.
                 for each in bench.hosts.reachable:
                     await each.stop_started()
+                remark("\nStopped.")
                 raise
 
     asyncio.run(main())
@@ -48,7 +49,8 @@ def _print_plan(plan: Plan, options: Namespace, notes: list[str]) -> None:
         facts = {"kept": plan.kept, "dropped": plan.dropped, "replayed": replayed}
         emit({"session": plan.session.id, **facts, "files": plan.files, "notes": notes})
     else:
-        say("\n".join([plan.brief(options.replay), *notes]))
+        say(f"The model would get {count(len(plan.kept), 'earlier turn')}, and not {plan.loss}.")
+        say("\n".join(notes))
 
 
 async def _outcome(running: Running, options: Namespace) -> str | None:

@@ -108,7 +108,7 @@ _STEPS = {
         ),
     ],
     TEST: [
-        Answer("", "Is there a test file already?", [_read("test_cart.py")]),
+        Answer("", "Is there a test file already?", [("glob", {"pattern": "test_*"})]),
         Answer(
             "There are no tests yet, so I will start a file.",
             "Cover the quantity and the rounding in one case.",
@@ -138,7 +138,7 @@ _STEPS = {
         )
     ],
     DEPLOY: [
-        Answer("", "Read the script first.", [_read("deploy.sh")]),
+        Answer("", "Read the script first.", [_read("deploy.sh"), _read("Makefile")]),
         Answer(
             "Twice is fine, but **a failed build is not**. Without `set -e`, `rsync --delete` "
             "runs anyway and can empty the site.\n\n```sh\n#!/bin/sh\nset -eu\nhugo --minify\n```"

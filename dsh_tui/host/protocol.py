@@ -7,6 +7,7 @@ from typing import Any, ClassVar
 from msgspec import Struct
 
 from dsh_tui.log.events import Block, Failure, Message, Reason, Record, Route
+from dsh_tui.model import tools
 
 
 class Outgoing(Record):
@@ -81,6 +82,11 @@ class Ask(Record):
     questions: list[Question] = []
 
     approval: ClassVar[str] = "allowed-once"
+
+    @property
+    def call(self) -> str:
+        """The arguments to approve, less the justification that `reason` already quotes."""
+        return tools.spelled_out(self.arguments, but="justification")
 
     @property
     def refusal(self) -> str | None:

@@ -35,11 +35,12 @@ def main_argument(arguments: dict[str, Any]) -> str:
     return next((value for value in candidates if isinstance(value, str)), "")
 
 
-def spelled_out(raw: str) -> str:
+def spelled_out(raw: str, but: str | None = None) -> str:
     """Return all of a call's arguments for a person to read, each on lines of its own."""
     arguments = arguments_of(raw)
     lines = (
         f"{name}: {value if isinstance(value, str) else codec.encode(value).decode()}"
         for name, value in arguments.items()
+        if name != but
     )
     return "\n".join(lines) if arguments else raw

@@ -64,6 +64,7 @@ class Family:
         return [log.read() for log in self._followers.values()]
 
     def titles(self) -> list[str]:
+        self.look_for_branches()
         return [session.title for session in self.sessions() if session.title]
 
     def transcript(self, session_id: str, turn: Turn) -> Transcript:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import contextlib
 import os
 import tempfile
-from collections.abc import Iterator
+from collections.abc import AsyncIterator, Iterator
 from pathlib import Path
 from typing import TypeVar
 
@@ -80,3 +80,18 @@ def locked(path: Path) -> Iterator[None]:
         yield
     finally:
         lock.release()
+
+
+@contextlib.asynccontextmanager
+async def locked_async(path: Path) -> AsyncIterator[None]:
+    """Hold off other dsh-tui processes, and other tasks of this one."""
+    from filelock import AsyncFileLock
+
+    lock = AsyncFileLock(path, mode=0o600)
+    with writing(path):
+        private_directory(path.parent)
+        await lock.acquire()
+    try:
+        yield
+    finally:
+        await lock.release()

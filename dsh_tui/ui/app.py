@@ -10,8 +10,10 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import Any, ClassVar
 
+from textual import events
 from textual.app import App, SystemCommand
 from textual.binding import BindingType
+from textual.driver import Driver
 from textual.screen import Screen
 from textual.theme import Theme
 
@@ -22,7 +24,8 @@ from dsh_tui.ui import keys
 from dsh_tui.ui.asking import Asker
 from dsh_tui.ui.base import MainScreen
 from dsh_tui.ui.conversations import ConversationsScreen
-from dsh_tui.ui.dialogs import Help
+from dsh_tui.ui.dialogs import Confirm, Help
+from dsh_tui.ui.stray import PasteParser, StrayTyping
 
 _FRAME_SECONDS = 0.04
 _DISCOVER_SECONDS = 0.5
@@ -34,10 +37,11 @@ _THEME = Theme(
     success="#9ece6a",
     warning="#e0af68",
     error="#f7768e",
-    foreground="#d5d9e5",
-    background="#16181d",
-    surface="#1e2128",
-    panel="#303542",
+    foreground="#dadada",
+    # Pure greys, since a terminal with 256 colours has few dark shades of anything else.
+    background="#161616",
+    surface="#222222",
+    panel="#343434",
 )
 
 
@@ -53,13 +57,21 @@ class TurnsApp(App[None]):
         self._bench = bench
         self._family = family
         self._asker = Asker(self, bench)
+        self._stray = StrayTyping()
         self._news = asyncio.Event()
         self.register_theme(_THEME)
         self.theme = _THEME.name
 
+    def get_driver_class(self) -> type[Driver]:
+        driver = super().get_driver_class()
+        # The driver offers no other way to choose its parser.
+        vars(sys.modules[driver.__module__])["XTermParser"] = PasteParser
+        return driver
+
     async def on_mount(self) -> None:
         self._bench.hosts.watchers.append(self._news.set)
-        await self.push_screen(ConversationsScreen(self._bench, Path.cwd()))
+        named = self._family.named if self._family else None
+        await self.push_screen(ConversationsScreen(self._bench, Path.cwd(), named))
         if self._family:
             from dsh_tui.ui.conversation import ConversationScreen
 
@@ -70,6 +82,20 @@ class TurnsApp(App[None]):
             # Leave in good order when the terminal goes, so that the draft is saved.
             for number in (signal.SIGHUP, signal.SIGTERM):
                 asyncio.get_running_loop().add_signal_handler(number, self.exit)
+
+    async def on_event(self, event: events.Event) -> None:
+        if isinstance(event, events.Key) and event.is_printable and not event.is_forwarded:
+            screen = self.screen
+            if isinstance(screen, Confirm) or (isinstance(screen, MainScreen) and screen.commands):
+                is_command = event.key in screen.active_bindings
+                if self._stray.swallows(str(event.character), event.time, is_command):
+                    self._main.notice.say("That looked like typing, so it was not taken as keys.")
+                    return
+        await super().on_event(event)
+
+    @property
+    def _main(self) -> MainScreen:
+        return next(s for s in reversed(self.screen_stack) if isinstance(s, MainScreen))
 
     def on_unmount(self) -> None:
         self.left_running = len(self._bench.hosts.runs)
@@ -86,7 +112,7 @@ class TurnsApp(App[None]):
         waiting = 0
         while await self._news.wait():
             self._news.clear()
-            screen = next(s for s in reversed(self.screen_stack) if isinstance(s, MainScreen))
+            screen = self._main
             screen.runs_changed()
             if waiting != (waiting := len(self._asker.waiting)):
                 screen.refresh_bindings()

@@ -10,7 +10,6 @@ from textual.content import Content
 from dsh_tui.actions.workbench import Workbench
 from dsh_tui.errors import UserError
 from dsh_tui.host.protocol import Ask
-from dsh_tui.model import tools
 from dsh_tui.text import one_line, short_id
 from dsh_tui.ui.base import MainScreen
 from dsh_tui.ui.dialogs import Answer, Confirm
@@ -65,7 +64,7 @@ class Asker:
             return None
         if ask.kind == "approval":
             lead = label(f"“{name}” asks: {ask.reason}").stylize("bold")
-            body = Content("\n\n").join([lead, label(tools.spelled_out(ask.arguments))])
+            body = Content("\n\n").join([lead, label(ask.call)])
             hints = {"y": "Allow once", "n": "Reject", "esc": "Later"}
             allowed = await self._app.push_screen_wait(Confirm(f"Allow {ask.tool}?", body, hints))
             return None if allowed is None else ask.approval if allowed else ask.refusal

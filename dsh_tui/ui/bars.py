@@ -15,12 +15,9 @@ Level = Literal["info", "warning", "error"]
 
 
 class NoticeBar(Static):
-    """Says what happened. An error stays until it is dismissed, or something else happens."""
-
-    level: Level = "info"
+    """Says what happened, until the cursor moves or something else happens."""
 
     def say(self, message: str, level: Level = "info") -> None:
-        self.level = level
         self.set_classes(level)
         self.update(label(message))
         self.display = bool(message)

@@ -28,6 +28,11 @@ class MainScreen(Screen[None]):
         return False
 
     @property
+    def commands(self) -> bool:
+        """Whether a letter pressed now would go anywhere but into text."""
+        return not self.typing
+
+    @property
     def help_section(self) -> str:
         raise NotImplementedError
 

@@ -55,6 +55,10 @@ class ConversationScreen(MainScreen):
         return self.editor.subject is not None
 
     @property
+    def commands(self) -> bool:
+        return not self.typing or self.editor.read_only
+
+    @property
     def help_section(self) -> str:
         return "In the editor" if self.typing else "In a conversation"
 
@@ -74,6 +78,7 @@ class ConversationScreen(MainScreen):
 
     async def _follow(self, first: asyncio.Task[None]) -> None:
         await first
+        self.refresh_bindings()
         while True:
             await asyncio.sleep(_POLL_SECONDS)
             await self.reload(thorough=False)
@@ -104,7 +109,7 @@ class ConversationScreen(MainScreen):
 
     def on_rows_moved(self) -> None:
         turns = self.turns
-        if turns.node.id != self._at and self.notice.level != "error":
+        if turns.node.id != self._at:
             self.notice.say("")
         self._at = turns.node.id
         self._show_turn()
@@ -255,9 +260,7 @@ class ConversationScreen(MainScreen):
         self.toggle_class("-zoom")
 
     async def action_back(self) -> None:
-        if self.notice.display and self.notice.level == "error":
-            self.notice.say("")
-        elif self.has_class("-zoom"):
+        if self.has_class("-zoom"):
             self.remove_class("-zoom")
         elif self.focused is self.turn_pane:
             self.action_pane()

@@ -94,7 +94,7 @@ class ConversationRows(Rows):
         project = line([(one_line(PurePath(group.first.cwd or "").name), "muted")])
         project.truncate(max(6, width // 7), overflow="ellipsis", pad=True)
         branches = len(group.sessions)
-        figures = f"{count(group.turns, 'turn'):>10}"
+        figures = f"{count(group.turns, 'turn'):>13}"
         if width >= 60:
             figures += f"{f'{branches} branches' if branches > 1 else '':>12}"
         figures += f"{age(time.time() * 1000 - group.latest.updated):>5}"
@@ -106,7 +106,7 @@ class ConversationsScreen(MainScreen):
     BINDINGS: ClassVar[list[BindingType]] = keys.CONVERSATIONS
     AUTO_FOCUS = "ConversationRows"
 
-    def __init__(self, bench: Workbench, here: Path) -> None:
+    def __init__(self, bench: Workbench, here: Path, chosen: str | None = None) -> None:
         super().__init__(bench)
         self._here = str(here)
         self._rows = ConversationRows(bench)
@@ -115,7 +115,8 @@ class ConversationsScreen(MainScreen):
         self._filter = Input(placeholder="Filter", compact=True, select_on_focus=False)
         self._archived = False
         self._loading = True
-        self._moved = False
+        self._chosen = chosen
+        """A session of the row that the cursor stays on. Without one it stays at the top."""
 
     @property
     def typing(self) -> bool:
@@ -173,7 +174,7 @@ class ConversationsScreen(MainScreen):
 
     def _arrange(self) -> None:
         rows, words = self._rows, self._filter.value.casefold().split()
-        chosen = rows.groups[rows.cursor].first.id if rows.groups and self._moved else None
+        chosen = self._chosen
         known = [g for g in rows.listing.conversations if not words or _matches(g, words)]
         rows.groups = [group for group in known if self._archived or not rows.is_archived(group)]
         hidden = len(known) - len(rows.groups)
@@ -201,8 +202,12 @@ class ConversationsScreen(MainScreen):
         )
 
     def on_rows_moved(self) -> None:
-        self._moved = True
+        self._stay()
         self._show_preview()
+
+    def _stay(self) -> None:
+        if self._rows.groups:
+            self._chosen = self._rows.groups[self._rows.cursor].first.id
 
     def _show_preview(self) -> None:
         rows = self._rows
@@ -218,16 +223,18 @@ class ConversationsScreen(MainScreen):
         rewrites: dict[str, str] = {}
         with contextlib.suppress(UserError):
             rewrites = self.bench.rewrites.in_force(latest.id)
-        running = latest.id in rows.listing.held and turn.outcome == OPEN
+        run = self.bench.hosts.runs.get(latest.id)
+        running = bool(run or latest.id in rows.listing.held) and turn.outcome == OPEN
         self._preview.load(
             f"{one_line(latest.label, 40)} · {caption(turn)}",
             rows.listing.paths[latest.id],
             turn,
-            lambda body: Shown(turn, body, rewrites, running),
+            lambda body: Shown(turn, body, rewrites, running, run.stream if run else None),
         )
 
     def runs_changed(self) -> None:
         self._rows.refresh()
+        self._show_preview()
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
         if action == "clear":
@@ -238,7 +245,7 @@ class ConversationsScreen(MainScreen):
         from dsh_tui.ui.conversation import ConversationScreen
 
         if rows := self._rows.groups:
-            self._moved = True
+            self._stay()
             path = self._rows.listing.paths[rows[self._rows.cursor].latest.id]
             try:
                 family = await asyncio.to_thread(self.bench.family, path)
@@ -252,7 +259,7 @@ class ConversationsScreen(MainScreen):
         self.set_focus(self._filter)
 
     def action_clear(self) -> None:
-        self._moved = True
+        self._stay()
         self._filter.value, self._filter.display = "", False
         self.set_focus(self._rows)
 
@@ -261,7 +268,7 @@ class ConversationsScreen(MainScreen):
         self._arrange()
 
     def on_input_changed(self) -> None:
-        self._moved = self._moved and not self.typing
+        self._chosen = None if self.typing else self._chosen
         self._arrange()
 
     async def on_input_submitted(self) -> None:

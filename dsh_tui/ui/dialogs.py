@@ -2,10 +2,8 @@
 
 from __future__ import annotations
 
-import math
 from typing import ClassVar, TypeVar
 
-from textual import events
 from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
 from textual.containers import Vertical, VerticalScroll
@@ -18,8 +16,6 @@ from dsh_tui.ui import keys
 from dsh_tui.ui.ink import label
 
 T = TypeVar("T")
-
-_PAUSE_SECONDS = 1.0
 
 
 class Dialog(ModalScreen[T | None]):
@@ -52,21 +48,22 @@ class Dialog(ModalScreen[T | None]):
 
 
 class Confirm(Dialog[bool]):
-    """Only y agrees, and only on its own: not the y of a sentence meant for the editor."""
+    """Only y agrees: Enter is too easily left over from something else."""
 
-    _typed = -math.inf
-
-    def on_key(self, event: events.Key) -> None:
-        if not event.is_printable:
-            return
-        alone, self._typed = event.time - self._typed > _PAUSE_SECONDS, event.time
-        if alone and (letter := str(event.character).lower()) in "yn":
-            event.stop()
-            self.dismiss(letter == "y")
+    BINDINGS: ClassVar[list[BindingType]] = [
+        Binding("y,Y", "dismiss(True)", priority=True),
+        Binding("n,N", "dismiss(False)", priority=True),
+    ]
 
 
 class Answer(Dialog[dict[str, object]]):
     AUTO_FOCUS = "Input"
+    BINDINGS: ClassVar[list[BindingType]] = [
+        Binding("down", "choose(1)"),
+        Binding("up", "choose(-1)"),
+        Binding("pagedown", "slide(8)"),
+        Binding("pageup", "slide(-8)"),
+    ]
 
     def __init__(self, title: str, question: Question) -> None:
         options = (
@@ -78,8 +75,16 @@ class Answer(Dialog[dict[str, object]]):
         self._question = question
 
     def compose_input(self) -> ComposeResult:
-        hint = "A number, or your own words" if self._question.options else "Your answer"
+        hint = "A number (↑ ↓), or your own words" if self._question.options else "Your answer"
         yield Input(placeholder=hint, compact=True)
+
+    def action_choose(self, by: int) -> None:
+        field = self.query_one(Input)
+        numbers = [str(number + 1) for number in range(len(self._question.options))]
+        if field.value in numbers:
+            field.value = numbers[(numbers.index(field.value) + by) % len(numbers)]
+        elif numbers and not field.value:
+            field.value = numbers[0]
 
     def on_input_submitted(self, event: Input.Submitted) -> None:
         if event.value.strip():

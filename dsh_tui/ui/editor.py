@@ -88,6 +88,7 @@ class Editor(TextArea):
                 "Blank text restores the original" if edit and edit.reply else "Enter adds a line"
             )
         self.border_subtitle = label(note)
+        self.refresh_bindings()
 
     def shut(self) -> None:
         self.subject, self.display = None, False
@@ -147,12 +148,14 @@ class Editor(TextArea):
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
         edit = self.subject
+        if self.read_only:
+            return False
         if action == "submit":
             return edit is not None and parameters[0] in edit.ways
         return action != "replay" or bool(edit and edit.plan and edit.plan.later)
 
     def action_submit(self, way: str) -> None:
-        if self.subject and not self.read_only:
+        if self.subject:
             self.save()
             draft = self._draft(self.subject)
             if draft.text != self.subject.plain:
@@ -161,13 +164,12 @@ class Editor(TextArea):
             self.post_message(self.Submitted(way, self.subject, draft, self._replay))
 
     def action_close(self) -> None:
-        if not self.read_only and self.save():
+        if self.save():
             self.post_message(self.Left())
 
     def action_replay(self) -> None:
-        if not self.read_only:
-            self._replay = not self._replay
-            self.wait(False)
+        self._replay = not self._replay
+        self.wait(False)
 
     def _set(self, text: str) -> None:
         """Replace all the text, in a way that ctrl+z undoes."""
@@ -175,13 +177,13 @@ class Editor(TextArea):
         self.replace(text, (0, 0), self.document.end, maintain_selection_offset=False)
 
     def action_reset(self) -> None:
-        if self.subject and not self.read_only:
+        if self.subject:
             self._set(self.subject.plain)
 
     async def action_external(self) -> None:
         from dsh_tui.ui.external import edit_outside
 
-        if self.read_only or not self.save():
+        if not self.save():
             return
         try:
             self._set(await edit_outside(self.app, self.text))

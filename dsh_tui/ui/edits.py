@@ -8,7 +8,7 @@ from dsh_tui.actions import rerun
 from dsh_tui.actions.workbench import Workbench
 from dsh_tui.errors import UserError
 from dsh_tui.model.plan import Plan, Target, plan_from
-from dsh_tui.model.session import Said, Session, Turn
+from dsh_tui.model.session import OPEN, Said, Session, Turn
 from dsh_tui.model.transcript import Reply
 from dsh_tui.store.drafts import Draft, for_reply, for_session
 from dsh_tui.store.family import Family
@@ -42,7 +42,8 @@ def _chosen(turn: Turn | None, kind: str, message: str) -> Said:
         raise UserError("not-found", "This session has no turn of its own yet. i sends a prompt.")
     options = turn.prompts if kind == "prompt" else turn.replies[::-1]
     if not options:
-        raise UserError("not-found", f"Turn {turn.number} has no {kind}.")
+        yet = " in the log yet" if turn.outcome == OPEN else ""
+        raise UserError("not-found", f"Turn {turn.number} has no {kind}{yet}.")
     return next((said for said in options if said.id == message), options[0])
 
 
@@ -76,8 +77,11 @@ def of_reply(
 
 def of_next(bench: Workbench, session: Session) -> Edit:
     target = for_session(session.id)
-    draft = bench.drafts.latest(target, [session]) or Draft(target, "")
-    return Edit(session, f"New prompt to {one_line(session.label)}{_attached(draft)}", draft, "")
+    waiting = [draft for draft in bench.drafts.unsent([session]) if draft.target == target]
+    draft = waiting[0] if waiting else Draft(target, "")
+    more = f" · draft 1 of {len(waiting)}, ^l drops it" if waiting[1:] else ""
+    title = f"New prompt to {one_line(session.label, 28)}{more}{_attached(draft)}"
+    return Edit(session, title, draft, "")
 
 
 def _attached(draft: Draft) -> str:

@@ -87,6 +87,7 @@ class Rows(Inked, can_focus=True):
 
     def on_resize(self) -> None:
         self._settle()
+        self.refresh()
 
     def on_click(self, event: events.Click) -> None:
         if self.can_focus and (offset := event.get_content_offset(self)):

@@ -20,6 +20,7 @@ from dsh_tui.ui.ink import Span, fitted, label, line
 from dsh_tui.ui.rows import Rows
 from dsh_tui.ui.snapshot import Snapshot
 
+_NO_MARKUP = str.maketrans("", "", "*`#>|")
 _OUTCOMES = {
     "error": ("failed", "error"),
     "aborted": ("stopped", "warning"),
@@ -129,7 +130,7 @@ class TreeView(Rows):
         left += line(self._words(session, turn, words))
         tags = line(self._tags(row, session, turn))
         if node.ends and len(tree.sessions) > 1:
-            name = _clipped(node.ends.label, max(8, room * 2 // 5 - tags.cell_len))
+            name = _clipped(node.ends.label, max(14, room * 2 // 5 - tags.cell_len))
             tags += line([(f" {name}", "user" if node.ends is self.session else "muted")])
         if turn and (latest := self._arriving(session, turn)):
             space = width - tags.cell_len - 4
@@ -186,7 +187,7 @@ class TreeView(Rows):
         """Return the last words of the reply that is streaming into a turn."""
         run = self.runs.get(session.id)
         if run and run.stream and (turn.outcome, turn.number) == (OPEN, run.stream.turn):
-            return " ".join(shown(run.stream.text[-200:]).split())
+            return " ".join(shown(run.stream.text[-200:]).translate(_NO_MARKUP).split())
         return ""
 
 
