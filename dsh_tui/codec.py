@@ -25,5 +25,8 @@ def decode(data: bytes | str, kind: type[T]) -> T:
 
 def encode(value: object, indent: int | None = None) -> bytes:
     """Return UTF-8 JSON, in which a lone surrogate stands as its escape."""
-    text = json.dumps(msgspec.to_builtins(value), ensure_ascii=False, indent=indent)
+    try:
+        text = json.dumps(msgspec.to_builtins(value), ensure_ascii=False, indent=indent)
+    except RecursionError:
+        raise ValueError("JSON is nested too deeply") from None
     return text.encode("utf-8", "backslashreplace")

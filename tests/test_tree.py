@@ -1,5 +1,7 @@
 """Joining sessions into a tree, drawing it, and planning on it."""
 
+import re
+
 import pytest
 
 from dsh_tui.model.lanes import lay_out
@@ -9,7 +11,9 @@ from tests.logs import Log
 
 
 def drawing(call, session):
-    return [line.partition("  ←")[0] for line in call("tree", session, plain=True).splitlines()]
+    return [
+        re.split(r"  [←\[]", line)[0] for line in call("tree", session, plain=True).splitlines()
+    ]
 
 
 def test_forks_are_lanes_and_cut_turns_are_side_branches(home, call):

@@ -34,7 +34,7 @@ class World:
             "XDG_STATE_HOME": str(root / "state"),
             "XDG_CACHE_HOME": str(root / "cache"),
         }
-        self.places = Places(self.home, root / "state/dsh-turns", root / "cache/dsh-turns")
+        self.places = Places.of(self.home, root / "state/dsh-turns", root / "cache/dsh-turns")
 
     def close(self):
         self.gate.set()

@@ -40,7 +40,10 @@ def explain(failure: Failure) -> UserError:
     if failure.code in _KNOWN:
         return refusal(failure.code)
     cause = one_line(failure.message, 300).rstrip(".")
+    if "worker.cjs" in failure.message:
+        message = "This DSH cannot convert an older log in order to continue it. Branch instead."
+        return UserError("old-format", message)
     if failure.code == "dsh-error":
-        return UserError("run-failed", f"DSH refused: {cause}. Mend that and try again.")
+        return UserError("run-failed", f"DSH refused: {cause}. `dsh-tui doctor` may say more.")
     remedy = _REMEDIES.get(failure.code, "Retry the turn.")
     return UserError("run-failed", f"The model's request failed: {cause}. {remedy}")

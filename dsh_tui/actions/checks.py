@@ -24,14 +24,18 @@ def require_prompt(draft: Draft) -> None:
         raise UserError("text-too-large", message)
 
 
-def require_runnable(family: Family, session: Session) -> None:
+def require_runnable(bench: Workbench, family: Family, session: Session) -> None:
     """Refuse a session that DSH can neither continue nor fork."""
     if not family.in_home:
-        message = "This log is outside DSH's home, so it can only be read. Pass its home as --home."
+        message = "This log is outside DSH's store. To run it, name its own with --sessions."
         raise UserError("not-in-home", message)
-    if session.faults:
-        message = f"DSH will not open this log. {session.faults[0].message}"
-        raise UserError("damaged", message)
+    for fault in session.faults:
+        if fault.code in ("sqlite-store", "newer-format"):
+            raise UserError(fault.code, fault.message)
+        # The user's own DSH may be newer than we are, and know the event.
+        if fault.code != "unknown-event" or bench.hosts.runtime().bundled:
+            message = f"DSH will not open this log. {fault.message} Rescue its sound turns first."
+            raise UserError("damaged", message)
     cwd = session.header.cwd
     if cwd is None:
         raise UserError("no-directory", "This session has no project directory to run in.")
@@ -42,7 +46,7 @@ def require_runnable(family: Family, session: Session) -> None:
 
 async def require_writable(bench: Workbench, family: Family, session: Session) -> None:
     """Refuse a session that cannot be continued in place just now."""
-    require_runnable(family, session)
+    require_runnable(bench, family, session)
     if session.header.subagent:
         raise UserError("subagent", "Only its parent can continue a subagent. Branch instead.")
     if session.header.version < NEWEST_FORMAT and bench.hosts.runtime().bundled:

@@ -17,7 +17,9 @@ from dsh_tui.actions.workbench import Workbench
 from dsh_tui.errors import UserError
 from dsh_tui.host.client import Host
 from dsh_tui.host.protocol import Job, Outgoing
+from dsh_tui.log import vocabulary
 from dsh_tui.log.events import Block, Message, Route
+from dsh_tui.model.origins import OUR_MARKER, OURS, Origin
 from dsh_tui.model.plan import Plan, Target, fruitless, next_title, require_in_context
 from dsh_tui.model.session import Session
 from dsh_tui.store import files, locks
@@ -29,7 +31,7 @@ from dsh_tui.text import typed
 
 def marker_id(request_id: str) -> str:
     """The request id is part of the marker's, so a repeat is known even after a restart."""
-    return f"dsh-turns-cut:{request_id}"
+    return OUR_MARKER + request_id
 
 
 def _read_prompts(family: Family, session: Session, targets: Sequence[Target]) -> list[Message]:
@@ -38,7 +40,12 @@ def _read_prompts(family: Family, session: Session, targets: Sequence[Target]) -
     found = {message.id: message for _, body in bodies for message in body.prompts}
     if any(said.id not in found for _, said in targets):
         raise refusal("stale")
-    return [found[said.id] for _, said in targets]
+    messages = [found[said.id] for _, said in targets]
+    for block in (block for message in messages for block in message.content):
+        if block.type not in vocabulary.BLOCKS:
+            message = f"The prompt has a block of type {block.type}, which cannot be sent again."
+            raise UserError("unknown-block", message)
+    return messages
 
 
 def read_prompt(family: Family, session: Session, target: Target) -> Message:
@@ -95,8 +102,11 @@ async def branch(
         attachments = tuple(block for part in parts for block in part.attachments)
         draft = replace(draft, text="\n\n".join(p.text for p in parts), attachments=attachments)
     prompts = await asyncio.to_thread(_prompts, bench, family, plan, draft, replay)
-    checks.require_runnable(family, source)
-    async with new_session(bench, family, source, plan.target.said.seq) as (host, job):
+    checks.require_runnable(bench, family, source)
+    old = read_prompt(family, source, plan.target).text
+    kind = "edit" if draft.text != old else "retry" if plan.later else "regenerate"
+    origin = Origin("replay" if prompts[1:] else kind, OURS, old, draft.text)
+    async with new_session(bench, family, source, plan.target.said.seq, origin) as (host, job):
         job.fork = {"source": source.id, "anchor": plan.anchor._asdict()}
         job.model = plan.turn.route
         if model:
@@ -108,7 +118,7 @@ async def branch(
 
 @contextlib.asynccontextmanager
 async def new_session(
-    bench: Workbench, family: Family, source: Session, before: float
+    bench: Workbench, family: Family, source: Session, before: float, origin: Origin
 ) -> AsyncIterator[tuple[Host, Job]]:
     """Name a child of a session, and give it the rewrites of the replies before a seq."""
     # The lock is kept until the child is on disk, so that no two take the same number.
@@ -118,11 +128,13 @@ async def new_session(
             job.title = next_title(source.title, await asyncio.to_thread(family.titles))
         replies = (reply for turn in source.turns for reply in turn.replies)
         bench.rewrites.copy(source.id, job.session, {r.id for r in replies if r.seq < before})
+        bench.notes.put(job.session, source.id, origin)
         try:
             yield host, job
         except UserError as error:
             if not error.facts:
                 bench.rewrites.forget(job.session)
+                bench.notes.forget(job.session)
             raise
 
 

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING
 from dsh_tui.store.catalog import Catalog
 from dsh_tui.store.drafts import Drafts
 from dsh_tui.store.family import Family
+from dsh_tui.store.notes import Notes
 from dsh_tui.store.places import Places
 from dsh_tui.store.rewrites import Rewrites
 
@@ -24,6 +25,7 @@ class Workbench:
         """What DSH is started with."""
         self.catalog = Catalog(places)
         self.rewrites = Rewrites(places)
+        self.notes = Notes(places)
         self.drafts = Drafts(places)
 
     @functools.cached_property

@@ -1,4 +1,4 @@
-"""The commands that need no DSH: list, show, tree, context and rewrite."""
+"""The commands that need no DSH: list, show, tree, context, events and rewrite."""
 
 from __future__ import annotations
 
@@ -7,10 +7,12 @@ import time
 from argparse import Namespace
 from collections.abc import Callable, Iterator, Mapping
 
+from dsh_tui import codec
 from dsh_tui.actions.rewrite import effect_of, rewrite
 from dsh_tui.actions.workbench import Workbench
 from dsh_tui.cli.output import emit, remark, say
 from dsh_tui.errors import UserError
+from dsh_tui.log.events import Fault
 from dsh_tui.model import tools
 from dsh_tui.model.context import context_of
 from dsh_tui.model.lanes import gutter, lay_out
@@ -27,7 +29,7 @@ from dsh_tui.model.transcript import (
     attachment_name,
 )
 from dsh_tui.model.tree import Node, Tree
-from dsh_tui.store.logs import read_items, read_turns
+from dsh_tui.store.logs import read_items, read_raw, read_turns
 from dsh_tui.text import age, count, one_line, short_id, short_number
 
 MAX_INPUT = 16 << 20
@@ -62,6 +64,8 @@ def list_sessions(bench: Workbench, options: Namespace) -> None:
         or summary.faults
         or not (summary.blank or summary.subagent or summary.id in flags.archived)
     ]
+    if caveat := bench.catalog.caveat():
+        remark(f"dsh-tui: {caveat}")
     if options.json:
         emit(
             [
@@ -110,7 +114,7 @@ def _session(bench: Workbench, name: str) -> tuple[Session, str]:
 def show(bench: Workbench, options: Namespace) -> None:
     session, path = _session(bench, options.session)
     rewrites = bench.rewrites.in_force(session.id)
-    turns = (pair for pair in read_turns(path, session.turns) if not pair[0].only_cuts)
+    turns = (pair for pair in read_turns(path, session.turns) if not pair[0].hidden)
     if options.json:
         shown = [_turn_json(turn, body, rewrites) for turn, body in turns]
         emit({"id": session.id, "title": session.title, "turns": shown, "problems": session.faults})
@@ -150,6 +154,7 @@ def _turn_json(turn: Turn, body: Transcript, rewrites: Mapping[str, str]) -> dic
                 "arguments": call.arguments,
                 "result": call.result.text if call.result else None,
                 "failed": call.failed,
+                "subagent": call.child or None,
             }
             for call in body.calls
         ],
@@ -174,34 +179,47 @@ def _turn_lines(body: Transcript, rewrites: Mapping[str, str]) -> Iterator[str]:
                 yield f"Assistant (rewritten): {rewrites[reply_id]}\n  Original: {text}"
             case Reply(_, text):
                 yield f"Assistant: {text}"
-            case Notice(_, text):
-                yield f"  {text}"
+            case Notice(_, text, detail):
+                yield f"  {text}{detail and ' '}{detail}"
 
 
 def tree(bench: Workbench, options: Namespace) -> None:
     family = bench.family(options.session)
-    joined = Tree(family.sessions())
+    joined = Tree(family.sessions(), bench.notes.origins(family.paths))
     rows = lay_out(joined)
     if not options.json:
         for index, row in enumerate(rows):
-            say(gutter(row, first=index == 0) + _node_line(row.node))
+            line = f"✗ {one_line(row.fault[1].message)}" if row.fault else _node_line(row.node)
+            say(gutter(row, first=index == 0) + line)
         return
     prompts: dict[str, str] = {}
     for session in joined.sessions.values():
-        unread = [turn for turn in session.turns if turn.prompts and turn.key not in prompts]
-        for turn, body in read_turns(family.paths[session.id], unread):
-            prompts[turn.key] = body.prompts[0].text
+        unread = [t for t in session.turns if t.key and joined.node_of(t).id not in prompts]
+        for turn, body in read_turns(family.paths[session.id], [t for t in unread if t.prompts]):
+            prompts[joined.node_of(turn).id] = body.prompts[0].text
     nodes = [
         {
             "id": node.id,
             "parent": node.parent.id if node.parent else None,
             "prompt": prompts.get(node.id),
             "sessions": list(node.copies),
+            "origin": family.origin(joined, node),
         }
-        for node, *_ in rows
+        for node in (row.node for row in rows if not row.fault)
         if node.copies
     ]
-    emit({"nodes": nodes})
+    sessions = [
+        {
+            "id": session.id,
+            "title": session.title,
+            "head": joined.node_of(session.turns[session.tip]).id if session.tip >= 0 else None,
+            "origin": joined.origins.get(session.id),
+            "problems": session.faults,
+        }
+        for session in joined.sessions.values()
+    ]
+    subagents = [{"id": each.id, "parent": each.parent} for each in family.subagents()]
+    emit({"nodes": nodes, "sessions": sessions, "subagents": subagents})
 
 
 def _node_line(node: Node) -> str:
@@ -210,20 +228,46 @@ def _node_line(node: Node) -> str:
     if turn:
         mark, cut = ("○", " (cut)") if node.cut else ("●", "")
         line = f"{mark} {turn.number} {one_line(turn.preview, 60)}{cut}"
-    return (
-        f"{line}  ← {one_line(node.ends.label, 40)} {short_id(node.ends.id)}" if node.ends else line
-    )
+    if node.origin:
+        line += f"  [{node.origin.word}]"
+    if node.ends:
+        line += f"  ← {one_line(node.ends.label, 40)} {short_id(node.ends.id)}"
+    return line
 
 
 def context(bench: Workbench, options: Namespace) -> None:
     session, path = _session(bench, options.session)
-    messages = context_of(read_items(path), bench.rewrites.in_force(session.id))
+    items = (item for _, items in read_items(path, session.spans) for item in items)
+    messages, system = context_of(items, bench.rewrites.in_force(session.id))
     if options.json:
-        emit({"messages": [message._asdict() for message in messages]})
+        emit({"messages": [message._asdict() for message in messages], "system": system})
     else:
-        say("\n\n".join(f"── {message.role}\n{message.text}".rstrip() for message in messages))
+        parts = [("system", system)] if system else []
+        parts += [(message.role, message.text) for message in messages]
+        say("\n\n".join(f"── {role}\n{text}".rstrip() for role, text in parts))
     for fault in session.faults:
         remark(f"dsh-tui: {fault.message}")
+
+
+def events(bench: Workbench, options: Namespace) -> None:
+    family = bench.family(options.session)
+    session = family.session(family.named)
+    turns = [turn for turn in session.spans if options.turn in (None, turn.number)]
+    if not turns:
+        raise UserError("not-found", f"This session has no turn {options.turn}.")
+    records = []
+    for line in read_raw(family.paths[session.id], turns):
+        if isinstance(line, Fault):
+            remark(f"dsh-tui: {line.message}")
+        elif not options.json:
+            say(line.decode(errors="replace"))
+        else:
+            try:
+                records.append(codec.decode(line, object))
+            except ValueError:
+                records.append(line.decode(errors="replace"))
+    if options.json:
+        emit(records)
 
 
 def rewrite_reply(bench: Workbench, options: Namespace) -> None:
@@ -246,5 +290,6 @@ COMMANDS: dict[str, Callable[[Workbench, Namespace], None]] = {
     "show": show,
     "tree": tree,
     "context": context,
+    "events": events,
     "rewrite": rewrite_reply,
 }

@@ -48,9 +48,13 @@ def _run(options: argparse.Namespace) -> int:
     from dsh_tui.cli import direct
     from dsh_tui.store.places import Places
 
-    bench = Workbench(Places.find(options.home))
+    bench = Workbench(Places.find(options.home, options.sessions))
     if options.command in ("screen", "demo"):
         return _open_screen(bench, options)
+    if options.command == "doctor":
+        from dsh_tui.cli.doctor import doctor
+
+        return doctor(bench, options)
     if options.command in direct.COMMANDS:
         direct.COMMANDS[options.command](bench, options)
     else:

@@ -14,6 +14,9 @@ _COMMANDS = {
     "show": "print a session's turns",
     "tree": "print a conversation's turns and branches",
     "context": "print the messages that the model will be sent next",
+    "events": "print a session's events as they stand in its log",
+    "doctor": "report damaged and misplaced logs, and what is in use",
+    "rescue": "make a new session of the sound turns of a log that DSH refuses",
     "branch": "run a prompt again, changed or not, in a new session",
     "truncate": "drop a prompt and all after it, then run it again in the same session",
     "rewrite": "change what the model is told that it replied",
@@ -22,7 +25,7 @@ _COMMANDS = {
     "host": "show or stop the DSH that dsh-tui started",
     "demo": "try everything on a sample home, with an offline model",
 }
-_ALL_BUT_SESSION = ("list", "host", "demo")
+_ALL_BUT_SESSION = ("list", "doctor", "host", "demo")
 
 
 class _Parser(argparse.ArgumentParser):
@@ -39,6 +42,9 @@ def _turn(text: str) -> int | str:
 
 def _add_common(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--home", metavar="DIR", help="DSH's home (default: $DSH_HOME or ~/.dsh)")
+    parser.add_argument(
+        "--sessions", metavar="DIR", help="the logs, if not where DSH's config says"
+    )
     parser.add_argument("--json", action="store_true", help="print one JSON value")
 
 
@@ -74,6 +80,12 @@ def _command_parser(name: str) -> argparse.ArgumentParser:
         parser.add_argument("session", metavar="SESSION", help=_SESSION)
     if name == "list":
         parser.add_argument("--all", action="store_true", help="also archived, blank, subagents")
+    elif name == "doctor":
+        parser.add_argument("session", nargs="?", metavar="SESSION", help=_SESSION)
+    elif name == "events":
+        parser.add_argument("--turn", type=int, metavar="N", help="one turn; 0 is before the first")
+    elif name == "rescue":
+        parser.add_argument("--dry-run", action="store_true", help="say what would be kept")
     elif name == "host":
         parser.add_argument("action", choices=("status", "stop"))
     elif name == "rewrite":
@@ -104,7 +116,8 @@ def parse(arguments: list[str]) -> argparse.Namespace:
     words = (
         index
         for index, word in enumerate(arguments)
-        if not word.startswith("-") and arguments[index - 1 : index] != ["--home"]
+        if not word.startswith("-")
+        and arguments[index - 1 : index] not in (["--home"], ["--sessions"])
     )
     first = next(words, None)
     if first is not None and (name := arguments[first].lower()) in _COMMANDS:

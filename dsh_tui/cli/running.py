@@ -1,4 +1,4 @@
-"""The commands that go through DSH: branch, truncate, send, stop and host."""
+"""The commands that go through DSH: branch, truncate, send, stop, rescue and host."""
 
 from __future__ import annotations
 
@@ -7,6 +7,7 @@ import contextlib
 from argparse import Namespace
 
 from dsh_tui.actions import checks, rerun
+from dsh_tui.actions import rescue as rescuing
 from dsh_tui.actions.execute import Running
 from dsh_tui.actions.workbench import Workbench
 from dsh_tui.cli import asking
@@ -22,7 +23,8 @@ from dsh_tui.text import count, short_id, typed
 
 
 def run(bench: Workbench, options: Namespace) -> None:
-    commands = {"branch": branch, "truncate": truncate, "send": send, "stop": stop, "host": host}
+    commands = {"branch": branch, "truncate": truncate, "send": send, "stop": stop}
+    commands |= {"rescue": rescue, "host": host}
 
     async def main() -> None:
         with contextlib.closing(bench.hosts):
@@ -179,6 +181,18 @@ async def stop(bench: Workbench, options: Namespace) -> None:
         emit({"session": family.named})
     else:
         say(f"Stopped {family.named}." if stopped else f"{family.named} is not running.")
+
+
+async def rescue(bench: Workbench, options: Namespace) -> None:
+    family = bench.family(options.session)
+    plan = rescuing.plan_rescue(family.session(family.named))
+    child = None if options.dry_run else await rescuing.rescue(bench, family, plan)
+    if options.json:
+        kept, left_out = [t.number for t in plan.kept], [each._asdict() for each in plan.left_out]
+        facts = {"kept": kept, "left_out": left_out, "problems": plan.session.faults}
+        emit({"session": child, "source": family.named, **facts})
+    else:
+        say("\n".join([f"Rescued into {child}."] * bool(child) + plan.notes()))
 
 
 async def host(bench: Workbench, options: Namespace) -> None:

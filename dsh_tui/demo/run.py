@@ -47,7 +47,7 @@ def sample_home() -> Iterator[Workbench]:
             (root / name).write_text(text, encoding="utf-8")
         environ = model.environment(root, os.environ.get("PATH", os.defpath))
         environ["DSH_TURNS_DSH"] = shlex.join(runtime.command)
-        places = Places(root / "dsh", root / "state", root / "cache")
+        places = Places.of(root / "dsh", root / "state", root / "cache")
         try:
             asyncio.run(_play(Workbench(places, environ), root))
             model.script = story.improvised

@@ -120,11 +120,17 @@ function resume(ctx, sessionId) {
   return observe(ctx, sessionId, (_, { setup }) => ctx.agents.resume({ resumeSessionId: sessionId, agentOptions, setup }));
 }
 
-async function create(ctx, sessionId, { cwd }) {
+async function create(ctx, sessionId, { cwd, preset, source, seed: file }) {
   const controller = ctx.sessionController.agents;
-  const { agentPreset, setup } = await controller.composeAgent();
+  const { agentPreset, setup } = await controller.composeAgent(preset ?? undefined);
   const meta = { cwd, ...(agentPreset && { agentPreset }) };
-  return ctx.agents.create({ sessionId, meta, agentOptions: controller.agentOptions(), setup });
+  const options = { sessionId, meta, agentOptions: controller.agentOptions(), setup };
+  if (!file) return ctx.agents.create(options);
+  // Without a parent in its header, a seeded session works only until the next restart.
+  Object.assign(meta, { parentSession: source, isSeeded: true });
+  const events = JSON.parse(fs.readFileSync(file, 'utf8'));
+  const end = { type: 'session/end-seed', seq: events.length, time: events.at(-1).time, data: { inherited: true } };
+  return ctx.agents.create({ ...options, seed: [...events, end], inheritedEventCount: events.length });
 }
 
 // The marker gets a turn of its own, in which nothing is injected and no request is made.

@@ -15,13 +15,15 @@ from dsh_tui import __version__, codec
 from dsh_tui.errors import UserError
 from dsh_tui.host.runtime import Runtime
 from dsh_tui.store import files
+from dsh_tui.store.layout import logs_in, projects
 from dsh_tui.store.places import NAME, Places, digest
 from dsh_tui.store.rewrites import Rewrites
+from dsh_tui.store.settings import SESSIONS_ROW, STORAGE_ROW
 from dsh_tui.text import one_line
 
 START_SECONDS = 60
 IDLE_MS = 2000
-_BRIDGE = Path(__file__).with_name("bridge.mjs")
+BRIDGE = Path(__file__).with_name("bridge.mjs")
 # What differs between two commands of one shell.
 _FLEETING = frozenset({"_", "OLDPWD", "SHLVL", "COLUMNS", "LINES"})
 
@@ -65,7 +67,10 @@ def ensure_host(places: Places, runtime: Runtime, environ: Mapping[str, str]) ->
     if not _is_private(directory):
         raise UserError("host-failed", f"{directory} must be a directory of yours with mode 700.")
     lasting = sorted(item for item in environ.items() if item[0] not in _FLEETING)
-    path = directory / f"{places.tag}-{digest(repr((__version__, runtime, lasting)))[:12]}.sock"
+    path = (
+        directory
+        / f"{places.tag}-{digest(repr((__version__, runtime, places.sessions, lasting)))[:12]}.sock"
+    )
     with files.locked(places.ours / "host.lock"):
         if not _answers(path):
             for stale in sockets_of(places):
@@ -83,12 +88,16 @@ def _start(places: Places, runtime: Runtime, environ: Mapping[str, str], path: P
         "rewrites": str(Rewrites(places).directory),
         "idleMs": IDLE_MS,
     }
-    patch = [
-        {"insert": [{"id": NAME, "name": str(_BRIDGE), "config": settings}]},
+    patch: list[dict[str, object]] = [
+        {"insert": [{"id": NAME, "name": str(BRIDGE), "config": settings}]},
         # A second host would overwrite the first one's workspaces and run its schedules again.
-        {"id": "storage-json", "config": {"root": str(scratch / "storages")}},
-        *({"id": row, "disabled": True} for row in ("schedule", "web-runtime", "webserver")),
+        {"id": STORAGE_ROW, "config": {"root": str(scratch / "storages")}},
+        {"id": "schedule", "disabled": True},
+        {"id": "web-runtime", "disabled": True},
+        {"id": "webserver", "disabled": True},
     ]
+    if (store := _session_store(places)) is not None:
+        patch.append({"id": SESSIONS_ROW, "config": store})
     output = places.state / f"host-{places.tag}.log"
     with files.writing(output):
         files.private_directory(output.parent)
@@ -116,6 +125,17 @@ def _start(places: Places, runtime: Runtime, environ: Mapping[str, str], path: P
             f"DSH {trouble}. Check that `{runtime.command[0]} web` starts; its output is in "
             f"{output}.",
         )
+
+
+def _session_store(places: Places) -> dict[str, str] | None:
+    """Point DSH at the logs that we read, where its defaults would not find or accept them."""
+    compressed = places.compressed
+    if compressed is None:
+        logs = (log for project in projects(places.sessions) for log in logs_in(project))
+        compressed = next((log.path.endswith(".zstd") for log in logs), True)
+    if compressed and places.sessions == places.home / "sessions":
+        return None
+    return {"root": str(places.sessions), "compression": "zstd" if compressed else "none"}
 
 
 def _wait_until_ready(process: subprocess.Popen[bytes], path: Path, output: Path) -> str | None:

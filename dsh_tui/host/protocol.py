@@ -19,7 +19,7 @@ class Job(Record, omit_defaults=False):
     """All the steps of one action, in the order in which the bridge takes them."""
 
     session: str
-    create: dict[str, str] | None = None
+    create: dict[str, str | None] | None = None
     fork: dict[str, Any] | None = None
     title: str | None = None
     model: Route | None = None

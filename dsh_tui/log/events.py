@@ -6,12 +6,11 @@ Fields that are not declared, such as a reply's timed `stream`, are skipped and 
 
 from __future__ import annotations
 
-from typing import Any
+from bisect import bisect_right
+from collections.abc import Callable
+from typing import Annotated, Any
 
-import msgspec
-from msgspec import Struct, field
-
-from dsh_tui import codec
+from msgspec import Meta, Struct, field
 
 NEWEST_FORMAT = 4
 
@@ -28,6 +27,7 @@ class Header(Record):
     cwd: str | None = None
     parent_session: str | None = None
     origin: str | None = None
+    agent_preset: str | None = None
     is_seeded: bool = False
     seed_length: int | None = None
 
@@ -52,6 +52,8 @@ class Block(Record):
 class Source(Record):
     kind: str = ""
     plugin: str = ""
+    provider: str = ""
+    model: str = ""
 
     @property
     def name(self) -> str:
@@ -119,6 +121,21 @@ class Request(Record):
     system: str | None = None
 
 
+class Effect(Record):
+    """What another plugin did to make a branch."""
+
+    operation: str = ""
+    cascade: str = ""
+    block_kind: str = ""
+    before: str | None = None
+    after: str | None = None
+    changes: list[Effect] = []
+
+
+class Inverse(Record):
+    session_id: str = ""
+
+
 class Data(Message):
     """The `data` of any event. In `user/message` it is the message itself."""
 
@@ -150,7 +167,17 @@ class Data(Message):
     start: int = 0
     removed_count: int = 0
     inserted: list[Message] = []
-    # A packed run of streamed pieces, in formats 0 and 1.
+    mode: str = ""
+    # Other plugins' version events.
+    effect: Effect | None = None
+    inverse: Inverse | None = None
+    session_id: str = ""
+    source_session_id: str = ""
+    operation: str = ""
+    cascade: str = ""
+    # Only in formats 0 and 1: a reply's source, a streamed piece, and a packed run of them.
+    provenance: Source | None = None
+    chunk: Block | None = None
     texts: list[str] | None = None
 
 
@@ -165,16 +192,29 @@ class Replace(Record):
         return max(self.start_seq, self.start), max(self.end_seq, self.end)
 
 
-class Envelope(Record):
+class Event(Record, forbid_unknown_fields=True):
     type: str
-    seq: int = -1
+    seq: Annotated[int, Meta(ge=-1, le=1 << 53)] = -1
     time: float = 0
-
-
-class Event(Envelope):
     data: Data = field(default_factory=Data)
     surface_op: str | Replace | None = None
+    source_event_seqs: tuple[int | tuple[int, int], ...] = ()
+    ignorable: bool = False
     seq0: int = -1
+    time0: float = 0
+    foreign_key: str = ""
+    """Not DSH's: the parser puts here the name of a key that should not be there."""
+
+    @property
+    def cited(self) -> Callable[[int], bool]:
+        """A test for whether `sourceEventSeqs`, in which a pair is a range, has a seq."""
+        spans = sorted(s if isinstance(s, tuple) else (s, s) for s in self.source_event_seqs)
+
+        def has(seq: int) -> bool:
+            place = bisect_right(spans, seq, key=lambda span: span[0])
+            return place > 0 and seq <= spans[place - 1][1]
+
+        return has
 
     @property
     def message(self) -> Message:
@@ -196,27 +236,5 @@ class Fault(Struct, frozen=True):
 
 Item = Event | Fault
 
-_LINES = msgspec.json.Decoder(Event)
-_ESSENTIAL = ("turn/", "step/", "user/message", "assistant/message", "tool/result")
-
-
-def parse_lines(lines: bytes) -> list[Item]:
-    """Return one item for each line that is not blank."""
-    try:
-        return list(_LINES.decode_lines(lines))
-    except (ValueError, RecursionError):
-        return [_parse_line(line) for line in lines.split(b"\n") if line.strip()]
-
-
-def _parse_line(line: bytes) -> Item:
-    try:
-        try:
-            return codec.decode(line, Event)
-        except msgspec.ValidationError:
-            # Another plugin's event may use one of our field names for something else.
-            envelope = codec.decode(line, Envelope)
-            if envelope.type.startswith(_ESSENTIAL):
-                raise
-            return Event(envelope.type, envelope.seq, envelope.time)
-    except ValueError as error:
-        return Fault("bad-event", f"A line is not a DSH event ({error}).")
+HEADER = Event("session")
+"""Stands among a log's items for its first line."""

@@ -16,11 +16,14 @@ from dsh_tui.log.events import Fault
 Read = Callable[[int, int], bytes]
 """Return up to so many bytes from an offset."""
 
-MAX_LINE = 128 << 20
+MAX_LINE = 32 << 20
+# Real logs expand about 5 times. Past the first FREE_BYTES, one may expand MAX_RATIO times.
+MAX_RATIO = 200
+FREE_BYTES = 64 << 20
 BATCH = 192 << 10
 _WINDOW = 64 << 10
 # Small, because it bounds what one call can expand to: zstd reaches 32,768 to 1.
-_FEED = 4 << 10
+_FEED = 2 << 10
 
 
 class Position(NamedTuple):
@@ -35,6 +38,10 @@ class Batch(NamedTuple):
     content: bytes | Fault
 
 
+Pieces = Iterator[tuple[Position, bytes | Fault]]
+"""Decoded bytes, or a fault in their place, each with the position just after it."""
+
+
 class Lines:
     """Iterates over the batches of a log. Afterwards `end` is where to go on from."""
 
@@ -47,69 +54,76 @@ class Lines:
 
     def __iter__(self) -> Iterator[Batch]:
         pending = bytearray()
-        skip = self._start.skip
-        whole = 0  # Bytes of `pending` that are known to be whole lines.
+        whole = 0  # Bytes of `pending` that are whole lines.
         at = self._start
-        for origin, piece in self._frames() if self._compressed else self._plain():
+        for after, piece in self._bounded(self._frames() if self._compressed else self._plain()):
             if isinstance(piece, Fault):
                 if whole:
                     yield Batch(at, bytes(pending[:whole]))
                 yield Batch(self.end, piece)
                 pending.clear()
-                at = self.end = origin
-                whole = skip = 0
+                at, self.end, whole = after, after, 0
                 continue
-            if skip:
-                piece, skip = piece[skip:], max(0, skip - len(piece))
             pending += piece
-            # `origin` is the position just after the piece.
             if (newline := piece.rfind(b"\n")) >= 0:
                 rest = len(piece) - newline - 1
-                whole = len(pending) - rest
-                self.end = self._back(origin, rest)
-            elif whole == len(pending) and not skip:
-                self.end = origin
-                at = at if pending else origin
+                whole, self.end = len(pending) - rest, self._back(after, rest)
+            elif whole == len(pending):
+                self.end = after
+                at = at if pending else after
             if whole >= self._batch:
                 yield Batch(at, bytes(pending[:whole]))
                 del pending[:whole]
                 at, whole = self.end, 0
-            if len(pending) - whole > MAX_LINE:
-                limit = f"A line is longer than the limit of {MAX_LINE >> 20} MB."
-                if whole:
-                    yield Batch(at, bytes(pending[:whole]))
-                yield Batch(self.end, Fault("too-large", limit))
-                return
         if whole:
             yield Batch(at, bytes(pending[:whole]))
 
-    def _back(self, origin: Position, rest: int) -> Position:
+    def _back(self, position: Position, by: int) -> Position:
         if self._compressed:
-            return Position(origin.offset, origin.skip - rest)
-        return Position(origin.offset - rest)
+            return Position(position.offset, position.skip - by)
+        return Position(position.offset - by)
 
-    def _plain(self) -> Iterator[tuple[Position, bytes | Fault]]:
+    def _bounded(self, pieces: Pieces) -> Pieces:
+        """Pass over the bytes before the start, and put a fault in place of too long a line."""
+        skip, length = self._start.skip, 0
+        for after, piece in pieces:
+            if isinstance(piece, Fault):
+                skip = length = 0
+            elif skip:
+                piece, skip = piece[skip:], max(0, skip - len(piece))
+                if skip:
+                    continue
+            if isinstance(piece, bytes):
+                first = piece.find(b"\n")
+                if length + (first if first >= 0 else len(piece)) > MAX_LINE:
+                    if first < 0:
+                        length += len(piece)
+                        continue
+                    piece = piece[first + 1 :]
+                    message = f"A line is longer than the limit of {MAX_LINE >> 20} MB."
+                    yield self._back(after, len(piece)), Fault("too-large", message)
+                length = len(piece) - 1 - piece.rfind(b"\n") + (length if first < 0 else 0)
+            yield after, piece
+
+    def _plain(self) -> Pieces:
         offset = self._start.offset
         while piece := self._read(offset, _WINDOW):
             offset += len(piece)
             yield Position(offset), piece
 
-    def _frames(self) -> Iterator[tuple[Position, bytes | Fault]]:
-        """Yield decoded pieces. A frame is held back until it is checked, unless it is large."""
+    def _frames(self) -> Pieces:
+        """A frame is held back until its checksum has passed, unless it is large."""
         context = zstandard.ZstdDecompressor()
         frame = offset = window_at = self._start.offset
         window = memoryview(b"")
         decoder = context.decompressobj()
-        held, decoded = b"", 0
+        held, decoded, total = b"", 0, 0
         while True:
             if not window_at <= offset < window_at + len(window):
                 window_at, window = offset, memoryview(self._read(offset, _WINDOW))
-                if not window:
-                    yield Position(frame, decoded + len(held)), held
-                    return
             feed = window[offset - window_at : offset - window_at + _FEED]
             try:
-                held += decoder.decompress(feed)
+                held += decoder.decompress(feed) if feed else b""
             except zstandard.ZstdError as error:
                 cause = str(error).rpartition(": ")[2]
                 fault = Fault("bad-frame", f"The data at byte {frame:,} is damaged ({cause}).")
@@ -118,15 +132,24 @@ class Lines:
                 decoder, held, decoded = context.decompressobj(), b"", 0
                 continue
             offset += len(feed)
+            if feed and not decoder.eof and len(held) < BATCH:
+                continue
+            for start in range(0, len(held), BATCH):
+                piece = held[start : start + BATCH]
+                decoded += len(piece)
+                total += len(piece)
+                if total > FREE_BYTES + MAX_RATIO * offset:
+                    message = f"From byte {frame:,} the log expands more than {MAX_RATIO} times."
+                    yield Position(frame), Fault("too-large", message)
+                    return
+                yield Position(frame, decoded), piece
+            held = b""
+            if not feed:
+                return
             if decoder.eof:
-                yield Position(frame, decoded + len(held)), held
                 frame = offset = offset - len(decoder.unused_data)
                 yield Position(frame), b""
-                decoder, held, decoded = context.decompressobj(), b"", 0
-            elif len(held) >= self._batch:
-                decoded += len(held)
-                yield Position(frame, decoded), held
-                held = b""
+                decoder, decoded = context.decompressobj(), 0
 
     def _next_frame(self, offset: int) -> int:
         """Return where the next frame seems to start, or the end of the file."""

@@ -17,22 +17,30 @@ class Sent(NamedTuple):
     text: str
 
 
-def context_of(items: Iterable[Item], rewrites: Mapping[str, str]) -> list[Sent]:
+class Context(NamedTuple):
+    messages: list[Sent]
+    system: str | None
+    """The system prompt of a log before format 3, in which it is not a message."""
+
+
+def context_of(items: Iterable[Item], rewrites: Mapping[str, str]) -> Context:
     """Fold a whole log as DSH's `deriveMessages` does, and apply rewrites."""
     surface = Surface()
     messages: dict[int, Sent] = {}
     unanswered: dict[str, None] = {}
-    last_seq = -1
+    last_seq, system = -1, None
     for event in items:
         if isinstance(event, Fault):
             continue
-        last_seq = max(event.seq, event.seq0, last_seq)
+        last_seq = max(event.seq, last_seq)
         if event.type in ("step/end", "turn/end"):
             unanswered.clear()
+        elif event.data.header:
+            system = event.data.header.system
         if event.surface_op is None:
             continue
         if isinstance(event.surface_op, Replace):
-            for seq in surface.replace(event.seq, event.surface_op):
+            for seq in surface.replace(event):
                 messages.pop(seq, None)
         else:
             surface.seqs.append(event.seq)
@@ -46,7 +54,8 @@ def context_of(items: Iterable[Item], rewrites: Mapping[str, str]) -> list[Sent]
         Sent(f"interrupted-tool-result-{call}-{seq}", "tool", _INTERRUPTED)
         for seq, call in enumerate(unanswered, last_seq + 1)
     ]
-    return [messages[seq] for seq in surface.seqs if seq in messages] + closers
+    sent = [messages[seq] for seq in dict.fromkeys(surface.seqs) if seq in messages]
+    return Context(sent + closers, system)
 
 
 def _track_calls(event: Event, unanswered: dict[str, None]) -> None:

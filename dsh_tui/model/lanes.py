@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Container
 from typing import NamedTuple
 
+from dsh_tui.log.events import Fault
 from dsh_tui.model.tree import Node, Tree
 
 # The newest alternative keeps the lane, unless another needs more lanes than this and than it.
@@ -19,6 +20,8 @@ class Row(NamedTuple):
     """Whether the row is the first of a side branch."""
     hidden: int = 0
     """How many rows are folded into it."""
+    fault: tuple[str, Fault] | None = None
+    """Set on a row that stands below its node to show what is wrong there, and in which session."""
 
 
 def lay_out(tree: Tree, folded: Container[str] = ()) -> list[Row]:
@@ -57,6 +60,8 @@ def lay_out(tree: Tree, folded: Container[str] = ()) -> list[Row]:
         else:
             rows.append(row)
             push(row.node.children, row.lane)
+        if row.node.faults:
+            rows += [Row(row.node, row.lane, False, fault=fault) for fault in row.node.faults]
     return rows
 
 

@@ -19,6 +19,7 @@ class Summary(Struct, frozen=True, gc=False, array_like=True):
     cwd: str | None = None
     format: int | None = None
     subagent: bool = False
+    parent: str | None = None
     created: float = 0
     updated: float = 0
     turns: int = 0
@@ -33,7 +34,7 @@ class Summary(Struct, frozen=True, gc=False, array_like=True):
 
 
 def summarise(session: Session) -> Summary:
-    turns = [turn for turn in session.turns if not turn.only_cuts]
+    turns = [turn for turn in session.turns if not turn.hidden]
     header = session.header
     return Summary(
         id=session.id,
@@ -43,6 +44,7 @@ def summarise(session: Session) -> Summary:
         cwd=header.cwd,
         format=header.version,
         subagent=header.subagent,
+        parent=header.parent_session,
         created=header.created_at,
         updated=session.updated,
         turns=len(turns),

@@ -8,51 +8,73 @@ from copy import copy
 
 from msgspec.structs import replace
 
-from dsh_tui.log.events import Event, Fault, Header, Item, Message, Reason, Replace, Route
+from dsh_tui.log.events import HEADER, Event, Fault, Header, Item, Message, Reason, Replace, Route
 from dsh_tui.log.frames import Position
+from dsh_tui.log.parsing import MAX_FAULTS
 from dsh_tui.model import tools
+from dsh_tui.model.grammar import HARMLESS, Grammar, check_replacement
+from dsh_tui.model.origins import VERSION_EVENTS, origin_in, source_in
 from dsh_tui.model.session import OPEN, Cut, Said, Session, State, Turn, last_kept
 from dsh_tui.model.surface import Surface, change_of
 from dsh_tui.text import one_line
+
+_ALIKE = 5  # A plugin that logs one wrong event logs many, and a few say it all.
+
+
+def _portable(message_id: str) -> str:
+    """Return an id, unless DSH invents it for each copy of the message."""
+    return "" if message_id.startswith("legacy-message:") else message_id
 
 
 class Outliner:
     """Takes a log's items in order, in batches of any size."""
 
     def __init__(self, header: Header) -> None:
-        self._header = header
+        self.header = header
         self._turns: list[Turn] = []
-        # Takes the events before the first turn, and is then thrown away.
-        self._turn = Turn(0, -1, 0, Position(), 0)
+        self._turn = self._preamble = Turn(0, -1, 0, Position(), 0)
+        self._grammar = Grammar(header.version)
         self._surface = Surface()
+        self._system = -1
         self._queues: dict[str, list[Message]] = {}
         self._writes: dict[str, str] = {}
         self._cuts: list[Cut] = []
         self._faults: list[Fault] = []
+        self._version: Event | None = None
         self._title: str | None = None
         self._route: Route | None = None
-        self._inherited = header.seed_length or 0
+        self._inherited = header.seed_length
         self._reshaped = -1
         self._step = 0
-        self._next_seq = 0
         self._updated = header.created_at
-        self._kin = {f"session:{header.id}", f"session:{header.parent_session or header.id}"}
+        self._kin = {f"session:{header.id}"}
+        if header.parent_session:
+            self._kin.add(f"session:{header.parent_session}")
 
     @property
     def knows_kin(self) -> bool:
         """Whether enough was read to tell which conversation the session belongs to."""
         return bool(self._turns and (self._turns[0].key or len(self._turns) > 1))
 
+    @property
+    def given_up(self) -> bool:
+        return len(self._faults) > MAX_FAULTS
+
     def session(self) -> Session:
+        header, inherited, version = self.header, self._inherited or 0, self._version
         queued = [message for queue in self._queues.values() for message in queue]
-        own = {f"session:{self._header.id}"}
+        # A child inherits its ancestors' version events along with the rest.
+        owner = version and version.data.session_id
+        own = version and (owner == header.id if owner else version.seq >= inherited)
         return Session(
-            header=self._header,
+            header=header,
             turns=tuple(self._turns),
+            preamble=self._preamble,
+            origin=origin_in(version) if version and own else None,
             title=self._title,
-            inherited=self._inherited,
+            inherited=inherited,
             # A subagent may start from a copy of its parent, but is no branch of it.
-            kin=frozenset(own if self._header.subagent else self._kin),
+            kin=frozenset({f"session:{header.id}"} if header.subagent else self._kin),
             cuts=tuple(self._cuts),
             reshaped=self._reshaped,
             queued=tuple(message for message in queued if message.from_person),
@@ -61,23 +83,30 @@ class Outliner:
             faults=tuple(self._faults),
         )
 
-    def feed(self, items: Sequence[Item], at: Position, first_line: int = 0) -> None:
-        """Take the items that start at `at`, but for the first `first_line` of them."""
+    def feed(self, items: Sequence[Item], at: Position) -> None:
+        """Take the items that start at `at`."""
+        # Sessions that were handed out keep the turn as it was.
+        self._turn = copy(self._turn)
         if self._turns:
-            self._turn = self._turns[-1] = copy(self._turn)
-        for line in range(first_line, len(items)):
-            event = items[line]
+            self._turns[-1] = self._turn
+        else:
+            self._preamble = self._turn
+        grammar = self._grammar
+        for line, event in enumerate(items):
             if isinstance(event, Fault):
+                if self.given_up:
+                    return
                 self._fault(event)
-                self._next_seq = -1
-            else:
-                if event.seq == self._next_seq:
-                    self._next_seq += 1
-                else:
-                    self._check_seq(event)
+                grammar.lose_track()
+            elif event is not HEADER:
+                if (fault := grammar.check(event)) and not self.given_up:
+                    self._fault(fault)
                 if event.type == "turn/start":
                     self._start_turn(event, at, line)
-                elif handler := _HANDLERS.get(event.type):
+                elif grammar.lost and self._is_of_another_turn(event):
+                    self._start_turn(event, at, line)
+                    self._turn.broken = True
+                if handler := _HANDLERS.get(event.type):
                     handler(self, event)
                 if event.surface_op is not None:
                     self._message(event)
@@ -86,21 +115,29 @@ class Outliner:
         self._updated = max(self._updated, self._turn.last_time)
 
     def _fault(self, fault: Fault) -> None:
+        turn = self._turn
+        turn.broken |= turn.outcome == OPEN and fault.code not in HARMLESS
+        if fault.code in HARMLESS and sum(f.code == fault.code for f in self._faults) >= _ALIKE:
+            return
+        if len(self._faults) == MAX_FAULTS:
+            fault = Fault("too-damaged", f"After {MAX_FAULTS} faults the rest was not read.")
+        where = f"{'In' if turn.outcome == OPEN else 'After'} turn {turn.number}: "
+        if self._turns:
+            fault = Fault(fault.code, where + fault.message[0].lower() + fault.message[1:])
         self._faults.append(fault)
-        self._turn.damaged = True
+        turn.faults += (fault,)
 
-    def _check_seq(self, event: Event) -> None:
-        seq, width = event.seq, 1
-        if event.seq0 >= 0:
-            seq, width = event.seq0, len(event.data.texts or event.data.args or ())
-        if seq != self._next_seq and self._next_seq >= 0:
-            message = f"Event {seq} stands where event {self._next_seq} should."
-            self._fault(Fault("bad-seq", message))
-        self._next_seq = seq + width
+    def _is_of_another_turn(self, event: Event) -> bool:
+        """Tell that a turn has started although its start was lost."""
+        if event.surface_op != "append" and event.type != "step/start":
+            return False
+        number, turn = event.data.turn, self._turn
+        return not self._turns or turn.outcome != OPEN or number not in (None, turn.number)
 
     def _start_turn(self, event: Event, at: Position, line: int) -> None:
-        index = self._turn.index + self._turn.length
-        self._turn = Turn(event.data.turn or 0, event.seq, event.time, at, line, index)
+        before = self._turn
+        number = event.data.turn or before.number + 1
+        self._turn = Turn(number, event.seq, event.time, at, line, before.index + before.length)
         self._turn.route = self._route
         self._turn.parent = last_kept(self._turns, len(self._turns) - 1)
         self._turns.append(self._turn)
@@ -109,17 +146,20 @@ class Outliner:
     def _name_turn(self, first_id: str) -> None:
         """A prompt's id alone will not do: some forks run an inherited prompt again, later."""
         turn = self._turn
-        turn.key = f"{turn.number}-{turn.time:.0f}-{first_id}"
-        turn.only_cuts = False
+        key = f"{turn.number}-{turn.time:.0f}-{_portable(first_id)}"
+        turn.hidden = bool(self._faults) and any(each.key == key for each in self._turns)
+        turn.key = "" if turn.hidden else key
         if len(self._turns) == 1 and first_id:
-            self._kin.add(f"turn:{turn.key}")
+            self._kin.add(f"turn:{key}")
 
     def _message(self, event: Event) -> None:
         if isinstance(event.surface_op, Replace):
-            self._replace(event, event.surface_op)
+            self._replace(event)
             return
         self._surface.seqs.append(event.seq)
         turn = self._turn
+        if event.type == "system/message" and len(self._surface.seqs) == 1:
+            self._system = event.seq
         if event.type == "tool/result":
             if self._writes:
                 result = event.message
@@ -130,11 +170,12 @@ class Outliner:
         if event.type not in ("user/message", "assistant/message"):
             return
         message = event.message
-        if not turn.key:
+        if turn.lead < 0:
             self._name_turn(message.id)
             turn.lead = event.seq
             turn.preview = one_line(message.text)
         if event.type == "assistant/message":
+            turn.first_reply = turn.first_reply or _portable(message.id)
             if event.data.usage:
                 turn.tokens += event.data.usage.total
             if message.text.strip():
@@ -148,11 +189,16 @@ class Outliner:
             turn.images += attached.count("image")
             turn.attachments += len(attached)
 
-    def _replace(self, event: Event, op: Replace) -> None:
-        removed = self._surface.replace(event.seq, op)
+    def _replace(self, event: Event) -> None:
+        removed = self._surface.replace(event)
+        # After damage, a replacement that no longer fits is no fault of its own.
+        sound = all(fault.code in HARMLESS for fault in self._faults)
+        if sound and (fault := check_replacement(event, removed, self._system)):
+            self._fault(fault)
         if not removed:
-            self._fault(Fault("bad-replace", f"Event {event.seq} replaces what is not in context."))
             return
+        if self._system in removed:
+            self._system = event.seq
         change = change_of(event)
         if change in ("summary", "prune"):
             self._reshaped = event.seq
@@ -166,7 +212,7 @@ class Outliner:
             )
             if not self._turn.prompts and self._turn.outcome == OPEN:
                 self._turn.parent = last_kept(self._turns, self._turn.parent)
-                self._turn.only_cuts = not self._turn.key
+                self._turn.hidden = not self._turn.key
 
     def _drop(self, removed: Sequence[int], state: State, seq: int) -> tuple[int, ...]:
         """Mark messages as gone from the context, and return the turns that went with them."""
@@ -205,11 +251,12 @@ class Outliner:
         else:
             turn.outcome = reason or "completed"
         turn.elapsed = event.time - turn.time
-        if not turn.key and not turn.only_cuts:
+        if not turn.key and not turn.hidden:
             self._name_turn("")
 
     def _on_call(self, event: Event) -> None:
         self._turn.tools += 1
+        self._turn.subagents += event.data.name in tools.DELEGATES
         self._turn.commands += event.data.name in tools.SHELLS
         if path := tools.changed_file(event.data.name, event.data.arguments):
             self._writes[event.data.call_id] = path
@@ -243,6 +290,13 @@ class Outliner:
     def _on_seed(self, event: Event) -> None:
         if event.data.inherited:
             self._inherited = event.seq
+            if not self.header.is_seeded and self.header.created_at:
+                self._fault(Fault("bad-seed", "The log is a fork, and its header says it is not."))
+
+    def _on_version(self, event: Event) -> None:
+        self._version = event
+        if not self._turns and (source := source_in(event)):
+            self._kin.add(f"session:{source}")
 
 
 _HANDLERS: dict[str, Callable[[Outliner, Event], None]] = {
@@ -256,4 +310,5 @@ _HANDLERS: dict[str, Callable[[Outliner, Event], None]] = {
     "model/selection": Outliner._on_selection,
     "session/title": Outliner._on_title,
     "session/end-seed": Outliner._on_seed,
+    **dict.fromkeys(VERSION_EVENTS, Outliner._on_version),
 }

@@ -5,10 +5,11 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import Literal, NamedTuple
 
-from msgspec import Struct
+from msgspec import Struct, field
 
 from dsh_tui.log.events import Failure, Fault, Header, Message, Route
 from dsh_tui.log.frames import Position
+from dsh_tui.model.origins import Origin
 
 State = Literal["active", "cut", "compacted"]
 
@@ -62,8 +63,13 @@ class Turn(Struct, gc=False):
     outcome: str = OPEN
     failure: Failure | None = None
     elapsed: float = 0
-    only_cuts: bool = False
-    damaged: bool = False
+    subagents: int = 0
+    first_reply: str = ""
+    hidden: bool = False
+    """True for a turn that only carries a cut, or that repeats an earlier one's events."""
+    faults: tuple[Fault, ...] = ()
+    broken: bool = False
+    """Whether some of the turn's own events are lost or out of order."""
 
 
 def last_kept(turns: Sequence[Turn], index: int) -> int:
@@ -92,6 +98,10 @@ class Session(Struct, frozen=True):
 
     header: Header
     turns: tuple[Turn, ...] = ()
+    preamble: Turn = field(default_factory=lambda: Turn(0, -1, 0, Position(), 0))
+    """The header and the events before the first turn."""
+    origin: Origin | None = None
+    """What another plugin logged about making this session."""
     title: str | None = None
     inherited: int = 0
     """How many events were copied from another session."""
@@ -119,6 +129,11 @@ class Session(Struct, frozen=True):
     def tip(self) -> int:
         """The index of the turn that a new prompt would continue, or -1."""
         return last_kept(self.turns, len(self.turns) - 1)
+
+    @property
+    def spans(self) -> tuple[Turn, ...]:
+        """All of the log that was read."""
+        return (self.preamble, *self.turns)
 
     @property
     def is_open(self) -> bool:

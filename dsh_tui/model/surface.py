@@ -24,17 +24,23 @@ class Surface:
     def __init__(self) -> None:
         self.seqs = array("q")
 
-    def replace(self, seq: int, op: Replace) -> Sequence[int]:
-        """Put `seq` in place of a span and return the span, empty if it is not on the surface.
+    def replace(self, event: Event) -> Sequence[int]:
+        """Put an event in place of a span and return the span, empty if it is not there.
 
         The ends are places in the list, which is not sorted.
         """
-        first, last = op.span
+        assert isinstance(event.surface_op, Replace)
+        first, last = event.surface_op.span
         try:
             start = self.seqs.index(first)
             end = self.seqs.index(last, start) + 1
         except ValueError:
-            return ()
+            # An end was lost to damage, but the event also lists what it replaces.
+            cited = event.cited
+            places = [place for place, seq in enumerate(self.seqs) if cited(seq)]
+            if not places:
+                return ()
+            start, end = places[0], places[-1] + 1
         removed = self.seqs[start:end]
-        self.seqs[start:end] = array("q", [seq])
+        self.seqs[start:end] = array("q", [event.seq])
         return removed

@@ -8,6 +8,7 @@ from typing import Any
 from dsh_tui import codec
 
 SHELLS = frozenset({"bash", "pwsh"})
+DELEGATES = frozenset({"subagent", "subagent_fork"})
 WRITERS = frozenset({"edit", "write", "str_replace_editor"})
 _MAIN_ARGUMENTS = ("command", "pattern", "file_path", "path", "query", "url", "description")
 
@@ -43,4 +44,6 @@ def spelled_out(raw: str, but: str | None = None) -> str:
         for name, value in arguments.items()
         if name != but
     )
-    return "\n".join(lines) if arguments else raw
+    with contextlib.suppress(ValueError):
+        return "\n".join(lines) if arguments else raw
+    return raw

@@ -2,13 +2,16 @@
 
 from __future__ import annotations
 
+import math
 import re
 from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Literal
 
+from dsh_tui.log import vocabulary
 from dsh_tui.log.events import Block, Event, Fault, Item, Message, Reason, Replace
 from dsh_tui.model import tools
+from dsh_tui.model.origins import VERSION_EVENTS
 from dsh_tui.model.surface import change_of
 
 
@@ -45,6 +48,10 @@ class ToolCall:
     arguments: str
     result: Message | None = None
     approval: str = ""
+    started: float = 0
+    ended: float = math.inf
+    child: str = ""
+    """The subagent that the call started, where the log says."""
 
     @property
     def exit_code(self) -> int:
@@ -85,6 +92,7 @@ class Transcript:
         self._calls: list[ToolCall] = []
         self._asked: dict[str, ToolCall | None] = {}
         self._prompted = False
+        self._pieces: list[str] = []
         for item in items:
             if isinstance(item, Fault):
                 self.parts.append(Notice("error", item.message))
@@ -94,6 +102,7 @@ class Transcript:
                 self._message(item)
             else:
                 self._event(item)
+        self._unfinished()
 
     @property
     def prompts(self) -> list[Message]:
@@ -115,32 +124,41 @@ class Transcript:
             call = self._unanswered(message.tool_call_id)
             if call is None:
                 self.parts.append(call := ToolCall(message.tool_call_id, "result", ""))
-            call.result = message
+            call.result, call.ended = message, event.time
         elif event.type == "user/message" and message.from_person:
             self.parts.append(Prompt(message, steering=self._prompted))
             self._prompted = True
         elif message.content:
             origin = "system prompt" if event.type == "system/message" else message.origin
             self.parts.append(Injected(origin, message.text or _names(message.content)))
+            return
+        unknown = (block for block in message.content if block.type not in vocabulary.BLOCKS)
+        self.parts += [Notice("info", f"A block of type {b.type}", b.text) for b in unknown]
 
     def _assistant(self, event: Event) -> None:
         message = event.message
         self.settled_step = event.data.step or 0
         # Call ids may repeat in later steps, so results are paired within the step.
-        self._calls = []
+        self._calls, self._pieces = [], []
         reply = message.text
         for block in message.content:
             if block.type == "reasoning":
                 if block.text.strip():
                     self.parts.append(Reasoning(block.text))
             elif block.type == "tool-call":
-                self._calls.append(ToolCall(block.id, block.name, block.arguments))
+                self._calls.append(
+                    ToolCall(block.id, block.name, block.arguments, started=event.time)
+                )
                 self.parts.append(self._calls[-1])
-            elif block.type != "text":
-                self.parts.append(Notice("info", f"A block of type {block.type}.", block.text))
-            elif reply.strip():
+            elif block.type == "text" and reply.strip():
                 self.parts.append(Reply(message.id, reply, event.data.interrupted))
                 reply = ""
+
+    def _unfinished(self) -> None:
+        """Formats 0 and 1 log a reply piece by piece, so one that never ended is there too."""
+        if text := "".join(self._pieces).strip():
+            self.parts.append(Notice("warning", "An unfinished reply", text))
+        self._pieces = []
 
     def _unanswered(self, call_id: str) -> ToolCall | None:
         return next((c for c in self._calls if c.id == call_id and c.result is None), None)
@@ -178,9 +196,22 @@ class Transcript:
             case "command/done" if data.note:
                 self.parts.append(Notice("info", data.note))
             case "subagent/catalog":
-                self.parts.append(Notice("info", f"Subagent {data.child_id[:8]}: {data.label}"))
+                waiting = [call for call in self._calls if call.result is None and not call.child]
+                named = [call for call in waiting if data.label and data.label in call.arguments]
+                for call in (named or waiting)[:1]:
+                    call.child = data.child_id
+            case "agent/retry":
+                self.parts.append(Notice("info", "DSH tried a failed turn again."))
+            case "text-chunks":
+                self._pieces += data.texts or ()
+            case "assistant/chunk" if data.chunk and data.chunk.type == "text-delta":
+                self._pieces.append(data.chunk.text)
+            case "step/end":
+                self._unfinished()
             case "working-directory/change":
                 self.parts.append(Notice("info", f"The working directory is now {data.cwd}"))
+            case other if other not in vocabulary.EVENTS and other not in VERSION_EVENTS:
+                self.parts.append(Notice("info", f"Event {event.seq} of type {other}"))
 
 
 def _names(blocks: list[Block]) -> str:

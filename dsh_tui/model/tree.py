@@ -2,15 +2,18 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
+from itertools import islice
 
+from dsh_tui.log.events import Fault
+from dsh_tui.model.origins import Origin, maker_of
 from dsh_tui.model.session import Session, Turn
 
 
 class Node:
     """A turn, or, with no turn, the end of a session that has nothing of its own yet."""
 
-    __slots__ = ("children", "copies", "ends", "id", "parent", "time")
+    __slots__ = ("children", "copies", "ends", "faults", "id", "origin", "parent", "time")
 
     def __init__(self, node_id: str, parent: Node | None, time: float) -> None:
         self.id = node_id
@@ -21,6 +24,10 @@ class Node:
         """The turn as each session has it, oldest session first."""
         self.ends: Session | None = None
         """The session whose last word this is."""
+        self.origin: Origin | None = None
+        """How the branch that starts here came about."""
+        self.faults: tuple[tuple[str, Fault], ...] = ()
+        """What is wrong in or just after the turn, each with its session."""
 
     @property
     def cut(self) -> bool:
@@ -42,35 +49,84 @@ class Node:
 
 
 class Tree:
-    def __init__(self, sessions: Iterable[Session]) -> None:
+    def __init__(self, sessions: Iterable[Session], notes: Mapping[str, Origin] = {}) -> None:
         ordered = sorted(sessions, key=lambda session: (session.header.created_at, session.id))
         self.sessions = {session.id: session for session in ordered}
         self.nodes: dict[str, Node] = {}
         self.roots: list[Node] = []
         self.heads: dict[str, Node] = {}
         """Where each session ends."""
+        self.origins: dict[str, Origin] = {}
+        """How each session that is a branch came about."""
+        self._variants: dict[tuple[str, str], Node] = {}
         for session in ordered:
-            self._add(session)
+            self._add_turns(session)
+        for session in ordered:
+            self._add_head(session)
+            self._add_origins(session, notes.get(session.id))
+            if session.faults:
+                self._add_faults(session)
         for siblings in (self.roots, *(node.children for node in self.nodes.values())):
             if len(siblings) > 1:
                 siblings.sort(key=lambda node: (node.time, node.id))
 
-    def _add(self, session: Session) -> None:
-        turns, session_id = session.turns, session.id
-        for turn in turns:
-            if turn.key:
-                node = self.nodes.get(turn.key)
-                if node is None:
-                    node = self._grow(turn.key, self._node_at(session, turn.parent), turn.time)
-                node.copies[session_id] = turn
-        head = self._node_at(session, session.tip)
-        if head is None or head.ends or not session.owns(turns[session.tip]):
-            head = self._grow(f"end-{session_id}", head, session.header.created_at)
-        head.ends = session
-        self.heads[session_id] = head
+    def node_of(self, turn: Turn) -> Node:
+        return self._variants.get((turn.key, turn.first_reply)) or self.nodes[turn.key]
 
-    def _node_at(self, session: Session, index: int) -> Node | None:
-        return self.nodes[session.turns[index].key] if index >= 0 else None
+    def _add_turns(self, session: Session) -> None:
+        for turn in session.turns:
+            if not turn.key:
+                continue
+            node, node_id = self.nodes.get(turn.key), turn.key
+            if node and turn.first_reply:
+                # A plugin may copy a turn's start and give it a reply of its own making.
+                reply = next((t.first_reply for t in node.copies.values() if t.first_reply), "")
+                if reply not in ("", turn.first_reply):
+                    node_id = f"{turn.key}-{turn.first_reply}"
+                    node = self.nodes.get(node_id)
+            if node is None:
+                parent = self.node_of(session.turns[turn.parent]) if turn.parent >= 0 else None
+                node = self._grow(node_id, parent, turn.time)
+                if node_id != turn.key:
+                    self._variants[turn.key, turn.first_reply] = node
+            node.copies[session.id] = turn
+
+    def _add_head(self, session: Session) -> None:
+        tip = session.turns[session.tip] if session.tip >= 0 else None
+        head = self.node_of(tip) if tip else None
+        if not (tip and head) or head.ends or (len(head.copies) > 1 and not session.owns(tip)):
+            head = self._grow(f"end-{session.id}", head, session.header.created_at)
+        head.ends = session
+        self.heads[session.id] = head
+
+    def _add_origins(self, session: Session, note: Origin | None) -> None:
+        for cut in session.cuts:
+            after = (t for t in islice(session.turns, cut.turn, None) if t.key and t.prompts)
+            if turn := next((t for t in after if t.prompts[-1].seq > cut.seq), None):
+                node = self.node_of(turn)
+                node.origin = node.origin or Origin("cut", maker_of(cut.id))
+        header = session.header
+        origin = note or session.origin
+        if origin is None and (session.inherited or header.parent_session) and not header.subagent:
+            origin = Origin("side" if header.origin == "side" else "fork")
+        if origin is None:
+            return
+        self.origins[session.id] = origin
+        nodes = ((turn, self.node_of(turn)) for turn in session.turns if turn.key)
+        # What a rescue carries over counts as inherited, but is new if it had to be renumbered.
+        rescued = origin.kind == "rescue"
+        own = (n for turn, n in nodes if session.owns(turn) or (rescued and len(n.copies) == 1))
+        first = next(own, self.heads[session.id])
+        if first.origin is None or origin.by:
+            first.origin = origin
+
+    def _add_faults(self, session: Session) -> None:
+        """Hang each fault on its turn, or on the nearest that is shown."""
+        node = next((self.node_of(t) for t in session.turns if t.key), self.heads[session.id])
+        for turn in session.spans:
+            node = self.node_of(turn) if turn.key else node
+            faults = turn.faults if session.turns else session.faults
+            node.faults += tuple((session.id, fault) for fault in faults)
 
     def _grow(self, node_id: str, parent: Node | None, time: float) -> Node:
         node = self.nodes[node_id] = Node(node_id, parent, time)
@@ -110,7 +166,7 @@ class Tree:
         session = self.sessions.get(session_id)
         for turn in reversed(session.turns if session else ()):
             if any(prompt.id == message_id for prompt in turn.prompts):
-                return self.nodes[turn.key]
+                return self.node_of(turn)
         return None
 
 

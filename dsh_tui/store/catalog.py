@@ -13,8 +13,9 @@ from dsh_tui import __version__, codec
 from dsh_tui.errors import UserError
 from dsh_tui.model.listing import Summary, summarise
 from dsh_tui.store import files
-from dsh_tui.store.logs import Follower, LogFile, Stamp, all_logs, newest_log
-from dsh_tui.store.places import Places
+from dsh_tui.store.layout import SQLITE_NOTICE, LogFile, Stamp, all_logs, newest_log, sqlite_store
+from dsh_tui.store.logs import Follower
+from dsh_tui.store.places import Places, digest
 
 _CACHE_FORMAT = 1
 
@@ -45,7 +46,7 @@ class _Workspace(Struct, rename={"flags": "global"}):
 class Catalog:
     def __init__(self, places: Places) -> None:
         self._places = places
-        self._cache = places.cache / f"sessions-{places.tag}.json"
+        self._cache = places.cache / f"sessions-{digest(str(places.sessions))[:12]}.json"
         self._lock = threading.Lock()
         self._entries: dict[str, Entry] | None = None
         self._unsaved = False
@@ -54,10 +55,14 @@ class Catalog:
 
     def flags(self) -> Flags:
         try:
-            data = (self._places.home / "storages" / "workspace.json").read_bytes()
+            data = (self._places.storages / "workspace.json").read_bytes()
             return codec.decode(data, _Workspace).flags
         except (OSError, ValueError):
             return Flags()
+
+    def caveat(self) -> str:
+        """Say why DSH may have sessions that are not listed here, if it may."""
+        return SQLITE_NOTICE if sqlite_store(self._places.sessions) else self._places.doubt
 
     def scan(self, whole: bool = True) -> Iterator[tuple[int, Entry]]:
         """Yield each log's entry, newest first, with the number of logs in all."""
@@ -93,12 +98,13 @@ class Catalog:
         exact = [entry for entry in entries if entry.summary.id == name]
         if not exact and name and (path := Path(name).expanduser()).exists():
             path = path.resolve()
-            if log := newest_log(str(path)) if path.is_dir() else LogFile.at(str(path)):
-                return self.entry(log, whole=False)
+            if log := newest_log(str(path)) if path.is_dir() else str(path):
+                return self.entry(LogFile.at(log), whole=False)
         starts = (name.lower(), f"session-{name.lower()}") if name else ()
         found = exact or [e for e in entries if e.summary.id.lower().startswith(starts)]
         if not found:
-            message = f"No session matches {name!r} in {self._places.home}. Try `dsh-tui list`."
+            hint = self.caveat() or "Try `dsh-tui list`."
+            message = f"No session matches {name!r} in {self._places.sessions}. {hint}"
             raise UserError("not-found", message)
         if len(found) > 1:
             some = ", ".join(entry.summary.id for entry in found[:3])

@@ -2,13 +2,19 @@
 
 from __future__ import annotations
 
+import itertools
 from pathlib import Path
 
-from dsh_tui.model.listing import conversations
+from msgspec.structs import replace
+
+from dsh_tui.model.listing import Summary, conversations
+from dsh_tui.model.origins import Origin
 from dsh_tui.model.session import Session, Turn
 from dsh_tui.model.transcript import Transcript
+from dsh_tui.model.tree import Node, Tree
 from dsh_tui.store.catalog import Catalog
-from dsh_tui.store.logs import Follower, logs_in, read_turns
+from dsh_tui.store.layout import GONE, logs_in, stamp_of
+from dsh_tui.store.logs import Follower, read_turns
 
 
 class Family:
@@ -22,7 +28,7 @@ class Family:
         """The id of the session that was asked for."""
         self.in_home = any(entry.path == chosen.path for entry in entries)
         """False for a log that was opened by its path, and that DSH cannot see."""
-        self._project = str(Path(chosen.path).parents[1])
+        self.project = str(Path(chosen.path).parent.parent)
         self._entries = {entry.summary.id: entry for entry in (*entries, chosen)}
         self._followers: dict[str, Follower] = {}
         self._group()
@@ -47,15 +53,49 @@ class Family:
         if not self.in_home:
             return
         known = {entry.path: entry for entry in self._entries.values()}
+        logs = logs_in(self.project)
         fresh = [
             self._catalog.entry(log, whole=False)
-            for log in logs_in(self._project)
+            for log in logs
             if (entry := known.get(log.path)) is None
             or (not entry.summary.turns and entry.stamp != log.stamp)
         ]
-        if fresh:
-            self._entries = self._entries | {entry.summary.id: entry for entry in fresh}
+        present = {log.path for log in logs}
+        gone = {
+            key
+            for key, path in self.paths.items()
+            if key != self.named and path not in present and stamp_of(path) == GONE
+        }
+        if fresh or gone:
+            kept = {key: entry for key, entry in self._entries.items() if key not in gone}
+            self._entries = kept | {entry.summary.id: entry for entry in fresh}
             self._group()
+
+    def subagents(self) -> list[Summary]:
+        """Return the subagents that any of these sessions started, oldest first."""
+        summaries = (entry.summary for entry in self._entries.values())
+        found = [each for each in summaries if each.subagent and each.parent in self._followers]
+        return sorted(found, key=lambda summary: summary.created)
+
+    def origin(self, tree: Tree, node: Node) -> Origin | None:
+        """Return how a node's branch came about, with the texts that the logs can add."""
+        origin = node.origin
+        if origin is None or not node.copies or origin.kind in ("fork", "side", "rescue"):
+            return origin
+        session_id, turn = next(iter(node.copies.items()))
+        prompts = self.transcript(session_id, turn).prompts
+        before, after = origin.before, origin.after or (prompts[0].text if prompts else None)
+        if origin.kind == "cut":
+            session = tree.sessions[session_id]
+            cut = max(
+                (cut for cut in session.cuts if cut.seq < turn.prompts[-1].seq),
+                key=lambda cut: cut.seq,
+            )
+            dropped = ((t, s) for t in session.turns for s in t.prompts if s.gone_at == cut.seq)
+            for old, said in itertools.islice(dropped, 1):
+                texts = {m.id: m.text for m in self.transcript(session_id, old).prompts}
+                before = texts.get(said.id)
+        return replace(origin, before=before, after=after)
 
     def session(self, session_id: str) -> Session:
         return self._followers[session_id].read()

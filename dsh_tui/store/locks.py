@@ -11,21 +11,24 @@ from collections.abc import Mapping
 from pathlib import Path
 
 
-def held(paths: Mapping[str, str]) -> set[str]:
-    """Return the keys of the logs whose lock some process holds."""
+def taken() -> frozenset[str]:
+    """Return the identities of all locked files."""
     try:
         table = Path("/proc/locks").read_text().splitlines()
     except OSError:
-        return set()
-    locked = {fields[5] for line in table if (fields := line.split())[1] == "FLOCK"}
-    if not locked:
-        return set()
-    return {key for key, path in paths.items() if _identity(path) in locked}
+        return frozenset()
+    return frozenset(fields[5] for line in table if (fields := line.split())[1] == "FLOCK")
+
+
+def held(paths: Mapping[str, str]) -> set[str]:
+    """Return the keys of the logs whose lock some process holds."""
+    locked = taken()
+    return {key for key, path in paths.items() if _identity(path) in locked} if locked else set()
 
 
 def _identity(log: str) -> str | None:
     try:
-        status = Path(log).with_name("session.lock").stat()
+        status = os.stat(f"{log.rpartition(os.sep)[0]}/session.lock")  # noqa: PTH116
     except OSError:
         return None
     return f"{os.major(status.st_dev):02x}:{os.minor(status.st_dev):02x}:{status.st_ino}"

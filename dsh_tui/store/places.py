@@ -9,6 +9,9 @@ from pathlib import Path
 
 import platformdirs
 
+from dsh_tui.errors import UserError
+from dsh_tui.store.settings import read_settings
+
 NAME = "dsh-turns"
 
 
@@ -23,24 +26,39 @@ class Places:
     """DSH's home."""
     state: Path
     cache: Path
+    sessions: Path
+    storages: Path
+    compressed: bool | None = None
+    """Whether DSH is configured to compress its logs, if that is said anywhere."""
+    doubt: str = ""
+    """Why `sessions` may not be where DSH keeps them."""
 
     @classmethod
-    def find(cls, home: str | None = None) -> Places:
-        chosen = (home or "").strip() or os.environ.get("DSH_HOME", "").strip() or "~/.dsh"
+    def of(cls, home: Path, state: Path, cache: Path, sessions: Path | None = None) -> Places:
+        said = read_settings(home)
         return cls(
-            Path(chosen).expanduser().resolve(),
-            platformdirs.user_state_path(NAME),
-            platformdirs.user_cache_path(NAME),
+            home,
+            state,
+            cache,
+            sessions or said.sessions or home / "sessions",
+            said.storages or home / "storages",
+            said.compressed,
+            "" if sessions else said.doubt,
         )
+
+    @classmethod
+    def find(cls, home: str | None = None, sessions: str | None = None) -> Places:
+        chosen = (home or "").strip() or os.environ.get("DSH_HOME", "").strip() or "~/.dsh"
+        root = Path(sessions.strip()).expanduser().resolve() if sessions else None
+        if root and not root.is_dir():
+            raise UserError("not-found", f"--sessions names {root}, which is not a directory.")
+        state, cache = platformdirs.user_state_path(NAME), platformdirs.user_cache_path(NAME)
+        return cls.of(Path(chosen).expanduser().resolve(), state, cache, root)
 
     @property
     def tag(self) -> str:
         """A short name for the home."""
         return digest(str(self.home))[:12]
-
-    @property
-    def sessions(self) -> Path:
-        return self.home / "sessions"
 
     @property
     def ours(self) -> Path:

@@ -13,12 +13,15 @@ from textual.binding import BindingType
 from textual.containers import Vertical
 
 from dsh_tui.actions import rerun
+from dsh_tui.actions.rescue import plan_rescue
 from dsh_tui.actions.rewrite import rewrite
 from dsh_tui.actions.workbench import Workbench
 from dsh_tui.errors import UserError
+from dsh_tui.model.grammar import refused
 from dsh_tui.model.plan import find_target, plan_from
 from dsh_tui.model.session import Turn
 from dsh_tui.store.family import Family
+from dsh_tui.store.logs import read_raw
 from dsh_tui.text import one_line
 from dsh_tui.ui import edits, keys
 from dsh_tui.ui.base import MainScreen
@@ -48,7 +51,9 @@ class ConversationScreen(MainScreen):
         self._polling = asyncio.Lock()
         self._submitter = Submitter(self)
         self._at = ""
-        self._stoppable = False
+        self._offers = dict.fromkeys(("stop", "rescue", "subagent"), False)
+        """Whether each of the keys that come and go applies."""
+        self._raw = False
 
     @property
     def typing(self) -> bool:
@@ -81,7 +86,8 @@ class ConversationScreen(MainScreen):
         self.refresh_bindings()
         while True:
             await asyncio.sleep(_POLL_SECONDS)
-            await self.reload(thorough=False)
+            if self.is_current:
+                await self.reload(thorough=False)
 
     async def reload(self, thorough: bool = True) -> None:
         async with self._polling:
@@ -121,26 +127,50 @@ class ConversationScreen(MainScreen):
     def _show_turn(self) -> None:
         turns, turn = self.turns, self._turn
         node, session, snapshot = turns.node, turns.session, turns.snapshot
-        if self._stoppable != (self._stoppable_session() is not None):
-            self._stoppable = not self._stoppable
+        offers = {
+            "stop": self._stoppable_session() is not None,
+            "rescue": bool(session.faults),
+            "subagent": bool(turn and turn.subagents),
+        }
+        if offers != self._offers:
+            self._offers = offers
             self.refresh_bindings()
+        if fault := turns.fault:
+            advice = "DSH will refuse this log. " if refused(fault) else ""
+            advice += "F makes a new session of its sound turns." if session.turns else ""
+            self.turn_pane.explain(one_line(session.label), f"{fault.message}\n\n{advice}")
+            return
         if turn is None:
-            faults = " ".join(fault.message for fault in session.faults)
             hint = "This session has no turn of its own yet. Press i to send it a prompt."
+            faults = " ".join(each.message for each in session.faults)
             self.turn_pane.explain(one_line(session.label), faults or hint)
             return
         siblings = snapshot.tree.siblings(node)
         place = f"‹ {siblings.index(node) + 1}/{len(siblings)} ›" if len(siblings) > 1 else ""
-        run = turns.runs.get(session.id)
-        running = turns.is_live(session) and turn is session.turns[-1]
-        stream, editing = run.stream if run else None, self.editor.subject
-        rewrites, message = snapshot.rewrites[session.id], editing.message if editing else ""
+        run, edit, raw = turns.runs.get(session.id), self.editor.subject, self._raw
+        raw = raw and edit is None
         source, copy = node.nearest_copy(session.id)
+        family, own_path = self.family, self.family.paths[session.id]
+
+        def read() -> Shown:
+            spans = [session.preamble, turn] if turn is session.turns[0] else [turn]
+            return Shown(
+                turn,
+                family.transcript(source, copy),
+                origin=family.origin(snapshot.tree, node),
+                raw=list(read_raw(own_path, spans)) if raw else None,
+            )
+
         self.turn_pane.load(
-            caption(turn, place),
-            self.family.paths[source],
-            copy,
-            lambda body: Shown(turn, body, rewrites, running, stream, message),
+            caption(turn, place) + (" · raw events" if raw else ""),
+            turn if raw else copy,
+            read,
+            (own_path, turn, node.origin, raw),
+            rewrites=snapshot.rewrites[session.id],
+            running=turns.is_live(session) and turn is session.turns[-1],
+            stream=run.stream if run else None,
+            editing=edit.message if edit else "",
+            subagents=family.subagents() if turn.tools else (),
         )
 
     def _stoppable_session(self) -> str | None:
@@ -155,7 +185,7 @@ class ConversationScreen(MainScreen):
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
         if action not in _OWN_ACTIONS:
             return True
-        if action == "stop" and not self._stoppable:
+        if not self._offers.get(action, True):
             return False
         return not self.typing and (action == "back" or self.turns.length > 0)
 
@@ -241,6 +271,21 @@ class ConversationScreen(MainScreen):
 
         if session_id := self._stoppable_session():
             self.run_worker(stop(session_id))
+
+    def action_rescue(self) -> None:
+        with self.reporting():
+            self._submitter.rescue(plan_rescue(self.turns.session))
+
+    def action_raw(self) -> None:
+        self._raw = not self._raw
+        self._show_turn()
+
+    async def action_subagent(self) -> None:
+        with self.reporting():
+            if not (child := self.turn_pane.subagent):
+                raise UserError("not-found", "The subagent's log is not in this store.")
+            family = await asyncio.to_thread(self.bench.family, child)
+            await self.app.push_screen(ConversationScreen(self.bench, family))
 
     def action_alternative(self, by: int) -> None:
         if not self.turns.step_alternative(by):

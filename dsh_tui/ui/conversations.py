@@ -22,6 +22,9 @@ from dsh_tui.model.listing import Conversation, conversations
 from dsh_tui.model.session import OPEN
 from dsh_tui.store import locks
 from dsh_tui.store.catalog import Entry, Flags
+from dsh_tui.store.layout import projects
+from dsh_tui.store.logs import read_turns
+from dsh_tui.store.pulse import Pulse
 from dsh_tui.text import age, count, one_line, shown
 from dsh_tui.ui import keys
 from dsh_tui.ui.base import MainScreen
@@ -31,6 +34,7 @@ from dsh_tui.ui.rows import Rows
 from dsh_tui.ui.turn_pane import TurnPane, caption
 
 _FIRST_ROWS_SECONDS = 0.05
+_POLL_SECONDS = 0.2
 
 
 @dataclass(frozen=True)
@@ -46,7 +50,7 @@ def _listing(entries: list[Entry], total: int, flags: Flags, here: str) -> Listi
     groups = [
         group
         for group in conversations(entry.summary for entry in entries)
-        if not group.first.subagent and not group.latest.blank
+        if not group.latest.blank
     ]
     groups.sort(key=lambda group: (group.first.cwd != here, -group.latest.updated))
     paths = {entry.summary.id: entry.path for entry in entries}
@@ -69,6 +73,9 @@ class ConversationRows(Rows):
     def is_archived(self, group: Conversation) -> bool:
         return all(session.id in self.listing.flags.archived for session in group.sessions)
 
+    def is_hidden(self, group: Conversation) -> bool:
+        return group.first.subagent or self.is_archived(group)
+
     def is_live(self, group: Conversation) -> bool:
         return any(
             session.id in self.listing.held and session.last and session.last.outcome == OPEN
@@ -81,9 +88,11 @@ class ConversationRows(Rows):
         states = (
             (any(run.questions for run in runs), "waiting", "warning"),
             (self.is_live(group) or any(run.running for run in runs), "running", "accent"),
+            (any(f.code == "sqlite-store" for f in group.latest.faults), "in SQLite", "warning"),
             (any(session.faults for session in group.sessions), "damaged", "error"),
             (ids & self.listing.held, "held", "muted"),
             (self.is_archived(group), "archived", "muted"),
+            (group.first.subagent, "subagent", "muted"),
             (ids & self.listing.flags.pinned, "pinned", "muted"),
         )
         return next(((word, role) for holds, word, role in states if holds), ("", ""))
@@ -113,6 +122,7 @@ class ConversationsScreen(MainScreen):
         self._preview = TurnPane()
         self._preview.can_focus = False
         self._filter = Input(placeholder="Filter", compact=True, select_on_focus=False)
+        self._pulse = Pulse(self._watched)
         self._archived = False
         self._loading = True
         self._chosen = chosen
@@ -134,15 +144,19 @@ class ConversationsScreen(MainScreen):
 
     def on_mount(self) -> None:
         self._arrange()
+        self.notice.say(self.bench.catalog.caveat(), "warning")
         self.run_worker(self._follow())
+
+    def _watched(self) -> list[str]:
+        listing, root = self._rows.listing, self.bench.places.sessions
+        return [*projects(root), *(listing.paths[each] for each in sorted(listing.held))]
 
     async def _follow(self) -> None:
         while True:
-            started = time.monotonic()
-            if self.is_current:
-                await self._scan()
-            # A large home is looked at less often, so that an idle screen costs little.
-            await asyncio.sleep(min(5, max(0.4, 60 * (time.monotonic() - started))))
+            if self.is_current and await asyncio.to_thread(self._pulse.beats):
+                with self._pulse.looking():
+                    await self._scan()
+            await asyncio.sleep(_POLL_SECONDS)
 
     async def _scan(self) -> None:
         """Read the logs newest first. The first time, show rows as they come."""
@@ -168,18 +182,14 @@ class ConversationsScreen(MainScreen):
                 return
             seconds = 0.3
 
-    def on_screen_resume(self) -> None:
-        if not self._loading:
-            self.run_worker(self._scan(), group="scan", exclusive=True)
-
     def _arrange(self) -> None:
         rows, words = self._rows, self._filter.value.casefold().split()
         chosen = self._chosen
         known = [g for g in rows.listing.conversations if not words or _matches(g, words)]
-        rows.groups = [group for group in known if self._archived or not rows.is_archived(group)]
+        rows.groups = [group for group in known if self._archived or not rows.is_hidden(group)]
         hidden = len(known) - len(rows.groups)
         facts = [count(len(rows.groups), "conversation")]
-        facts += [f"{hidden} archived"] if hidden else []
+        facts += [f"{hidden} hidden"] if hidden else []
         facts += [f"reading {rows.listing.unread:,} more logs"] if rows.listing.unread else []
         rows.border_title = label(" · ".join(facts))
         rows.empty = Text(shown(self._why_empty(hidden)), "muted")
@@ -192,12 +202,12 @@ class ConversationsScreen(MainScreen):
         if self._loading:
             return f"Reading the sessions in {self.bench.places.sessions}…"
         if hidden:
-            return f"Only {count(hidden, 'archived conversation')} here. Press . to show them."
+            return "All here are archived or subagents. Press . to show them."
         if self._filter.value.strip():
             return f"Nothing matches “{self._filter.value.strip()}”. Esc clears the filter."
         return (
             f"No conversations in {self.bench.places.sessions}.\n\nStart one in DSH and it will "
-            "appear here. If DSH keeps its home elsewhere, pass --home or set DSH_HOME. "
+            "appear here. If DSH keeps its home elsewhere, pass --home or --sessions. "
             "To look around first, run: dsh-tui demo"
         )
 
@@ -225,11 +235,15 @@ class ConversationsScreen(MainScreen):
             rewrites = self.bench.rewrites.in_force(latest.id)
         run = self.bench.hosts.runs.get(latest.id)
         running = bool(run or latest.id in rows.listing.held) and turn.outcome == OPEN
+        path = rows.listing.paths[latest.id]
         self._preview.load(
             f"{one_line(latest.label, 40)} · {caption(turn)}",
-            rows.listing.paths[latest.id],
             turn,
-            lambda body: Shown(turn, body, rewrites, running, run.stream if run else None),
+            lambda: Shown(turn, next(read_turns(path, [turn]))[1]),
+            (path, turn),
+            rewrites=rewrites,
+            running=running,
+            stream=run.stream if run else None,
         )
 
     def runs_changed(self) -> None:

@@ -104,6 +104,8 @@ class Help(Dialog[None]):
                 if isinstance(each, Binding)
             ]
         lines.append(Content.styled("\nMarks", "bold"))
-        lines.append(Content("  ● a turn   ○ a cut turn   ◌ a session with no turn of its own"))
+        lines.append(
+            Content("  ● a turn   ○ a cut turn   ◌ a session with no turn of its own   ✗ damage")
+        )
         lines.append(Content("  The current session is bold, and named in the tree's border."))
         super().__init__("Keys", Content("\n").join(lines), {"j k": "Scroll", "esc": "Close"})

@@ -46,10 +46,18 @@ CONVERSATIONS: list[BindingType] = [
     key("enter,l,right", "open", "Open", "Open the conversation", show=True),
     key("slash", "filter", "Filter", "Filter by title, project, first prompt or id", show=True),
     key("escape", "clear", "Clear filter", "Clear the filter", show=True),
-    key("full_stop", "archived", "Archived", "Show or hide archived conversations", show=True),
+    key(
+        "full_stop",
+        "archived",
+        "Hidden",
+        "Show or hide archived conversations and subagents",
+        show=True,
+    ),
 ]
 CONVERSATION: list[BindingType] = [
     key("x", "stop", "Stop", "Stop the run", show=True),
+    key("F", "rescue", "Rescue", "Make a new session of a damaged log's sound turns", show=True),
+    key("o", "subagent", "Subagent", "Open the subagent that the turn started", show=True),
     key("e", "edit", "Edit", "Edit the prompt, then branch or truncate", show=True),
     key("w", "rewrite", "Rewrite", "Rewrite the reply that the model is sent", show=True),
     key("i", "send", "New prompt", "Send a new prompt to the current session", show=True),
@@ -61,6 +69,7 @@ CONVERSATION: list[BindingType] = [
     key("left_square_bracket", "fork(-1)", "Previous fork", "Go to the previous fork"),
     key("right_square_bracket", "fork(1)", "Next fork", "Go to the next fork"),
     key("tab,shift+tab", "pane", "Pane", "Switch between the tree and the turn", show=True),
+    key("E", "raw", "Raw events", "Show turns as their raw events, or as usual"),
     key("z", "zoom", "Zoom", "Give the pane the whole screen, or give it back"),
     key("escape", "back", "Back", "Go back to the tree, or to the list", show=True),
 ]

@@ -2,15 +2,21 @@
 
 from __future__ import annotations
 
+import contextlib
 import difflib
-from collections.abc import Iterator, Mapping
+import re
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import PurePath
 from typing import Literal, NamedTuple
 
+from dsh_tui import codec
 from dsh_tui.actions.rewrite import effect_of
 from dsh_tui.host.protocol import Stream
+from dsh_tui.log.events import Fault
 from dsh_tui.model import tools
+from dsh_tui.model.listing import Summary
+from dsh_tui.model.origins import OURS, Origin
 from dsh_tui.model.session import OPEN, Turn
 from dsh_tui.model.transcript import (
     Injected,
@@ -23,7 +29,7 @@ from dsh_tui.model.transcript import (
     Transcript,
     attachment_name,
 )
-from dsh_tui.text import count, one_line, shown
+from dsh_tui.text import count, one_line, short_id, shown
 from dsh_tui.ui.ink import Span
 from dsh_tui.ui.markdown import blocks
 from dsh_tui.ui.wrapping import chunks
@@ -31,6 +37,20 @@ from dsh_tui.ui.wrapping import chunks
 _PROMPT_LINES = 4
 _ROOMY = 20
 _MAX_DIFF_LINES = 2000
+_EVENT_HEAD = re.compile(
+    r'\{"type": ?"([^"]*)", ?"seq0?": ?(\d+), ?"time0?": ?\d+, ?(?:"data": ?)?'
+)
+_ORIGINS = {
+    "edit": "Edited",
+    "retry": "Retried",
+    "regenerate": "Regenerated",
+    "replay": "Replayed from here",
+    "reply-edit": "Reply written by hand",
+    "cut": "Rerun in place",
+    "rescue": "Rescued",
+    "side": "A side conversation",
+    "fork": "Forked",
+}
 
 
 class Piece(NamedTuple):
@@ -47,6 +67,8 @@ class Piece(NamedTuple):
     """What space opens or shuts with the cursor here."""
     message: str = ""
     """The prompt or reply that the piece shows."""
+    subagent: str = ""
+    """The session that can be opened from here."""
 
 
 @dataclass(frozen=True)
@@ -60,6 +82,19 @@ class Shown:
     stream: Stream | None = None
     editing: str = ""
     """The message whose text is in the editor."""
+    origin: Origin | None = None
+    subagents: Sequence[Summary] = ()
+    """Those of the whole conversation."""
+    raw: Sequence[bytes | Fault] | None = None
+    """The turn's lines, if they are to be shown in place of what they mean."""
+
+    def subagents_of(self, call: ToolCall) -> list[Summary]:
+        """Format 0 does not log which call started a subagent, but the times tell."""
+        if call.child:
+            return [each for each in self.subagents if each.id == call.child]
+        if call.name not in tools.DELEGATES:
+            return []
+        return [each for each in self.subagents if call.started <= each.created <= call.ended]
 
 
 def _line(*spans: Span, fold: str = "", message: str = "", spaced: bool = False) -> Piece:
@@ -91,13 +126,15 @@ class Layout:
     def pieces(self) -> list[Piece]:
         what = self._what
         parts = what.body.parts
+        if what.raw is not None:
+            return [piece for n, raw in enumerate(what.raw) for piece in self._raw(raw, f"raw{n}")]
         if any(reply.id == what.editing for reply in what.body.replies):
             original = next(reply for reply in what.body.replies if reply.id == what.editing)
             return [
                 _line(("Original reply", "assistant")),
                 *_text(Piece("markdown"), original.text),
             ]
-        pieces: list[Piece] = []
+        pieces = list(self._origin(what.origin)) if what.origin and not what.editing else []
         work = self._crowding_work()
         injected = [part for part in parts if isinstance(part, Injected)]
         for index, part in enumerate(parts):
@@ -131,6 +168,8 @@ class Layout:
             elif isinstance(part, Reply):
                 rows += 2 + self._rows(part.text)
                 work |= set() if part.id in what.rewrites else {index}
+            elif isinstance(part, ToolCall) and what.subagents_of(part):
+                rows += 2
             elif isinstance(part, Reasoning | ToolCall):
                 rows += 5 if isinstance(part, ToolCall) and part.failed else 1
                 work.add(index)
@@ -158,6 +197,34 @@ class Layout:
         if is_open:
             yield from _text(Piece("prose", style="muted", margin=_INSIDE, fold=fold), text)
 
+    def _origin(self, origin: Origin) -> Iterator[Piece]:
+        name = (_ORIGINS.get(origin.kind, origin.kind), "muted")
+        by = f" by {origin.by}" if origin.by not in (None, OURS) else ""
+        if origin.before is None or origin.before == origin.after:
+            yield _line(name, (by, "muted"))
+            return
+        mark, is_open = self._mark("origin")
+        was = "" if is_open else f", was: {one_line(origin.before)}"
+        yield _line(mark, name, (by + was, "muted"), fold="origin")
+        if is_open:
+            like = Piece("diff", margin=_INSIDE, fold="origin")
+            yield from _text(like, "\n".join(_diff(origin.before, origin.after or "")))
+
+    def _raw(self, line: bytes | Fault, fold: str) -> Iterator[Piece]:
+        if isinstance(line, Fault):
+            yield Piece("prose", shown(line.message), style="error")
+            return
+        mark, is_open = self._mark(fold)
+        start = line[:400].decode(errors="replace")
+        head = _EVENT_HEAD.match(start)
+        name, rest = (f"{head[2]} {head[1]}", start[head.end() :]) if head else ("", start)
+        yield _line(mark, (name, "bold"), ("" if is_open else f" {rest}", "muted"), fold=fold)
+        if is_open:
+            with contextlib.suppress(ValueError):
+                line = codec.encode(codec.decode(line, object), indent=2)
+            like = Piece("code", style="json", margin=_INSIDE, fold=fold)
+            yield from _text(like, line.decode(errors="replace"))
+
     def _part(self, part: Part, fold: str) -> Iterator[Piece]:
         match part:
             case Prompt() if part.message.id != self._what.editing:
@@ -168,6 +235,9 @@ class Layout:
                 yield from self._reply(part, fold)
             case ToolCall():
                 yield from self._call(part, fold)
+                for child in self._what.subagents_of(part):
+                    name = (f"  ↳ subagent {short_id(child.id)}", "accent")
+                    yield _line(name, ("  o opens it", "muted"))._replace(subagent=child.id)
             case Notice(_, text, detail) if detail:
                 yield from self._folded(fold, (text, "muted"), detail, "")
             case Notice(level, text):

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import time
 from collections.abc import Mapping
 from dataclasses import dataclass
 
@@ -13,9 +12,8 @@ from dsh_tui.model.session import Session
 from dsh_tui.model.tree import Tree
 from dsh_tui.store import locks
 from dsh_tui.store.family import Family
-from dsh_tui.store.logs import LogFile
-
-_SLOW_SECONDS = 0.3
+from dsh_tui.store.layout import stamp_of
+from dsh_tui.store.pulse import Pulse
 
 
 @dataclass(frozen=True)
@@ -38,17 +36,17 @@ class Watch:
         self._sessions: list[Session] = []
         self._stores: object = None
         self._held: frozenset[str] = frozenset()
-        self._looked = 0.0
+        self._pulse = Pulse(lambda: [family.project])
 
     def poll(self, thorough: bool = False) -> Snapshot | None:
         """Return a new snapshot if anything has changed."""
         bench, family, last = self._bench, self._family, self._last
-        if thorough or time.monotonic() - self._looked > _SLOW_SECONDS:
-            family.look_for_branches()
-            self._held = frozenset(locks.held(family.paths))
-            self._looked = time.monotonic()
+        if self._pulse.beats() or thorough:
+            with self._pulse.looking():
+                family.look_for_branches()
+                self._held = frozenset(locks.held(family.paths))
         sessions = family.sessions()
-        stores = [LogFile.at(str(store.directory)) for store in (bench.rewrites, bench.drafts)]
+        stores = [stamp_of(store.directory) for store in (bench.rewrites, bench.drafts)]
         same_logs = list(map(id, sessions)) == list(map(id, self._sessions))
         if (
             last
@@ -58,7 +56,9 @@ class Watch:
         ):
             return None
         self._sessions, self._stores = sessions, stores
-        tree = last.tree if last and same_logs else Tree(sessions)
+        tree = (
+            last.tree if last and same_logs else Tree(sessions, bench.notes.origins(family.paths))
+        )
         rewrites, trouble = {}, ""
         for session in sessions:
             try:

@@ -10,6 +10,7 @@ from textual.content import Content
 
 from dsh_tui.actions import checks, rerun
 from dsh_tui.actions.execute import Running
+from dsh_tui.actions.rescue import Rescue, rescue
 from dsh_tui.actions.rewrite import rewrite
 from dsh_tui.errors import UserError
 from dsh_tui.model.plan import Plan, find_target, plan_from, require_in_context
@@ -47,6 +48,20 @@ class Submitter:
             self._retrying = True
             self._screen.notice.say(f"Retrying turn {plan.turn.number} on a new branch…")
             self._screen.app.run_worker(self._see_through(start(), editing=False))
+
+    def rescue(self, plan: Rescue) -> None:
+        screen = self._screen
+
+        async def carry_out() -> None:
+            hints = {"y": "Make the new session", "n": "Not now"}
+            dialog = Confirm("Rescue this session?", label("\n".join(plan.notes())), hints)
+            if await screen.app.push_screen_wait(dialog):
+                screen.notice.say("Rescuing…")
+                with screen.reporting():
+                    await self._arrive(False, await rescue(self._bench, self._family, plan))
+                    screen.notice.say(" ".join(["Rescued.", *plan.notes()[:-1]]))
+
+        screen.app.run_worker(carry_out())
 
     async def _submit(self, way: str, edit: Edit, draft: Draft, replay: bool) -> None:
         if edit.reply:

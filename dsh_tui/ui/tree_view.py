@@ -10,6 +10,7 @@ from rich.text import Text
 from textual.binding import BindingType
 
 from dsh_tui.host.protocol import Run
+from dsh_tui.log.events import Fault
 from dsh_tui.model.lanes import Row, gutter, lay_out
 from dsh_tui.model.session import OPEN, Session, Turn
 from dsh_tui.model.tree import Node, Tree, ancestry
@@ -46,6 +47,11 @@ class TreeView(Rows):
         return self._rows[self.cursor].node
 
     @property
+    def fault(self) -> Fault | None:
+        """The fault whose row the cursor is on."""
+        return fault[1] if (fault := self._rows[self.cursor].fault) else None
+
+    @property
     def session(self) -> Session:
         return self.snapshot.tree.sessions[self.current]
 
@@ -59,23 +65,26 @@ class TreeView(Rows):
         if self.current not in tree.sessions:
             self.current = next(iter(tree.sessions))
         wanted = tree.nodes.get(self.node.id) if self._rows else None
+        fault = self.fault if wanted else None
         self.snapshot = snapshot
-        self.select(wanted or tree.heads[self.current])
+        self.select(wanted or tree.heads[self.current], fault=fault)
 
-    def select(self, node: Node, session_id: str | None = None) -> None:
+    def select(self, node: Node, session_id: str | None = None, fault: Fault | None = None) -> None:
         tree = self.snapshot.tree
         if self._folded:
             self._folded -= {above.id for above in ancestry(node.parent)}
         self._rows = lay_out(tree, self._folded) if self._folded else self.snapshot.rows
-        last = len(self._rows) - 1
-        index = next(n for n in range(last, -1, -1) if self._rows[n].node is node)
+        own = [n for n, row in enumerate(self._rows) if row.node is node]
+        faults = (n for n in own if (here := self._rows[n].fault) and here[1] == fault)
+        index = next(faults, own[0])
         self.current = session_id or self.current
         self.reset(len(self._rows), index)
         self.cursor_moved()
 
     def cursor_moved(self) -> None:
         tree = self.snapshot.tree
-        session = tree.session_at(self.node, self.current)
+        fault = self._rows[self.cursor].fault
+        session = tree.sessions[fault[0]] if fault else tree.session_at(self.node, self.current)
         if session.id != self.current:
             self.current = session.id
             self.refresh()
@@ -101,7 +110,7 @@ class TreeView(Rows):
         here = siblings(self.node)
         for index in range(self.cursor + by, self.length if by > 0 else -1, by):
             there = siblings(self._rows[index].node)
-            if len(there) > 1 and there is not here:
+            if len(there) > 1 and there is not here and not self._rows[index].fault:
                 self.go(index)
                 return True
         return False
@@ -113,6 +122,11 @@ class TreeView(Rows):
 
     def draw(self, index: int, width: int) -> Text:
         row, tree = self._rows[index], self.snapshot.tree
+        if row.fault:
+            damage = line(
+                [(gutter(row), "faint"), (f"✗ {one_line(row.fault[1].message)}", "error")]
+            )
+            return fitted(damage, Text(), width)
         node = row.node
         session = tree.session_at(node, self.current)
         turn = node.copies.get(session.id)
@@ -155,12 +169,12 @@ class TreeView(Rows):
         drafts, ends = self.snapshot.drafts, row.node.ends
         if row.hidden:
             yield f" +{row.hidden}", "accent"
+        if (origin := row.node.origin) and origin.kind != "fork":
+            yield f" {origin.word}", "muted"
         targets = [for_session(ends.id)] if ends else []
         if turn:
             targets += [for_prompt(prompt.id) for prompt in turn.prompts]
             targets += [for_reply(session.id, reply.id) for reply in turn.replies]
-            if turn.damaged:
-                yield " damaged", "error"
             if any(reply.id in self.snapshot.rewrites[session.id] for reply in turn.replies):
                 yield " rewritten", "warning"
             if turn.state != "active":
@@ -195,7 +209,8 @@ def _counts(turn: Turn) -> str:
     counts = (
         (turn.images, "image"),
         (turn.attachments - turn.images, "file"),
-        (turn.tools, "tool"),
+        (turn.tools - turn.subagents, "tool"),
+        (turn.subagents, "subagent"),
     )
     return "".join(f" {count(number, noun)}" for number, noun in counts if number)
 

@@ -5,11 +5,11 @@ from __future__ import annotations
 import asyncio
 import time
 from collections.abc import Callable
+from dataclasses import replace
+from typing import Any
 
 from dsh_tui.errors import UserError
 from dsh_tui.model.session import Turn
-from dsh_tui.model.transcript import Transcript
-from dsh_tui.store.logs import read_turns
 from dsh_tui.text import duration, one_line, short_number
 from dsh_tui.ui.ink import label
 from dsh_tui.ui.pieces import Shown
@@ -35,7 +35,8 @@ def caption(turn: Turn, place: str = "") -> str:
 class TurnPane(TurnView):
     """A turn that is quick to read is shown in the same frame as the key that chose it."""
 
-    _loaded: tuple[str, Turn, Transcript] | None = None
+    _key: object = None
+    _wanted: object = None
     _reading: asyncio.Task[None] | None = None
     _asked = 0.0
     _caption = ""
@@ -43,6 +44,7 @@ class TurnPane(TurnView):
     def _forget(self) -> None:
         if self._reading:
             self._reading.cancel()
+            self._reading = None
 
     def on_unmount(self) -> None:
         self._forget()
@@ -56,14 +58,19 @@ class TurnPane(TurnView):
         if title != self._caption:
             self._caption, self.border_title = title, label(title)
 
-    def load(self, title: str, path: str, turn: Turn, dress: Callable[[Transcript], Shown]) -> None:
-        def read() -> Transcript:
-            return next(read_turns(path, [turn]))[1]
+    def load(
+        self, title: str, turn: Turn, read: Callable[[], Shown], key: object, **live: Any
+    ) -> None:
+        """Show what `read` returns, which is called only when `key` has changed.
 
-        def done(body: Transcript) -> None:
-            self._loaded = (path, turn, body)
+        `live` are the fields of `Shown` that change without the log changing.
+        """
+        self._live = live
+
+        def done(shown: Shown) -> None:
+            self._key = key
             self._set_title(title)
-            self.show(dress(body))
+            self.show(shown)
 
         async def later() -> None:
             await asyncio.sleep(_REST_SECONDS * hurried)
@@ -71,14 +78,18 @@ class TurnPane(TurnView):
                 self._set_title(title)
                 self.say("Reading the turn…")
             try:
-                done(await asyncio.to_thread(read))
+                done(replace(await asyncio.to_thread(read), **self._live))
             except UserError as error:
                 self.say(error.message)
 
-        self._forget()
-        if self._loaded and self._loaded[:2] == (path, turn):
-            done(self._loaded[2])
+        if self.shown and key == self._key:
+            self._forget()
+            done(replace(self.shown, **self._live))
             return
+        if key == self._wanted and self._reading and not self._reading.done():
+            return
+        self._forget()
+        self._wanted = key
         # While a key is held, turns fly past and are not worth drawing.
         hurried, self._asked = time.monotonic() - self._asked < _REST_SECONDS, time.monotonic()
         quick = turn.at.skip < _QUICK_BYTES and turn.length < _QUICK_EVENTS
@@ -86,6 +97,6 @@ class TurnPane(TurnView):
             self._reading = asyncio.create_task(later())
             return
         try:
-            done(read())
+            done(replace(read(), **self._live))
         except UserError as error:
             self.say(error.message)

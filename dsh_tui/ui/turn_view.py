@@ -20,6 +20,10 @@ Place = tuple[int, int]
 """A piece, and a line of it."""
 
 
+def _identity(shown: Shown) -> object:
+    return shown.turn.key, shown.editing, shown.raw is None
+
+
 class TurnView(Inked, can_focus=True):
     BINDINGS: ClassVar[list[BindingType]] = [*keys.MOVING, *keys.TURN]
 
@@ -40,6 +44,13 @@ class TurnView(Inked, can_focus=True):
         """The id of the prompt or reply under the cursor, if the reader is in this pane."""
         return self._pieces[self._cursor].message if self.has_focus and self._pieces else ""
 
+    @property
+    def subagent(self) -> str:
+        """The subagent at or after the cursor, or else the turn's first."""
+        start = self._cursor if self.has_focus else 0
+        pieces = self._pieces[start:] + self._pieces[:start]
+        return next((piece.subagent for piece in pieces if piece.subagent), "")
+
     def say(self, message: str) -> None:
         """Show a sentence in place of a turn."""
         self.shown, self._message = None, message
@@ -49,7 +60,7 @@ class TurnView(Inked, can_focus=True):
     def show(self, shown: Shown) -> None:
         """Show a turn. If it is the one in view, the reader keeps their place."""
         before, self.shown = self.shown, shown
-        if not before or (before.turn.key, before.editing) != (shown.turn.key, shown.editing):
+        if not before or _identity(before) != _identity(shown):
             self._toggled = set()
             self._top, self._cursor, self._following = (0, 0), 0, shown.running
         self._lay_out()

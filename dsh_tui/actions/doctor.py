@@ -1,0 +1,148 @@
+"""Finding what is wrong with a home, a log or the runtime. It changes nothing."""
+
+from __future__ import annotations
+
+import subprocess
+from collections import Counter
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any, Literal
+
+from msgspec import Struct
+
+from dsh_tui import __version__, codec
+from dsh_tui.actions.workbench import Workbench
+from dsh_tui.errors import UserError
+from dsh_tui.host.launch import BRIDGE, sockets_of
+from dsh_tui.host.runtime import find_runtime
+from dsh_tui.log.events import NEWEST_FORMAT
+from dsh_tui.log.parsing import split_lines
+from dsh_tui.model.grammar import refused
+from dsh_tui.store import layout
+from dsh_tui.store.catalog import Entry
+from dsh_tui.store.logs import first_batch
+
+Effect = Literal["store", "log", "none"]
+
+EFFECTS = {
+    "store": "This costs DSH its whole session list.",
+    "log": "DSH will refuse this log.",
+    "none": "",
+}
+_HEADER_KEYS = frozenset(
+    "type version id createdAt cwd parentSession origin agentPreset isSeeded seedLength "  # noqa: SIM905
+    "delegationDepth".split()
+)
+
+
+class Problem(Struct):
+    session: str | None
+    code: str
+    message: str
+    refuses: Effect
+    """What DSH refuses because of it."""
+    path: str
+
+
+def surroundings(bench: Workbench) -> dict[str, Any]:
+    """Return the home, runtime and bridge in use."""
+    places = bench.places
+    try:
+        found = find_runtime(bench.environ)
+        runtime = {"command": found.command, "bundled": found.bundled, "version": None}
+        answer = subprocess.run(
+            [*found.command, "--version"],
+            env={**bench.environ, "DSH_HOME": str(places.home)},
+            stdin=subprocess.DEVNULL,
+            capture_output=True,
+            timeout=20,
+            check=True,
+        )
+        runtime["version"] = answer.stdout.decode(errors="replace").strip()
+    except UserError as error:
+        runtime = {"command": None, "error": error.message}
+    except (OSError, subprocess.SubprocessError) as error:
+        runtime["error"] = str(error)
+    sockets = [str(path) for path in sockets_of(places)]
+    return {
+        "home": str(places.home),
+        "sessions": str(places.sessions),
+        "runtime": runtime,
+        "bridge": {"path": str(BRIDGE), "version": __version__, "sockets": sockets},
+    }
+
+
+def problems(bench: Workbench, name: str | None) -> list[Problem]:
+    """Return the problems of one session and of its store, or of every session."""
+    everything = bench.catalog.entries(whole=name is None)
+    chosen = everything
+    if name is not None:
+        path = bench.catalog.find(name, everything).path
+        chosen = [bench.catalog.entry(layout.LogFile.at(path), whole=True)]
+    found = [problem for entry in chosen for problem in _of_log(bench, entry)]
+    return found + list(_of_store(bench, everything))
+
+
+def _of_log(bench: Workbench, entry: Entry) -> Iterator[Problem]:
+    session = entry.summary.id
+    for fault in entry.summary.faults:
+        effect: Effect = "log" if refused(fault) else "none"
+        yield Problem(session, fault.code, fault.message, effect, entry.path)
+    if flaw := _header_flaw(entry.path):
+        yield Problem(session, "bad-header", flaw, "log", entry.path)
+    try:
+        bench.rewrites.history(session)
+    except UserError as error:
+        yield Problem(session, error.code, error.message, "none", str(bench.rewrites.directory))
+
+
+def _header_flaw(path: str) -> str | None:
+    """Return what makes DSH leave a log out of its list, though its header can be read."""
+    try:
+        first, *more = split_lines(first_batch(path))
+        header = codec.decode(first, dict[str, Any])
+    except (UserError, ValueError):
+        return None
+    if header.get("type") != "session" or header.get("version") not in range(NEWEST_FORMAT + 1):
+        return None
+    if more and path.endswith(".zstd"):
+        return "The first frame holds more than the header."
+    if unknown := sorted(header.keys() - _HEADER_KEYS):
+        return f"The header has the key {unknown[0]!r}, which DSH 0.2.1 does not know."
+    if header.get("origin") not in (None, "subagent", "side"):
+        return f"The header has the origin {header['origin']!r}, which DSH 0.2.1 does not know."
+    return None
+
+
+def _of_store(bench: Workbench, everything: list[Entry]) -> Iterator[Problem]:
+    root = bench.places.sessions
+    if bench.places.doubt:
+        yield Problem(None, "unknown-root", bench.places.doubt, "none", str(bench.places.home))
+    if store := layout.sqlite_store(root):
+        yield Problem(None, "sqlite-store", layout.SQLITE_NOTICE, "none", str(store))
+    for project in layout.projects(root):
+        for file in layout.entries(project):
+            if file.name.endswith((".jsonl", ".jsonl.zstd")) and file.is_file():
+                message = "A log lies directly in a project's folder. Move it out of the store."
+                yield Problem(None, "misplaced-file", message, "store", file.path)
+    ids = Counter(entry.summary.id for entry in everything)
+    compressed = bench.places.compressed
+    if compressed is None:
+        compressed = any(entry.path.endswith(".zstd") for entry in everything)
+    for entry in everything:
+        summary, path = entry.summary, Path(entry.path)
+        for file in layout.entries(path.parent):
+            if layout.LOG_NAME.fullmatch(file.name) and file.name.endswith(".zstd") != compressed:
+                how = "plain, among compressed logs" if compressed else "compressed, among plain"
+                message = f"This log is {how}. Move it out of the store."
+                yield Problem(summary.id, "mixed-compression", message, "store", file.path)
+        if ids[summary.id] > 1:
+            message = "Another log has the same id. Move one of them out of the store."
+            yield Problem(summary.id, "duplicate-id", message, "store", entry.path)
+        elif summary.created:
+            version = f".v{summary.format}" if summary.format else ""
+            name = f"session{version}.jsonl{'.zstd' if path.suffix == '.zstd' else ''}"
+            home = root / layout.project_name(summary.cwd) / layout.escaped(summary.id) / name
+            if path != home:
+                message = f"By its header this log belongs at {home}. Move it there, or out."
+                yield Problem(summary.id, "misplaced-file", message, "store", entry.path)

@@ -1,0 +1,34 @@
+"""The doctor command."""
+
+from __future__ import annotations
+
+import shlex
+from argparse import Namespace
+
+from dsh_tui.actions.doctor import EFFECTS, problems, surroundings
+from dsh_tui.actions.workbench import Workbench
+from dsh_tui.cli.output import emit, say
+from dsh_tui.text import count, short_id
+
+
+def doctor(bench: Workbench, options: Namespace) -> int:
+    found, facts = problems(bench, options.session), surroundings(bench)
+    if options.json:
+        emit({"problems": found, **facts})
+        return int(bool(found))
+    runtime, bridge = facts["runtime"], facts["bridge"]
+    command = shlex.join(runtime["command"] or ())
+    say(f"Home      {facts['home']}\nSessions  {facts['sessions']}")
+    say(f"Runtime   {runtime.get('version') or runtime['error']}  {command}".rstrip())
+    say(f"Bridge    {bridge['version']}, in {count(len(bridge['sockets']), 'private host')}")
+    say(f"\n{count(len(found), 'problem') if found else 'No problems'}.")
+    path = None
+    for problem in found:
+        if path != (path := problem.path):
+            say(f"\n{path}")
+        say(f"  {problem.code}: {problem.message} {EFFECTS[problem.refuses]}".rstrip())
+    refused = [each.session for each in found if each.session and each.refuses == "log"]
+    if refused:
+        example = short_id(refused[0]) if len(set(refused)) == 1 else "SESSION"
+        say(f"\n`dsh-tui rescue {example}` makes a new session of a refused log's sound turns.")
+    return int(bool(found))

@@ -1,0 +1,150 @@
+"""The rules of order that DSH holds a log to. It refuses one that breaks any."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+
+from dsh_tui.log.events import Event, Fault
+from dsh_tui.log.vocabulary import EVENTS
+
+HARMLESS = frozenset({"unknown-event", "unknown-key", "outside-step", "bad-replace", "bad-seed"})
+"""Faults that make DSH refuse a log although none of the conversation is missing."""
+
+
+def refused(fault: Fault) -> bool:
+    """Whether DSH refuses a log for this, or it only marks a limit of ours."""
+    return fault.code not in ("sqlite-store", "too-large", "too-deep")
+
+
+class Grammar:
+    def __init__(self, version: int) -> None:
+        self._version = version
+        # Older logs leave turns open, and DSH closes them when it converts the log.
+        self._rules = _RULES if version >= 3 else {}
+        self._next_seq = 0
+        self._turn: int | None = None
+        self._last_turn = 0
+        self._step: int | None = None
+        self._calls: set[str] = set()
+        self.lost = False
+        """Whether events are missing, so that nothing is known until the next turn starts."""
+
+    def lose_track(self) -> None:
+        self._next_seq, self.lost = -1, True
+
+    def check(self, event: Event) -> Fault | None:
+        if event.seq == self._next_seq:
+            self._next_seq += 1
+        elif fault := self._check_seq(event):
+            return fault
+        if event.foreign_key:
+            message = f"Event {event.seq} has the key {event.foreign_key!r}, unknown to DSH."
+            return self._apply(event) or Fault("unknown-key", message)
+        if event.type not in EVENTS and not (event.ignorable and self._version >= 3):
+            return Fault(
+                "unknown-event",
+                f"Event {event.seq} has the type {event.type}, which DSH 0.2.1 does not know.",
+            )
+        return self._apply(event)
+
+    def _apply(self, event: Event) -> Fault | None:
+        rule = self._rules.get(event.type)
+        if rule is None or (self.lost and event.type != "turn/start"):
+            return None
+        fault = rule(self, event)
+        if fault and fault.code not in HARMLESS and event.type != "turn/start":
+            self.lost = True
+        return fault
+
+    def _check_seq(self, event: Event) -> Fault | None:
+        expected, seq, width = self._next_seq, event.seq, 1
+        if event.seq0 >= 0:
+            pieces = event.data.texts or event.data.args
+            seq, width = event.seq0, len(pieces) if isinstance(pieces, list) else 0
+        self._next_seq = seq + width
+        if expected in (seq, -1):
+            return None
+        self.lost = True
+        self._apply(event)
+        how = "goes back" if seq < expected else "jumps"
+        return Fault("bad-seq", f"After event {expected - 1} the seq {how} to {seq}.")
+
+    def _start_turn(self, event: Event) -> Fault | None:
+        in_order = self.lost or (self._turn is None and event.data.turn == self._last_turn + 1)
+        self._turn, self._step, self.lost = event.data.turn, None, False
+        self._last_turn = event.data.turn or 0
+        self._calls.clear()
+        return None if in_order else _out_of_order(event)
+
+    def _end_turn(self, event: Event) -> Fault | None:
+        in_order = self._turn == event.data.turn and self._step is None
+        self._turn = None
+        return None if in_order else _out_of_order(event)
+
+    def _start_step(self, event: Event) -> Fault | None:
+        in_order = self._turn == event.data.turn and self._step is None
+        self._step = event.data.step
+        return None if in_order else _out_of_order(event)
+
+    def _end_step(self, event: Event) -> Fault | None:
+        if self._within_step(event):
+            return _out_of_order(event)
+        self._step = None
+        if self._calls:
+            message = f"The step that ends at event {event.seq} leaves a tool call unanswered."
+            return Fault("unanswered-call", message)
+        return None
+
+    def _within_step(self, event: Event) -> Fault | None:
+        if self._step is not None and (event.data.turn, event.data.step) == (
+            self._turn,
+            self._step,
+        ):
+            return None
+        return Fault("outside-step", f"Event {event.seq} ({event.type}) is outside its step.")
+
+    def _reply(self, event: Event) -> Fault | None:
+        calls = [block.id for block in event.message.content if block.type == "tool-call"]
+        self._calls = set(calls)
+        if len(self._calls) < len(calls) or "" in self._calls:
+            return Fault("bad-call", f"Event {event.seq} has an empty or repeated tool call id.")
+        return self._within_step(event)
+
+    def _result(self, event: Event) -> Fault | None:
+        if event.surface_op != "append":
+            return None
+        call = event.message.tool_call_id
+        if call not in self._calls:
+            return Fault("bad-call", f"Event {event.seq} answers a tool call that was not made.")
+        self._calls.remove(call)
+        return None
+
+
+def _out_of_order(event: Event) -> Fault:
+    return Fault("out-of-order", f"Event {event.seq} ({event.type}) is out of order.")
+
+
+def check_replacement(event: Event, removed: Sequence[int], head: int) -> Fault | None:
+    """`head` is the seq of the first system prompt, which only another may replace."""
+    op = event.surface_op
+    if not removed or isinstance(op, str) or op is None or op.span != (removed[0], removed[-1]):
+        why = "replaces what is not in the context"
+    elif head in removed and event.type != "system/message":
+        why = "replaces the system prompt"
+    elif not all(map(event.cited, removed)):
+        why = "does not list all that it replaces"
+    else:
+        return None
+    return Fault("bad-replace", f"Event {event.seq} {why}.")
+
+
+_RULES: dict[str, Callable[[Grammar, Event], Fault | None]] = {
+    "turn/start": Grammar._start_turn,
+    "turn/end": Grammar._end_turn,
+    "step/start": Grammar._start_step,
+    "step/end": Grammar._end_step,
+    "system/message": Grammar._within_step,
+    "developer/message": Grammar._within_step,
+    "assistant/message": Grammar._reply,
+    "tool/result": Grammar._result,
+}

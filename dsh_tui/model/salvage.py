@@ -1,0 +1,238 @@
+"""A new history, in the newest format, made of the sound turns of a log.
+
+Only the conversation is carried over, with its ids and times. Bookkeeping refers to events by
+their seqs, which change when anything is left out, and is where most refused logs go wrong.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence
+from typing import Any, NamedTuple
+
+import msgspec
+
+from dsh_tui.log.events import Block, Event, Item, Message, Replace, Source
+from dsh_tui.model.session import OPEN, Session, Turn
+from dsh_tui.model.surface import Surface, change_of
+
+Json = dict[str, Any]
+
+_WHY = {"cut": "it was cut", "open": "it never ended", "broken": "it is damaged"}
+_ENDINGS = ("completed", "max-tokens")
+
+
+class LeftOut(NamedTuple):
+    turn: int
+    why: str
+
+
+def why_unsound(turn: Turn) -> str | None:
+    if turn.broken:
+        return _WHY["broken"]
+    if turn.outcome == OPEN:
+        return _WHY["open"]
+    return _WHY["cut"] if turn.state == "cut" else None
+
+
+def sort_out(session: Session) -> tuple[list[Turn], list[LeftOut]]:
+    """Return the turns to keep, and those to leave out."""
+    turns = [turn for turn in session.turns if turn.key and turn.lead >= 0]
+    left_out = [LeftOut(turn.number, why) for turn in turns if (why := why_unsound(turn))]
+    return [turn for turn in turns if not why_unsound(turn)], left_out
+
+
+class _Kept(NamedTuple):
+    event: Event
+    turn: Turn
+
+
+class _Fold:
+    """Finds which messages the conversation still has, and which a summary stands for."""
+
+    def __init__(self) -> None:
+        self.messages: list[_Kept | None] = []
+        self.summarised: set[int] = set()
+        self.summary: Event | None = None
+        self.system = ""
+        self.sandbox = ""
+        self._surface = Surface()
+        self._places: dict[int, int] = {}
+
+    def take(self, event: Event, turn: Turn | None) -> None:
+        if event.type == "sandbox/mode":
+            self.sandbox = event.data.mode
+        elif event.type == "request/header" and event.data.header:
+            self.system = self.system or event.data.header.system or ""
+        elif isinstance(event.surface_op, Replace):
+            self._replace(event)
+        elif event.surface_op is not None:
+            self._surface.seqs.append(event.seq)
+            self._places.pop(event.seq, None)
+            if event.type == "system/message":
+                self.system = self.system or event.message.text
+            elif turn and event.type != "developer/message":
+                self._places[event.seq] = len(self.messages)
+                self.messages.append(_Kept(event, turn))
+
+    def _replace(self, event: Event) -> None:
+        removed = self._surface.replace(event)
+        places = [self._places.pop(seq) for seq in removed if seq in self._places]
+        match change_of(event):
+            case "cut":
+                for place in places:
+                    self.messages[place] = None
+            case "summary":
+                self.summary = event
+                self.summarised.update(places)
+            case "prune" if places and (kept := self.messages[places[0]]):
+                self.messages[places[0]] = _Kept(event, kept.turn)
+                self._places[event.seq] = places[0]
+
+
+def salvage(
+    turns: Iterable[tuple[Turn | None, Sequence[Item]]], keep: Sequence[Turn]
+) -> list[Json]:
+    """Return the events of a new log, given all items turn by turn and the turns to keep."""
+    fold, wanted = _Fold(), {turn.index for turn in keep}
+    for turn, items in turns:
+        for item in items:
+            if isinstance(item, Event):
+                fold.take(item, turn if turn and turn.index in wanted else None)
+    seed = _Seed(fold.system, keep[0].time)
+    # A later narrowing may be among what was lost, so full access is not carried over.
+    if fold.sandbox in ("read-only", "workspace-write"):
+        seed.add("sandbox/mode", {"mode": fold.sandbox})
+    covered = []
+    for place, kept in enumerate(fold.messages):
+        if kept and (seq := seed.message(*kept)) is not None and place in fold.summarised:
+            covered.append(seq)
+    seed.end_turn()
+    if fold.summary and covered:
+        seed.summarise(fold.summary.message, covered[-1])
+    return seed.events
+
+
+class _Seed:
+    def __init__(self, system: str, time: float) -> None:
+        self.events: list[Json] = []
+        self._system = system
+        self._time = time
+        self._turn: Turn | None = None
+        self._place = {"turn": 0, "step": 0}
+        self._replied = False
+        self._calls: dict[str, int] = {}
+        self._surface: list[int] = []
+
+    def add(self, kind: str, data: Json, **envelope: object) -> int:
+        seq = len(self.events)
+        self.events.append({"type": kind, "seq": seq, "time": int(self._time), "data": data})
+        self.events[-1].update(envelope)
+        if envelope.get("surfaceOp") == "append":
+            self._surface.append(seq)
+        return seq
+
+    def _say(self, kind: str, message: Json, data: Json | None = None, **envelope: object) -> int:
+        whole = {**self._place, "message": message, **(data or {})}
+        body = message if kind == "user/message" else whole
+        return self.add(kind, body, surfaceOp="append", **envelope)
+
+    def _end_step(self) -> None:
+        # A cut may have fallen between a call and its result.
+        for call in list(self._calls):
+            lost = [Block("text", "The result of this call was lost.")]
+            self._result(Message(f"rescued-{len(self.events)}", "tool", None, lost, call, True))
+        self.add("step/end", dict(self._place))
+
+    def _start_step(self, step: int) -> None:
+        self._place["step"], self._replied = step, False
+        self.add("step/start", dict(self._place))
+
+    def end_turn(self) -> None:
+        if turn := self._turn:
+            self._end_step()
+            self._time = turn.time + turn.elapsed
+            reason = {"kind": turn.outcome if turn.outcome in _ENDINGS else "interrupted"}
+            self.add("turn/end", {"turn": self._place["turn"], "reason": reason})
+
+    def _start_turn(self, turn: Turn) -> None:
+        self.end_turn()
+        self._turn, self._time = turn, turn.time
+        self._place["turn"] += 1
+        self.add("turn/start", {"turn": self._place["turn"]})
+        self._start_step(1)
+        if not self._surface:
+            content = [{"type": "text", "text": self._system}] if self._system else []
+            head = _message("rescued-system", "system", {"kind": "system-prompt"}, content)
+            self._say("system/message", head)
+
+    def message(self, event: Event, turn: Turn) -> int | None:
+        """Add a message, opening and closing turns and steps around it, and return its seq."""
+        message = event.message
+        if turn is not self._turn:
+            self._start_turn(turn)
+        elif self._replied and event.type != "tool/result":
+            self._end_step()
+            self._start_step(self._place["step"] + 1)
+        self._time = event.time
+        if event.type == "tool/result":
+            return self._result(message) if message.tool_call_id in self._calls else None
+        if event.type == "assistant/message":
+            return self._reply(event)
+        # DSH injects its own context afresh, and would misread the old without its bookkeeping.
+        source = {"kind": "user" if message.from_person else "rescued-context"}
+        return self._say("user/message", _message(message.id, "user", source, _blocks(message)))
+
+    def _reply(self, event: Event) -> int:
+        message = event.message
+        was = message.source or Source()
+        source = {"kind": "model", "provider": was.provider or "?", "model": was.model or "?"}
+        extra: Json = {"stream": []}
+        if usage := event.data.usage:
+            extra["usage"] = {"inputTokens": 0, "outputTokens": 0, **msgspec.to_builtins(usage)}
+        body = _message(message.id, "assistant", source, _blocks(message))
+        seq, self._replied = self._say("assistant/message", body, extra), True
+        for block in message.content:
+            if block.type == "tool-call":
+                call = {"callId": block.id, "name": block.name, "arguments": block.arguments}
+                self._calls[block.id] = self.add("tool/call", {**self._place, **call})
+        return seq
+
+    def _result(self, message: Message) -> int:
+        call = message.tool_call_id
+        body = _message(message.id, "tool", {"kind": "tool", "callId": call}, _blocks(message))
+        body |= {"toolCallId": call, "isError": message.is_error}
+        return self._say("tool/result", body, sourceEventSeqs=[self._calls.pop(call)])
+
+    def summarise(self, summary: Message, last: int) -> None:
+        """Put the summary in force back in place of all that follows the system prompt."""
+        seqs = [seq for seq in self._surface[1:] if seq <= last]
+        owner, content = {"compactionId": "rescued-summary"}, _blocks(summary)
+        start = self.add("compaction/start", {**owner, "turn": None})
+        span = {"shadowedRange": {"start": seqs[0], "end": seqs[-1]}, "shadowedSeqs": seqs}
+        facts = {"summary": content, "shadowedTokenCount": 0, "provider": "?", "model": "?"}
+        made = self.add("compaction/summary", {**owner, **span, **facts})
+        self.add(
+            "user/message",
+            _message(summary.id, "user", {"kind": "compact-checkpoint", **owner}, content),
+            surfaceOp={"op": "replace", "startSeq": seqs[0], "endSeq": seqs[-1]},
+            sourceEventSeqs=[start, made, *seqs],
+        )
+        self.add("compaction/end", {**owner, "turn": None})
+
+
+def _message(message_id: str, role: str, source: Json, content: list[Json]) -> Json:
+    return {"id": message_id, "role": role, "source": source, "content": content}
+
+
+def _blocks(message: Message) -> list[Json]:
+    """Return the blocks that DSH knows. It would refuse to send any other."""
+    blocks: list[Json] = []
+    for block in message.content:
+        if block.type in ("text", "reasoning"):
+            blocks.append({"type": block.type, "text": block.text})
+        elif block.type == "tool-call":
+            call = {"id": block.id, "name": block.name, "arguments": block.arguments}
+            blocks.append({"type": block.type, **call})
+        elif block.type in ("image", "file") and block.attachment:
+            blocks.append({"type": block.type, "attachment": block.attachment})
+    return blocks

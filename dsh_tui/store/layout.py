@@ -1,0 +1,102 @@
+"""Where DSH puts its logs, and which of a session's files counts."""
+
+from __future__ import annotations
+
+import os
+import re
+from pathlib import Path
+from typing import NamedTuple
+
+from dsh_tui.store.places import digest
+
+LOG_NAME = re.compile(r"session(?:\.v(\d+))?\.jsonl(?:\.zstd)?")
+SQLITE_NOTICE = "DSH keeps sessions in its SQLite store here. dsh-tui cannot read those."
+
+Stamp = tuple[int, int, int]
+"""A file's inode, size and time of change."""
+
+GONE: Stamp = (0, 0, 0)
+MOVED: Stamp = (0, -1, 0)
+"""The session is in DSH's SQLite store now, and its file has gone stale."""
+
+
+def stamp_of(path: str | Path) -> Stamp:
+    try:
+        status = os.stat(path)  # noqa: PTH116
+    except OSError:
+        return GONE
+    return status.st_ino, status.st_size, status.st_mtime_ns
+
+
+class LogFile(NamedTuple):
+    # A string, because making thousands of Paths costs more than listing the home.
+    path: str
+    stamp: Stamp
+
+    @classmethod
+    def at(cls, path: str) -> LogFile:
+        directory = Path(path).parent
+        marker = directory.parent.parent / ".segments" / f"{digest(id_of(directory.name))}.json"
+        return cls(path, stamp_of(path) if stamp_of(marker) == GONE else MOVED)
+
+
+def sqlite_store(root: Path) -> Path | None:
+    store = root / ".segments" / "sessions.sqlite"
+    return store if stamp_of(store) != GONE else None
+
+
+def entries(directory: str | Path) -> list[os.DirEntry[str]]:
+    try:
+        with os.scandir(directory) as found:
+            return list(found)
+    except OSError:
+        return []
+
+
+def newest_log(directory: str) -> str | None:
+    """Return the log that DSH would use in a session's directory: the highest format."""
+    found = [
+        (int(match[1] or 0), entry.path)
+        for entry in entries(directory)
+        if (match := LOG_NAME.fullmatch(entry.name))
+    ]
+    return max(found)[1] if found else None
+
+
+def projects(root: Path) -> list[str]:
+    return [entry.path for entry in entries(root) if entry.name != ".segments"]
+
+
+def logs_in(project: str) -> list[LogFile]:
+    paths = (path for entry in entries(project) if (path := newest_log(entry.path)))
+    if stamp_of(f"{project}/../.segments") != GONE:
+        return [LogFile.at(path) for path in paths]
+    return [LogFile(path, stamp_of(path)) for path in paths]
+
+
+def all_logs(root: Path) -> list[LogFile]:
+    return [log for project in projects(root) for log in logs_in(project)]
+
+
+def escaped(text: str) -> str:
+    """Return an id, or a path's part, as DSH writes it in a directory's name."""
+
+    def units(match: re.Match[str]) -> str:
+        digits = match[0].encode("utf-16-be", "surrogatepass").hex().upper()
+        return "".join(f"~{digits[at : at + 4]}" for at in range(0, len(digits), 4))
+
+    return re.sub(r"[^A-Za-z0-9._-]", units, text)
+
+
+def id_of(directory_name: str) -> str:
+    def characters(match: re.Match[str]) -> str:
+        return bytes.fromhex(match[0].replace("~", "")).decode("utf-16-be", "surrogatepass")
+
+    return re.sub(r"(?:~[0-9A-F]{4})+", characters, directory_name)
+
+
+def project_name(cwd: str | None) -> str:
+    if cwd is None:
+        return "_no-cwd"
+    name = escaped(re.sub(r"[/\\:]+", "-", cwd)).lstrip("-") or "root"
+    return f"--{name[:251]}--"
