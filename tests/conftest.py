@@ -6,7 +6,9 @@ import shutil
 import pytest
 from hypothesis import settings
 
+from dsh_tui.actions.workbench import Workbench
 from dsh_tui.cli.main import main
+from dsh_tui.store.places import Places
 from tests.world import World
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
@@ -76,3 +78,9 @@ def call(home, capsys):
         return output if plain else json.loads(output)
 
     return run
+
+
+@pytest.fixture
+def bench(home):
+    """A workbench on that home, which has no DSH."""
+    return Workbench(Places.find(), {"DSH_TURNS_DSH": "no-such-dsh"})

@@ -7,7 +7,7 @@ import zstandard
 
 from dsh_tui.store.logs import Follower
 
-_clock = itertools.count(1_800_000_000_000, 7)
+_clock = itertools.count(1_700_000_000_000, 7)
 _ids = itertools.count(1)
 
 
@@ -110,6 +110,26 @@ class Log:
         child.surface = [seq for seq in self.surface if seq < end]
         return child.add("session/end-seed", {"inherited": True})
 
+    def summarise(self, through):
+        """Compact all from the system prompt through the reply to a prompt."""
+        replies = (self.events[seq]["data"].get("message", {}) for seq in self.surface)
+        end = [reply.get("content") for reply in replies].index(text(f"Re: {through}")) + 1
+        seqs, owner, start = self.surface[1:end], {"compactionId": "k"}, len(self.events)
+        span = {"shadowedRange": {"start": seqs[0], "end": seqs[-1]}, "shadowedSeqs": seqs}
+        self.add("compaction/start", {**owner, "turn": None})
+        self.add("compaction/summary", {**owner, **span, "summary": text("SUMMARY")})
+        self.surface[1:end] = [len(self.events)]
+        self.say(
+            *("user/message", "user", text("SUMMARY"), {"kind": "compact-checkpoint", **owner}),
+            surfaceOp={"op": "replace", "startSeq": seqs[0], "endSeq": seqs[-1]},
+            sourceEventSeqs=[start, start + 1, *seqs],
+        )
+        return self.add("compaction/end", {**owner, "turn": None})
+
+    def index_of(self, words):
+        """Return the number of the last line that has some text, the header being 0."""
+        return max(n for n, line in enumerate(self.lines()) if words.encode() in line)
+
     def lines(self):
         records = (json.dumps(r, ensure_ascii=False) for r in (self.header, *self.events))
         return [f"{record}\n".encode("utf-8", "backslashreplace") for record in records]
@@ -124,7 +144,8 @@ class Log:
         project = f"--{self.header['cwd'].strip('/').replace('/', '-')}--"
         directory = home / "sessions" / project / self.header["id"]
         directory.mkdir(parents=True, exist_ok=True)
-        return directory / "session.v4.jsonl.zstd"
+        version = self.header["version"]
+        return directory / f"session{f'.v{version}' if version else ''}.jsonl.zstd"
 
     def write(self, home):
         (path := self.path(home)).write_bytes(b"".join(self.frames()))

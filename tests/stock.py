@@ -8,6 +8,10 @@ import uuid
 from dsh_tui.host.runtime import bundled_runtime
 
 
+class RefusedError(Exception):
+    pass
+
+
 class Stock:
     def __init__(self, world):
         self.world = world
@@ -43,7 +47,8 @@ class Stock:
         )
         with self.http.open(request) as response:
             result = json.load(response)["result"]
-        assert result["ok"], result
+        if not result["ok"]:
+            raise RefusedError(result["error"])
         return result.get("value")
 
     def create(self):

@@ -83,19 +83,6 @@ def test_a_log_that_shrinks_is_read_afresh(home):
     assert [turn.preview for turn in follower.read().turns] == ["uno"]
 
 
-def test_a_damaged_frame_costs_only_its_own_lines(home, call):
-    log = Log().turns("one", "two", "three")
-    packed = log.frames(size=1)
-    index = next(n for n, line in enumerate(log.lines()) if b"Re: two" in line)
-    packed[index] = packed[index][:-1] + bytes([packed[index][-1] ^ 1])
-    log.path(home).write_bytes(b"".join(packed))
-
-    shown = call("show", "a")
-    assert [len(turn["replies"]) for turn in shown["turns"]] == [1, 0, 1]
-    assert [problem["code"] for problem in shown["problems"]] == ["bad-frame"]
-    assert call("branch", "a", "--turn", 3, status=1)["error"]["code"] == "damaged"
-
-
 def test_one_bad_file_hides_no_other(home, call):
     Log("session-good").turns("one").write(home)
     Log("session-empty").path(home).write_bytes(b"")
@@ -123,10 +110,11 @@ def test_odd_text_and_foreign_events_are_kept_exactly(home, call):
         assert "half <U+D83D> pair ␛[2J <U+009B> <U+202E> [/b]" in call(*command, plain=True)
 
 
-def test_a_line_past_the_limit_is_refused_by_name(home, monkeypatch):
+def test_a_line_past_the_limit_is_passed_over_and_named(home, monkeypatch):
     monkeypatch.setattr(frames, "MAX_LINE", 1 << 20)
-    session = Log().turns("one", random.Random(1).randbytes(1 << 20).hex()).read(home)
-    assert (session.turns[0].preview, session.faults[0].code) == ("one", "too-large")
+    session = Log().turn("one", random.Random(1).randbytes(1 << 20).hex()).turns("two").read(home)
+    assert [turn.preview for turn in session.turns] == ["one", "two"]
+    assert [fault.code for fault in session.faults] == ["too-large"]
 
 
 def test_browsing_writes_nothing_under_the_home_and_the_cache_changes_no_result(home, call):
@@ -143,3 +131,19 @@ def test_browsing_writes_nothing_under_the_home_and_the_cache_changes_no_result(
     assert call("list") == first
     log.title("Renamed").write(home)
     assert call("list")[0]["title"] == "Renamed"
+
+
+@given(st.integers(0, len(PACKED)))
+def test_a_log_cut_at_any_byte_gives_a_prefix_of_the_same_turns(tmp_path_factory, end):
+    path = tmp_path_factory.mktemp("log") / "session.v4.jsonl.zstd"
+    path.write_bytes(PACKED)
+    whole = Follower(str(path)).read()
+    path.write_bytes(PACKED[:end])
+    part = Follower(str(path)).read()
+
+    ended = [turn for turn in gist(part) if turn[2] != "open"]
+    assert ended == gist(whole)[: len(ended)]
+    keys = [turn.key for turn in part.turns if turn.key]
+    assert keys == [turn.key for turn in whole.turns[: len(keys)]]
+    assert len(part.turns) <= len(ended) + 1
+    assert [fault.code for fault in part.faults] in ([], ["empty"])

@@ -8,19 +8,12 @@ from hypothesis import given
 from hypothesis import strategies as st
 from textual import events
 
-from dsh_tui.actions.workbench import Workbench
 from dsh_tui.log.events import Block
 from dsh_tui.store.drafts import Draft, for_session
-from dsh_tui.store.places import Places
 from dsh_tui.ui import keys
 from dsh_tui.ui.stray import PasteParser, StrayTyping
 from tests.logs import Log
 from tests.visit import visit
-
-
-@pytest.fixture
-def bench(home):
-    return Workbench(Places.find(), {"DSH_TURNS_DSH": "no-such-dsh"})
 
 
 @pytest.fixture

@@ -1,5 +1,7 @@
 """The three actions through the screen, on real DSH."""
 
+import asyncio
+
 import pytest
 
 from tests.visit import visit
@@ -133,3 +135,19 @@ async def test_a_failure_says_what_to_do_and_keeps_the_text(cart):
         await user.press("i")
         await user.see("New prompt to Cart · 1 attachment")
     assert cart.drafts() == ["three!!"]
+
+
+async def test_another_dshs_work_appears_marked_in_words_and_is_not_hindered(cart):
+    async with visit(cart.bench(), cart.id, (120, 30)) as user:
+        await user.press("k")
+        with await asyncio.to_thread(cart.stock) as dsh:
+            await asyncio.to_thread(dsh.submit, cart.id, "slow four")
+            await user.see("4 slow four", "live")
+            assert "2 write cart.py" in user.cursor
+            await user.press("escape")
+            await user.see("running")
+            cart.gate.set()
+            await user.see("held", "Re: slow four")
+            await asyncio.to_thread(lambda: dsh.say(dsh.create(), "brand new"))
+            await user.see("2 conversations")
+        await user.lose("held")

@@ -3,8 +3,11 @@
 import re
 
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 from dsh_tui.model.lanes import lay_out
+from dsh_tui.model.listing import conversations, summarise
 from dsh_tui.model.plan import find_target, next_title, plan_from
 from dsh_tui.model.tree import Tree
 from tests.logs import Log
@@ -114,3 +117,25 @@ def test_a_turn_that_ended_before_its_prompt_goes_with_the_cut(home, call):
     log.add("turn/end", {"turn": 3, "reason": {"kind": "aborted"}}).number = 3
     log.turn("deux", cutting="two").write(home)
     assert drawing(call, "a") == ["● 1 one", "├─○ 2 two (cut)", "│ ○ 3  (cut)", "● 4 deux"]
+
+
+@given(st.lists(st.tuples(st.integers(0), st.integers(0), st.booleans()), max_size=7), st.randoms())
+def test_the_tree_does_not_depend_on_the_order_of_reading(tmp_path_factory, forks, chance):
+    home, logs = tmp_path_factory.mktemp("home"), [Log("s").turns("a", "b")]
+    for number, (source, turn, goes_on) in enumerate(forks):
+        parent = logs[source % len(logs)]
+        logs.append(parent.fork(f"s{number}", before=1 + turn % (parent.number + 1)))
+        logs[-1].turns(*["x", "y"] * goes_on).header["createdAt"] = chance.randrange(1, 4)
+    sessions = [log.read(home) for log in logs]
+
+    def shape():
+        rows = lay_out(Tree(sessions))
+        groups = conversations(map(summarise, sessions))
+        drawn = [(row.node.id, row.lane, list(row.node.copies)) for row in rows]
+        return drawn, [[each.id for each in group.sessions] for group in groups]
+
+    first = shape()
+    chance.shuffle(sessions)
+    assert shape() == first
+    assert len(first[1]) == 1
+    assert sum(bool(copies) for *_, copies in first[0]) == 2 + 2 * sum(f[2] for f in forks)

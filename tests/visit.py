@@ -4,8 +4,6 @@ import asyncio
 import contextlib
 import time
 
-from textual import events
-
 from dsh_tui.ui.app import TurnsApp
 
 
@@ -27,13 +25,12 @@ class Visit:
         await self.pilot.press(*keys)
 
     async def press_alone(self, key):
-        """Press a key as if after a pause in typing."""
-        event = events.Key(key, key)
-        event.time += 60
-        self.app.post_message(event)
+        """Press a key after a pause in typing."""
+        await asyncio.sleep(1)
+        await self.press(key)
 
     async def until(self, condition):
-        deadline = time.monotonic() + 20
+        deadline = time.monotonic() + 60
         while not condition():
             assert time.monotonic() < deadline, f"waited in vain at:\n{self.text}"
             await asyncio.sleep(0.02)

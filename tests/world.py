@@ -95,6 +95,9 @@ class World:
         assert done.returncode == 0, done.stderr.decode()
         return json.loads(done.stdout)
 
+    def run_json(self, *arguments):
+        return json.loads(self.run(*arguments, "--json").stdout)
+
     def fails(self, code, *arguments, **options):
         done = self.run(*arguments, "--json", **options)
         assert done.returncode == (2 if code == "usage" else 1), done

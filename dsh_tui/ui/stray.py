@@ -27,7 +27,8 @@ class StrayTyping:
         if is_command and character in _HARMLESS:
             return False
         swallowed = time - self._last < _PAUSE_SECONDS
-        if swallowed or not is_command:
+        # An x that comes just too late to stop a run starts no sentence.
+        if swallowed or not (is_command or character == "x"):
             self._last = time
         return swallowed
 
