@@ -8,6 +8,7 @@ from hypothesis import strategies as st
 
 from dsh_tui.log import frames
 from dsh_tui.log.frames import Lines, Position
+from dsh_tui.store import logs
 from dsh_tui.store.logs import Follower, read_turns
 from tests.logs import Log
 
@@ -147,3 +148,34 @@ def test_a_log_cut_at_any_byte_gives_a_prefix_of_the_same_turns(tmp_path_factory
     assert keys == [turn.key for turn in whole.turns[: len(keys)]]
     assert len(part.turns) <= len(ended) + 1
     assert [fault.code for fault in part.faults] in ([], ["empty"])
+
+
+def test_the_tail_of_a_large_log_has_the_same_last_turns_as_the_whole(home, monkeypatch):
+    monkeypatch.setattr(logs, "_TAIL", 4000)
+    log = Log().turns(*map(str, range(80))).turn("again", cutting="78")
+    path = str(log.write(home))
+    tail, whole = logs.read_tail(path), Follower(path).read()
+
+    def facts(turns):
+        return [(t.key, t.state, body.replies, t.faults) for t, body in read_turns(path, turns)]
+
+    assert 3 <= len(tail.turns) < 20
+    assert facts(tail.turns) == facts(whole.turns[-len(tail.turns) :])
+
+
+@given(st.lists(st.tuples(st.integers(0, 3000), st.booleans(), st.booleans()), max_size=12))
+def test_frames_of_any_kind_read_the_same_in_runs_as_one_by_one(shapes):
+    lines = [
+        b"%d %s\n" % (size, random.Random(size).randbytes(size).hex().encode())
+        for size, *_ in shapes
+    ]
+    lines = [
+        line * 50 if size % 5 == 0 else line for line, (size, *_) in zip(lines, shapes, strict=True)
+    ]
+    data = b"".join(
+        zstandard.ZstdCompressor(write_checksum=checked, write_content_size=sized).compress(line)
+        for line, (_, checked, sized) in zip(lines, shapes, strict=True)
+    )
+    for size in (1, frames.BATCH):
+        assert b"".join(b.content for b in batches(data, True, size=size)) == b"".join(lines)
+    assert frames._whole_frames(data) == len(data)

@@ -2,6 +2,7 @@
 
 import itertools
 import sys
+import threading
 
 import pytest
 from hypothesis import given
@@ -9,7 +10,9 @@ from hypothesis import strategies as st
 from textual import events
 
 from dsh_tui.log.events import Block
+from dsh_tui.store import logs
 from dsh_tui.store.drafts import Draft, for_session
+from dsh_tui.store.family import Family
 from dsh_tui.ui import keys
 from dsh_tui.ui.stray import PasteParser, StrayTyping
 from tests.logs import Log
@@ -203,3 +206,17 @@ def test_a_paste_with_escapes_arrives_whole_however_it_is_split(cuts):
     parser, pieces = PasteParser(), (data[a:b] for a, b in itertools.pairwise(ends))
     got = [event for piece in filter(None, pieces) for event in parser.feed(piece)]
     assert [getattr(e, "text", None) or e.key for e in got] == ["a", "first red last\nline", "b"]
+
+
+async def test_a_large_log_shows_its_end_first_and_the_cursor_stays(bench, home, monkeypatch):
+    monkeypatch.setattr(logs, "_TAIL", 4000)
+    Log().turns(*(f"turn-{number}" for number in range(1, 81))).write(home)
+    gate, sessions = threading.Event(), Family.sessions
+    monkeypatch.setattr(Family, "sessions", lambda self: gate.wait(60) and sessions(self))
+    async with visit(bench, "a") as user:
+        await user.press("k")
+        await user.see("Reading the earlier turns", "Re: turn-79")
+        assert "Edit" not in user.text
+        gate.set()
+        await user.see("─ turn-1 ", "e Edit")
+        assert "turn-79" in user.cursor

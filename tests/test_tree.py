@@ -41,11 +41,20 @@ def test_relatives_are_joined_without_headers_or_their_ancestor(home, call):
     gone.fork("a", before=2).turns("left").write(home)
     gone.fork("b", before=2).turns("right").write(home)
     gone.fork("c", before=1).turns("uno").write(home)
+    elsewhere = gone.fork("d", before=3)
+    elsewhere.header["cwd"] = "/worktree"
+    elsewhere.write(home)
     Log("stranger").turns("one").write(home)
 
-    assert drawing(call, "c") == ["╭─● 1 one", "│ ├─● 2 left", "│ ● 2 right", "● 1 uno"]
+    assert drawing(call, "c") == [
+        "╭─● 1 one",
+        "│ ├─● 2 two",
+        "│ ├─● 2 left",
+        "│ ● 2 right",
+        "● 1 uno",
+    ]
     groups = {row["id"]: row["conversation"] for row in call("list")}
-    assert groups == {"a": "a", "b": "a", "c": "a", "stranger": "stranger"}
+    assert groups == {"a": "a", "b": "a", "c": "a", "d": "a", "stranger": "stranger"}
 
 
 @pytest.mark.parametrize("newest_goes_deeper", [True, False])

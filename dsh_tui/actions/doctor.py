@@ -77,7 +77,7 @@ def problems(bench: Workbench, name: str | None) -> list[Problem]:
     everything = bench.catalog.entries(whole=name is None)
     chosen = everything
     if name is not None:
-        path = bench.catalog.find(name, everything).path
+        path = bench.catalog.find(name)[0].path
         chosen = [bench.catalog.entry(layout.LogFile.at(path), whole=True)]
     found = [problem for entry in chosen for problem in _of_log(bench, entry)]
     return found + list(_of_store(bench, everything))

@@ -65,7 +65,7 @@ class Running:
 
     def _session(self) -> Session | None:
         """Ask the log, since a host that was killed could not say how far it got."""
-        self.family.look_for_branches()
+        self.family.look_nearby()
         known = self.job.session in self.family.paths
         return self.family.session(self.job.session) if known else None
 

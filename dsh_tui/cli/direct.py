@@ -185,6 +185,7 @@ def _turn_lines(body: Transcript, rewrites: Mapping[str, str]) -> Iterator[str]:
 
 def tree(bench: Workbench, options: Namespace) -> None:
     family = bench.family(options.session)
+    family.look_everywhere()
     joined = Tree(family.sessions(), bench.notes.origins(family.paths))
     rows = lay_out(joined)
     if not options.json:

@@ -22,6 +22,7 @@ MAX_RATIO = 200
 FREE_BYTES = 64 << 20
 BATCH = 192 << 10
 _WINDOW = 64 << 10
+_MAX_RUN = 1 << 20
 # Small, because it bounds what one call can expand to: zstd reaches 32,768 to 1.
 _FEED = 2 << 10
 
@@ -50,6 +51,7 @@ class Lines:
         self._compressed = compressed
         self._batch = batch
         self._start = start
+        self._reached = start.offset
         self.end = start
 
     def __iter__(self) -> Iterator[Batch]:
@@ -112,50 +114,87 @@ class Lines:
             yield Position(offset), piece
 
     def _frames(self) -> Pieces:
-        """A frame is held back until its checksum has passed, unless it is large."""
         context = zstandard.ZstdDecompressor()
-        frame = offset = window_at = self._start.offset
-        window = memoryview(b"")
+        offset, total, careful_until = self._start.offset, 0, 0
+        while window := self._read(offset, min(_WINDOW, self._batch)):
+            # Most frames are small, so a run of them is decoded in one call. If that fails
+            # they are taken one by one, which finds the one at fault.
+            size = _whole_frames(window) if offset >= careful_until else 0
+            if size and (run := _decode_run(context, window[:size])):
+                pieces: Pieces = iter([(Position(offset + size), run)])
+            else:
+                careful_until = max(careful_until, offset + size)
+                pieces = self._frame(context, offset)
+            start = offset
+            for after, piece in pieces:
+                total += len(piece) if isinstance(piece, bytes) else 0
+                if total > FREE_BYTES + MAX_RATIO * max(self._reached, after.offset):
+                    message = f"From byte {start:,} the log expands more than {MAX_RATIO} times."
+                    yield Position(start), Fault("too-large", message)
+                    return
+                offset = after.offset
+                yield after, piece
+            if offset == start:
+                return
+
+    def _frame(self, context: zstandard.ZstdDecompressor, frame: int) -> Pieces:
+        """Decode one frame. It is held back until its checksum has passed, unless it is large."""
         decoder = context.decompressobj()
-        held, decoded, total = b"", 0, 0
+        self._reached, held, decoded = frame, b"", 0
         while True:
-            if not window_at <= offset < window_at + len(window):
-                window_at, window = offset, memoryview(self._read(offset, _WINDOW))
-            feed = window[offset - window_at : offset - window_at + _FEED]
+            feed = self._read(self._reached, _FEED)
+            self._reached += len(feed)
             try:
                 held += decoder.decompress(feed) if feed else b""
             except zstandard.ZstdError as error:
                 cause = str(error).rpartition(": ")[2]
                 fault = Fault("bad-frame", f"The data at byte {frame:,} is damaged ({cause}).")
-                frame = offset = self._next_frame(frame + 1)
-                yield Position(frame), fault
-                decoder, held, decoded = context.decompressobj(), b"", 0
-                continue
-            offset += len(feed)
-            if feed and not decoder.eof and len(held) < BATCH:
-                continue
-            for start in range(0, len(held), BATCH):
-                piece = held[start : start + BATCH]
-                decoded += len(piece)
-                total += len(piece)
-                if total > FREE_BYTES + MAX_RATIO * offset:
-                    message = f"From byte {frame:,} the log expands more than {MAX_RATIO} times."
-                    yield Position(frame), Fault("too-large", message)
-                    return
-                yield Position(frame, decoded), piece
-            held = b""
-            if not feed:
+                yield Position(next_frame(self._read, frame + 1)), fault
                 return
+            if decoder.eof or not feed or len(held) >= BATCH:
+                for start in range(0, len(held), BATCH):
+                    decoded += len(piece := held[start : start + BATCH])
+                    yield Position(frame, decoded), piece
+                held = b""
             if decoder.eof:
-                frame = offset = offset - len(decoder.unused_data)
-                yield Position(frame), b""
-                decoder, decoded = context.decompressobj(), 0
+                yield Position(self._reached - len(decoder.unused_data)), b""
+            if decoder.eof or not feed:
+                return
 
-    def _next_frame(self, offset: int) -> int:
-        """Return where the next frame seems to start, or the end of the file."""
-        magic = zstandard.FRAME_HEADER
-        while len(window := self._read(offset, _WINDOW)) >= len(magic):
-            if (found := window.find(magic)) >= 0:
-                return offset + found
-            offset += len(window) - len(magic) + 1
-        return offset + len(window)
+
+def _whole_frames(data: bytes) -> int:
+    """Return how many bytes the complete frames at the start take, by their headers alone."""
+    size, end = len(data), 0
+    while data.startswith(zstandard.FRAME_HEADER, end) and end + 5 <= size:
+        flags = data[end + 4]
+        single = flags >> 5 & 1
+        at = end + 6 - single + (0, 1, 2, 4)[flags & 3] + (single, 2, 4, 8)[flags >> 6]
+        last = 0
+        while not last and at + 3 <= size:
+            block = data[at] | data[at + 1] << 8 | data[at + 2] << 16
+            last, repeated = block & 1, block & 6 == 2
+            at += 3 + (1 if repeated else block >> 3)
+        at += flags & 4  # The checksum.
+        if not last or at > size:
+            break
+        end = at
+    return end
+
+
+def _decode_run(context: zstandard.ZstdDecompressor, frames: bytes) -> bytes:
+    """Return the lines of some frames, or nothing if they need a closer look."""
+    try:
+        lines = context.stream_reader(frames, read_across_frames=True).read(_MAX_RUN)
+    except zstandard.ZstdError:
+        return b""
+    return lines if len(lines) < _MAX_RUN and lines.endswith(b"\n") else b""
+
+
+def next_frame(read: Read, offset: int) -> int:
+    """Return where the next frame seems to start, or the end of the file."""
+    magic = zstandard.FRAME_HEADER
+    while len(window := read(offset, _WINDOW)) >= len(magic):
+        if (found := window.find(magic)) >= 0:
+            return offset + found
+        offset += len(window) - len(magic) + 1
+    return offset + len(window)

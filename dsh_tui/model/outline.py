@@ -29,8 +29,9 @@ def _portable(message_id: str) -> str:
 class Outliner:
     """Takes a log's items in order, in batches of any size."""
 
-    def __init__(self, header: Header) -> None:
+    def __init__(self, header: Header, from_start: bool = True) -> None:
         self.header = header
+        self._from_start = from_start
         self._turns: list[Turn] = []
         self._turn = self._preamble = Turn(0, -1, 0, Position(), 0)
         self._grammar = Grammar(header.version)
@@ -115,6 +116,8 @@ class Outliner:
         self._updated = max(self._updated, self._turn.last_time)
 
     def _fault(self, fault: Fault) -> None:
+        if not self._from_start:
+            return
         turn = self._turn
         turn.broken |= turn.outcome == OPEN and fault.code not in HARMLESS
         if fault.code in HARMLESS and sum(f.code == fault.code for f in self._faults) >= _ALIKE:

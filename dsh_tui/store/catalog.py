@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import contextlib
+import os
 import threading
 from collections.abc import Iterator
 from pathlib import Path
@@ -13,7 +14,15 @@ from dsh_tui import __version__, codec
 from dsh_tui.errors import UserError
 from dsh_tui.model.listing import Summary, summarise
 from dsh_tui.store import files
-from dsh_tui.store.layout import SQLITE_NOTICE, LogFile, Stamp, all_logs, newest_log, sqlite_store
+from dsh_tui.store.layout import (
+    SQLITE_NOTICE,
+    LogFile,
+    Stamp,
+    all_logs,
+    id_of,
+    newest_log,
+    sqlite_store,
+)
 from dsh_tui.store.logs import Follower
 from dsh_tui.store.places import Places, digest
 
@@ -92,24 +101,29 @@ class Catalog:
             self._unsaved = True
         return entry
 
-    def find(self, name: str, entries: list[Entry]) -> Entry:
-        """Return the session that an id, a unique prefix of one, or a path names."""
-        name = name.strip()
-        exact = [entry for entry in entries if entry.summary.id == name]
-        if not exact and name and (path := Path(name).expanduser()).exists():
+    def find(self, name: str) -> tuple[Entry, bool]:
+        """Return the log that an id, a prefix or a path names, and whether it is in the store."""
+        name, logs = name.strip(), all_logs(self._places.sessions)
+        # A directory is named for its session, so as a rule no log need be read to find one.
+        named = [(id_of(log.path.rsplit(os.sep, 2)[1]), log) for log in logs]
+        if name and name not in dict(named) and (path := Path(name).expanduser()).exists():
             path = path.resolve()
-            if log := newest_log(str(path)) if path.is_dir() else str(path):
-                return self.entry(LogFile.at(log), whole=False)
-        starts = (name.lower(), f"session-{name.lower()}") if name else ()
-        found = exact or [e for e in entries if e.summary.id.lower().startswith(starts)]
+            if file := newest_log(str(path)) if path.is_dir() else str(path):
+                stored = path.is_relative_to(self._places.sessions.resolve())
+                same = (log for log in logs if stored and Path(log.path).resolve() == Path(file))
+                log = next(same, None)
+                return self.entry(log or LogFile.at(file), whole=False), log is not None
+        found = _matching(name, named) or _matching(
+            name, [(self.entry(log, whole=False).summary.id, log) for log in logs]
+        )
         if not found:
             hint = self.caveat() or "Try `dsh-tui list`."
             message = f"No session matches {name!r} in {self._places.sessions}. {hint}"
             raise UserError("not-found", message)
         if len(found) > 1:
-            some = ", ".join(entry.summary.id for entry in found[:3])
+            some = ", ".join(session_id for session_id, _ in found[:3])
             raise UserError("ambiguous", f"{name!r} matches {len(found)} sessions, such as {some}.")
-        return found[0]
+        return self.entry(found[0][1], whole=False), True
 
     def _known(self) -> dict[str, Entry]:
         with self._lock:
@@ -128,3 +142,9 @@ class Catalog:
             self._entries, self._unsaved = present, False
             with contextlib.suppress(UserError):
                 files.write(self._cache, _Cache(_CACHE_FORMAT, __version__, [*present.values()]))
+
+
+def _matching(name: str, named: list[tuple[str, LogFile]]) -> list[tuple[str, LogFile]]:
+    starts = (name.lower(), f"session-{name.lower()}") if name else ()
+    exact = [pair for pair in named if pair[0] == name]
+    return exact or [pair for pair in named if pair[0].lower().startswith(starts)]

@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import itertools
+import threading
+from collections.abc import Iterable
 from pathlib import Path
 
 from msgspec.structs import replace
@@ -12,26 +14,24 @@ from dsh_tui.model.origins import Origin
 from dsh_tui.model.session import Session, Turn
 from dsh_tui.model.transcript import Transcript
 from dsh_tui.model.tree import Node, Tree
-from dsh_tui.store.catalog import Catalog
+from dsh_tui.store.catalog import Catalog, Entry
 from dsh_tui.store.layout import GONE, logs_in, stamp_of
 from dsh_tui.store.logs import Follower, read_turns
 
 
 class Family:
-    """A session and its relatives. Each log is read when it is first asked for."""
+    """A session and the relatives found so far. Each log is read when it is first asked for."""
 
     def __init__(self, catalog: Catalog, name: str) -> None:
         self._catalog = catalog
-        entries = catalog.entries(whole=False)
-        chosen = catalog.find(name, entries)
+        chosen, self.in_home = catalog.find(name)
+        """False for a log that was opened by its path, and that DSH cannot see."""
         self.named = chosen.summary.id
         """The id of the session that was asked for."""
-        self.in_home = any(entry.path == chosen.path for entry in entries)
-        """False for a log that was opened by its path, and that DSH cannot see."""
         self.project = str(Path(chosen.path).parent.parent)
-        self._entries = {entry.summary.id: entry for entry in (*entries, chosen)}
-        self._followers: dict[str, Follower] = {}
-        self._group()
+        self._entries = {self.named: chosen}
+        self._followers = {self.named: Follower(chosen.path)}
+        self._looking = threading.Lock()
 
     @property
     def paths(self) -> dict[str, str]:
@@ -48,28 +48,35 @@ class Family:
         kept = {log.path: log for log in self._followers.values()}
         self._followers = {key: kept.get(path) or Follower(path) for key, path in paths.items()}
 
-    def look_for_branches(self) -> None:
-        """Take in sessions that have appeared. A fork lies in the project of its source."""
-        if not self.in_home:
-            return
-        known = {entry.path: entry for entry in self._entries.values()}
-        logs = logs_in(self.project)
-        fresh = [
-            self._catalog.entry(log, whole=False)
-            for log in logs
-            if (entry := known.get(log.path)) is None
-            or (not entry.summary.turns and entry.stamp != log.stamp)
-        ]
-        present = {log.path for log in logs}
-        gone = {
-            key
-            for key, path in self.paths.items()
-            if key != self.named and path not in present and stamp_of(path) == GONE
+    def look_nearby(self) -> None:
+        """Take in the sessions of the same project, where forks lie, and let go of deleted ones."""
+        if self.in_home:
+            known = {entry.path: entry for entry in self._entries.values()}
+            self._take_in(
+                self._catalog.entry(log, whole=False)
+                for log in logs_in(self.project)
+                if (entry := known.get(log.path)) is None
+                or (not entry.summary.turns and entry.stamp != log.stamp)
+            )
+
+    def look_everywhere(self) -> None:
+        """Take in relatives wherever they lie, which means the head of every log in the store."""
+        self._take_in(self._catalog.entries(whole=False))
+
+    def _take_in(self, entries: Iterable[Entry]) -> None:
+        # Another log with the same id is a fault of the store, and not the one that was asked for.
+        directory = Path(self._entries[self.named].path).parent
+        fresh = {
+            entry.summary.id: entry
+            for entry in entries
+            if entry.summary.id != self.named or Path(entry.path).parent == directory
         }
-        if fresh or gone:
-            kept = {key: entry for key, entry in self._entries.items() if key not in gone}
-            self._entries = kept | {entry.summary.id: entry for entry in fresh}
-            self._group()
+        with self._looking:
+            gone = {key for key, path in self.paths.items() if stamp_of(path) == GONE}
+            if fresh or gone - {self.named}:
+                kept = (key for key in self._entries if key == self.named or key not in gone)
+                self._entries = {key: self._entries[key] for key in kept} | fresh
+                self._group()
 
     def subagents(self) -> list[Summary]:
         """Return the subagents that any of these sessions started, oldest first."""
@@ -104,7 +111,7 @@ class Family:
         return [log.read() for log in self._followers.values()]
 
     def titles(self) -> list[str]:
-        self.look_for_branches()
+        self.look_nearby()
         return [session.title for session in self.sessions() if session.title]
 
     def transcript(self, session_id: str, turn: Turn) -> Transcript:

@@ -35,8 +35,8 @@ class LogFile(NamedTuple):
 
     @classmethod
     def at(cls, path: str) -> LogFile:
-        directory = Path(path).parent
-        marker = directory.parent.parent / ".segments" / f"{digest(id_of(directory.name))}.json"
+        root, _, directory, _ = ["", "", "", *path.rsplit(os.sep, 3)][-4:]
+        marker = f"{root}/.segments/{digest(id_of(directory))}.json"
         return cls(path, stamp_of(path) if stamp_of(marker) == GONE else MOVED)
 
 

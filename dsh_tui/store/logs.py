@@ -10,8 +10,8 @@ from pathlib import Path
 from typing import TypeVar
 
 from dsh_tui.errors import UserError
-from dsh_tui.log.events import HEADER, Fault, Header, Item
-from dsh_tui.log.frames import BATCH, Lines, Position
+from dsh_tui.log.events import HEADER, Event, Fault, Header, Item
+from dsh_tui.log.frames import BATCH, Lines, Position, Read, next_frame
 from dsh_tui.log.parsing import parse_header, parse_lines, split_lines
 from dsh_tui.model.outline import Outliner
 from dsh_tui.model.session import Session, Turn
@@ -21,6 +21,7 @@ from dsh_tui.store.layout import LOG_NAME, MOVED, LogFile, Stamp, stamp_of
 T = TypeVar("T")
 
 _HEAD_BATCH = 8 << 10
+_TAIL = 256 << 10
 _NEAR = 500  # Reading on through this many items is cheaper than seeking.
 _MOVED = Fault(
     "sqlite-store",
@@ -30,17 +31,23 @@ _MOVED = Fault(
 
 
 @contextlib.contextmanager
-def _lines(path: str, start: Position, batch: int = BATCH) -> Iterator[Lines]:
+def _opened(path: str) -> Iterator[Read]:
     try:
-        with open(path, "rb", buffering=0) as file:  # noqa: PTH123
+        with open(path, "rb") as file:  # noqa: PTH123
 
             def read(offset: int, size: int) -> bytes:
                 file.seek(offset)
                 return file.read(size)
 
-            yield Lines(read, path.endswith((".zstd", ".zst")), start, batch)
+            yield read
     except OSError as error:
         raise UserError("unreadable", f"The log cannot be read: {error.strerror}.") from error
+
+
+@contextlib.contextmanager
+def _lines(path: str, start: Position, batch: int = BATCH) -> Iterator[Lines]:
+    with _opened(path) as read:
+        yield Lines(read, path.endswith((".zstd", ".zst")), start, batch)
 
 
 def _presumed_header(path: str) -> Header:
@@ -98,6 +105,28 @@ def read_raw(path: str, turns: Iterable[Turn]) -> Iterator[bytes | Fault]:
     return (line for _, lines in _by_turn(path, turns, split_lines) for line in lines)
 
 
+def read_tail(path: str) -> Session | None:
+    """Return the last turns of a large log, to show while the whole is read. Never act on it."""
+    size = LogFile.at(path).stamp[1]
+    if size < 8 * _TAIL or not path.endswith(".zstd"):
+        return None
+    with contextlib.suppress(UserError), _opened(path) as read:
+        outliner = Outliner(parse_header(first_batch(path)), from_start=False)
+        started = False
+        for at, content in Lines(read, True, Position(next_frame(read, size - _TAIL))):
+            if isinstance(content, Fault):
+                return None
+            items = parse_lines(content, outliner.header)
+            for index, item in enumerate(items):
+                if started := started or (isinstance(item, Event) and item.type == "turn/start"):
+                    break
+                items[index] = HEADER
+            outliner.feed(items, at)
+        if (session := outliner.session()).tip >= 0:
+            return session
+    return None
+
+
 class Follower:
     """Reads one log, and then only what is added to it."""
 
@@ -153,18 +182,19 @@ class Follower:
     def _feed(self, at: Position, content: bytes | Fault) -> Outliner:
         first: list[Item] = []
         if self._outliner is None:
-            header = _presumed_header(self.path)
-            if isinstance(content, bytes):
+            header = None
+            if isinstance(content, bytes) and content.strip():
+                line, _, content = content.lstrip().partition(b"\n")
                 try:
-                    header, first = parse_header(content), [HEADER]
+                    header, first = parse_header(line), [HEADER]
                 except UserError as error:
                     if error.code != "bad-header":
                         raise
                     first = [Fault(error.code, error.message)]
-            self._outliner = Outliner(header)
+            self._outliner = Outliner(header or _presumed_header(self.path))
         header = self._outliner.header
         items = [content] if isinstance(content, Fault) else parse_lines(content, header)
-        self._outliner.feed(first + items[len(first) :], at)
+        self._outliner.feed(first + items, at)
         return self._outliner
 
     def _without_turns(self, fault: Fault, header: Header | None = None) -> Session:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import asyncio
 import contextlib
+import itertools
 from collections.abc import Iterator
 from typing import ClassVar
 
@@ -27,7 +28,7 @@ from dsh_tui.ui import edits, keys
 from dsh_tui.ui.base import MainScreen
 from dsh_tui.ui.editor import Editor
 from dsh_tui.ui.pieces import Shown
-from dsh_tui.ui.snapshot import Watch
+from dsh_tui.ui.snapshot import Snapshot, Watch
 from dsh_tui.ui.submitting import Submitter
 from dsh_tui.ui.tree_view import TreeView
 from dsh_tui.ui.turn_pane import TurnPane, caption
@@ -48,6 +49,7 @@ class ConversationScreen(MainScreen):
         self.turn_pane = TurnPane()
         self.editor = Editor(bench)
         self._watch = Watch(bench, family)
+        self._read = asyncio.Event()
         self._polling = asyncio.Lock()
         self._submitter = Submitter(self)
         self._at = ""
@@ -76,24 +78,40 @@ class ConversationScreen(MainScreen):
     async def on_mount(self) -> None:
         self.turns.empty = Text("Reading the conversation…", "muted")
         self.turns.runs = self.bench.hosts.runs
+        if glimpse := self._watch.glimpse():
+            self._take(glimpse)
+            # Reading competes with drawing, so the first frame goes first.
+            self.call_after_refresh(lambda: self.run_worker(self._follow()))
+            return
+        self.run_worker(self._follow())
         # Most conversations are read at once, and are better shown whole than in two steps.
-        first = asyncio.create_task(self.reload())
-        await asyncio.wait([first], timeout=_PATIENCE_SECONDS)
-        self.run_worker(self._follow(first))
+        with contextlib.suppress(TimeoutError):
+            await asyncio.wait_for(self._read.wait(), _PATIENCE_SECONDS)
 
-    async def _follow(self, first: asyncio.Task[None]) -> None:
-        await first
+    async def _follow(self) -> None:
+        await self.reload()
+        self._read.set()
         self.refresh_bindings()
+        self.run_worker(self._look_everywhere())
         while True:
             await asyncio.sleep(_POLL_SECONDS)
             if self.is_current:
                 await self.reload(thorough=False)
 
+    async def _look_everywhere(self) -> None:
+        """In steps, so that quitting need not wait for thousands of logs to be looked at."""
+        scan = self.bench.catalog.scan(whole=False)
+        while await asyncio.to_thread(lambda: list(itertools.islice(scan, 100))):
+            pass
+        await asyncio.to_thread(self.family.look_everywhere)
+
     async def reload(self, thorough: bool = True) -> None:
         async with self._polling:
             snapshot = await asyncio.to_thread(self._watch.poll, thorough)
-        if snapshot is None or not self.is_attached:
-            return
+        if snapshot and self.is_attached:
+            self._take(snapshot)
+
+    def _take(self, snapshot: Snapshot) -> None:
         if snapshot.trouble and snapshot.trouble != self.turns.snapshot.trouble:
             self.notice.say(snapshot.trouble, "error")
         self.turns.take(snapshot)
@@ -187,7 +205,7 @@ class ConversationScreen(MainScreen):
             return True
         if not self._offers.get(action, True):
             return False
-        return not self.typing and (action == "back" or self.turns.length > 0)
+        return not self.typing and (action in ("back", "pane", "zoom") or self.turns.snapshot.whole)
 
     @contextlib.contextmanager
     def reporting(self) -> Iterator[None]:

@@ -36,7 +36,7 @@ class TreeView(Rows):
 
     def __init__(self, current: str) -> None:
         super().__init__()
-        self.snapshot = Snapshot(Tree([]), [], {}, frozenset(), frozenset())
+        self.snapshot = Snapshot(Tree([]), [], {}, "", frozenset(), frozenset(), whole=False)
         self.runs: Mapping[str, Run] = {}
         self.current = current
         self._rows: list[Row] = []
@@ -90,6 +90,7 @@ class TreeView(Rows):
             self.refresh()
         branches = len(tree.sessions)
         title = one_line(session.label) + (f" · {branches} branches" if branches > 1 else "")
+        title = title if self.snapshot.whole else "Reading the earlier turns…"
         if title != self._title:
             self._title, self.border_title = title, label(title)
         super().cursor_moved()
