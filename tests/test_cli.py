@@ -20,6 +20,7 @@ def test_a_session_is_named_by_id_prefix_or_path(home, call):
     for name in ("session-abc1", "session-abc", "abc", " ABC ", path, path.parent):
         assert call("show", name)["id"] == "session-abc1"
     assert code(call, "show", "ab") == "ambiguous"
+    assert code(call, "show", "~zz") == code(call, "show", "z" * 300) == "not-found"
     assert code(call, "show", "zz") == code(call, "show", "") == "not-found"
 
 

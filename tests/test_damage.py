@@ -1,5 +1,6 @@
 """Damaged logs: what stays readable, what doctor says, and rescue. Real DSH is the judge."""
 
+import random
 import resource
 import shutil
 import subprocess
@@ -10,6 +11,7 @@ import zstandard
 from tests.logs import Log, text
 from tests.stock import RefusedError
 from tests.visit import visit
+from tests.world import AGENTS
 
 
 def three(name, cwd):
@@ -44,6 +46,11 @@ def repeated(log):
     return log.frames()
 
 
+def repeated_end(log):
+    log.events += log.events[-3:]
+    return log.frames()
+
+
 def noise(log):
     return [*log.frames(), b"\x00junk" * 40]
 
@@ -71,18 +78,26 @@ def after_a_summary(log):
     return log.summarise(through="one").add("x/y", {}).turns("three").frames()
 
 
+def summary_of_the_lost(log):
+    frames = log.summarise(through="one").frames(size=1)
+    frames[log.index_of("Re: one")] = b"junk" * 4
+    return frames
+
+
 # How the log is damaged, the code of its fault, and the prompts that a rescue keeps.
 DAMAGE = [
     (checksum, "bad-frame", ["one", "three"]),
     (lost_start, "bad-frame", ["one", "three"]),
     (backwards, "bad-seq", ["one", "two", "other"]),
     (repeated, "bad-seq", ["one", "two"]),
+    (repeated_end, "bad-seq", ["one", "two"]),
     (noise, "bad-frame", ["one", "two"]),
     (marker_between_turns, "outside-step", ["one", "three"]),
     (unknown_event, "unknown-event", ["one", "two", "three"]),
     (unknown_key, "unknown-key", ["one", "two"]),
     (unanswered, "unanswered-call", ["one", "three"]),
     (after_a_summary, "unknown-event", ["SUMMARY", "two", "three"]),
+    (summary_of_the_lost, "bad-frame", ["SUMMARY", "two"]),
 ]
 
 
@@ -119,7 +134,7 @@ def test_dsh_refuses_each_of_them_and_resumes_each_rescue(world):
                 dsh.submit(name, "on")
 
     results = [world.cli("rescue", name) for name in paths]
-    assert results[0]["left_out"] == [{"turn": 2, "why": "it is damaged"}]
+    assert results[0]["left_out"] == [{"turn": 2, "why": "damaged"}]
     assert {name: path.read_bytes() for name, path in paths.items()} == before
     children = [result["session"] for result in results]
     requests = world.resume(*children)
@@ -138,7 +153,7 @@ async def test_a_real_log_is_rescued_from_the_screen_with_its_image_and_rewrite(
         await user.at("✗ After turn 3: the data at byte")
         await user.see("DSH will refuse this log", "F Rescue")
         await user.press("F")
-        await user.see("Kept: 3 turns (1–3)")
+        await user.see("Keeps turns 1–3.")
         await user.press("y")
         await user.at("Cart (1)")
         await user.press("i", *"four", "ctrl+s")
@@ -147,6 +162,7 @@ async def test_a_real_log_is_rescued_from_the_screen_with_its_image_and_rewrite(
 
     assert cart.requests[0].texts("assistant")[0] == "A"
     request = cart.resume(cart.cli("list")[1]["id"])
+    assert "".join(request.texts("user")).count(AGENTS) == 1
     assert request.prompts == ["one", "write cart.py", "three", "four", "again"]
     kinds = [block["type"] for message in request.messages for block in message["content"]]
     assert {"image", "tool_use", "tool_result"} <= set(kinds)
@@ -165,6 +181,8 @@ def test_turns_are_read_past_a_damaged_header(home, call):
     log.path(home).write_bytes(b"junk" + b"".join(log.frames()[1:]))
     assert call("show", "a")["turns"][0]["replies"][0]["text"] == "Re: one"
     assert call("rescue", "a", status=1)["error"]["code"] == "no-directory"
+    Log("neighbour").write(home)
+    assert "directory /p must exist" in call("rescue", "a", "--dry-run", plain=True)
 
 
 def test_an_unreadable_file_is_listed_and_hides_no_other(home, call):
@@ -270,3 +288,81 @@ async def test_odd_tool_calls_and_a_huge_line_are_all_shown(home, call, bench):
         await user.see("t0 no result", "t2")
         await user.press("tab", "G")
         await user.see("END")
+
+
+def test_no_turn_of_a_large_frame_that_fails_its_checksum_counts_as_sound(home, call):
+    log, chance = Log().turns("before"), random.Random(1)
+    start = len(log.lines())
+    for number in range(40):
+        log.turn(str(number), chance.randbytes(8000).hex())
+    end, lines = len(log.lines()), log.turns("after").lines()
+    pack = zstandard.ZstdCompressor(write_checksum=True).compress
+    frames = [
+        pack(b"".join(part)) for part in (lines[:1], lines[1:start], lines[start:end], lines[end:])
+    ]
+    frames[2] = frames[2][:-1] + bytes([frames[2][-1] ^ 1])
+    log.path(home).write_bytes(b"".join(frames))
+
+    assert call("rescue", "a", "--dry-run")["kept"] == [1, 42]
+    assert call("show", "a")["turns"][5]["prompts"][0]["text"] == "4"
+
+
+@pytest.mark.parametrize("lost", [(1, 8), (6, 7), (10, 18)])
+def test_a_damaged_source_does_not_bend_the_tree_of_its_sound_fork(home, call, lost):
+    source = Log("a").turns("one", "two", "three")
+    fork = source.fork("b", before=4)
+    fork.header["parentSession"] = "a"
+    fork.write(home)
+    frames = source.frames(size=1)
+    frames[slice(*lost)] = [b"junk" * 4]
+    source.path(home).write_bytes(b"".join(frames))
+
+    nodes = [node for node in call("tree", "a")["nodes"] if "b" in node["sessions"]]
+    assert [node["parent"] for node in nodes] == [None, nodes[0]["id"], nodes[1]["id"]]
+    assert len(call("tree", "a")["nodes"]) == 3
+    (left_out,) = call("rescue", "a", "--dry-run")["left_out"]
+    assert left_out["turn"] == (2 if lost[0] == 10 else 1)
+
+
+def test_what_dsh_accepts_is_not_called_damage(home, call):
+    old = Log("old", version=3).turns("one")
+    old.events.pop()
+    old.turns("two").write(home)
+    span = {"op": "replace", "startSeq": 5, "endSeq": 6}
+    busy = Log("busy").turns("one")
+    busy.add("plugin:a", {"content": ["word"] * 25}, ignorable=True, surfaceOp=span)
+    busy.add("plugin:b", {"id": "x"}, ignorable=True, surfaceOp=7).write(home)
+
+    assert call("doctor")["problems"] == []
+    assert call("rescue", "old", "--dry-run")["kept"] == [1, 2]
+    assert [each["text"] for each in call("context", "busy")["messages"]][1:] == ["one", "Re: one"]
+
+
+def test_an_impossible_time_or_a_fork_without_its_marker_is_a_fault(home, call):
+    late = Log("late").turns("one")
+    late.events[-1]["time"] = 1e300
+    late.write(home)
+    Log("unmarked", isSeeded=True).turns("one").write(home)
+
+    assert "[damaged]" in call("list", plain=True)
+    found = {each["session"]: each["code"] for each in call("doctor", status=1)["problems"]}
+    assert found == {"late": "bad-event", "unmarked": "bad-header"}
+
+
+def test_a_backup_beside_a_session_does_not_take_its_place(home, bench):
+    log = Log("a").turns("one")
+    directory = log.write(home).parent
+    shutil.copytree(directory, directory.with_name("a.bak"))
+    log.turns("two").write(home)
+    family = bench.family("a")
+    for _ in range(3):
+        family.look_nearby()
+        assert [len(session.turns) for session in family.sessions()] == [2]
+
+
+def test_an_older_copy_beside_an_empty_log_is_pointed_out(home, call):
+    older = Log(version=3).turns("one").write(home)
+    Log().path(home).touch()
+    assert str(older) in call("doctor", status=1)["problems"][0]["message"]
+    assert str(older) in call("rescue", "a", status=1)["error"]["message"]
+    assert call("rescue", older, "--dry-run")["kept"] == [1]

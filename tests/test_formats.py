@@ -143,6 +143,7 @@ def test_what_later_dsh_added_is_read(home, call):
     assert [(row["subagent"], row["problems"]) for row in call("list")] == [(False, [])] * 2
     assert "DSH tried a failed turn again.\nAssistant: At last." in call("show", "a", plain=True)
     assert "2 aside  [side]" in call("tree", "a", plain=True)
+    assert [each["code"] for each in call("doctor", status=1)["problems"]] == ["later-dsh"]
 
 
 async def test_unknown_events_and_blocks_are_visible_and_any_event_can_be_seen_raw(

@@ -8,6 +8,7 @@ from dsh_tui.actions.advice import refusal
 from dsh_tui.actions.workbench import Workbench
 from dsh_tui.errors import UserError
 from dsh_tui.log.events import NEWEST_FORMAT
+from dsh_tui.model.grammar import refused
 from dsh_tui.model.session import Session
 from dsh_tui.store import locks
 from dsh_tui.store.drafts import Draft
@@ -30,8 +31,8 @@ def require_runnable(bench: Workbench, family: Family, session: Session) -> None
         message = "This log is outside DSH's store. To run it, name its own with --sessions."
         raise UserError("not-in-home", message)
     for fault in session.faults:
-        if fault.code in ("sqlite-store", "newer-format"):
-            raise UserError(fault.code, fault.message)
+        if fault.code == "newer-format" or not refused(fault):
+            raise UserError(fault.code, f"dsh-tui cannot read all of this log. {fault.message}")
         # The user's own DSH may be newer than we are, and know the event.
         if fault.code != "unknown-event" or bench.hosts.runtime().bundled:
             message = f"DSH will not open this log. {fault.message} Rescue its sound turns first."

@@ -72,23 +72,27 @@ def surroundings(bench: Workbench) -> dict[str, Any]:
     }
 
 
-def problems(bench: Workbench, name: str | None) -> list[Problem]:
+def problems(bench: Workbench, name: str | None, dsh_version: str | None) -> list[Problem]:
     """Return the problems of one session and of its store, or of every session."""
     everything = bench.catalog.entries(whole=name is None)
     chosen = everything
     if name is not None:
         path = bench.catalog.find(name)[0].path
         chosen = [bench.catalog.entry(layout.LogFile.at(path), whole=True)]
-    found = [problem for entry in chosen for problem in _of_log(bench, entry)]
+    found = [problem for entry in chosen for problem in _of_log(bench, entry, dsh_version or "")]
     return found + list(_of_store(bench, everything))
 
 
-def _of_log(bench: Workbench, entry: Entry) -> Iterator[Problem]:
+def _of_log(bench: Workbench, entry: Entry, dsh_version: str) -> Iterator[Problem]:
     session = entry.summary.id
     for fault in entry.summary.faults:
         effect: Effect = "log" if refused(fault) else "none"
-        yield Problem(session, fault.code, fault.message, effect, entry.path)
-    if flaw := _header_flaw(entry.path):
+        older = "" if entry.summary.turns else layout.older_hint(entry.path)
+        yield Problem(session, fault.code, f"{fault.message} {older}".rstrip(), effect, entry.path)
+    if entry.summary.later and dsh_version.startswith(("0.1.", "0.2.0", "0.2.1")):
+        message = f"The log was written by a later DSH than {dsh_version}, the one in use."
+        yield Problem(session, "later-dsh", message, "log", entry.path)
+    if flaw := _header_flaw(entry):
         yield Problem(session, "bad-header", flaw, "log", entry.path)
     try:
         bench.rewrites.history(session)
@@ -96,8 +100,9 @@ def _of_log(bench: Workbench, entry: Entry) -> Iterator[Problem]:
         yield Problem(session, error.code, error.message, "none", str(bench.rewrites.directory))
 
 
-def _header_flaw(path: str) -> str | None:
-    """Return what makes DSH leave a log out of its list, though its header can be read."""
+def _header_flaw(entry: Entry) -> str | None:
+    """Return what DSH does not accept in a header that can be read."""
+    path, summary = entry.path, entry.summary
     try:
         first, *more = split_lines(first_batch(path))
         header = codec.decode(first, dict[str, Any])
@@ -107,6 +112,8 @@ def _header_flaw(path: str) -> str | None:
         return None
     if more and path.endswith(".zstd"):
         return "The first frame holds more than the header."
+    if header.get("isSeeded") and not summary.inherited and not summary.faults:
+        return "The header says that the log is a fork, and no event marks what it inherited."
     if unknown := sorted(header.keys() - _HEADER_KEYS):
         return f"The header has the key {unknown[0]!r}, which DSH 0.2.1 does not know."
     if header.get("origin") not in (None, "subagent", "side"):

@@ -6,6 +6,7 @@ import asyncio
 import math
 import tempfile
 from dataclasses import dataclass
+from pathlib import Path
 
 from dsh_tui import codec
 from dsh_tui.actions.advice import explain
@@ -13,13 +14,13 @@ from dsh_tui.actions.rerun import new_session
 from dsh_tui.actions.workbench import Workbench
 from dsh_tui.errors import UserError
 from dsh_tui.model.origins import OURS, Origin
-from dsh_tui.model.plan import spans
+from dsh_tui.model.plan import turns_named
 from dsh_tui.model.salvage import LeftOut, salvage, sort_out
 from dsh_tui.model.session import Session, Turn
 from dsh_tui.store import files
 from dsh_tui.store.family import Family
+from dsh_tui.store.layout import older_hint
 from dsh_tui.store.logs import read_items
-from dsh_tui.text import count
 
 
 @dataclass(frozen=True)
@@ -27,27 +28,35 @@ class Rescue:
     session: Session
     kept: list[Turn]
     left_out: list[LeftOut]
+    cwd: str
 
     def notes(self) -> list[str]:
-        numbers = spans(turn.number for turn in self.kept)
-        lines = [f"Kept: {count(len(self.kept), 'turn')} ({numbers})."]
+        lines = [f"Keeps {turns_named([turn.number for turn in self.kept])}."]
         for why in dict.fromkeys(each.why for each in self.left_out):
-            numbers = spans(each.turn for each in self.left_out if each.why == why)
-            lines.append(f"Left out, as {why}: {numbers}.")
-        if faults := self.session.faults:
-            more = f" And {count(len(faults) - 1, 'more fault')}." if faults[1:] else ""
-            lines.append(f"Left behind: {faults[0].message}{more}")
-        return [*lines, "The old log stays as it is."]
+            numbers = [each.turn for each in self.left_out if each.why == why]
+            lines.append(f"Leaves out {turns_named(numbers)} ({why}).")
+        faults = self.session.faults
+        if any(fault.code in ("bad-frame", "bad-event") for fault in faults):
+            lines.append("If a cut was among the lost lines, the turns that it dropped are back.")
+        if not Path(self.cwd).is_dir():
+            lines.append(f"To run it, the project directory {self.cwd} must exist.")
+        if faults:
+            more = f" (and {len(faults) - 1} more)" if faults[1:] else ""
+            lines.append(f"The old log stays as it is, with its fault{more}. {faults[0].message}")
+        return lines
 
 
-def plan_rescue(session: Session) -> Rescue:
+def plan_rescue(family: Family, session: Session) -> Rescue:
     kept, left_out = sort_out(session)
     if not kept:
-        why = f" {session.faults[0].message}" if session.faults else ""
-        raise UserError("nothing-to-rescue", f"The log has no sound turn.{why}")
-    if session.header.cwd is None:
-        raise UserError("no-directory", "The log's header, which names its project, is lost.")
-    return Rescue(session, kept, left_out)
+        why = session.faults[0].message if session.faults else "The log has no finished turn."
+        older = older_hint(family.paths[session.id])
+        raise UserError("nothing-to-rescue", f"There is no turn to rescue. {why} {older}".rstrip())
+    cwd = session.header.cwd or family.project_directory()
+    if cwd is None:
+        message = "The log's header is lost, and no log beside it names the project's directory."
+        raise UserError("no-directory", message)
+    return Rescue(session, kept, left_out, cwd)
 
 
 async def rescue(bench: Workbench, family: Family, plan: Rescue) -> str:
@@ -67,7 +76,7 @@ async def rescue(bench: Workbench, family: Family, plan: Rescue) -> str:
         ):
             file.write(data)
             file.flush()
-            job.create = {"cwd": header.cwd, "source": source.id, "seed": file.name}
+            job.create = {"cwd": plan.cwd, "source": source.id, "seed": file.name}
             job.create["preset"] = header.agent_preset
             job.model = source.route
             progress = await (await host.start(job))[1]

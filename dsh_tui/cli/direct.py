@@ -92,7 +92,7 @@ def list_sessions(bench: Workbench, options: Namespace) -> None:
             "pinned": summary.id in flags.pinned,
             "archived": summary.id in flags.archived,
             "subagent": summary.subagent,
-            "damaged": summary.faults,
+            summary.trouble: summary.trouble,
         }
         state = "".join(f" [{word}]" for word, applies in words.items() if applies)
         say(
@@ -168,7 +168,7 @@ def _turn_lines(body: Transcript, rewrites: Mapping[str, str]) -> Iterator[str]:
     for part in body.parts:
         match part:
             case Prompt(message, steering):
-                yield f"You{' (steering)' if steering else ''}: {message.text}"
+                yield f"You{' (steering)' if steering else ''}: {message.paragraphs}"
                 yield from (f"  [{attachment_name(block)}]" for block in message.attachments)
             case Reasoning(text):
                 yield f"  Thinking: {one_line(text)}"
@@ -190,9 +190,12 @@ def tree(bench: Workbench, options: Namespace) -> None:
     rows = lay_out(joined)
     if not options.json:
         for index, row in enumerate(rows):
-            line = f"✗ {one_line(row.fault[1].message)}" if row.fault else _node_line(row.node)
+            line = joined.damage(*row.fault) if row.fault else _node_line(row.node)
             say(gutter(row, first=index == 0) + line)
+        for each in family.subagents():
+            say(f"↳ subagent {short_id(each.id)} of {short_id(each.parent or '')}")
         return
+    ages = {session_id: age for age, session_id in enumerate(joined.sessions)}
     prompts: dict[str, str] = {}
     for session in joined.sessions.values():
         unread = [t for t in session.turns if t.key and joined.node_of(t).id not in prompts]
@@ -203,7 +206,7 @@ def tree(bench: Workbench, options: Namespace) -> None:
             "id": node.id,
             "parent": node.parent.id if node.parent else None,
             "prompt": prompts.get(node.id),
-            "sessions": list(node.copies),
+            "sessions": sorted(node.copies, key=ages.__getitem__),
             "origin": family.origin(joined, node),
         }
         for node in (row.node for row in rows if not row.fault)
@@ -225,7 +228,7 @@ def tree(bench: Workbench, options: Namespace) -> None:
 
 def _node_line(node: Node) -> str:
     turn = next(iter(node.copies.values()), None)
-    line = "◌ no turn of its own"
+    line = "◌ cannot be read" if node.ends and node.ends.faults else "◌ no turn of its own"
     if turn:
         mark, cut = ("○", " (cut)") if node.cut else ("●", "")
         line = f"{mark} {turn.number} {one_line(turn.preview, 60)}{cut}"
@@ -256,6 +259,8 @@ def events(bench: Workbench, options: Namespace) -> None:
     turns = [turn for turn in session.spans if options.turn in (None, turn.number)]
     if not turns:
         raise UserError("not-found", f"This session has no turn {options.turn}.")
+    if session.faults and not session.preamble.length:
+        raise UserError(session.faults[0].code, session.faults[0].message)
     records = []
     for line in read_raw(family.paths[session.id], turns):
         if isinstance(line, Fault):

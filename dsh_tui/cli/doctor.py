@@ -12,7 +12,8 @@ from dsh_tui.text import count, short_id
 
 
 def doctor(bench: Workbench, options: Namespace) -> int:
-    found, facts = problems(bench, options.session), surroundings(bench)
+    facts = surroundings(bench)
+    found = problems(bench, options.session, facts["runtime"].get("version"))
     if options.json:
         emit({"problems": found, **facts})
         return int(bool(found))
@@ -30,5 +31,6 @@ def doctor(bench: Workbench, options: Namespace) -> int:
     refused = [each.session for each in found if each.session and each.refuses == "log"]
     if refused:
         example = short_id(refused[0]) if len(set(refused)) == 1 else "SESSION"
+        example = shlex.quote(options.session or example)
         say(f"\n`dsh-tui rescue {example}` makes a new session of a refused log's sound turns.")
     return int(bool(found))

@@ -185,7 +185,7 @@ async def stop(bench: Workbench, options: Namespace) -> None:
 
 async def rescue(bench: Workbench, options: Namespace) -> None:
     family = bench.family(options.session)
-    plan = rescuing.plan_rescue(family.session(family.named))
+    plan = rescuing.plan_rescue(family, family.session(family.named))
     child = None if options.dry_run else await rescuing.rescue(bench, family, plan)
     if options.json:
         kept, left_out = [t.number for t in plan.kept], [each._asdict() for each in plan.left_out]

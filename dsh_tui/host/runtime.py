@@ -32,8 +32,8 @@ def find_runtime(environ: Mapping[str, str]) -> Runtime:
             program, *arguments = shlex.split(configured)
         except ValueError as error:
             raise UserError("no-runtime", f"DSH_TURNS_DSH is not a command: {error}.") from error
-        if found := shutil.which(Path(program).expanduser(), path=search):
-            return Runtime((str(found), *arguments), bundled=False)
+        if found := shutil.which(os.path.expanduser(program), path=search):  # noqa: PTH111
+            return Runtime((found, *arguments), bundled=False)
         message = f"DSH_TURNS_DSH names {program!r}, which is not a program. Correct or unset it."
         raise UserError("no-runtime", message)
     bundled = bundled_runtime()

@@ -14,6 +14,9 @@ from msgspec import Meta, Struct, field
 
 NEWEST_FORMAT = 4
 
+Time = Annotated[float, Meta(ge=0, le=1e15)]
+Count = Annotated[int, Meta(ge=0, le=1 << 53)]
+
 
 class Record(Struct, rename="camel", gc=False, omit_defaults=True):
     """A JSON object of DSH's."""
@@ -23,7 +26,7 @@ class Header(Record):
     type: str
     version: int
     id: str
-    created_at: float = 0
+    created_at: Time = 0
     cwd: str | None = None
     parent_session: str | None = None
     origin: str | None = None
@@ -73,6 +76,11 @@ class Message(Record):
         return "".join(block.text for block in self.content if block.type == "text")
 
     @property
+    def paragraphs(self) -> str:
+        """The text for people to read, in which blocks do not run together."""
+        return "\n\n".join(block.text for block in self.content if block.type == "text")
+
+    @property
     def attachments(self) -> list[Block]:
         return [block for block in self.content if block.attachment is not None]
 
@@ -86,10 +94,10 @@ class Message(Record):
 
 
 class Usage(Record):
-    input_tokens: int = 0
-    output_tokens: int = 0
-    cache_read_tokens: int = 0
-    cache_write_tokens: int = 0
+    input_tokens: Count = 0
+    output_tokens: Count = 0
+    cache_read_tokens: Count = 0
+    cache_write_tokens: Count = 0
 
     @property
     def total(self) -> int:
@@ -168,6 +176,7 @@ class Data(Message):
     removed_count: int = 0
     inserted: list[Message] = []
     mode: str = ""
+    active: bool = False
     # Other plugins' version events.
     effect: Effect | None = None
     inverse: Inverse | None = None
@@ -195,7 +204,7 @@ class Replace(Record):
 class Event(Record, forbid_unknown_fields=True):
     type: str
     seq: Annotated[int, Meta(ge=-1, le=1 << 53)] = -1
-    time: float = 0
+    time: Time = 0
     data: Data = field(default_factory=Data)
     surface_op: str | Replace | None = None
     source_event_seqs: tuple[int | tuple[int, int], ...] = ()
@@ -227,11 +236,13 @@ class Event(Record, forbid_unknown_fields=True):
         return message
 
 
-class Fault(Struct, frozen=True):
+class Fault(Struct, frozen=True, omit_defaults=True):
     """Something that could not be read, standing where its events would have."""
 
     code: str
     message: str
+    unchecked_from: int | None = None
+    """The offset of a large frame whose lines were handed out before it failed its checksum."""
 
 
 Item = Event | Fault

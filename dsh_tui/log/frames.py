@@ -66,6 +66,11 @@ class Lines:
                 pending.clear()
                 at, self.end, whole = after, after, 0
                 continue
+            if whole and after.skip == len(piece) == BATCH:
+                # A large frame starts a batch, so that its lines can be told from the others.
+                yield Batch(at, bytes(pending[:whole]))
+                del pending[:whole]
+                at, whole = self.end, 0
             pending += piece
             if (newline := piece.rfind(b"\n")) >= 0:
                 rest = len(piece) - newline - 1
@@ -147,8 +152,9 @@ class Lines:
             try:
                 held += decoder.decompress(feed) if feed else b""
             except zstandard.ZstdError as error:
-                cause = str(error).rpartition(": ")[2]
-                fault = Fault("bad-frame", f"The data at byte {frame:,} is damaged ({cause}).")
+                how = "fails its checksum" if "checksum" in str(error) else "cannot be decoded"
+                message = f"The data at byte {frame:,} {how}."
+                fault = Fault("bad-frame", message, frame if decoded else None)
                 yield Position(next_frame(self._read, frame + 1)), fault
                 return
             if decoder.eof or not feed or len(held) >= BATCH:

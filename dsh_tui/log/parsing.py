@@ -11,6 +11,7 @@ import msgspec
 from dsh_tui import codec
 from dsh_tui.errors import UserError
 from dsh_tui.log.events import NEWEST_FORMAT, Event, Fault, Header, Item, Message, Source
+from dsh_tui.log.vocabulary import EVENTS
 
 MAX_FAULTS = 100
 """A log with more is given up on, since noise costs far more to read than events do."""
@@ -48,9 +49,12 @@ def parse_lines(lines: bytes, header: Header) -> list[Item]:
         for line in split_lines(lines):
             items.append(item := _parse_line(line) if faults <= MAX_FAULTS else items[-1])
             faults += isinstance(item, Fault)
-    if header.version == 0:
-        for item in items:
-            if isinstance(item, Event) and item.surface_op is not None:
+    for item in items:
+        if isinstance(item, Event) and item.surface_op is not None:
+            if item.type not in EVENTS:
+                # DSH does not look inside another plugin's event.
+                item.surface_op = None
+            elif header.version == 0:
                 _upgrade(item, header.id)
     return items
 
@@ -78,14 +82,20 @@ def _repaired(record: Any) -> Event:
             if unknown := _UNKNOWN_KEY.fullmatch(str(error)):
                 del record[unknown[1]]
                 record["foreignKey"] = unknown[1]
-            elif steps[:1] == ["data"] and "`$" in str(error):
+            elif "`$" in str(error) and steps and (steps[0] == "data" or _is_foreign(record)):
                 holder = record
                 for step in steps[:-1]:
                     holder = holder[step]
                 del holder[steps[-1]]
             else:
                 raise
-    raise ValueError("too many of its fields are of the wrong type")
+    if not _is_foreign(record):
+        raise ValueError("too many of its fields are of the wrong type")
+    return msgspec.convert(record | {"data": {}}, Event)
+
+
+def _is_foreign(record: dict[str, Any]) -> bool:
+    return isinstance(record.get("type"), str) and record["type"] not in EVENTS
 
 
 def _upgrade(event: Event, session_id: str) -> None:

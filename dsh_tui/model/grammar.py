@@ -13,14 +13,13 @@ HARMLESS = frozenset({"unknown-event", "unknown-key", "outside-step", "bad-repla
 
 def refused(fault: Fault) -> bool:
     """Whether DSH refuses a log for this, or it only marks a limit of ours."""
-    return fault.code not in ("sqlite-store", "too-large", "too-deep")
+    return fault.code not in ("sqlite-store", "too-large", "too-deep", "too-damaged")
 
 
 class Grammar:
     def __init__(self, version: int) -> None:
         self._version = version
-        # Older logs leave turns open, and DSH closes them when it converts the log.
-        self._rules = _RULES if version >= 3 else {}
+        self._rules = _RULES if version >= 3 else _EARLY_RULES
         self._next_seq = 0
         self._turn: int | None = None
         self._last_turn = 0
@@ -70,7 +69,10 @@ class Grammar:
         return Fault("bad-seq", f"After event {expected - 1} the seq {how} to {seq}.")
 
     def _start_turn(self, event: Event) -> Fault | None:
-        in_order = self.lost or (self._turn is None and event.data.turn == self._last_turn + 1)
+        # Older logs leave turns open, and DSH closes them when it converts the log.
+        closed = self._turn is None or (self._version < 4 and self._step is None)
+        follows = closed and event.data.turn == self._last_turn + 1
+        in_order = follows or self.lost or self._version < 3
         self._turn, self._step, self.lost = event.data.turn, None, False
         self._last_turn = event.data.turn or 0
         self._calls.clear()
@@ -104,11 +106,14 @@ class Grammar:
         return Fault("outside-step", f"Event {event.seq} ({event.type}) is outside its step.")
 
     def _reply(self, event: Event) -> Fault | None:
+        return self._calls_of(event) or self._within_step(event)
+
+    def _calls_of(self, event: Event) -> Fault | None:
         calls = [block.id for block in event.message.content if block.type == "tool-call"]
         self._calls = set(calls)
         if len(self._calls) < len(calls) or "" in self._calls:
             return Fault("bad-call", f"Event {event.seq} has an empty or repeated tool call id.")
-        return self._within_step(event)
+        return None
 
     def _result(self, event: Event) -> Fault | None:
         if event.surface_op != "append":
@@ -138,7 +143,10 @@ def check_replacement(event: Event, removed: Sequence[int], head: int) -> Fault 
     return Fault("bad-replace", f"Event {event.seq} {why}.")
 
 
-_RULES: dict[str, Callable[[Grammar, Event], Fault | None]] = {
+Rules = dict[str, Callable[[Grammar, Event], Fault | None]]
+
+_EARLY_RULES: Rules = {"turn/start": Grammar._start_turn, "assistant/message": Grammar._calls_of}
+_RULES: Rules = {
     "turn/start": Grammar._start_turn,
     "turn/end": Grammar._end_turn,
     "step/start": Grammar._start_step,

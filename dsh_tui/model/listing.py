@@ -24,9 +24,17 @@ class Summary(Struct, frozen=True, gc=False, array_like=True):
     updated: float = 0
     turns: int = 0
     own_turns: int = 0
+    inherited: int = 0
+    later: bool = False
     opening: str = ""
     last: Turn | None = None
     faults: tuple[Fault, ...] = ()
+
+    @property
+    def trouble(self) -> str:
+        """A word or two for what is wrong with the log, if anything is."""
+        words = {"sqlite-store": "in SQLite", "newer-format": f"format v{self.format}"}
+        return words.get(self.faults[0].code, "damaged") if self.faults else ""
 
     @property
     def blank(self) -> bool:
@@ -49,6 +57,8 @@ def summarise(session: Session) -> Summary:
         updated=session.updated,
         turns=len(turns),
         own_turns=sum(map(session.owns, turns)),
+        inherited=session.inherited,
+        later=session.later,
         opening=turns[0].preview if turns else "",
         last=session.turns[session.tip] if session.tip >= 0 else None,
         faults=session.faults,

@@ -18,6 +18,7 @@ from dsh_tui.model.session import OPEN, Cut, Said, Session, State, Turn, last_ke
 from dsh_tui.model.surface import Surface, change_of
 from dsh_tui.text import one_line
 
+_RECENT = 50
 _ALIKE = 5  # A plugin that logs one wrong event logs many, and a few say it all.
 
 
@@ -37,6 +38,10 @@ class Outliner:
         self._grammar = Grammar(header.version)
         self._surface = Surface()
         self._system = -1
+        self._keys: set[str] = set()
+        self._frame = (-1, 0)
+        """The offset of the latest batch, and the first turn with lines from there."""
+        self._later = False
         self._queues: dict[str, list[Message]] = {}
         self._writes: dict[str, str] = {}
         self._cuts: list[Cut] = []
@@ -80,6 +85,7 @@ class Outliner:
             reshaped=self._reshaped,
             queued=tuple(message for message in queued if message.from_person),
             route=self._route,
+            later=self._later,
             updated=self._updated,
             faults=tuple(self._faults),
         )
@@ -92,6 +98,8 @@ class Outliner:
             self._turns[-1] = self._turn
         else:
             self._preamble = self._turn
+        if at.offset != self._frame[0]:
+            self._frame = at.offset, max(0, len(self._turns) - (self._turn.outcome == OPEN))
         grammar = self._grammar
         for line, event in enumerate(items):
             if isinstance(event, Fault):
@@ -119,6 +127,12 @@ class Outliner:
         if not self._from_start:
             return
         turn = self._turn
+        if fault.unchecked_from is not None:
+            # Any line of that frame may be the altered one.
+            for index in range(self._frame[1], len(self._turns) - 1):
+                self._turns[index] = replace(self._turns[index], broken=True)
+            turn.broken = True
+            fault = Fault(fault.code, fault.message + " Earlier turns in it may be altered.")
         turn.broken |= turn.outcome == OPEN and fault.code not in HARMLESS
         if fault.code in HARMLESS and sum(f.code == fault.code for f in self._faults) >= _ALIKE:
             return
@@ -139,6 +153,8 @@ class Outliner:
 
     def _start_turn(self, event: Event, at: Position, line: int) -> None:
         before = self._turn
+        if before.outcome == OPEN and self._turns:
+            before.outcome = "interrupted"
         number = event.data.turn or before.number + 1
         self._turn = Turn(number, event.seq, event.time, at, line, before.index + before.length)
         self._turn.route = self._route
@@ -146,11 +162,20 @@ class Outliner:
         self._turns.append(self._turn)
         self._step = 0
 
+    def _is_repeat(self, message_id: str) -> bool:
+        """Tell a frame that was written twice from a turn that has lost its start."""
+        recent = self._turns[-_RECENT:-1]
+        ids = [said.id for turn in recent for said in (*turn.prompts, *turn.replies)]
+        return message_id in ids or any(message_id == turn.first_reply for turn in recent)
+
     def _name_turn(self, first_id: str) -> None:
         """A prompt's id alone will not do: some forks run an inherited prompt again, later."""
         turn = self._turn
+        if not self._turns:
+            return
         key = f"{turn.number}-{turn.time:.0f}-{_portable(first_id)}"
-        turn.hidden = bool(self._faults) and any(each.key == key for each in self._turns)
+        turn.hidden = key in self._keys and key != turn.key
+        self._keys.add(key)
         turn.key = "" if turn.hidden else key
         if len(self._turns) == 1 and first_id:
             self._kin.add(f"turn:{key}")
@@ -174,7 +199,9 @@ class Outliner:
             return
         message = event.message
         if turn.lead < 0:
-            self._name_turn(message.id)
+            turn.hidden = turn.broken and self._is_repeat(message.id)
+            if not turn.hidden:
+                self._name_turn(message.id)
             turn.lead = event.seq
             turn.preview = one_line(message.text)
         if event.type == "assistant/message":
@@ -296,6 +323,9 @@ class Outliner:
             if not self.header.is_seeded and self.header.created_at:
                 self._fault(Fault("bad-seed", "The log is a fork, and its header says it is not."))
 
+    def _on_later(self, event: Event) -> None:
+        self._later = True
+
     def _on_version(self, event: Event) -> None:
         self._version = event
         if not self._turns and (source := source_in(event)):
@@ -313,5 +343,6 @@ _HANDLERS: dict[str, Callable[[Outliner, Event], None]] = {
     "model/selection": Outliner._on_selection,
     "session/title": Outliner._on_title,
     "session/end-seed": Outliner._on_seed,
+    "agent/retry": Outliner._on_later,
     **dict.fromkeys(VERSION_EVENTS, Outliner._on_version),
 }

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import PurePath
 from typing import Literal, NamedTuple
@@ -108,7 +108,7 @@ class Plan:
         """Name what is dropped: "turns 2–4", or "the rest of turn 2 and turn 3"."""
         parts = [] if self.turn.number in self.dropped else [f"the rest of turn {self.turn.number}"]
         if self.dropped:
-            parts.append(f"turn{'s' if self.dropped[1:] else ''} {spans(self.dropped)}")
+            parts.append(turns_named(self.dropped))
         return " and ".join(parts)
 
     def brief(self, replay: bool = False) -> str:
@@ -213,12 +213,13 @@ def next_title(title: str, taken: Iterable[str]) -> str:
     return f"{base} ({max((int(o[2]) for o in others if o[1] == base), default=0) + 1})"
 
 
-def spans(numbers: Iterable[int]) -> str:
-    """Return "2–4, 7" for 2, 3, 4 and 7."""
+def turns_named(numbers: Sequence[int]) -> str:
+    """Return "turns 2–4, 7" for 2, 3, 4 and 7."""
     runs: list[list[int]] = []
     for number in numbers:
         if runs and number == runs[-1][1] + 1:
             runs[-1][1] = number
         else:
             runs.append([number, number])
-    return ", ".join(str(low) if low == high else f"{low}–{high}" for low, high in runs)
+    spans = ", ".join(str(low) if low == high else f"{low}–{high}" for low, high in runs)
+    return f"turn{'s' if numbers[1:] else ''} {spans}"

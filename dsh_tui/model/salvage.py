@@ -17,7 +17,13 @@ from dsh_tui.model.surface import Surface, change_of
 
 Json = dict[str, Any]
 
-_WHY = {"cut": "it was cut", "open": "it never ended", "broken": "it is damaged"}
+_MAX_LOST = 100_000
+_SETTINGS = {"sandbox/mode": "mode", "plan/mode": "active", "working-directory/change": "cwd"}
+# What DSH injects afresh when it finds none of its own in the history.
+_RENEWED = frozenset(
+    {"agent-instructions", "runtime-context", "time-context", "skill-catalog"}
+    | {"@deepseek-ai/dsh-system-prompt"}
+)
 _ENDINGS = ("completed", "max-tokens")
 
 
@@ -28,17 +34,22 @@ class LeftOut(NamedTuple):
 
 def why_unsound(turn: Turn) -> str | None:
     if turn.broken:
-        return _WHY["broken"]
+        return "damaged"
     if turn.outcome == OPEN:
-        return _WHY["open"]
-    return _WHY["cut"] if turn.state == "cut" else None
+        return "unfinished"
+    return "cut" if turn.state == "cut" else None
 
 
 def sort_out(session: Session) -> tuple[list[Turn], list[LeftOut]]:
     """Return the turns to keep, and those to leave out."""
     turns = [turn for turn in session.turns if turn.key and turn.lead >= 0]
     left_out = [LeftOut(turn.number, why) for turn in turns if (why := why_unsound(turn))]
-    return [turn for turn in turns if not why_unsound(turn)], left_out
+    if session.faults and turns:
+        # DSH numbers turns without gaps, so a missing number is a turn that left no trace.
+        seen = {turn.number for turn in session.turns if turn.lead >= 0 or not turn.broken}
+        numbers = range(1, min(turns[-1].number, _MAX_LOST))
+        left_out += [LeftOut(number, "lost") for number in numbers if number not in seen]
+    return [turn for turn in turns if not why_unsound(turn)], sorted(left_out)
 
 
 class _Kept(NamedTuple):
@@ -54,13 +65,13 @@ class _Fold:
         self.summarised: set[int] = set()
         self.summary: Event | None = None
         self.system = ""
-        self.sandbox = ""
+        self.settings: dict[str, Json] = {}
         self._surface = Surface()
         self._places: dict[int, int] = {}
 
     def take(self, event: Event, turn: Turn | None) -> None:
-        if event.type == "sandbox/mode":
-            self.sandbox = event.data.mode
+        if setting := _SETTINGS.get(event.type):
+            self.settings[event.type] = {setting: getattr(event.data, setting)}
         elif event.type == "request/header" and event.data.header:
             self.system = self.system or event.data.header.system or ""
         elif isinstance(event.surface_op, Replace):
@@ -70,7 +81,9 @@ class _Fold:
             self._places.pop(event.seq, None)
             if event.type == "system/message":
                 self.system = self.system or event.message.text
-            elif turn and event.type != "developer/message":
+            elif (
+                turn and event.type != "developer/message" and event.message.origin not in _RENEWED
+            ):
                 self._places[event.seq] = len(self.messages)
                 self.messages.append(_Kept(event, turn))
 
@@ -99,9 +112,17 @@ def salvage(
             if isinstance(item, Event):
                 fold.take(item, turn if turn and turn.index in wanted else None)
     seed = _Seed(fold.system, keep[0].time)
-    # A later narrowing may be among what was lost, so full access is not carried over.
-    if fold.sandbox in ("read-only", "workspace-write"):
-        seed.add("sandbox/mode", {"mode": fold.sandbox})
+    for kind, data in fold.settings.items():
+        # A later narrowing may be among what was lost, so full access is not carried over.
+        if (
+            data.get("mode", "read-only") in ("read-only", "workspace-write")
+            and data.get("cwd") != ""
+        ):
+            seed.add(kind, data)
+    if fold.summary and not any(fold.messages[place] for place in fold.summarised):
+        # All that it stands for is lost, so it is the only record of that.
+        fold.messages.insert(0, _Kept(fold.summary, keep[0]))
+        fold.summarised.clear()
     covered = []
     for place, kept in enumerate(fold.messages):
         if kept and (seq := seed.message(*kept)) is not None and place in fold.summarised:
@@ -178,7 +199,7 @@ class _Seed:
             return self._result(message) if message.tool_call_id in self._calls else None
         if event.type == "assistant/message":
             return self._reply(event)
-        # DSH injects its own context afresh, and would misread the old without its bookkeeping.
+        # DSH would misread its own kinds of context without their bookkeeping.
         source = {"kind": "user" if message.from_person else "rescued-context"}
         return self._say("user/message", _message(message.id, "user", source, _blocks(message)))
 

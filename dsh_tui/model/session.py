@@ -113,6 +113,8 @@ class Session(Struct, frozen=True):
     queued: tuple[Message, ...] = ()
     """Prompts that wait in DSH's queue and have not run."""
     route: Route | None = None
+    later: bool = False
+    """Whether it has an event that only DSH after 0.2.1 knows."""
     updated: float = 0
     faults: tuple[Fault, ...] = ()
 

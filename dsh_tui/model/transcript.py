@@ -130,7 +130,7 @@ class Transcript:
             self._prompted = True
         elif message.content:
             origin = "system prompt" if event.type == "system/message" else message.origin
-            self.parts.append(Injected(origin, message.text or _names(message.content)))
+            self.parts.append(Injected(origin, message.paragraphs or _names(message.content)))
             return
         unknown = (block for block in message.content if block.type not in vocabulary.BLOCKS)
         self.parts += [Notice("info", f"A block of type {b.type}", b.text) for b in unknown]

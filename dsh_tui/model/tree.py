@@ -8,6 +8,7 @@ from itertools import islice
 from dsh_tui.log.events import Fault
 from dsh_tui.model.origins import Origin, maker_of
 from dsh_tui.model.session import Session, Turn
+from dsh_tui.text import one_line, short_id
 
 
 class Node:
@@ -21,7 +22,7 @@ class Node:
         self.time = time
         self.children: list[Node] = []
         self.copies: dict[str, Turn] = {}
-        """The turn as each session has it, oldest session first."""
+        """The turn as each session has it."""
         self.ends: Session | None = None
         """The session whose last word this is."""
         self.origin: Origin | None = None
@@ -59,7 +60,10 @@ class Tree:
         self.origins: dict[str, Origin] = {}
         """How each session that is a branch came about."""
         self._variants: dict[tuple[str, str], Node] = {}
-        for session in ordered:
+        self._damaged = any(session.faults for session in ordered)
+        self._by_start: dict[tuple[int, float], Node] = {}
+        # The first copy of a turn decides its parent, which a damaged log may have lost.
+        for session in sorted(ordered, key=lambda session: bool(session.faults)):
             self._add_turns(session)
         for session in ordered:
             self._add_head(session)
@@ -78,7 +82,12 @@ class Tree:
             if not turn.key:
                 continue
             node, node_id = self.nodes.get(turn.key), turn.key
-            if node and turn.first_reply:
+            if node is None and turn.broken:
+                # It may have lost its first message, but a sound copy starts at the same time.
+                node = self._by_start.get((turn.number, turn.time))
+                if node:
+                    self._variants[turn.key, turn.first_reply] = node
+            elif node and turn.first_reply and not turn.broken:
                 # A plugin may copy a turn's start and give it a reply of its own making.
                 reply = next((t.first_reply for t in node.copies.values() if t.first_reply), "")
                 if reply not in ("", turn.first_reply):
@@ -90,6 +99,8 @@ class Tree:
                 if node_id != turn.key:
                     self._variants[turn.key, turn.first_reply] = node
             node.copies[session.id] = turn
+            if self._damaged:
+                self._by_start[turn.number, turn.time] = node
 
     def _add_head(self, session: Session) -> None:
         tip = session.turns[session.tip] if session.tip >= 0 else None
@@ -132,6 +143,11 @@ class Tree:
         node = self.nodes[node_id] = Node(node_id, parent, time)
         self.siblings(node).append(node)
         return node
+
+    def damage(self, session_id: str, fault: Fault) -> str:
+        """Return the text of a fault's row, which names its session if there are several."""
+        whose = f"{short_id(session_id)}: " if len(self.sessions) > 1 else ""
+        return f"✗ {whose}{one_line(fault.message, 300)}"
 
     def siblings(self, node: Node) -> list[Node]:
         """Return the node and its alternatives, oldest first."""

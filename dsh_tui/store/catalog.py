@@ -14,7 +14,9 @@ from dsh_tui import __version__, codec
 from dsh_tui.errors import UserError
 from dsh_tui.model.listing import Summary, summarise
 from dsh_tui.store import files
+from dsh_tui.store.files import absolute
 from dsh_tui.store.layout import (
+    MOVED,
     SQLITE_NOTICE,
     LogFile,
     Stamp,
@@ -22,6 +24,7 @@ from dsh_tui.store.layout import (
     id_of,
     newest_log,
     sqlite_store,
+    stamp_of,
 )
 from dsh_tui.store.logs import Follower
 from dsh_tui.store.places import Places, digest
@@ -106,13 +109,12 @@ class Catalog:
         name, logs = name.strip(), all_logs(self._places.sessions)
         # A directory is named for its session, so as a rule no log need be read to find one.
         named = [(id_of(log.path.rsplit(os.sep, 2)[1]), log) for log in logs]
-        if name and name not in dict(named) and (path := Path(name).expanduser()).exists():
-            path = path.resolve()
-            if file := newest_log(str(path)) if path.is_dir() else str(path):
-                stored = path.is_relative_to(self._places.sessions.resolve())
-                same = (log for log in logs if stored and Path(log.path).resolve() == Path(file))
-                log = next(same, None)
-                return self.entry(log or LogFile.at(file), whole=False), log is not None
+        is_path = name and name not in dict(named) and os.path.exists(absolute(name))  # noqa: PTH110
+        if is_path and (file := _log_at(absolute(name))):
+            inode = stamp_of(file)[0]
+            stored = (log for log in logs if log.stamp[0] == inode or log.stamp == MOVED)
+            log = next((log for log in stored if absolute(log.path) == Path(file)), None)
+            return self.entry(log or LogFile.at(file), whole=False), log is not None
         found = _matching(name, named) or _matching(
             name, [(self.entry(log, whole=False).summary.id, log) for log in logs]
         )
@@ -121,7 +123,8 @@ class Catalog:
             message = f"No session matches {name!r} in {self._places.sessions}. {hint}"
             raise UserError("not-found", message)
         if len(found) > 1:
-            some = ", ".join(session_id for session_id, _ in found[:3])
+            twins = found[0][0] == found[1][0]
+            some = ", ".join(log.path if twins else session_id for session_id, log in found[:3])
             raise UserError("ambiguous", f"{name!r} matches {len(found)} sessions, such as {some}.")
         return self.entry(found[0][1], whole=False), True
 
@@ -142,6 +145,10 @@ class Catalog:
             self._entries, self._unsaved = present, False
             with contextlib.suppress(UserError):
                 files.write(self._cache, _Cache(_CACHE_FORMAT, __version__, [*present.values()]))
+
+
+def _log_at(path: Path) -> str | None:
+    return newest_log(str(path)) if path.is_dir() else str(path)
 
 
 def _matching(name: str, named: list[tuple[str, LogFile]]) -> list[tuple[str, LogFile]]:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import itertools
+import os
 import threading
 from collections.abc import Iterable
 from pathlib import Path
@@ -31,6 +32,7 @@ class Family:
         self.project = str(Path(chosen.path).parent.parent)
         self._entries = {self.named: chosen}
         self._followers = {self.named: Follower(chosen.path)}
+        self._seen: dict[str, Entry] = {}
         self._looking = threading.Lock()
 
     @property
@@ -51,11 +53,10 @@ class Family:
     def look_nearby(self) -> None:
         """Take in the sessions of the same project, where forks lie, and let go of deleted ones."""
         if self.in_home:
-            known = {entry.path: entry for entry in self._entries.values()}
             self._take_in(
                 self._catalog.entry(log, whole=False)
                 for log in logs_in(self.project)
-                if (entry := known.get(log.path)) is None
+                if (entry := self._seen.get(log.path)) is None
                 or (not entry.summary.turns and entry.stamp != log.stamp)
             )
 
@@ -64,19 +65,30 @@ class Family:
         self._take_in(self._catalog.entries(whole=False))
 
     def _take_in(self, entries: Iterable[Entry]) -> None:
-        # Another log with the same id is a fault of the store, and not the one that was asked for.
-        directory = Path(self._entries[self.named].path).parent
-        fresh = {
-            entry.summary.id: entry
-            for entry in entries
-            if entry.summary.id != self.named or Path(entry.path).parent == directory
-        }
+        found = list(entries)
         with self._looking:
-            gone = {key for key, path in self.paths.items() if stamp_of(path) == GONE}
-            if fresh or gone - {self.named}:
-                kept = (key for key in self._entries if key == self.named or key not in gone)
-                self._entries = {key: self._entries[key] for key in kept} | fresh
-                self._group()
+            self._seen |= {entry.path: entry for entry in found}
+            gone = {key for key, path in self.paths.items() if stamp_of(path) == GONE} - {
+                self.named
+            }
+            if not found and not gone:
+                return
+            kept = {key: entry for key, entry in self._entries.items() if key not in gone}
+            for entry in found:
+                # A newer format takes the place of the old, but a copy elsewhere does not.
+                first = kept.setdefault(entry.summary.id, entry)
+                if first is not entry and Path(first.path).parent == Path(entry.path).parent:
+                    kept[entry.summary.id] = entry
+            self._entries = kept
+            self._seen = {path: e for path, e in self._seen.items() if e.summary.id not in gone}
+            self._group()
+
+    def project_directory(self) -> str | None:
+        """Return the directory that the other logs of the project name, if they agree."""
+        self.look_nearby()
+        beside = (e for e in self._entries.values() if e.path.startswith(self.project + os.sep))
+        named = {entry.summary.cwd for entry in beside} - {None}
+        return named.pop() if len(named) == 1 else None
 
     def subagents(self) -> list[Summary]:
         """Return the subagents that any of these sessions started, oldest first."""

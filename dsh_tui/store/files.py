@@ -21,6 +21,11 @@ class _Versioned(Struct):
     version: int
 
 
+def absolute(text: str) -> Path:
+    """Return the path that someone wrote. Unlike pathlib's, these never raise."""
+    return Path(os.path.realpath(os.path.expanduser(text.strip())))  # noqa: PTH111
+
+
 def private_directory(path: Path) -> None:
     """Make a directory, and any missing above it, that only its owner can enter."""
     if not path.is_dir():

@@ -63,6 +63,13 @@ def newest_log(directory: str) -> str | None:
     return max(found)[1] if found else None
 
 
+def older_hint(path: str) -> str:
+    """Point to an older format beside a log. DSH never falls back to it, but a rescue can."""
+    beside = [each.path for each in entries(Path(path).parent) if LOG_NAME.fullmatch(each.name)]
+    older = sorted(set(beside) - {path})
+    return f"An older copy can be rescued by its path: {older[-1]}" if older else ""
+
+
 def projects(root: Path) -> list[str]:
     return [entry.path for entry in entries(root) if entry.name != ".segments"]
 

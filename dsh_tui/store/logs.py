@@ -9,6 +9,8 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import TypeVar
 
+from msgspec.structs import replace
+
 from dsh_tui.errors import UserError
 from dsh_tui.log.events import HEADER, Event, Fault, Header, Item
 from dsh_tui.log.frames import BATCH, Lines, Position, Read, next_frame
@@ -40,6 +42,8 @@ def _opened(path: str) -> Iterator[Read]:
                 return file.read(size)
 
             yield read
+    except FileNotFoundError as error:
+        raise UserError("unreadable", "The log has been deleted or moved.") from error
     except OSError as error:
         raise UserError("unreadable", f"The log cannot be read: {error.strerror}.") from error
 
@@ -177,7 +181,11 @@ class Follower:
             size = stamp_of(self.path)[1]
             why = "The log has no complete line." if size else "The log is empty."
             return self._without_turns(Fault("empty", why))
-        return self._outliner.session()
+        session = self._outliner.session()
+        return session if session.updated else replace(session, updated=self._changed_at())
+
+    def _changed_at(self) -> float:
+        return stamp_of(self.path)[2] / 1e6
 
     def _feed(self, at: Position, content: bytes | Fault) -> Outliner:
         first: list[Item] = []
@@ -200,4 +208,4 @@ class Follower:
     def _without_turns(self, fault: Fault, header: Header | None = None) -> Session:
         header = header or _presumed_header(self.path)
         kin = frozenset({f"session:{header.id}"})
-        return Session(header, kin=kin, updated=stamp_of(self.path)[2] / 1e6, faults=(fault,))
+        return Session(header, kin=kin, updated=self._changed_at(), faults=(fault,))

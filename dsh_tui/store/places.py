@@ -10,6 +10,7 @@ from pathlib import Path
 import platformdirs
 
 from dsh_tui.errors import UserError
+from dsh_tui.store.files import absolute
 from dsh_tui.store.settings import read_settings
 
 NAME = "dsh-turns"
@@ -49,11 +50,11 @@ class Places:
     @classmethod
     def find(cls, home: str | None = None, sessions: str | None = None) -> Places:
         chosen = (home or "").strip() or os.environ.get("DSH_HOME", "").strip() or "~/.dsh"
-        root = Path(sessions.strip()).expanduser().resolve() if sessions else None
+        root = absolute(sessions) if sessions else None
         if root and not root.is_dir():
             raise UserError("not-found", f"--sessions names {root}, which is not a directory.")
         state, cache = platformdirs.user_state_path(NAME), platformdirs.user_cache_path(NAME)
-        return cls.of(Path(chosen).expanduser().resolve(), state, cache, root)
+        return cls.of(absolute(chosen), state, cache, root)
 
     @property
     def tag(self) -> str:

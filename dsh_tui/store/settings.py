@@ -5,6 +5,8 @@ from __future__ import annotations
 from pathlib import Path
 from typing import NamedTuple
 
+from dsh_tui.store.files import absolute
+
 SESSIONS_ROW = "session-persistence-jsonl"
 STORAGE_ROW = "storage-json"
 _COMPUTED = object()
@@ -36,7 +38,7 @@ def read_settings(home: Path) -> Settings:
 
     def root(row: str) -> Path | None:
         value = values.get((row, "root"))
-        return Path(value).expanduser().resolve() if isinstance(value, str) else None
+        return absolute(value) if isinstance(value, str) else None
 
     compression = values.get((SESSIONS_ROW, "compression"))
     compressed = compression != "none" if isinstance(compression, str) else None

@@ -147,14 +147,14 @@ class ConversationScreen(MainScreen):
         node, session, snapshot = turns.node, turns.session, turns.snapshot
         offers = {
             "stop": self._stoppable_session() is not None,
-            "rescue": bool(session.faults),
+            "rescue": bool(session.faults and session.turns),
             "subagent": bool(turn and turn.subagents),
         }
         if offers != self._offers:
             self._offers = offers
             self.refresh_bindings()
         if fault := turns.fault:
-            advice = "DSH will refuse this log. " if refused(fault) else ""
+            advice = "DSH will refuse this log. " if refused(fault) and session.turns else ""
             advice += "F makes a new session of its sound turns." if session.turns else ""
             self.turn_pane.explain(one_line(session.label), f"{fault.message}\n\n{advice}")
             return
@@ -292,7 +292,7 @@ class ConversationScreen(MainScreen):
 
     def action_rescue(self) -> None:
         with self.reporting():
-            self._submitter.rescue(plan_rescue(self.turns.session))
+            self._submitter.rescue(plan_rescue(self.family, self.turns.session))
 
     def action_raw(self) -> None:
         self._raw = not self._raw

@@ -85,11 +85,11 @@ class ConversationRows(Rows):
     def _state(self, group: Conversation) -> Span:
         ids = {session.id for session in group.sessions}
         runs = [run for run in self._bench.hosts.runs.values() if run.session in ids]
+        trouble = max(session.trouble for session in group.sessions)
         states = (
             (any(run.questions for run in runs), "waiting", "warning"),
             (self.is_live(group) or any(run.running for run in runs), "running", "accent"),
-            (any(f.code == "sqlite-store" for f in group.latest.faults), "in SQLite", "warning"),
-            (any(session.faults for session in group.sessions), "damaged", "error"),
+            (trouble, trouble, "error"),
             (ids & self.listing.held, "held", "muted"),
             (self.is_archived(group), "archived", "muted"),
             (group.first.subagent, "subagent", "muted"),

@@ -39,7 +39,7 @@ class Edit:
 def _chosen(turn: Turn | None, kind: str, message: str) -> Said:
     """Return the message under the cursor, or else the first prompt or the last reply."""
     if turn is None:
-        raise UserError("not-found", "This session has no turn of its own yet. i sends a prompt.")
+        raise UserError("not-found", "There is no turn on this row.")
     options = turn.prompts if kind == "prompt" else turn.replies[::-1]
     if not options:
         yet = " in the log yet" if turn.outcome == OPEN else ""

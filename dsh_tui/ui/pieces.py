@@ -217,7 +217,9 @@ class Layout:
         mark, is_open = self._mark(fold)
         start = line[:400].decode(errors="replace")
         head = _EVENT_HEAD.match(start)
-        name, rest = (f"{head[2]} {head[1]}", start[head.end() :]) if head else ("", start)
+        name, rest = (
+            (f"{head[2]} {head[1]}", start[head.end() :].removesuffix("}")) if head else ("", start)
+        )
         yield _line(mark, (name, "bold"), ("" if is_open else f" {rest}", "muted"), fold=fold)
         if is_open:
             with contextlib.suppress(ValueError):
@@ -247,7 +249,7 @@ class Layout:
         message = prompt.message
         steering = (" · steering" if prompt.steering else "", "muted")
         yield _line(("You", "user"), steering, message=message.id, spaced=True)
-        text, limit = message.text.strip("\n"), max(_PROMPT_LINES, self._height // 3)
+        text, limit = message.paragraphs.strip("\n"), max(_PROMPT_LINES, self._height // 3)
         like = Piece("prose", message=message.id)
         if self._rows(text) > 2 * limit:
             mark, is_open = self._mark(fold)

@@ -59,7 +59,7 @@ class Submitter:
                 screen.notice.say("Rescuing…")
                 with screen.reporting():
                     await self._arrive(False, await rescue(self._bench, self._family, plan))
-                    screen.notice.say(" ".join(["Rescued.", *plan.notes()[:-1]]))
+                    screen.notice.say("Rescued. i sends the new session a prompt.")
 
         screen.app.run_worker(carry_out())
 

@@ -15,7 +15,7 @@ from dsh_tui.model.lanes import Row, gutter, lay_out
 from dsh_tui.model.session import OPEN, Session, Turn
 from dsh_tui.model.tree import Node, Tree, ancestry
 from dsh_tui.store.drafts import for_prompt, for_reply, for_session
-from dsh_tui.text import count, one_line, shown
+from dsh_tui.text import count, one_line, short_id, shown
 from dsh_tui.ui import keys
 from dsh_tui.ui.ink import Span, fitted, label, line
 from dsh_tui.ui.rows import Rows
@@ -90,6 +90,7 @@ class TreeView(Rows):
             self.refresh()
         branches = len(tree.sessions)
         title = one_line(session.label) + (f" · {branches} branches" if branches > 1 else "")
+        title = f"Subagent {short_id(session.id)} · {title}" if session.header.subagent else title
         title = title if self.snapshot.whole else "Reading the earlier turns…"
         if title != self._title:
             self._title, self.border_title = title, label(title)
@@ -124,9 +125,7 @@ class TreeView(Rows):
     def draw(self, index: int, width: int) -> Text:
         row, tree = self._rows[index], self.snapshot.tree
         if row.fault:
-            damage = line(
-                [(gutter(row), "faint"), (f"✗ {one_line(row.fault[1].message)}", "error")]
-            )
+            damage = line([(gutter(row), "faint"), (tree.damage(*row.fault), "error")])
             return fitted(damage, Text(), width)
         node = row.node
         session = tree.session_at(node, self.current)
@@ -162,7 +161,7 @@ class TreeView(Rows):
 
     def _words(self, session: Session, turn: Turn | None, role: str) -> Iterator[Span]:
         if turn is None:
-            yield "unreadable" if session.faults else "no turn of its own yet", "muted"
+            yield "cannot be read" if session.faults else "no turn of its own yet", "muted"
             return
         yield turn.preview or "(no text)", role if turn.prompts else "muted"
 
@@ -170,7 +169,7 @@ class TreeView(Rows):
         drafts, ends = self.snapshot.drafts, row.node.ends
         if row.hidden:
             yield f" +{row.hidden}", "accent"
-        if (origin := row.node.origin) and origin.kind != "fork":
+        if origin := row.node.origin:
             yield f" {origin.word}", "muted"
         targets = [for_session(ends.id)] if ends else []
         if turn:
