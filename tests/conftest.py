@@ -1,6 +1,7 @@
 import base64
 import contextlib
 import json
+import os
 import shutil
 
 import pytest
@@ -62,6 +63,8 @@ def cart(_recorded):
 def home(tmp_path, monkeypatch):
     """An empty home, which this process takes for the user's."""
     monkeypatch.setenv("HOME", str(tmp_path))
+    monkeypatch.setenv("PATH", os.defpath)
+    monkeypatch.delenv("DSH_TURNS_DSH", raising=False)
     monkeypatch.setenv("DSH_HOME", str(tmp_path / "home"))
     monkeypatch.setenv("XDG_STATE_HOME", str(tmp_path / "state"))
     monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "cache"))

@@ -1,5 +1,6 @@
 """Reading logs whole, in part, while they grow, and when they are damaged."""
 
+import json
 import random
 
 import zstandard
@@ -116,6 +117,15 @@ def test_a_line_past_the_limit_is_passed_over_and_named(home, monkeypatch):
     session = Log().turn("one", random.Random(1).randbytes(1 << 20).hex()).turns("two").read(home)
     assert [turn.preview for turn in session.turns] == ["one", "two"]
     assert [fault.code for fault in session.faults] == ["too-large"]
+
+
+def test_json_nested_500_deep_is_read(home, call):
+    nested = json.loads("[" * 500 + "]" * 500)
+    Log().turn("one", calls=[("t", {"deep": nested})]).add(
+        "plugin:x", nested, ignorable=True
+    ).write(home)
+    assert call("show", "a")["problems"] == []
+    assert call("events", "a")[-1]["data"] == nested
 
 
 def test_browsing_writes_nothing_under_the_home_and_the_cache_changes_no_result(home, call):

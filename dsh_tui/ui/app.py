@@ -71,11 +71,13 @@ class TurnsApp(App[None]):
     async def on_mount(self) -> None:
         self._bench.hosts.watchers.append(self._news.set)
         named = self._family.named if self._family else None
-        await self.push_screen(ConversationsScreen(self._bench, Path.cwd(), named))
+        listing = ConversationsScreen(self._bench, Path.cwd(), named)
+        await self.push_screen(listing)
         if self._family:
             from dsh_tui.ui.conversation import ConversationScreen
 
             await self.push_screen(ConversationScreen(self._bench, self._family))
+            listing.covered = False
         self.run_worker(self._discover())
         self.run_worker(self._relay())
         if sys.platform != "win32" and not self.is_headless:

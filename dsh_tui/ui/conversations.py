@@ -123,6 +123,8 @@ class ConversationsScreen(MainScreen):
         self._preview.can_focus = False
         self._filter = Input(placeholder="Filter", compact=True, select_on_focus=False)
         self._pulse = Pulse(self._watched)
+        self.covered = chosen is not None
+        """True while that session is being opened on top, which should have the processor."""
         self._archived = False
         self._loading = True
         self._chosen = chosen
@@ -153,7 +155,7 @@ class ConversationsScreen(MainScreen):
 
     async def _follow(self) -> None:
         while True:
-            if self.is_current and await asyncio.to_thread(self._pulse.beats):
+            if self.is_active and not self.covered and await asyncio.to_thread(self._pulse.beats):
                 with self._pulse.looking():
                     await self._scan()
             await asyncio.sleep(_POLL_SECONDS)
