@@ -33,7 +33,7 @@ def tour(columns, rows, suffix, wanted):
         step("Enter", see="New prompt")
         step("k", see="‹ 3/3 ›")
         if columns > 100:
-            step("Tab", *"jjjjjjj", "Space", see="+    exact", shot="tree")
+            step("Tab", *"jjjjjjjj", "Space", see="+    exact", shot="tree")
             step("Tab", see="New prompt")
         step("e", "C-u", typing=PROMPT, see="draft", shot="edit")
         step("C-s", see="1. 你好", shot="branch")
@@ -48,7 +48,7 @@ def tour(columns, rows, suffix, wanted):
         step("C-s", see="Allow bash?", shot="approval")
         step("y", see="My last reply")
         terminal.press("q")
-        terminal.wait_for("Demo", gone=True)
+        terminal.wait_for("─", gone=True)
 
 
 if __name__ == "__main__":

@@ -143,6 +143,7 @@ def test_a_host_that_is_killed_mid_run_is_reported_and_the_session_resumes(cart)
     assert cart.drafts() == ["slow 2"]
     assert cart.cli("send", cart.id, "--text", "on")["reply"] == "Re: on"
     assert cart.resume(cart.id).prompts == ["one", "slow 2", "on", "again"]
+    cart.until(lambda: not list(socket_directory().glob(f"{cart.places.tag}-*")))
 
 
 def test_a_host_that_cannot_start_and_a_lost_directory_keep_the_text(cart):

@@ -6,9 +6,11 @@ import asyncio
 import contextlib
 import os
 import shlex
+import signal
+import sys
 import tempfile
 import uuid
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
 
 from dsh_tui import codec
@@ -93,11 +95,22 @@ async def _play(bench: Workbench, root: Path) -> None:
             await say(second, story.TEST)
 
 
+def _on_hangup(handler: Callable[..., object] | signal.Handlers) -> None:
+    if sys.platform != "win32":
+        for number in (signal.SIGHUP, signal.SIGTERM):
+            signal.signal(number, handler)
+
+
 def run_demo() -> int:
     print("Starting DSH and playing the sample conversations through it…", flush=True)
+    # The sample home is cleared away even if the terminal is closed.
+    _on_hangup(lambda *_: sys.exit(1))
     with sample_home() as bench:
         from dsh_tui.ui.app import TurnsApp
 
         app = TurnsApp(bench, banner=BANNER)
-        app.run()
+        try:
+            app.run()
+        finally:
+            _on_hangup(signal.SIG_IGN)
     return app.return_code or 0

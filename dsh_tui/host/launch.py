@@ -76,6 +76,8 @@ def ensure_host(places: Places, runtime: Runtime, environ: Mapping[str, str]) ->
             for stale in sockets_of(places):
                 if not _answers(stale):
                     stale.unlink(missing_ok=True)
+                    for scratch in directory.glob(f"{stale.stem}-*"):
+                        shutil.rmtree(scratch, ignore_errors=True)
             _start(places, runtime, environ, path)
     return path
 

@@ -307,7 +307,8 @@ class Layout:
             yield from _text(inside._replace(kind="code", style=language), content)
         else:
             yield from _text(inside, tools.spelled_out(call.arguments))
-        if result:
+        # An edit that worked says only that it did.
+        if result and (diff is None or call.failed):
             yield from _text(inside._replace(style="error" if call.failed else "muted"), result)
         for block in call.result.attachments if call.result else ():
             yield from _text(inside._replace(style="accent"), f"+ {attachment_name(block)}")

@@ -142,22 +142,21 @@ class TreeView(Rows):
         room = width - left.cell_len
         words = "bold" if on_path else "muted" if node.cut else ""
         left += line(self._words(session, turn, words))
-        tags = line(self._tags(row, session, turn))
+        tags = list(self._tags(row, session, turn))
         if node.ends and len(tree.sessions) > 1:
-            name = _clipped(node.ends.label, max(14, room * 2 // 5 - tags.cell_len))
-            tags += line([(f" {name}", "user" if node.ends is self.session else "muted")])
+            name = _clipped(node.ends.label, max(14, room * 2 // 5 - _dotted(tags).cell_len))
+            tags.append((name, "user" if node.ends is self.session else "muted"))
+        right = _dotted(tags)
         if turn and (latest := self._arriving(session, turn)):
-            space = width - tags.cell_len - 4
+            space = width - right.cell_len - 5
             left.truncate(max(space // 2, space - cell_len(latest)), overflow="ellipsis")
             tail = set_cell_size(latest[::-1], max(0, space - left.cell_len))[::-1]
             left += line([(" → ", "accent"), (tail.lstrip(), "muted")])
-        elif (
-            turn
-            and (counts := _counts(turn))
-            and left.cell_len + tags.cell_len + len(counts) < width
-        ):
-            tags = line([(counts, "faint")]) + tags
-        return fitted(left, tags[1:], width)
+        elif turn:
+            # Counts are the first thing to give way.
+            counted = _dotted([*_counts(turn), *tags])
+            right = counted if left.cell_len + counted.cell_len < width else right
+        return fitted(left, right, width)
 
     def _words(self, session: Session, turn: Turn | None, role: str) -> Iterator[Span]:
         if turn is None:
@@ -168,26 +167,26 @@ class TreeView(Rows):
     def _tags(self, row: Row, session: Session, turn: Turn | None) -> Iterator[Span]:
         drafts, ends = self.snapshot.drafts, row.node.ends
         if row.hidden:
-            yield f" +{row.hidden}", "accent"
+            yield f"+{row.hidden}", "accent"
         if origin := row.node.origin:
-            yield f" {origin.word}", "muted"
+            yield f"{origin.word}", "muted"
         targets = [for_session(ends.id)] if ends else []
         if turn:
             targets += [for_prompt(prompt.id) for prompt in turn.prompts]
             targets += [for_reply(session.id, reply.id) for reply in turn.replies]
             if any(reply.id in self.snapshot.rewrites[session.id] for reply in turn.replies):
-                yield " rewritten", "warning"
+                yield "rewritten", "warning"
             if turn.state != "active":
-                yield f" {turn.state}", "muted"
+                yield f"{turn.state}", "muted"
             if outcome := self._outcome(session, turn):
-                yield f" {outcome[0]}", outcome[1]
+                yield f"{outcome[0]}", outcome[1]
         if not drafts.isdisjoint(targets):
-            yield " draft", "warning"
+            yield "draft", "warning"
         if ends and not self.is_live(ends):
             if ends.id in self.runs and not ends.is_open:
-                yield " jobs", "accent"
+                yield "jobs", "accent"
             elif ends.id in self.snapshot.held and ends.id not in self.runs:
-                yield " held", "muted"
+                yield "held", "muted"
 
     def _outcome(self, session: Session, turn: Turn) -> Span | None:
         if turn.outcome != OPEN:
@@ -205,14 +204,18 @@ class TreeView(Rows):
         return ""
 
 
-def _counts(turn: Turn) -> str:
+def _dotted(tags: list[Span]) -> Text:
+    return line([span for tag in tags for span in ((" · ", "faint"), tag)][1:])
+
+
+def _counts(turn: Turn) -> list[Span]:
     counts = (
         (turn.images, "image"),
         (turn.attachments - turn.images, "file"),
         (turn.tools - turn.subagents, "tool"),
         (turn.subagents, "subagent"),
     )
-    return "".join(f" {count(number, noun)}" for number, noun in counts if number)
+    return [(count(number, noun), "faint") for number, noun in counts if number]
 
 
 def _clipped(title: str, width: int) -> str:
