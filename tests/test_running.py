@@ -9,6 +9,8 @@ import signal
 import subprocess
 import sys
 
+import pytest
+
 from dsh_tui.actions.rerun import outgoing
 from dsh_tui.host.launch import socket_directory
 from dsh_tui.host.protocol import Job
@@ -221,3 +223,16 @@ async def test_a_stop_that_comes_before_the_cut_leaves_history_alone(cart):
             await host.stop_started()
             assert (await (await started)[1]).reason.kind == "aborted"
     assert (cart.session(cart.id).cuts, cart.requests) == ((), [])
+
+
+@pytest.mark.parametrize("signalled", [True, False])
+def test_the_screen_leaves_with_its_terminal_and_keeps_the_draft(world, signalled):
+    Log("a", world.project).turns("one").write(world.home)
+    world.environ["DSH_TURNS_DSH"] = "no-such-dsh"
+    with at_a_terminal(world, "a") as (process, expect):
+        expect("Rewrite", "i")
+        expect("Keep draft", "你好")
+        expect("你好")
+        if signalled:
+            process.send_signal(signal.SIGHUP)
+    assert (process.returncode, world.drafts()) == (129, ["你好"])

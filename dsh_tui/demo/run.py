@@ -9,8 +9,9 @@ import shlex
 import signal
 import sys
 import tempfile
+import threading
 import uuid
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from pathlib import Path
 
 from dsh_tui import codec
@@ -95,22 +96,23 @@ async def _play(bench: Workbench, root: Path) -> None:
             await say(second, story.TEST)
 
 
-def _on_hangup(handler: Callable[..., object] | signal.Handlers) -> None:
-    if sys.platform != "win32":
-        for number in (signal.SIGHUP, signal.SIGTERM):
-            signal.signal(number, handler)
-
-
 def run_demo() -> int:
     print("Starting DSH and playing the sample conversations through it…", flush=True)
     # The sample home is cleared away even if the terminal is closed.
-    _on_hangup(lambda *_: sys.exit(1))
-    with sample_home() as bench:
+    if sys.platform != "win32":
+        signal.signal(signal.SIGHUP, lambda *_: sys.exit(129))
+    with contextlib.ExitStack() as stack:
+        bench = stack.enter_context(sample_home())
         from dsh_tui.ui.app import TurnsApp
+        from dsh_tui.ui.hangup import leaving_on_hangup
 
-        app = TurnsApp(bench, banner=BANNER)
-        try:
+        app, clearing = TurnsApp(bench, banner=BANNER), threading.Lock()
+
+        def clear() -> None:
+            with clearing:
+                stack.close()
+
+        with leaving_on_hangup(clear):
             app.run()
-        finally:
-            _on_hangup(signal.SIG_IGN)
+            clear()
     return app.return_code or 0

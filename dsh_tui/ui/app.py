@@ -25,6 +25,7 @@ from dsh_tui.ui.asking import Asker
 from dsh_tui.ui.base import MainScreen
 from dsh_tui.ui.conversations import ConversationsScreen
 from dsh_tui.ui.dialogs import Confirm, Help
+from dsh_tui.ui.hangup import leaving_on_hangup
 from dsh_tui.ui.stray import PasteParser, StrayTyping
 
 _FRAME_SECONDS = 0.04
@@ -81,9 +82,12 @@ class TurnsApp(App[None]):
         self.run_worker(self._discover())
         self.run_worker(self._relay())
         if sys.platform != "win32" and not self.is_headless:
-            # Leave in good order when the terminal goes, so that the draft is saved.
-            for number in (signal.SIGHUP, signal.SIGTERM):
-                asyncio.get_running_loop().add_signal_handler(number, self.exit)
+            asyncio.get_running_loop().add_signal_handler(signal.SIGTERM, self.exit)
+
+    def save_drafts(self) -> None:
+        for screen in self.screen_stack:
+            if isinstance(screen, MainScreen):
+                screen.save_draft()
 
     async def on_event(self, event: events.Event) -> None:
         if isinstance(event, events.Key) and event.is_printable and not event.is_forwarded:
@@ -156,7 +160,8 @@ class TurnsApp(App[None]):
 
 def run_screen(bench: Workbench, family: Family | None = None) -> int:
     app = TurnsApp(bench, family)
-    app.run()
+    with leaving_on_hangup(app.save_drafts):
+        app.run()
     if app.left_running:
         runs = count(app.left_running, "run")
         print(f"Still going: {runs}. Watch with `dsh-tui`, or end with `dsh-tui host stop`.")

@@ -47,5 +47,8 @@ class MainScreen(Screen[None]):
     def compose_panes(self) -> ComposeResult:
         raise NotImplementedError
 
+    def save_draft(self) -> None:
+        """Put any text that is being typed on disk now."""
+
     def runs_changed(self) -> None:
         """Called, at most once a frame, when a host has said something."""

@@ -125,6 +125,9 @@ class ConversationScreen(MainScreen):
             self.turns.select(node, session_id)
             self._at = node.id
 
+    def save_draft(self) -> None:
+        self.editor.save()
+
     def runs_changed(self) -> None:
         self.turns.runs = self.bench.hosts.runs
         if self.turns.length:
