@@ -25,7 +25,10 @@ def test_a_session_is_named_by_id_prefix_or_path(home, call):
 
 
 def test_a_log_from_elsewhere_is_read_but_not_run(home, call, tmp_path):
-    path = Log().turns("one").write(tmp_path / "elsewhere")
+    log = Log().turns("one")
+    path = log.write(tmp_path / "elsewhere")
+    log.fork("b", before=2).turns("two").write(tmp_path / "elsewhere")
+    assert [node["prompt"] for node in call("tree", path)["nodes"]] == ["one", "two"]
     assert call("show", path)["turns"][0]["replies"][0]["text"] == "Re: one"
     assert code(call, "branch", path, "--turn", 1) == "not-in-home"
 

@@ -366,3 +366,4 @@ def test_an_older_copy_beside_an_empty_log_is_pointed_out(home, call):
     assert str(older) in call("doctor", status=1)["problems"][0]["message"]
     assert str(older) in call("rescue", "a", status=1)["error"]["message"]
     assert call("rescue", older, "--dry-run")["kept"] == [1]
+    assert [node["prompt"] for node in call("tree", older)["nodes"]] == ["one"]

@@ -2,6 +2,7 @@
 
 import asyncio
 import contextlib
+import json
 import os
 import pty
 import shutil
@@ -138,10 +139,14 @@ def test_a_refused_key_says_so_and_keeps_the_text(cart):
 
 def test_a_host_that_is_killed_mid_run_is_reported_and_the_session_resumes(cart):
     command = cart.command("truncate", cart.id, "--turn", 2, "--text", "slow 2", "--yes")
-    with subprocess.Popen(command, env=cart.environ, stderr=subprocess.PIPE, text=True) as process:
+    with subprocess.Popen(
+        [*command, "--json"], env=cart.environ, stdout=subprocess.PIPE
+    ) as process:
         cart.until(lambda: cart.requests)
         os.kill(cart.cli("host", "status")["hosts"][0]["pid"], signal.SIGKILL)
-        assert "DSH ended unexpectedly" in process.stderr.read()
+        result = json.load(process.stdout)
+    assert "DSH ended unexpectedly" in result["error"]["message"]
+    assert (result["history_changed"], result["accepted"]) == (True, True)
     assert cart.drafts() == ["slow 2"]
     assert cart.cli("send", cart.id, "--text", "on")["reply"] == "Re: on"
     assert cart.resume(cart.id).prompts == ["one", "slow 2", "on", "again"]

@@ -9,6 +9,8 @@ from __future__ import annotations
 import asyncio
 from dataclasses import dataclass, field
 
+from msgspec.structs import replace
+
 from dsh_tui.actions.advice import explain
 from dsh_tui.actions.workbench import Workbench
 from dsh_tui.errors import UserError
@@ -37,12 +39,14 @@ class Running:
         """Wait for the last turn and return its reply, or raise what ended the run."""
         progress = await asyncio.shield(self.ending)
         if error := _error_of(progress, self.job):
-            raise await self.failed(error, progress.sent)
+            raise await self.failed(error)
         return await asyncio.to_thread(self._last_reply) if self.job.prompts else None
 
-    async def failed(self, error: UserError, sent: int) -> UserError:
+    async def failed(self, error: UserError) -> UserError:
         """Keep the text, and add to the error what has changed already."""
         session = await asyncio.to_thread(self._session)
+        logged = {said.id for turn in session.turns for said in turn.prompts} if session else set()
+        sent = sum(prompt.id in logged for prompt in self.job.prompts)
         cut = self.job.cut and session and own_cut(session, self.job.cut["id"])
         if not (sent or cut or (self.job.fork and session)):
             return error
@@ -116,7 +120,7 @@ async def execute(
     if not progress.sent:
         if error := _error_of(await ending, job):
             error.message = " ".join([error.message, *running.notes])
-            raise await running.failed(error, sent=0)
+            raise await running.failed(error)
         running.leave_waiting()
         return running
     bench.drafts.discard(draft)
@@ -126,5 +130,6 @@ async def execute(
 def _shelve(bench: Workbench, session_id: str, queued: tuple[Message, ...]) -> None:
     # The first in the queue is saved last, so that it is the first to be offered.
     for message in reversed(queued):
-        attachments = tuple(message.attachments)
-        bench.drafts.save(Draft(for_session(session_id), message.text, attachments, message.id))
+        # Should it stay in the queue after all, and run, `sent_as` makes the draft go.
+        draft = Draft(for_session(session_id), message.text, tuple(message.attachments))
+        bench.drafts.save(replace(draft, id=message.id, sent_as=message.id))

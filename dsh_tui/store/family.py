@@ -52,7 +52,8 @@ class Family:
 
     def look_nearby(self) -> None:
         """Take in the sessions of the same project, where forks lie, and let go of deleted ones."""
-        if self.in_home:
+        # A log that was opened by its path may lie in another store, or just anywhere.
+        if self.in_home or Path(self.project).name.startswith("--"):
             self._take_in(
                 self._catalog.entry(log, whole=False)
                 for log in logs_in(self.project)
@@ -62,22 +63,26 @@ class Family:
 
     def look_everywhere(self) -> None:
         """Take in relatives wherever they lie, which means the head of every log in the store."""
-        self._take_in(self._catalog.entries(whole=False))
+        if self.in_home:
+            self._take_in(self._catalog.entries(whole=False))
+        else:
+            self.look_nearby()
 
     def _take_in(self, entries: Iterable[Entry]) -> None:
         found = list(entries)
         with self._looking:
             self._seen |= {entry.path: entry for entry in found}
-            gone = {key for key, path in self.paths.items() if stamp_of(path) == GONE} - {
-                self.named
-            }
+            relatives = (pair for pair in self.paths.items() if pair[0] != self.named)
+            gone = {key for key, path in relatives if stamp_of(path) == GONE}
             if not found and not gone:
                 return
             kept = {key: entry for key, entry in self._entries.items() if key not in gone}
             for entry in found:
                 # A newer format takes the place of the old, but a copy elsewhere does not.
                 first = kept.setdefault(entry.summary.id, entry)
-                if first is not entry and Path(first.path).parent == Path(entry.path).parent:
+                if first is entry or (entry.summary.id == self.named and not self.in_home):
+                    continue
+                if Path(first.path).parent == Path(entry.path).parent:
                     kept[entry.summary.id] = entry
             self._entries = kept
             self._seen = {path: e for path, e in self._seen.items() if e.summary.id not in gone}
