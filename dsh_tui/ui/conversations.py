@@ -190,7 +190,7 @@ class ConversationsScreen(MainScreen):
         known = [g for g in rows.listing.conversations if not words or _matches(g, words)]
         rows.groups = [group for group in known if self._archived or not rows.is_hidden(group)]
         hidden = len(known) - len(rows.groups)
-        facts = [count(len(rows.groups), "conversation")]
+        facts = [count(len(rows.groups), "conversation") if rows.groups else "Conversations"]
         facts += [f"{hidden} hidden"] if hidden else []
         facts += [f"reading {rows.listing.unread:,} more logs"] if rows.listing.unread else []
         rows.border_title = label(" · ".join(facts))

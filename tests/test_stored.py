@@ -1,0 +1,46 @@
+"""What users have stored must open in every later release. Add samples here; never edit them."""
+
+import hashlib
+
+from dsh_tui.log.events import Block
+from dsh_tui.model.origins import Origin
+from tests.logs import Log
+
+REWRITES_1 = """{"version": 1, "session": "s", "messages": {
+  "m1": [{"text": "甲", "time": 1}, {"text": "乙", "time": 2}],
+  "m2": [{"text": "丙", "time": 3}, {"text": null, "time": 4}]}}"""
+NOTE_1 = """{"version": 1, "session": "s", "source": "p",
+  "origin": {"kind": "edit", "by": "dsh-tui", "before": "Old", "after": "New"}}"""
+DRAFT_1 = """{"version": 1, "id": "s", "target": "session:s", "text": "草稿", "time": 5,
+  "sent_as": "", "attachments": [{"type": "image", "attachment": {"attachmentId": "sha256:00"}}]}"""
+
+
+def store(directory, text):
+    directory.mkdir(parents=True)
+    path = directory / f"{hashlib.sha256(b's').hexdigest()}.json"
+    path.write_text(text, encoding="utf-8")
+    return path
+
+
+def test_format_1_opens_whole(home, bench):
+    tag = hashlib.sha256(bytes(home)).hexdigest()[:12]
+    store(home / "dsh-turns/rewrites", REWRITES_1)
+    store(home / "dsh-turns/notes", NOTE_1)
+    store(bench.places.state / "drafts" / tag, DRAFT_1)
+
+    assert bench.rewrites.in_force("s") == {"m1": "乙"}
+    assert [revision.text for revision in bench.rewrites.history("s")["m2"]] == ["丙", None]
+    assert bench.notes.origins(["s"]) == {"s": Origin("edit", "dsh-tui", "Old", "New")}
+    draft = bench.drafts.latest("session:s", ())
+    assert draft.text == "草稿"
+    assert draft.attachments == (Block("image", attachment={"attachmentId": "sha256:00"}),)
+
+
+def test_a_later_format_is_named_and_left_as_it_is(home, call):
+    Log("s").turns("one").write(home)
+    later = REWRITES_1.replace('"version": 1', '"version": 2')
+    path = store(home / "dsh-turns/rewrites", later)
+
+    error = call("rewrite", "s", "--turn", 1, "--text", "x", status=1)["error"]
+    assert "format 2, from a newer dsh-tui" in error["message"]
+    assert path.read_text(encoding="utf-8") == later
