@@ -45,7 +45,7 @@ class Running:
     async def failed(self, error: UserError) -> UserError:
         """Keep the text, and add to the error what has changed already."""
         session = await asyncio.to_thread(self._session)
-        logged = {said.id for turn in session.turns for said in turn.prompts} if session else set()
+        logged = session.prompt_ids if session else set()
         sent = sum(prompt.id in logged for prompt in self.job.prompts)
         cut = self.job.cut and session and own_cut(session, self.job.cut["id"])
         if not (sent or cut or (self.job.fork and session)):
@@ -74,12 +74,10 @@ class Running:
         return self.family.session(self.job.session) if known else None
 
     def _last_reply(self) -> str | None:
-        session, last = self._session(), self.job.prompts[-1].id
-        for turn in reversed(session.turns if session else ()):
-            if any(prompt.id == last for prompt in turn.prompts):
-                replies = self.family.transcript(self.job.session, turn).replies
-                return replies[-1].text if replies else None
-        return None
+        session = self._session()
+        turn = session.turn_of(self.job.prompts[-1].id) if session else None
+        replies = self.family.transcript(self.job.session, turn).replies if turn else []
+        return replies[-1].text if replies else None
 
 
 def _error_of(progress: Progress, job: Job) -> UserError | None:

@@ -78,9 +78,11 @@ def _hand_over(bench: Workbench, draft: Draft, old_text: str | None = None) -> O
 
 def _prompts(
     bench: Workbench, family: Family, plan: Plan, draft: Draft, replay: bool
-) -> list[Outgoing]:
-    first = _hand_over(bench, draft, read_prompt(family, plan.session, plan.target).text)
-    return [first, *_again(family, plan, plan.later if replay else ())]
+) -> tuple[Message, list[Outgoing]]:
+    """Return the prompt that is run again, and what is sent in its place."""
+    old = read_prompt(family, plan.session, plan.target)
+    first = _hand_over(bench, draft, old.text)
+    return old, [first, *_again(family, plan, plan.later if replay else ())]
 
 
 async def branch(
@@ -101,11 +103,10 @@ async def branch(
         parts: list[Message | Draft] = [*_read_prompts(family, source, plan.companions), draft]
         attachments = tuple(block for part in parts for block in part.attachments)
         draft = replace(draft, text="\n\n".join(p.text for p in parts), attachments=attachments)
-    prompts = await asyncio.to_thread(_prompts, bench, family, plan, draft, replay)
+    old, prompts = await asyncio.to_thread(_prompts, bench, family, plan, draft, replay)
     checks.require_runnable(bench, family, source)
-    old = read_prompt(family, source, plan.target).text
-    kind = "edit" if draft.text != old else "retry" if plan.later else "regenerate"
-    origin = Origin("replay" if prompts[1:] else kind, OURS, old, draft.text)
+    kind = "edit" if draft.text != old.text else "retry" if plan.later else "regenerate"
+    origin = Origin("replay" if prompts[1:] else kind, OURS, old.text, draft.text)
     async with new_session(bench, family, source, plan.target.said.seq, origin) as (host, job):
         job.fork = {"source": source.id, "anchor": plan.anchor._asdict()}
         job.model = plan.turn.route
@@ -113,7 +114,7 @@ async def branch(
             job.model = _choose_model(await host.call("models"), model, job.model)
         if send:
             job.companions, job.prompts = _again(family, plan, plan.companions), prompts
-        return _supersede(await execute(bench, family, job, draft), plan)
+        return _supersede(await execute(bench, family, job, draft), plan, old)
 
 
 @contextlib.asynccontextmanager
@@ -138,9 +139,8 @@ async def new_session(
             raise
 
 
-def _supersede(running: Running, plan: Plan) -> Running:
+def _supersede(running: Running, plan: Plan, old: Message) -> Running:
     """A prompt that failed waits as a draft. Once it has been run again, it need not."""
-    old = read_prompt(running.family, plan.session, plan.target)
     if running.job.prompts and plan.turn.outcome != "completed":
         waiting = Draft(for_session(plan.session.id), old.text, tuple(old.attachments))
         running.bench.drafts.discard(waiting)
@@ -158,10 +158,10 @@ async def truncate(
 ) -> Running:
     """Drop a prompt and all after it from the context, and run the draft in its place."""
     session = plan.session
-    prompts = await asyncio.to_thread(_prompts, bench, family, plan, draft, replay)
+    old, prompts = await asyncio.to_thread(_prompts, bench, family, plan, draft, replay)
     require_in_context(plan)
     job = Job(session.id, cut=_cut(session, plan.target, request_id), prompts=prompts)
-    return _supersede(await _continue(bench, family, session, job, draft), plan)
+    return _supersede(await _continue(bench, family, session, job, draft), plan, old)
 
 
 def _cut(session: Session, target: Target, request_id: str | None = None) -> dict[str, Any]:

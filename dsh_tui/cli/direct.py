@@ -192,7 +192,7 @@ def tree(bench: Workbench, options: Namespace) -> None:
         for index, row in enumerate(rows):
             line = joined.damage(*row.fault) if row.fault else _node_line(row.node)
             say(gutter(row, first=index == 0) + line)
-        for each in family.subagents():
+        for each in family.subagents:
             say(f"↳ subagent {short_id(each.id)} of {short_id(each.parent or '')}")
         return
     ages = {session_id: age for age, session_id in enumerate(joined.sessions)}
@@ -222,7 +222,7 @@ def tree(bench: Workbench, options: Namespace) -> None:
         }
         for session in joined.sessions.values()
     ]
-    subagents = [{"id": each.id, "parent": each.parent} for each in family.subagents()]
+    subagents = [{"id": each.id, "parent": each.parent} for each in family.subagents]
     emit({"nodes": nodes, "sessions": sessions, "subagents": subagents})
 
 

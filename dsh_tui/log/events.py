@@ -241,8 +241,8 @@ class Fault(Struct, frozen=True, omit_defaults=True):
 
     code: str
     message: str
-    unchecked_from: int | None = None
-    """The offset of a large frame whose lines were handed out before it failed its checksum."""
+    taints_frame: bool = False
+    """Whether lines of the frame, a large one, were handed out before it failed."""
 
 
 Item = Event | Fault

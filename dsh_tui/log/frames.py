@@ -154,7 +154,7 @@ class Lines:
             except zstandard.ZstdError as error:
                 how = "fails its checksum" if "checksum" in str(error) else "cannot be decoded"
                 message = f"The data at byte {frame:,} {how}."
-                fault = Fault("bad-frame", message, frame if decoded else None)
+                fault = Fault("bad-frame", message, taints_frame=decoded > 0)
                 yield Position(next_frame(self._read, frame + 1)), fault
                 return
             if decoder.eof or not feed or len(held) >= BATCH:

@@ -127,7 +127,7 @@ class Outliner:
         if not self._from_start:
             return
         turn = self._turn
-        if fault.unchecked_from is not None:
+        if fault.taints_frame:
             # Any line of that frame may be the altered one.
             for index in range(self._frame[1], len(self._turns) - 1):
                 self._turns[index] = replace(self._turns[index], broken=True)

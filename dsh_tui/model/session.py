@@ -141,5 +141,14 @@ class Session(Struct, frozen=True):
     def is_open(self) -> bool:
         return bool(self.turns) and self.turns[-1].outcome == OPEN
 
+    @property
+    def prompt_ids(self) -> set[str]:
+        return {said.id for turn in self.turns for said in turn.prompts}
+
+    def turn_of(self, prompt_id: str) -> Turn | None:
+        """Return the turn in which a prompt ran, looking from the end."""
+        turns = reversed(self.turns)
+        return next((t for t in turns if any(said.id == prompt_id for said in t.prompts)), None)
+
     def owns(self, turn: Turn) -> bool:
         return turn.seq >= self.inherited

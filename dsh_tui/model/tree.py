@@ -180,10 +180,8 @@ class Tree:
 
     def find_prompt(self, session_id: str, message_id: str) -> Node | None:
         session = self.sessions.get(session_id)
-        for turn in reversed(session.turns if session else ()):
-            if any(prompt.id == message_id for prompt in turn.prompts):
-                return self.node_of(turn)
-        return None
+        turn = session.turn_of(message_id) if session else None
+        return self.node_of(turn) if turn else None
 
 
 def ancestry(node: Node | None) -> Iterator[Node]:

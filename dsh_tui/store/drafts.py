@@ -65,7 +65,7 @@ class Drafts:
         """Return the drafts, after removing those that turn out to be in one of these logs."""
         drafts = self.all()
         if any(draft.sent_as for draft in drafts):
-            logged = {said.id for each in sessions for turn in each.turns for said in turn.prompts}
+            logged = {prompt_id for session in sessions for prompt_id in session.prompt_ids}
             with contextlib.suppress(UserError):
                 self._remove([draft for draft in drafts if draft.sent_as in logged])
             return [draft for draft in drafts if draft.sent_as not in logged]

@@ -33,6 +33,8 @@ class Family:
         self._entries = {self.named: chosen}
         self._followers = {self.named: Follower(chosen.path)}
         self._seen: dict[str, Entry] = {}
+        self.subagents: list[Summary] = []
+        """Those that any of these sessions started, oldest first."""
         self._looking = threading.Lock()
 
     @property
@@ -49,6 +51,9 @@ class Family:
         paths = {session_id: self._entries[session_id].path for session_id in ids}
         kept = {log.path: log for log in self._followers.values()}
         self._followers = {key: kept.get(path) or Follower(path) for key, path in paths.items()}
+        summaries = (entry.summary for entry in self._entries.values())
+        started = (each for each in summaries if each.subagent and each.parent in paths)
+        self.subagents = sorted(started, key=lambda summary: summary.created)
 
     def look_nearby(self) -> None:
         """Take in the sessions of the same project, where forks lie, and let go of deleted ones."""
@@ -94,12 +99,6 @@ class Family:
         beside = (e for e in self._entries.values() if e.path.startswith(self.project + os.sep))
         named = {entry.summary.cwd for entry in beside} - {None}
         return named.pop() if len(named) == 1 else None
-
-    def subagents(self) -> list[Summary]:
-        """Return the subagents that any of these sessions started, oldest first."""
-        summaries = (entry.summary for entry in self._entries.values())
-        found = [each for each in summaries if each.subagent and each.parent in self._followers]
-        return sorted(found, key=lambda summary: summary.created)
 
     def origin(self, tree: Tree, node: Node) -> Origin | None:
         """Return how a node's branch came about, with the texts that the logs can add."""

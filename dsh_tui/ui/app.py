@@ -22,7 +22,7 @@ from dsh_tui.store.family import Family
 from dsh_tui.text import count
 from dsh_tui.ui import keys
 from dsh_tui.ui.asking import Asker
-from dsh_tui.ui.base import MainScreen
+from dsh_tui.ui.base import MainScreen, topmost
 from dsh_tui.ui.conversations import ConversationsScreen
 from dsh_tui.ui.dialogs import Confirm, Help
 from dsh_tui.ui.hangup import leaving_on_hangup
@@ -30,6 +30,7 @@ from dsh_tui.ui.stray import PasteParser, StrayTyping
 
 _FRAME_SECONDS = 0.04
 _DISCOVER_SECONDS = 0.5
+_OWN_ACTIONS = keys.actions(keys.EVERYWHERE)
 _THEME = Theme(
     name="dsh",
     primary="#7aa2f7",
@@ -95,13 +96,11 @@ class TurnsApp(App[None]):
             if isinstance(screen, Confirm) or (isinstance(screen, MainScreen) and screen.commands):
                 is_command = event.key in screen.active_bindings
                 if self._stray.swallows(str(event.character), event.time, is_command):
-                    self._main.notice.say("That looked like typing, so it was not taken as keys.")
+                    topmost(self).notice.say(
+                        "That looked like typing, so it was not taken as keys."
+                    )
                     return
         await super().on_event(event)
-
-    @property
-    def _main(self) -> MainScreen:
-        return next(s for s in reversed(self.screen_stack) if isinstance(s, MainScreen))
 
     def on_unmount(self) -> None:
         self.left_running = len(self._bench.hosts.runs)
@@ -118,7 +117,7 @@ class TurnsApp(App[None]):
         waiting = 0
         while await self._news.wait():
             self._news.clear()
-            screen = self._main
+            screen = topmost(self)
             screen.runs_changed()
             if waiting != (waiting := len(self._asker.waiting)):
                 screen.refresh_bindings()
@@ -126,7 +125,7 @@ class TurnsApp(App[None]):
             await asyncio.sleep(_FRAME_SECONDS)
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
-        if action not in keys.actions(keys.EVERYWHERE):
+        if action not in _OWN_ACTIONS:
             return True
         screen = self.screen
         if not isinstance(screen, MainScreen):

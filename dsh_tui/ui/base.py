@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
-from textual.app import ComposeResult
+from typing import Any
+
+from textual.app import App, ComposeResult
 from textual.containers import Container
 from textual.screen import Screen
 from textual.widgets import Static
@@ -52,3 +54,8 @@ class MainScreen(Screen[None]):
 
     def runs_changed(self) -> None:
         """Called, at most once a frame, when a host has said something."""
+
+
+def topmost(app: App[Any]) -> MainScreen:
+    """Return the main screen that is in view, perhaps beneath a dialog."""
+    return next(screen for screen in reversed(app.screen_stack) if isinstance(screen, MainScreen))

@@ -191,7 +191,7 @@ class ConversationScreen(MainScreen):
             running=turns.is_live(session) and turn is session.turns[-1],
             stream=run.stream if run else None,
             editing=edit.message if edit else "",
-            subagents=family.subagents() if turn.tools else (),
+            subagents=family.subagents,
         )
 
     def _stoppable_session(self) -> str | None:

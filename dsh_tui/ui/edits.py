@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from dsh_tui.actions import rerun
 from dsh_tui.actions.workbench import Workbench
 from dsh_tui.errors import UserError
-from dsh_tui.model.plan import Plan, Target, plan_from
+from dsh_tui.model.plan import Plan, find_target, plan_from
 from dsh_tui.model.session import OPEN, Said, Session, Turn
 from dsh_tui.model.transcript import Reply
 from dsh_tui.store.drafts import Draft, for_reply, for_session
@@ -49,8 +49,7 @@ def _chosen(turn: Turn | None, kind: str, message: str) -> Said:
 
 def plan_at(session: Session, turn: Turn | None, message: str = "") -> Plan:
     said = _chosen(turn, "prompt", message)
-    index = next(n for n, each in enumerate(session.turns) if said in each.prompts)
-    return plan_from(session, Target(index, said))
+    return plan_from(session, find_target(session, "prompt", None, said.id))
 
 
 def of_prompt(bench: Workbench, family: Family, plan: Plan) -> Edit:

@@ -45,6 +45,7 @@ class Inked(Widget):
     COMPONENT_CLASSES: ClassVar[set[str]] = {f"ink--{role}" for role in (*ROLES, "cursor")}
 
     _inks: Console | None = None
+    _border_text = ""
 
     def notify_style_update(self) -> None:
         super().notify_style_update()
@@ -60,6 +61,11 @@ class Inked(Widget):
             }
             self._inks = Console(theme=Theme(plain), color_system="truecolor")
         return self._inks
+
+    def retitle(self, title: str) -> None:
+        """Set the border's title if it has changed, since that redraws the whole pane."""
+        if title != self._border_text:
+            self._border_text, self.border_title = title, label(title)
 
     def strip(self, text: Text, base: Style | None = None) -> Strip:
         base = base or self.rich_style

@@ -16,7 +16,7 @@ from dsh_tui.errors import UserError
 from dsh_tui.model.plan import Plan, find_target, plan_from, require_in_context
 from dsh_tui.store.drafts import Draft
 from dsh_tui.text import one_line
-from dsh_tui.ui.base import MainScreen
+from dsh_tui.ui.base import topmost
 from dsh_tui.ui.dialogs import Confirm
 from dsh_tui.ui.edits import Edit
 from dsh_tui.ui.ink import label
@@ -120,8 +120,9 @@ class Submitter:
                 await self._arrive(editing, str(error.facts["session"]))
             elif editing:
                 screen.editor.wait(False)
-            top = next(s for s in reversed(app.screen_stack) if isinstance(s, MainScreen))
-            top.notice.say(error.message, "warning" if error.code == "stopped" else "error")
+            topmost(app).notice.say(
+                error.message, "warning" if error.code == "stopped" else "error"
+            )
 
     async def _arrive(self, editing: bool, session_id: str, prompt_id: str = "") -> None:
         screen = self._screen

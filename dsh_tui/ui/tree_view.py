@@ -17,7 +17,7 @@ from dsh_tui.model.tree import Node, Tree, ancestry
 from dsh_tui.store.drafts import for_prompt, for_reply, for_session
 from dsh_tui.text import count, one_line, short_id, shown
 from dsh_tui.ui import keys
-from dsh_tui.ui.ink import Span, fitted, label, line
+from dsh_tui.ui.ink import Span, fitted, line
 from dsh_tui.ui.rows import Rows
 from dsh_tui.ui.snapshot import Snapshot
 
@@ -91,12 +91,8 @@ class TreeView(Rows):
         branches = len(tree.sessions)
         title = one_line(session.label) + (f" · {branches} branches" if branches > 1 else "")
         title = f"Subagent {short_id(session.id)} · {title}" if session.header.subagent else title
-        title = title if self.snapshot.whole else "Reading the earlier turns…"
-        if title != self._title:
-            self._title, self.border_title = title, label(title)
+        self.retitle(title if self.snapshot.whole else "Reading the earlier turns…")
         super().cursor_moved()
-
-    _title = ""
 
     def step_alternative(self, by: int) -> bool:
         """Go to another alternative at the nearest fork above. Return False if there is none."""
@@ -169,7 +165,7 @@ class TreeView(Rows):
         if row.hidden:
             yield f"+{row.hidden}", "accent"
         if origin := row.node.origin:
-            yield f"{origin.word}", "muted"
+            yield origin.word, "muted"
         targets = [for_session(ends.id)] if ends else []
         if turn:
             targets += [for_prompt(prompt.id) for prompt in turn.prompts]
@@ -177,9 +173,9 @@ class TreeView(Rows):
             if any(reply.id in self.snapshot.rewrites[session.id] for reply in turn.replies):
                 yield "rewritten", "warning"
             if turn.state != "active":
-                yield f"{turn.state}", "muted"
+                yield turn.state, "muted"
             if outcome := self._outcome(session, turn):
-                yield f"{outcome[0]}", outcome[1]
+                yield outcome
         if not drafts.isdisjoint(targets):
             yield "draft", "warning"
         if ends and not self.is_live(ends):

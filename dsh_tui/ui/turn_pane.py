@@ -11,7 +11,6 @@ from typing import Any
 from dsh_tui.errors import UserError
 from dsh_tui.model.session import Turn
 from dsh_tui.text import duration, one_line, short_number
-from dsh_tui.ui.ink import label
 from dsh_tui.ui.pieces import Shown
 from dsh_tui.ui.turn_view import TurnView
 
@@ -39,7 +38,6 @@ class TurnPane(TurnView):
     _wanted: object = None
     _reading: asyncio.Task[None] | None = None
     _asked = 0.0
-    _caption = ""
 
     def _forget(self) -> None:
         if self._reading:
@@ -51,12 +49,8 @@ class TurnPane(TurnView):
 
     def explain(self, title: str, message: str) -> None:
         self._forget()
-        self._set_title(title)
+        self.retitle(title)
         self.say(message)
-
-    def _set_title(self, title: str) -> None:
-        if title != self._caption:
-            self._caption, self.border_title = title, label(title)
 
     def load(
         self, title: str, turn: Turn, read: Callable[[], Shown], key: object, **live: Any
@@ -69,13 +63,13 @@ class TurnPane(TurnView):
 
         def done(shown: Shown) -> None:
             self._key = key
-            self._set_title(title)
+            self.retitle(title)
             self.show(shown)
 
         async def later() -> None:
             await asyncio.sleep(_REST_SECONDS * hurried)
             if not quick and not (self.shown and self.shown.turn.key == turn.key):
-                self._set_title(title)
+                self.retitle(title)
                 self.say("Reading the turn…")
             try:
                 done(replace(await asyncio.to_thread(read), **self._live))
