@@ -69,6 +69,10 @@ def age(ms: float) -> str:
     return "now"
 
 
+def ago(ms: float) -> str:
+    return "just now" if (word := age(ms)) == "now" else f"{word} ago"
+
+
 def short_id(session_id: str) -> str:
     """Return enough of a session's id to name it on a command line."""
     bare = session_id.removeprefix("session-")

@@ -13,18 +13,19 @@ class RefusedError(Exception):
 
 
 class Stock:
-    def __init__(self, world):
+    def __init__(self, world, cwd=None):
         self.world = world
         command = [*bundled_runtime().command, "web", "--no-open", "--host", "127.0.0.1"]
         self.process = subprocess.Popen(
             [*command, "--port", "0"],
             env=world.environ,
-            cwd=world.project,
+            cwd=cwd or world.project,
             stdin=subprocess.DEVNULL,
             stdout=subprocess.PIPE,
             stderr=subprocess.DEVNULL,
             text=True,
         )
+        self.pid = self.process.pid
         url = next(line for line in self.process.stdout if "http://127.0.0.1" in line).split()[2]
         self.base = url.partition("/?")[0]
         self.http = urllib.request.build_opener(

@@ -4,7 +4,6 @@ import asyncio
 import contextlib
 import json
 import os
-import pty
 import shutil
 import signal
 import subprocess
@@ -12,34 +11,12 @@ import sys
 
 import pytest
 
-from dsh_tui.actions.rerun import outgoing
+from dsh_tui.actions.prompts import outgoing
 from dsh_tui.host.launch import socket_directory
 from dsh_tui.host.protocol import Job
 from dsh_tui.store.drafts import Draft, for_session
 from tests.logs import Log
-
-
-@contextlib.contextmanager
-def at_a_terminal(world, *arguments):
-    """Give a running command, and a function that waits for its text and then types."""
-    near, far = pty.openpty()
-    streams = dict.fromkeys(("stdin", "stdout", "stderr"), far)
-    # Tests that run in the background inherit these signals ignored.
-    streams["preexec_fn"] = lambda: [signal.signal(number, signal.SIG_DFL) for number in (1, 2)]
-    with subprocess.Popen(world.command(*arguments), env=world.environ, **streams) as process:
-        os.close(far)
-
-        def expect(text, typed=""):
-            seen = b""
-            while text.encode() not in seen:
-                seen += os.read(near, 4096)
-            os.write(near, typed.encode())
-            return seen.decode(errors="replace")
-
-        try:
-            yield process, expect
-        finally:
-            os.close(near)
+from tests.terminal import at_a_terminal
 
 
 def runs(world):

@@ -2,9 +2,13 @@
 
 import asyncio
 import contextlib
+import re
 import time
 
+from textual.events import Paste
+
 from dsh_tui.ui.app import TurnsApp
+from dsh_tui.ui.pickers import Picker
 
 
 class Visit:
@@ -43,6 +47,25 @@ class Visit:
 
     async def at(self, text):
         await self.until(lambda: text in self.cursor)
+
+    async def choose(self, *names):
+        """Pick an item in each of a series of lists."""
+        for name in names:
+            await self.until(lambda: isinstance(self.app.screen, Picker) and name in self.text)  # noqa: B023
+            picker = self.app.screen
+            await self.press("g")
+            for _ in range(20):
+                if re.search(rf" >[ *]+{re.escape(name)}", self.text):
+                    break
+                await self.press("j")
+            await self.press("enter")
+            await self.until(lambda: self.app.screen is not picker)  # noqa: B023
+
+    async def paste(self, text, replacing=False):
+        if replacing:
+            await self.press("ctrl+u")
+        self.app.post_message(Paste(text))
+        await self.pilot.pause()
 
     async def retype(self, text):
         await self.press("ctrl+u", *text)

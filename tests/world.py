@@ -63,6 +63,8 @@ class World:
             options = [{"label": "Red"}, {"label": "Blue"}]
             question = {"id": "colour", "question": "Which colour?", "options": options}
             return Answer(calls=[("ask_user_question", {"questions": [question]})])
+        if word == "edit_sent_message" and request.step == 0:
+            return Answer(calls=[(word, json.loads(rest))])
         if word == "background" and request.step == 0:
             command = {"command": rest, "description": "Work on", "run_in_background": True}
             return Answer(calls=[("bash", command)])
@@ -73,8 +75,8 @@ class World:
     def bench(self):
         return Workbench(self.places, self.environ)
 
-    def stock(self):
-        return Stock(self)
+    def stock(self, cwd=None):
+        return Stock(self, cwd)
 
     def command(self, *arguments):
         return [sys.executable, "-m", "dsh_tui", *map(str, arguments)]

@@ -13,7 +13,11 @@ _NO_KEY = (
 )
 _KNOWN = {
     "busy": ("busy", "The session is running. Stop it or wait for it, or branch instead."),
-    "held": ("held", "Another DSH has this session open. Quit that DSH, or branch instead."),
+    "held": (
+        "held",
+        "Another DSH has this session open. Branch instead, or run `dsh-tui connect` to work "
+        "through that DSH.",
+    ),
     "stale": ("stale", "The session has changed since it was read. Look at it again first."),
     "not-in-context": ("not-in-context", "That prompt has left the context. Branch instead."),
     "host-lost": ("run-failed", "DSH ended unexpectedly. Try again to start a new one."),
@@ -27,8 +31,8 @@ _REMEDIES = {
     "CONTEXT_WINDOW_EXCEEDED": "Branch from an earlier turn, or shorten the prompt.",
     "INVALID_REQUEST": "Change the prompt, or branch from an earlier turn.",
     "TRANSPORT": "Check the network and DEEPSEEK_BASE_URL, then retry.",
-    "UNKNOWN_MODEL": "Choose another with `dsh-tui branch --model`.",
-    "NO_ADAPTER": "Choose another with `dsh-tui branch --model`.",
+    "UNKNOWN_MODEL": "Retry it with another model.",
+    "NO_ADAPTER": "Retry it with another model.",
 }
 
 

@@ -11,18 +11,8 @@ from dsh_tui.log.events import NEWEST_FORMAT
 from dsh_tui.model.grammar import refused
 from dsh_tui.model.session import Session
 from dsh_tui.store import locks
-from dsh_tui.store.drafts import Draft
 from dsh_tui.store.family import Family
-
-MAX_PROMPT = 4_000_000
-
-
-def require_prompt(draft: Draft) -> None:
-    if not draft.text.strip() and not draft.attachments:
-        raise UserError("empty-text", "The prompt is empty.")
-    if len(draft.text) > MAX_PROMPT:
-        message = f"A prompt can have {MAX_PROMPT:,} characters, and this has {len(draft.text):,}."
-        raise UserError("text-too-large", message)
+from dsh_tui.text import count
 
 
 def require_runnable(bench: Workbench, family: Family, session: Session) -> None:
@@ -37,7 +27,10 @@ def require_runnable(bench: Workbench, family: Family, session: Session) -> None
         if fault.code != "unknown-event" or bench.hosts.runtime().bundled:
             message = f"DSH will not open this log. {fault.message} Rescue its sound turns first."
             raise UserError("damaged", message)
-    cwd = session.header.cwd
+    require_directory(session.header.cwd)
+
+
+def require_directory(cwd: str | None) -> None:
     if cwd is None:
         raise UserError("no-directory", "This session has no project directory to run in.")
     if not Path(cwd).is_dir():
@@ -45,7 +38,9 @@ def require_runnable(bench: Workbench, family: Family, session: Session) -> None
         raise UserError("no-directory", message)
 
 
-async def require_writable(bench: Workbench, family: Family, session: Session) -> None:
+async def require_writable(
+    bench: Workbench, family: Family, session: Session, running_too: bool = False
+) -> None:
     """Refuse a session that cannot be continued in place just now."""
     require_runnable(bench, family, session)
     if session.header.subagent:
@@ -56,9 +51,22 @@ async def require_writable(bench: Workbench, family: Family, session: Session) -
             f"This log has format {session.header.version}, which the DSH from PyPI cannot "
             "continue. Branch instead, or put your own `dsh` on PATH.",
         )
+    # The bridge would go on without the rewrites if it could not read them.
+    bench.rewrites.history(session.id)
     await bench.hosts.discover()
-    if run := bench.hosts.runs.get(session.id):
-        if run.running:
-            raise refusal("busy")
-    elif locks.held({session.id: family.paths[session.id]}):
-        raise refusal("busy" if session.is_open else "held")
+    if session.id in bench.hosts.running and not running_too:
+        raise refusal("busy")
+    paths = {session.id: family.paths[session.id]}
+    if locks.held(paths) and not await bench.hosts.opener(session.id) and locks.held(paths):
+        raise refusal("busy" if session.is_open and not running_too else "held")
+    if bench.hosts.connected and session.id in bench.catalog.flags().archived:
+        message = "Your DSH runs no archived session. Bring it back there, or branch instead."
+        raise UserError("archived", message)
+
+
+def sharing(bench: Workbench, cwd: str | None, but: str = "") -> list[str]:
+    """Warn of other runs in a directory."""
+    others = sum(run.cwd == cwd for key, run in bench.hosts.running.items() if key != but)
+    verb = "is" if others == 1 else "are"
+    warning = f"{count(others, 'other run')} {verb} going in this directory, on the same files."
+    return [warning] if others else []

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import asyncio
+import contextlib
 import subprocess
 from collections import Counter
 from collections.abc import Iterator
@@ -13,7 +15,8 @@ from msgspec import Struct
 from dsh_tui import __version__, codec
 from dsh_tui.actions.workbench import Workbench
 from dsh_tui.errors import UserError
-from dsh_tui.host.launch import BRIDGE, sockets_of
+from dsh_tui.host import connection
+from dsh_tui.host.launch import sockets_of
 from dsh_tui.host.runtime import find_runtime
 from dsh_tui.log.events import NEWEST_FORMAT
 from dsh_tui.log.parsing import split_lines
@@ -63,12 +66,19 @@ def surroundings(bench: Workbench) -> dict[str, Any]:
         runtime = {"command": None, "error": error.message}
     except (OSError, subprocess.SubprocessError) as error:
         runtime["error"] = str(error)
-    sockets = [str(path) for path in sockets_of(places)]
+    connected = connection.status(places)
+    bridge = {
+        "path": str(connection.SOURCE),
+        "version": __version__,
+        "sockets": [str(path) for path in sockets_of(places)],
+        "connected": connected.connected,
+        "agent_tool": connected.agent_tool,
+    }
     return {
         "home": str(places.home),
         "sessions": str(places.sessions),
         "runtime": runtime,
-        "bridge": {"path": str(BRIDGE), "version": __version__, "sockets": sockets},
+        "bridge": bridge,
     }
 
 
@@ -80,7 +90,7 @@ def problems(bench: Workbench, name: str | None, dsh_version: str | None) -> lis
         path = bench.catalog.find(name)[0].path
         chosen = [bench.catalog.entry(layout.LogFile.at(path), whole=True)]
     found = [problem for entry in chosen for problem in _of_log(bench, entry, dsh_version or "")]
-    return found + list(_of_store(bench, everything))
+    return [*found, *_of_store(bench, everything), *_of_ours(bench)]
 
 
 def _of_log(bench: Workbench, entry: Entry, dsh_version: str) -> Iterator[Problem]:
@@ -94,10 +104,35 @@ def _of_log(bench: Workbench, entry: Entry, dsh_version: str) -> Iterator[Proble
         yield Problem(session, "later-dsh", message, "log", entry.path)
     if flaw := _header_flaw(entry):
         yield Problem(session, "bad-header", flaw, "log", entry.path)
-    try:
-        bench.rewrites.history(session)
-    except UserError as error:
-        yield Problem(session, error.code, error.message, "none", str(bench.rewrites.directory))
+    with contextlib.suppress(UserError):
+        directory = str(bench.rewrites.directory)
+        try:
+            bench.rewrites.history(session)
+        except UserError as error:
+            yield Problem(session, error.code, error.message, "none", directory)
+
+
+def _of_ours(bench: Workbench) -> Iterator[Problem]:
+    """Yield what is wrong with the bridge, and with the files that it reads."""
+
+    async def ask_hosts() -> list[str]:
+        with contextlib.closing(bench.hosts):
+            await bench.hosts.discover()
+            return bench.hosts.warnings()
+
+    places, patch = bench.places, str(connection.patch_file(bench.places))
+    for read in (lambda: bench.settings.rewrites, bench.hidden.all):
+        try:
+            read()
+        except UserError as error:
+            yield Problem(None, error.code, error.message, "none", str(places.ours))
+    if caveat := bench.rewrites.caveat():
+        yield Problem(None, "bad-store", caveat, "none", str(places.edits))
+    if connection.outdated(places):
+        message = "The bridge in your DSH is missing or out of date. `dsh-tui connect` renews it."
+        yield Problem(None, "old-bridge", message, "none", patch)
+    for warning in asyncio.run(ask_hosts()):
+        yield Problem(None, "bridge-fault", warning, "none", patch)
 
 
 def _header_flaw(entry: Entry) -> str | None:

@@ -7,20 +7,24 @@ in the log. If the run then fails, the text is saved again, as the session's wai
 from __future__ import annotations
 
 import asyncio
+import contextlib
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from msgspec.structs import replace
 
 from dsh_tui.actions.advice import explain
+from dsh_tui.actions.checks import sharing
 from dsh_tui.actions.workbench import Workbench
 from dsh_tui.errors import UserError
+from dsh_tui.host.client import Host
 from dsh_tui.host.protocol import Job, Progress
 from dsh_tui.log.events import Failure, Message, Reason
 from dsh_tui.model.plan import own_cut
 from dsh_tui.model.session import Session
 from dsh_tui.store.drafts import Draft, for_session
 from dsh_tui.store.family import Family
-from dsh_tui.text import count
+from dsh_tui.text import count, one_line
 
 
 @dataclass
@@ -28,11 +32,11 @@ class Running:
     """A job whose first prompt DSH has accepted."""
 
     bench: Workbench
-    family: Family
     job: Job
     draft: Draft
     ending: asyncio.Future[Progress]
     marker: int | None = None
+    is_command: bool = False
     notes: list[str] = field(default_factory=list)
 
     async def finish(self) -> str | None:
@@ -40,94 +44,134 @@ class Running:
         progress = await asyncio.shield(self.ending)
         if error := _error_of(progress, self.job):
             raise await self.failed(error)
+        if progress.command:
+            return progress.command.text
         return await asyncio.to_thread(self._last_reply) if self.job.prompts else None
 
     async def failed(self, error: UserError) -> UserError:
         """Keep the text, and add to the error what has changed already."""
-        session = await asyncio.to_thread(self._session)
+        job, (_, session) = self.job, await asyncio.to_thread(self._read)
         logged = session.prompt_ids if session else set()
-        sent = sum(prompt.id in logged for prompt in self.job.prompts)
-        cut = self.job.cut and session and own_cut(session, self.job.cut["id"])
-        if not (sent or cut or (self.job.fork and session)):
-            return error
-        error.facts |= {"history_changed": True, "session": self.job.session, "accepted": sent > 0}
+        sent = sum(prompt.id in logged for prompt in job.prompts)
+        cut = job.cut and session and own_cut(session, job.cut["id"])
+        changed = sent or cut or (session and (job.fork or job.create))
+        if changed:
+            error.facts |= {"history_changed": True, "session": job.session, "accepted": sent > 0}
         if sent > 1:
             error.message = f"Replayed prompt {sent - 1} did not finish. {error.message}"
-            return error
-        if cut:
+        elif cut:
             error.message = f"History was cut, but the rerun did not finish. {error.message}"
-        if not sent or error.code != "stopped":
-            self.leave_waiting()
-            error.message += " Your text is kept as the session's draft."
+        # Steering and commands leave the drafts before they are in the context.
+        wanted = changed or self.draft.target == for_session(job.session)
+        if wanted and (not sent or (sent == 1 and error.code != "stopped")):
+            with contextlib.suppress(UserError):
+                self.leave_waiting(job.prompts[0].id if job.prompts and not sent else "")
+                error.message += " Your text is kept as the session's draft."
         return error
 
-    def leave_waiting(self) -> None:
-        waiting = Draft(for_session(self.job.session), self.draft.text, self.draft.attachments)
+    def leave_waiting(self, sent_as: str = "") -> None:
+        """Should the prompt be in DSH's queue after all, and run, `sent_as` makes the draft go."""
+        target = for_session(self.job.session)
+        waiting = Draft(target, self.draft.text, self.draft.attachments, sent_as=sent_as)
         self.bench.drafts.save(waiting)
         if waiting.target != self.draft.target:
             self.bench.drafts.discard(self.draft)
 
-    def _session(self) -> Session | None:
+    def _read(self) -> tuple[Family, Session] | tuple[None, None]:
         """Ask the log, since a host that was killed could not say how far it got."""
-        self.family.look_nearby()
-        known = self.job.session in self.family.paths
-        return self.family.session(self.job.session) if known else None
+        try:
+            family = self.bench.family(self.job.session)
+        except UserError:
+            return None, None
+        return family, family.session(family.named)
 
     def _last_reply(self) -> str | None:
-        session = self._session()
+        family, session = self._read()
         turn = session.turn_of(self.job.prompts[-1].id) if session else None
-        replies = self.family.transcript(self.job.session, turn).replies if turn else []
+        replies = family.transcript(self.job.session, turn).replies if family and turn else []
         return replies[-1].text if replies else None
 
 
 def _error_of(progress: Progress, job: Job) -> UserError | None:
     reason = progress.reason or Reason("completed")
-    left = len(job.prompts) - max(progress.sent, 1)
+    left = job.prompts[max(progress.sent, 1) :]
     if failure := progress.error or reason.error:
         error = explain(failure)
+    elif progress.command and progress.command.kind != "success":
+        error = UserError("command-failed", f"DSH says: {progress.command.text.rstrip('.')}.")
     elif reason.kind == "aborted":
         error = UserError("stopped", "The run was stopped.")
-    elif reason.kind == "completed" or (reason.kind == "max-tokens" and left <= 0):
+    elif reason.kind == "completed" or (reason.kind == "max-tokens" and not left):
         return None
     else:
         error = UserError("run-failed", f"The turn ended as {reason.kind}. Retry it.")
-    if left > 0 and progress.sent:
-        error.message += f" The replay ended with {count(left, 'prompt')} left."
-        error.facts["left"] = left
+    if left and progress.sent:
+        texts = (Message(content=prompt.content).text for prompt in left[:3])
+        named = ", ".join(f"“{one_line(text, 24)}”" for text in texts) + (", …" if left[3:] else "")
+        error.message += f" The replay ended with {count(len(left), 'prompt')} left: {named}."
+        error.facts["left"] = len(left)
     return error
 
 
-async def execute(
-    bench: Workbench, family: Family, job: Job, draft: Draft, queued: tuple[Message, ...] = ()
-) -> Running:
-    """Hand a job to a host. `queued` is what waits in DSH's queue, and must not run first."""
-    async with bench.hosts.hold() as host:
-        _shelve(bench, job.session, queued)
-        try:
-            progress, ending = await (bench.hosts.holder(job.session) or host).start(job)
-        except UserError as refused:
-            progress = Progress(error=Failure(refused.message, refused.code))
-            ending = asyncio.get_running_loop().create_future()
-            ending.set_result(progress)
+async def _start(host: Host, job: Job) -> tuple[Progress, asyncio.Future[Progress]]:
+    try:
+        return await host.start(job)
+    except UserError as refused:
+        progress = Progress(error=Failure(refused.message, refused.code))
+        ending = asyncio.get_running_loop().create_future()
+        ending.set_result(progress)
+        return progress, ending
 
-    running = Running(bench, family, job, draft, ending, progress.marker)
-    _shelve(bench, job.session, tuple(progress.unqueued))
-    if progress.unqueued:
-        waited = count(len(progress.unqueued), "prompt")
-        running.notes.append(f"Moved {waited} from DSH's queue to this session's drafts.")
+
+async def carry_out(host: Host, job: Job) -> Progress:
+    """See through a job that has no text of the user's to lose."""
+    progress = await (await _start(host, job))[1]
+    if error := _error_of(progress, job):
+        raise error
+    return progress
+
+
+async def execute(
+    bench: Workbench, host: Host, job: Job, draft: Draft, source: Session | None
+) -> Running:
+    """Hand a job to a host. `source` is the session that it continues or forks."""
+    joins = job.steer and job.session in bench.hosts.running
+    if source and source.id == job.session:
+        job.provider = source.route.provider if source.route else None
+        shelve(bench, job.session, () if joins else source.queued, but=draft)
+    cwd = source.header.cwd if source else (job.create or {}).get("cwd")
+    others = sharing(bench, cwd, but=job.session) if job.prompts and not joins else []
+    progress, ending = await _start(host, job)
+
+    running = Running(bench, job, draft, ending, progress.marker)
+    running.notes += shelve(bench, job.session, progress.unqueued, but=draft)
     if not progress.sent:
         if error := _error_of(await ending, job):
             error.message = " ".join([error.message, *running.notes])
             raise await running.failed(error)
         running.leave_waiting()
         return running
-    bench.drafts.discard(draft)
+    running.is_command = bool(job.command) and progress.commands is None
+    if job.command and progress.commands is not None:
+        has = ", ".join(f"/{name}" for name in progress.commands)
+        running.notes.append(f"Sent as a prompt: DSH has no /{job.command.name}, only {has}.")
+    running.notes += [] if running.is_command else others
+    running.notes += filter(None, [bench.rewrites.caveat(), *bench.hosts.warnings()])
+    # The prompt is in the log, and `sent_as` will see to a draft that cannot be removed now.
+    with contextlib.suppress(UserError):
+        bench.drafts.discard(draft)
     return running
 
 
-def _shelve(bench: Workbench, session_id: str, queued: tuple[Message, ...]) -> None:
+def shelve(
+    bench: Workbench, session_id: str, queued: Sequence[Message], but: Draft | None = None
+) -> list[str]:
+    """Save prompts from DSH's queue as drafts, and return what to tell the user."""
+    queued = [message for message in queued if not but or message.id not in (but.id, but.sent_as)]
     # The first in the queue is saved last, so that it is the first to be offered.
     for message in reversed(queued):
         # Should it stay in the queue after all, and run, `sent_as` makes the draft go.
         draft = Draft(for_session(session_id), message.text, tuple(message.attachments))
         bench.drafts.save(replace(draft, id=message.id, sent_as=message.id))
+    moved = f"Moved {count(len(queued), 'prompt')} from DSH's queue to this session's drafts."
+    return [moved] if queued else []

@@ -9,8 +9,8 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from dsh_tui import codec
-from dsh_tui.actions.advice import explain
-from dsh_tui.actions.rerun import new_session
+from dsh_tui.actions.execute import carry_out
+from dsh_tui.actions.rerun import child_of
 from dsh_tui.actions.workbench import Workbench
 from dsh_tui.errors import UserError
 from dsh_tui.model.origins import OURS, Origin
@@ -68,7 +68,7 @@ async def rescue(bench: Workbench, family: Family, plan: Rescue) -> str:
 
     data = await asyncio.to_thread(seed)
     origin = Origin("rescue", OURS)
-    async with new_session(bench, family, source, math.inf, origin) as (host, job):
+    async with child_of(bench, family, source, math.inf, origin) as (host, job):
         # A file, since a history can be larger than a request may be.
         with (
             files.writing(bench.places.ours),
@@ -79,7 +79,5 @@ async def rescue(bench: Workbench, family: Family, plan: Rescue) -> str:
             job.create = {"cwd": plan.cwd, "source": source.id, "seed": file.name}
             job.create["preset"] = header.agent_preset
             job.model = source.route
-            progress = await (await host.start(job))[1]
-        if progress.error:
-            raise explain(progress.error)
+            await carry_out(host, job)
     return job.session

@@ -52,5 +52,8 @@ async def answer(descriptor: int | None, ask: Ask) -> object:
     for each in ask.questions:
         options = [f"  {n}. {option.label}" for n, option in enumerate(each.options, 1)]
         lines = filter(None, [each.question, each.detail, *options, "> "])
-        answers.append(answer_to(each, await read_line(descriptor, "\n" + "\n".join(lines))))
+        prompt = "\n" + "\n".join(lines)
+        while (given := answer_to(each, await read_line(descriptor, prompt))) is None:
+            prompt = "The number of one option: "
+        answers.append(given)
     return {"answers": answers}

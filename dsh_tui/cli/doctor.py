@@ -21,7 +21,8 @@ def doctor(bench: Workbench, options: Namespace) -> int:
     command = shlex.join(runtime["command"] or ())
     say(f"Home      {facts['home']}\nSessions  {facts['sessions']}")
     say(f"Runtime   {runtime.get('version') or runtime['error']}  {command}".rstrip())
-    say(f"Bridge    {bridge['version']}, in {count(len(bridge['sockets']), 'private host')}")
+    where = "connected to your DSH" if bridge["connected"] else "not connected to your DSH"
+    say(f"Bridge    {bridge['version']}, {where}; in {count(len(bridge['sockets']), 'host')} now")
     say(f"\n{count(len(found), 'problem') if found else 'No problems'}.")
     path = None
     for problem in found:

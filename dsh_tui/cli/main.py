@@ -4,16 +4,14 @@ from __future__ import annotations
 
 import argparse
 import gc
+import importlib
 import io
 import os
 import sys
-from typing import TYPE_CHECKING
+from collections.abc import Coroutine
 
 from dsh_tui.cli.parser import parse
 from dsh_tui.errors import UserError
-
-if TYPE_CHECKING:
-    from dsh_tui.actions.workbench import Workbench
 
 
 def main(arguments: list[str] | None = None) -> int:
@@ -48,34 +46,16 @@ def _report(arguments: list[str]) -> int:
 
 def _run(options: argparse.Namespace) -> int:
     from dsh_tui.actions.workbench import Workbench
-    from dsh_tui.cli import direct
+    from dsh_tui.cli.output import remark
     from dsh_tui.store.places import Places
 
     bench = Workbench(Places.find(options.home, options.sessions))
-    if options.command in ("screen", "demo"):
-        return _open_screen(bench, options)
-    if options.command == "doctor":
-        from dsh_tui.cli.doctor import doctor
+    bench.announce = remark
+    module, function = options.runs.split(".")
+    result = getattr(importlib.import_module(f"dsh_tui.cli.{module}"), function)(bench, options)
+    if isinstance(result, Coroutine):
+        from dsh_tui.cli.watching import run_with_hosts
 
-        return doctor(bench, options)
-    if options.command in direct.COMMANDS:
-        direct.COMMANDS[options.command](bench, options)
-    else:
-        from dsh_tui.cli import running
-
-        running.run(bench, options)
-    return 0
-
-
-def _open_screen(bench: Workbench, options: argparse.Namespace) -> int:
-    family = bench.family(options.session) if getattr(options, "session", None) else None
-    if options.json or not (sys.stdin.isatty() and sys.stdout.isatty()):
-        message = "The screen needs a terminal. For scripts there are commands: `dsh-tui --help`."
-        raise UserError("no-terminal", message)
-    if options.command == "demo":
-        from dsh_tui.demo.run import run_demo
-
-        return run_demo()
-    from dsh_tui.ui.app import run_screen
-
-    return run_screen(bench, family)
+        run_with_hosts(bench, result)
+        return 0
+    return result or 0

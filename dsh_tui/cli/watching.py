@@ -4,17 +4,44 @@ from __future__ import annotations
 
 import asyncio
 import contextlib
+import os
 import sys
+from collections.abc import Awaitable
 
 from dsh_tui.actions.execute import Running
+from dsh_tui.actions.workbench import Workbench
 from dsh_tui.cli import asking
 from dsh_tui.cli.output import remark, say
 from dsh_tui.host.protocol import Ask, Stream
+from dsh_tui.log.events import Message
+from dsh_tui.text import one_line
+
+
+def run_with_hosts(bench: Workbench, command: Awaitable[None]) -> None:
+    async def main() -> None:
+        with contextlib.closing(bench.hosts):
+            try:
+                await command
+            except asyncio.CancelledError:
+                # Ctrl+C stops what this command started. A lost terminal leaves it running.
+                for each in bench.hosts.reachable:
+                    await each.stop_started()
+                remark("\nStopped.")
+                raise
+
+    asyncio.run(main())
+
+
+def _ring() -> None:
+    if os.isatty(2):
+        with contextlib.suppress(OSError):
+            os.write(2, b"\a")
 
 
 class _Printer:
     def __init__(self) -> None:
         self._stream: Stream | None = None
+        self._open = False
         self.text = ""
         """What has been printed of the latest reply."""
 
@@ -28,10 +55,12 @@ class _Printer:
         with contextlib.suppress(OSError):
             say(stream.text[len(self.text) :], end="")
             sys.stdout.flush()
-        self.text = stream.text
+        if stream.text != self.text:
+            self.text, self._open = stream.text, not stream.text.endswith("\n")
 
     def end_line(self) -> None:
-        if self.text and not self.text.endswith("\n"):
+        if self._open:
+            self._open = False
             with contextlib.suppress(OSError):
                 say()
 
@@ -43,9 +72,11 @@ async def watch(running: Running, stream: bool) -> str | None:
     printer = _Printer()
     asked: dict[str, asyncio.Task[None]] = {}
     turn = asyncio.Lock()
+    reported = 1
 
     async def answer(ask: Ask) -> None:
         async with turn:
+            _ring()
             try:
                 await hosts.answer(session_id, ask, await asking.answer(descriptor, ask))
             except EOFError:
@@ -53,7 +84,14 @@ async def watch(running: Running, stream: bool) -> str | None:
                     remark(f"\nThe run waits for its answer in `dsh-tui {session_id}`.")
 
     def changed() -> None:
+        nonlocal reported
         run = hosts.runs.get(session_id)
+        if run and stream and reported < run.sent <= len(running.job.prompts):
+            reported = run.sent
+            text = Message(content=running.job.prompts[run.sent - 1].content).text
+            printer.end_line()
+            with contextlib.suppress(OSError):
+                remark(f"── {run.replay}: {one_line(text, 60)}")
         open_asks = {ask.ask: ask for ask in run.questions} if run else {}
         for key in asked.keys() - open_asks.keys():
             asked.pop(key).cancel()
@@ -69,6 +107,8 @@ async def watch(running: Running, stream: bool) -> str | None:
         reply = await running.finish()
     finally:
         printer.end_line()
+        if running.job.prompts:
+            _ring()
         hosts.watchers.remove(changed)
         for task in asked.values():
             task.cancel()

@@ -10,21 +10,19 @@ import signal
 import sys
 import tempfile
 import threading
-import uuid
 from collections.abc import Iterator
 from pathlib import Path
 
 from dsh_tui import codec
-from dsh_tui.actions import rerun
+from dsh_tui.actions import carry_on, prompts, rerun
 from dsh_tui.actions.execute import Running
 from dsh_tui.actions.rewrite import rewrite
 from dsh_tui.actions.workbench import Workbench
 from dsh_tui.demo import story
 from dsh_tui.demo.model import ScriptedModel
-from dsh_tui.host.protocol import Job
 from dsh_tui.host.runtime import bundled_runtime, find_runtime
 from dsh_tui.model.plan import find_target, plan_from
-from dsh_tui.store.drafts import Draft, for_session
+from dsh_tui.store.drafts import Draft, for_new_session, for_session
 from dsh_tui.store.places import Places
 
 BANNER = "Demo: real DSH, an offline scripted model, and a throwaway sample home."
@@ -67,24 +65,24 @@ async def _play(bench: Workbench, root: Path) -> None:
     async def say(session_id: str, *texts: str) -> str:
         for text in texts:
             family, draft = bench.family(session_id), Draft(for_session(session_id), text)
-            await finish(await rerun.send(bench, family, family.session(session_id), draft))
+            await finish(await carry_on.send(bench, family, family.session(session_id), draft))
         return session_id
 
-    async def start(project: str, *texts: str) -> str:
-        job = Job(f"session-{uuid.uuid4()}", create={"cwd": str(root / project)})
-        await (await host.start(job))[1]
-        return await say(job.session, *texts)
+    async def start(project: str, first: str, *texts: str) -> str:
+        cwd = str(root / project)
+        running = await carry_on.start(bench, cwd, Draft(for_new_session(cwd), first))
+        return await say(await finish(running), *texts)
 
     async def change(session_id: str, turn: int, text: str, in_place: bool) -> str:
         family = bench.family(session_id)
         session = family.session(session_id)
         plan = plan_from(session, find_target(session, "prompt", turn, None))
-        draft = rerun.edit_of(rerun.read_prompt(family, session, plan.target), text)
+        draft = prompts.edit_of(prompts.read_prompt(family, session, plan.target), text)
         action = rerun.truncate if in_place else rerun.branch
         return await finish(await action(bench, family, plan, draft))
 
     with contextlib.closing(bench.hosts):
-        async with bench.hosts.hold() as host:
+        async with bench.hosts.hold():
             await start("blog", story.LANGUAGES)
             await start("blog", story.DEPLOY, story.DRY_RUN)
             cart = await start("shop", story.LOOK, story.FIX, story.ROUND, story.DISCOUNT)

@@ -14,10 +14,11 @@ import msgspec
 
 from dsh_tui import codec
 from dsh_tui.errors import UserError
-from dsh_tui.host.protocol import Hello, Incoming, Job, Progress, Run
+from dsh_tui.host.protocol import PROTOCOL, Hello, Incoming, Job, Progress, Run
 from dsh_tui.log.events import Failure
 
 GREETING_SECONDS = 10
+MAX_REQUEST = 64 << 20
 _MAX_LINE = 256 << 20
 _LOST = Failure("DSH ended unexpectedly.", "host-lost")
 
@@ -30,9 +31,7 @@ class Host:
         changed: Callable[[], None],
     ) -> None:
         self.path = path
-        self.pid = 0
-        self.missing: list[str] = []
-        """What the bridge needs and this DSH lacks."""
+        self.about = Hello()
         self.runs: dict[str, Run] = {}
         self._reader, self._writer = streams
         self._changed = changed
@@ -65,6 +64,15 @@ class Host:
     def alive(self) -> bool:
         return not self._listener.done()
 
+    @property
+    def unfit(self) -> str:
+        """Say why nothing can be run here, if that is so."""
+        if self.about.protocol != PROTOCOL:
+            return "has the bridge of another release of dsh-tui"
+        if self.about.missing:
+            return f"lacks {', '.join(self.about.missing)}, which dsh-tui needs"
+        return ""
+
     async def tell(self, op: str, **arguments: object) -> None:
         """Make a call that has lost its point if the host is gone."""
         with contextlib.suppress(UserError):
@@ -73,7 +81,8 @@ class Host:
     async def start(self, job: Job) -> tuple[Progress, asyncio.Future[Progress]]:
         """Hand a job over. Return once its first prompt is on disk, or it has ended sooner."""
         run = str(uuid.uuid4())
-        self._started.add(job.session)
+        if not job.steer:
+            self._started.add(job.session)
         ending = self._endings[run] = asyncio.get_running_loop().create_future()
         value = await self.call("run", run=run, **msgspec.to_builtins(job))
         return msgspec.convert(value, Progress), ending
@@ -92,10 +101,14 @@ class Host:
 
     async def call(self, op: str, **arguments: object) -> Any:
         number = next(self._ids)
+        request = codec.encode({**arguments, "id": number, "op": op})
+        if len(request) > MAX_REQUEST:
+            message = f"DSH can be handed {MAX_REQUEST >> 20} MB at once, and this is more."
+            raise UserError("text-too-large", message)
         if not self.alive:
             raise UserError(_LOST.code, _LOST.message)
         answer = self._answers[number] = asyncio.get_running_loop().create_future()
-        self._writer.write(codec.encode({**arguments, "id": number, "op": op}) + b"\n")
+        self._writer.write(request + b"\n")
         line = await answer
         if line.error:
             raise UserError(line.error.code, line.error.message)
@@ -103,7 +116,7 @@ class Host:
 
     async def _listen(self) -> None:
         try:
-            with contextlib.suppress(OSError, asyncio.IncompleteReadError):
+            with contextlib.suppress(OSError, ValueError, asyncio.IncompleteReadError):
                 while True:
                     self._take(codec.decode(await self._reader.readuntil(), Incoming))
                     self._changed()
@@ -119,39 +132,35 @@ class Host:
         if line.id is not None:
             # The greeting is taken here, so that the events behind it find its runs.
             if line.id == 1 and not line.error:
-                self._greet(msgspec.convert(line.value, Hello))
+                self._greet(line.value)
             _settle(self._answers.pop(line.id), line)
             return
-        if line.event == "started":
-            self.runs[line.session] = Run(line.session)
-        elif line.event == "released":
-            self.runs.pop(line.session, None)
-        elif run := self.runs.get(line.session):
-            _update(run, line)
-        if line.event == "ended" and (ending := self._endings.pop(line.run, None)):
-            _settle(ending, line)
+        run = self.runs.get(line.session)
+        match line.event:
+            case "state" if line.state:
+                # Those who follow a stream know it by its identity.
+                line.state.stream = run.stream if run and line.state.stream else line.state.stream
+                self.runs[line.session] = line.state
+            case "released":
+                self.runs.pop(line.session, None)
+            case "stream" if run:
+                run.stream = line.stream
+            case "delta" if run and run.stream:
+                run.stream.text += line.text
+                run.stream.reasoning += line.reasoning
+            case "ended" if ending := self._endings.pop(line.run, None):
+                _settle(ending, line)
+            case "fault" if line.text not in self.about.faults:
+                self.about.faults.append(line.text)
 
-    def _greet(self, hello: Hello) -> None:
-        self.pid = hello.pid
-        self.missing = hello.missing
-        self.runs = {run.session: run for run in hello.runs}
+    def _greet(self, hello: dict[str, Any]) -> None:
+        # Of another release's greeting, only these are sure to mean the same.
+        if hello.get("protocol") != PROTOCOL:
+            hello = {key: hello[key] for key in ("pid", "protocol", "private") if key in hello}
+        self.about = msgspec.convert(hello, Hello)
+        self.runs = {run.session: run for run in self.about.runs}
 
 
 def _settle(future: asyncio.Future[Any], line: Incoming) -> None:
     if not future.done():
         future.set_result(line)
-
-
-def _update(run: Run, line: Incoming) -> None:
-    match line.event:
-        case "ended" | "rested":
-            run.running = False
-        case "stream":
-            run.stream = line.stream
-        case "delta" if run.stream:
-            run.stream.text += line.text
-            run.stream.reasoning += line.reasoning
-        case "asked" if line.question:
-            run.questions = [*run.questions, line.question]
-        case "answered":
-            run.questions = [ask for ask in run.questions if ask.ask != line.ask]

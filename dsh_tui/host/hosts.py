@@ -39,8 +39,36 @@ class Hosts:
     def runs(self) -> dict[str, Run]:
         return {key: run for host in self.reachable for key, run in host.runs.items()}
 
+    @property
+    def running(self) -> dict[str, Run]:
+        return {key: run for key, run in self.runs.items() if run.running}
+
     def holder(self, session_id: str) -> Host | None:
         return next((host for host in self.reachable if session_id in host.runs), None)
+
+    @property
+    def connected(self) -> list[Host]:
+        """The user's own DSH, where the bridge is in it and works."""
+        return [host for host in self.reachable if not (host.about.private or host.unfit)]
+
+    async def opener(self, session_id: str) -> Host | None:
+        """Return the host that has a session open, at work or not."""
+        if host := self.holder(session_id):
+            return host
+        for host in self.connected:
+            with contextlib.suppress(UserError):
+                if await host.call("has", session=session_id):
+                    return host
+        return None
+
+    def warnings(self) -> list[str]:
+        """Say what is wrong with the bridge, in each host."""
+        lines = [f"The bridge reports: {f}" for host in self.reachable for f in host.about.faults]
+        for host in self.reachable:
+            if host.unfit and not host.about.private:
+                remedy = "" if host.about.missing else " `dsh-tui connect` renews it."
+                lines.append(f"Your DSH {host.unfit}, so runs do not go through it.{remedy}")
+        return lines
 
     async def discover(self) -> list[Host]:
         """Connect to every host that is running, and start none."""
@@ -67,8 +95,16 @@ class Hosts:
             )
 
     @contextlib.asynccontextmanager
-    async def hold(self) -> AsyncIterator[Host]:
-        """Give a host to run things on, starting one if need be, and keep it from leaving."""
+    async def hold(self, session_id: str = "") -> AsyncIterator[Host]:
+        """Give a host to run things on, and keep it from leaving.
+
+        It is the one that has the session open, or the user's own, or else a private one.
+        """
+        await self.discover()
+        opener = await self.opener(session_id) if session_id else None
+        if (host := opener or next(iter(self.connected), None)) and not host.about.private:
+            yield host
+            return
         self._holds += 1
         try:
             async with self._starting:
@@ -79,7 +115,7 @@ class Hosts:
                     if error.code != "host-lost":
                         raise
                     host = await self._hold()
-            yield host
+            yield self.holder(session_id) or host
         finally:
             self._holds -= 1
             if not self._holds and self._own:
@@ -93,12 +129,9 @@ class Hosts:
         if self._own is None:
             self.require_answers()
             raise UserError("host-lost", "DSH ended just after it started. Try again.")
-        if self._own.missing:
-            raise UserError(
-                "host-failed",
-                f"This DSH lacks {', '.join(self._own.missing)}, which dsh-tui needs. "
-                "Set DSH_TURNS_DSH to a DSH of version 0.2.1.",
-            )
+        if self._own.unfit:
+            message = f"This DSH {self._own.unfit}. Set DSH_TURNS_DSH to a DSH of version 0.2.1."
+            raise UserError("host-failed", message)
         await self._own.call("hold", on=True)
         return self._own
 
@@ -107,10 +140,11 @@ class Hosts:
             await host.tell("answer", ask=ask.ask, value=value)
 
     async def stop_all(self) -> None:
-        """Stop every run, and return when the hosts have let go of their sessions."""
+        """End the private hosts, and return when they have let go of their sessions."""
         for host in await self.discover():
-            await host.tell("shutdown")
-            await host.closed()
+            if host.about.private:
+                await host.tell("shutdown")
+                await host.closed()
 
     def close(self) -> None:
         """Let go. Runs carry on, and each host leaves by itself once it is idle."""

@@ -13,24 +13,18 @@ from pathlib import Path
 
 from dsh_tui import __version__, codec
 from dsh_tui.errors import UserError
+from dsh_tui.host import connection
 from dsh_tui.host.runtime import Runtime
 from dsh_tui.store import files
+from dsh_tui.store.dsh_config import SESSIONS_ROW, STORAGE_ROW
 from dsh_tui.store.layout import logs_in, projects
-from dsh_tui.store.places import NAME, Places, digest
-from dsh_tui.store.rewrites import Rewrites
-from dsh_tui.store.settings import SESSIONS_ROW, STORAGE_ROW
+from dsh_tui.store.places import NAME, Places, digest, socket_directory
 from dsh_tui.text import one_line
 
 START_SECONDS = 60
 IDLE_MS = 2000
-BRIDGE = Path(__file__).with_name("bridge.mjs")
 # What differs between two commands of one shell.
 _FLEETING = frozenset({"_", "OLDPWD", "SHLVL", "COLUMNS", "LINES"})
-
-
-def socket_directory() -> Path:
-    """A socket's path must be short, and must outlive a logout, unlike $XDG_RUNTIME_DIR."""
-    return Path(f"/tmp/{NAME}-{os.getuid()}")
 
 
 def _is_private(directory: Path) -> bool:
@@ -84,14 +78,12 @@ def ensure_host(places: Places, runtime: Runtime, environ: Mapping[str, str]) ->
 
 def _start(places: Places, runtime: Runtime, environ: Mapping[str, str], path: Path) -> None:
     scratch = path.with_name(f"{path.stem}-{time.time_ns():x}")
-    settings = {
-        "socket": str(path),
-        "scratch": str(scratch),
-        "rewrites": str(Rewrites(places).directory),
-        "idleMs": IDLE_MS,
-    }
+    agent_tool = connection.status(places).agent_tool
+    settings = connection.settings(places, agent_tool)
+    settings |= {"socket": str(path), "scratch": str(scratch), "idleMs": IDLE_MS}
+    bridge = {"id": NAME, "name": str(connection.SOURCE / "index.mjs")}
     patch: list[dict[str, object]] = [
-        {"insert": [{"id": NAME, "name": str(BRIDGE), "config": settings}]},
+        {"insert": [bridge | {"config": settings}]},
         # A second host would overwrite the first one's workspaces and run its schedules again.
         {"id": STORAGE_ROW, "config": {"root": str(scratch / "storages")}},
         {"id": "schedule", "disabled": True},

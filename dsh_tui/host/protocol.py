@@ -2,12 +2,16 @@
 
 from __future__ import annotations
 
+import unicodedata
 from typing import Any, ClassVar
 
-from msgspec import Struct
+from msgspec import Struct, field
 
 from dsh_tui.log.events import Block, Failure, Message, Reason, Record, Route
 from dsh_tui.model import tools
+
+PROTOCOL = 2
+"""Changes whenever a bridge of one release could misread the requests of another."""
 
 
 class Outgoing(Record):
@@ -15,17 +19,32 @@ class Outgoing(Record):
     content: list[Block]
 
 
+class Command(Record):
+    """A slash command. Where DSH has none of that name, the job's prompt is sent instead."""
+
+    name: str
+    rest: str
+
+
+class CommandResult(Record):
+    kind: str
+    text: str = ""
+
+
 class Job(Record, omit_defaults=False):
     """All the steps of one action, in the order in which the bridge takes them."""
 
     session: str
+    steer: bool = False
+    """Whether to join a turn that is running, and not be refused as busy."""
     create: dict[str, str | None] | None = None
     fork: dict[str, Any] | None = None
-    title: str | None = None
+    cut: dict[str, Any] | None = None
     model: Route | None = None
     provider: str | None = None
     """The provider that must have a key, where `model` does not name one."""
-    cut: dict[str, Any] | None = None
+    title: str | None = None
+    command: Command | None = None
     companions: list[Outgoing] = []
     prompts: list[Outgoing] = []
 
@@ -36,6 +55,10 @@ class Progress(Record):
     marker: int | None = None
     sent: int = 0
     unqueued: list[Message] = []
+    title: str = ""
+    command: CommandResult | None = None
+    commands: list[str] | None = None
+    """The commands that DSH has, if the job's is not among them."""
     reason: Reason | None = None
     error: Failure | None = None
 
@@ -60,12 +83,20 @@ class Question(Record):
     detail: str = ""
     options: list[Option] = []
     multi_select: bool = False
+    intent: dict[str, Any] = {}
+
+    @property
+    def closed(self) -> bool:
+        """Whether only an option will do, as for some questions of DSH after 0.2.1."""
+        return self.intent.get("kind") == "approval"
 
 
-def answer_to(question: Question, typed: str) -> dict[str, object]:
-    """Take the numbers of options as a choice of them, and anything else as words."""
+def answer_to(question: Question, typed: str) -> dict[str, object] | None:
+    """Take the numbers of options as a choice of them, and anything else as words, if allowed."""
     labels = {str(number): option.label for number, option in enumerate(question.options, 1)}
-    words = typed.replace(",", " ").replace("，", " ").split()
+    words = unicodedata.normalize("NFKC", typed).replace(",", " ").replace("、", " ").split()
+    if question.closed and not (len(words) == 1 and words[0] in labels):
+        return None
     if all(word in labels for word in words) and (question.multi_select or len(words) < 2):
         return {"id": question.id, "selected": [labels[word] for word in dict.fromkeys(words)]}
     return {"id": question.id, "selected": [], "custom": typed.strip()}
@@ -101,16 +132,59 @@ class Run(Record):
     """False while it is kept only for its background jobs."""
     stream: Stream | None = None
     questions: list[Ask] = []
+    cwd: str | None = None
+    sent: int = 0
+    total: int = 0
+    """How many prompts its job has: more than one in a replay."""
 
     @property
     def state(self) -> str:
         return "waiting" if self.questions else "running" if self.running else "background jobs"
 
+    @property
+    def replay(self) -> str:
+        """Say how far a replay is, once it has begun."""
+        return f"replay {self.sent - 1}/{self.total - 1}" if self.sent > 1 else ""
+
 
 class Hello(Record):
-    pid: int
+    pid: int = 0
+    protocol: int = 1
+    private: bool = True
+    """False for the user's own DSH."""
+    version: str = ""
+    command: list[str] = []
+    """What starts another process of the same DSH."""
     runs: list[Run] = []
     missing: list[str] = []
+    """What the bridge needs and this DSH lacks."""
+    faults: list[str] = []
+
+
+class Effort(Record):
+    id: str
+    description: str = ""
+
+
+class Efforts(Record):
+    efforts: list[Effort] = []
+    default_effort: str | None = None
+
+
+class Model(Record):
+    id: str
+    description: str = ""
+    reasoning: Efforts = field(default_factory=Efforts)
+
+
+class Provider(Record):
+    id: str
+    models: list[Model] = []
+
+
+class Catalogue(Record):
+    default: Route = Route()
+    groups: list[Provider] = []
 
 
 class Incoming(Progress):
@@ -124,5 +198,4 @@ class Incoming(Progress):
     stream: Stream | None = None
     text: str = ""
     reasoning: str = ""
-    question: Ask | None = None
-    ask: str = ""
+    state: Run | None = None

@@ -20,7 +20,7 @@ VERSION_EVENTS = (*_PLUGINS, *(f"plugin:{name}" for name in _PLUGINS))
 
 class Origin(Struct, frozen=True):
     kind: str
-    """edit, retry, regenerate, replay, reply-edit, cut, rescue, side or fork."""
+    """edit, retry, regenerate, replay, reply-edit, cut, revive, rescue, side or fork."""
     by: str | None = None
     before: str | None = None
     after: str | None = None

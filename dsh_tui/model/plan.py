@@ -12,7 +12,7 @@ from dsh_tui.errors import UserError
 from dsh_tui.model.session import Cut, Said, Session, Turn
 from dsh_tui.text import count
 
-_TITLE_BYTES = 80  # DSH cuts a longer title off, number and all.
+TITLE_BYTES = 80  # DSH cuts a longer title off, number and all.
 _NUMBERED = re.compile(r"(.*?) ?[(（](\d{1,3})[)）]", re.DOTALL)
 
 
@@ -133,11 +133,15 @@ class Plan:
             lines.append(f"What {ran} changed is not known, and is not undone.")
         return lines
 
-    def truncation_notes(self, replay: bool) -> list[str]:
-        """Return what someone must know before they agree to a truncation."""
+    def notes(self, replay: bool) -> list[str]:
         lines = self.leftovers() or ["No tool in the dropped turns changed a file."]
         if replay:
             lines.append(f"{count(len(self.later), 'later prompt')} will be sent again.")
+        return lines
+
+    def truncation_notes(self, replay: bool) -> list[str]:
+        """Return what someone must know before they agree to a truncation."""
+        lines = self.notes(replay)
         if self.reshaped:
             lines.append("Earlier history that was summarised or pruned since stays so.")
         lines.append("The log keeps the dropped turns, and DSH's web page still shows them.")
@@ -205,10 +209,20 @@ def own_cut(session: Session, marker_id: str) -> Cut | None:
     return next((cut for cut in own if cut.id == marker_id), None)
 
 
+def find_cut(session: Session, turn: int | None) -> Cut:
+    """Return the cut that dropped a turn, or else the last one."""
+    seqs = {said.gone_at for t in session.turns if t.number == turn for said in t.prompts}
+    cuts = [cut for cut in session.cuts if turn is None or turn in cut.turns or cut.seq in seqs]
+    if not cuts:
+        missing = "This session has no cut turns." if turn is None else f"Turn {turn} was not cut."
+        raise UserError("not-found", missing)
+    return cuts[-1]
+
+
 def next_title(title: str, taken: Iterable[str]) -> str:
     """Return the title with the next free number, written as DSH writes it: "Cart (2)"."""
     base = numbered[1] if (numbered := _NUMBERED.fullmatch(title)) else title
-    base = base.encode("utf-8", "replace")[: _TITLE_BYTES - 6].decode("utf-8", "ignore").rstrip()
+    base = base.encode("utf-8", "replace")[: TITLE_BYTES - 6].decode("utf-8", "ignore").rstrip()
     others = filter(None, map(_NUMBERED.fullmatch, (title, *taken)))
     return f"{base} ({max((int(o[2]) for o in others if o[1] == base), default=0) + 1})"
 

@@ -150,5 +150,11 @@ class Session(Struct, frozen=True):
         turns = reversed(self.turns)
         return next((t for t in turns if any(said.id == prompt_id for said in t.prompts)), None)
 
+    def replaced_by(self, turn: Turn) -> tuple[Turn, Said] | None:
+        """Return the first prompt that was dropped by the last cut before a turn."""
+        seq = turn.prompts[-1].seq if turn.prompts else turn.seq
+        cut = max((cut.seq for cut in self.cuts if cut.seq < seq), default=None)
+        return next(((t, s) for t in self.turns for s in t.prompts if s.gone_at == cut), None)
+
     def owns(self, turn: Turn) -> bool:
         return turn.seq >= self.inherited

@@ -34,6 +34,10 @@ def for_session(session_id: str) -> str:
     return f"session:{session_id}"
 
 
+def for_new_session(cwd: str) -> str:
+    return f"new:{cwd}"
+
+
 class Draft(Struct, frozen=True):
     target: str
     text: str

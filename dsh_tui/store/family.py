@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import itertools
 import os
 import threading
 from collections.abc import Iterable
@@ -23,9 +22,9 @@ from dsh_tui.store.logs import Follower, read_turns
 class Family:
     """A session and the relatives found so far. Each log is read when it is first asked for."""
 
-    def __init__(self, catalog: Catalog, name: str) -> None:
+    def __init__(self, catalog: Catalog, chosen: Entry, in_home: bool) -> None:
         self._catalog = catalog
-        chosen, self.in_home = catalog.find(name)
+        self.in_home = in_home
         """False for a log that was opened by its path, and that DSH cannot see."""
         self.named = chosen.summary.id
         """The id of the session that was asked for."""
@@ -103,21 +102,14 @@ class Family:
     def origin(self, tree: Tree, node: Node) -> Origin | None:
         """Return how a node's branch came about, with the texts that the logs can add."""
         origin = node.origin
-        if origin is None or not node.copies or origin.kind in ("fork", "side", "rescue"):
+        if origin is None or not node.copies or origin.kind in ("fork", "side", "rescue", "revive"):
             return origin
         session_id, turn = next(iter(node.copies.items()))
         prompts = self.transcript(session_id, turn).prompts
         before, after = origin.before, origin.after or (prompts[0].text if prompts else None)
-        if origin.kind == "cut":
-            session = tree.sessions[session_id]
-            cut = max(
-                (cut for cut in session.cuts if cut.seq < turn.prompts[-1].seq),
-                key=lambda cut: cut.seq,
-            )
-            dropped = ((t, s) for t in session.turns for s in t.prompts if s.gone_at == cut.seq)
-            for old, said in itertools.islice(dropped, 1):
-                texts = {m.id: m.text for m in self.transcript(session_id, old).prompts}
-                before = texts.get(said.id)
+        if origin.kind == "cut" and (dropped := tree.sessions[session_id].replaced_by(turn)):
+            texts = {m.id: m.text for m in self.transcript(session_id, dropped[0]).prompts}
+            before = texts.get(dropped[1].id)
         return replace(origin, before=before, after=after)
 
     def session(self, session_id: str) -> Session:

@@ -43,14 +43,19 @@ def writing(path: Path) -> Iterator[None]:
 
 
 def write(path: Path, value: object) -> None:
+    write_bytes(path, codec.encode(value))
+
+
+def write_bytes(path: Path, data: bytes, mode: int = 0o600) -> None:
     with writing(path):
         private_directory(path.parent)
         descriptor, temporary = tempfile.mkstemp(dir=path.parent, suffix=".tmp")
         try:
             with os.fdopen(descriptor, "wb") as file:
-                file.write(codec.encode(value))
+                file.write(data)
                 file.flush()
                 os.fsync(file.fileno())
+            Path(temporary).chmod(mode)
             Path(temporary).replace(path)
         finally:
             Path(temporary).unlink(missing_ok=True)

@@ -4,10 +4,13 @@ from __future__ import annotations
 
 import os
 import re
+from collections.abc import Callable
 from pathlib import Path
-from typing import NamedTuple
+from typing import Generic, NamedTuple, TypeVar
 
 from dsh_tui.store.places import digest
+
+T = TypeVar("T")
 
 LOG_NAME = re.compile(r"session(?:\.v(\d+))?\.jsonl(?:\.zstd)?")
 SQLITE_NOTICE = "DSH keeps sessions in its SQLite store here. dsh-tui cannot read those."
@@ -26,6 +29,20 @@ def stamp_of(path: str | Path) -> Stamp:
     except OSError:
         return GONE
     return status.st_ino, status.st_size, status.st_mtime_ns
+
+
+class Fresh(Generic[T]):
+    """What a file says, read again only when the file has changed."""
+
+    def __init__(self, path: Path, read: Callable[[], T]) -> None:
+        self._path, self._read = path, read
+        self._last: tuple[Stamp, T] | None = None
+
+    def get(self) -> T:
+        stamp, last = stamp_of(self._path), self._last
+        if last is None or last[0] != stamp:
+            last = self._last = stamp, self._read()
+        return last[1]
 
 
 class LogFile(NamedTuple):

@@ -10,8 +10,8 @@ from pathlib import Path
 import platformdirs
 
 from dsh_tui.errors import UserError
+from dsh_tui.store.dsh_config import read_config
 from dsh_tui.store.files import absolute
-from dsh_tui.store.settings import read_settings
 
 NAME = "dsh-turns"
 
@@ -19,6 +19,11 @@ NAME = "dsh-turns"
 def digest(text: str) -> str:
     """Return a file name for any text. The bridge computes the same."""
     return hashlib.sha256(text.encode("utf-8", "replace")).hexdigest()
+
+
+def socket_directory() -> Path:
+    """A socket's path must be short, and must outlive a logout, unlike $XDG_RUNTIME_DIR."""
+    return Path(f"/tmp/{NAME}-{os.getuid()}")
 
 
 @dataclass(frozen=True)
@@ -29,6 +34,9 @@ class Places:
     cache: Path
     sessions: Path
     storages: Path
+    edits: Path
+    """The rewrites of the plugin dsh-message-edit."""
+    edits_apply: bool = True
     compressed: bool | None = None
     """Whether DSH is configured to compress its logs, if that is said anywhere."""
     doubt: str = ""
@@ -36,13 +44,15 @@ class Places:
 
     @classmethod
     def of(cls, home: Path, state: Path, cache: Path, sessions: Path | None = None) -> Places:
-        said = read_settings(home)
+        said = read_config(home)
         return cls(
             home,
             state,
             cache,
             sessions or said.sessions or home / "sessions",
             said.storages or home / "storages",
+            said.edits,
+            said.edits_apply,
             said.compressed,
             "" if sessions else said.doubt,
         )
@@ -63,5 +73,5 @@ class Places:
 
     @property
     def ours(self) -> Path:
-        """The only directory under the home that we write to."""
+        """Our own directory under the home."""
         return self.home / NAME

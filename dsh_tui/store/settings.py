@@ -1,65 +1,44 @@
-"""What DSH's own configuration says about where it keeps things."""
+"""The settings of one home. They are JSON, and lie in the home, because the bridge reads them."""
 
 from __future__ import annotations
 
-from pathlib import Path
-from typing import NamedTuple
+from typing import Annotated
 
-from dsh_tui.store.files import absolute
+from msgspec import Meta, Struct
 
-SESSIONS_ROW = "session-persistence-jsonl"
-STORAGE_ROW = "storage-json"
-_COMPUTED = object()
+from dsh_tui.store import files
+from dsh_tui.store.layout import Fresh
+from dsh_tui.store.places import Places
 
-
-class Settings(NamedTuple):
-    sessions: Path | None
-    storages: Path | None
-    compressed: bool | None
-    doubt: str
-    """Why the root of the sessions could not be worked out, if it could not."""
+_FORMAT = 1
+MAX_LIMIT = 4_000_000
 
 
-def read_settings(home: Path) -> Settings:
-    """Read the web profile's patch file and then the home's, which overrides it."""
-    values: dict[tuple[str, str], object] = {}
-    doubt = ""
-    for file in (home / "profiles/web/cordis.patch.yml", home / "cordis.patch.yml"):
-        try:
-            data = file.read_bytes()
-            if SESSIONS_ROW.encode() in data or STORAGE_ROW.encode() in data:
-                values |= _values(data)
-        except OSError:
-            continue
-        except ValueError as error:
-            doubt = f"{file} cannot be read ({error}). Name DSH's session root with --sessions."
-    if values.get((SESSIONS_ROW, "root")) is _COMPUTED:
-        doubt = "DSH's configuration computes its session root. Name it with --sessions."
+class RewriteSettings(Struct, frozen=True):
+    """The defaults are those of the plugin dsh-message-edit."""
 
-    def root(row: str) -> Path | None:
-        value = values.get((row, "root"))
-        return absolute(value) if isinstance(value, str) else None
-
-    compression = values.get((SESSIONS_ROW, "compression"))
-    compressed = compression != "none" if isinstance(compression, str) else None
-    return Settings(root(SESSIONS_ROW), root(STORAGE_ROW), compressed, doubt)
+    enabled: bool = True
+    apply: bool = True
+    """False makes each rewrite an annotation, which the model is not sent."""
+    card: bool = True
+    limit: Annotated[int, Meta(ge=1, le=MAX_LIMIT)] = 20_000
+    directory: Annotated[str, Meta(pattern="^(/.*)?$")] = ""
 
 
-def _values(data: bytes) -> dict[tuple[str, str], object]:
-    """Return the value of each setting of each row."""
-    import yaml
+class _File(Struct):
+    version: int
+    rewrites: RewriteSettings = RewriteSettings()
 
-    class Loader(yaml.SafeLoader):
-        pass
 
-    Loader.add_constructor("tag:yaml.org,2002:js", lambda *_: _COMPUTED)
-    try:
-        rows = yaml.load(data, Loader)
-    except yaml.YAMLError as error:
-        raise ValueError(" ".join(str(error).split())) from error
-    return {
-        (str(row.get("id")), name): value
-        for row in (rows if isinstance(rows, list) else ())
-        if isinstance(row, dict) and isinstance(row.get("config"), dict)
-        for name, value in row["config"].items()
-    }
+class Settings:
+    def __init__(self, places: Places) -> None:
+        self.path = places.ours / "settings.json"
+        self._file = Fresh(self.path, lambda: files.read(self.path, _File, _FORMAT))
+
+    @property
+    def rewrites(self) -> RewriteSettings:
+        found = self._file.get()
+        return found.rewrites if found else RewriteSettings()
+
+    def save(self, rewrites: RewriteSettings) -> None:
+        files.write(self.path, _File(_FORMAT, rewrites))

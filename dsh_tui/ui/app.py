@@ -26,6 +26,7 @@ from dsh_tui.ui.base import MainScreen, topmost
 from dsh_tui.ui.conversations import ConversationsScreen
 from dsh_tui.ui.dialogs import Confirm, Help
 from dsh_tui.ui.hangup import leaving_on_hangup
+from dsh_tui.ui.news import News
 from dsh_tui.ui.stray import PasteParser, StrayTyping
 
 _FRAME_SECONDS = 0.04
@@ -71,7 +72,6 @@ class TurnsApp(App[None]):
         return driver
 
     async def on_mount(self) -> None:
-        self._bench.hosts.watchers.append(self._news.set)
         named = self._family.named if self._family else None
         listing = ConversationsScreen(self._bench, Path.cwd(), named)
         await self.push_screen(listing)
@@ -80,6 +80,8 @@ class TurnsApp(App[None]):
 
             await self.push_screen(ConversationScreen(self._bench, self._family))
             listing.covered = False
+        self._bench.hosts.watchers += [self._news.set, News(self, self._bench.hosts).check]
+        self._bench.announce = lambda message: topmost(self).notice.say(message)
         self.run_worker(self._discover())
         self.run_worker(self._relay())
         if sys.platform != "win32" and not self.is_headless:
@@ -100,10 +102,14 @@ class TurnsApp(App[None]):
                         "That looked like typing, so it was not taken as keys."
                     )
                     return
+        elif isinstance(event, events.Paste):
+            # The end of a paste without brackets may arrive as keys.
+            self._stray.swallows("", event.time, is_command=False)
         await super().on_event(event)
 
     def on_unmount(self) -> None:
-        self.left_running = len(self._bench.hosts.runs)
+        hosts = self._bench.hosts.reachable
+        self.left_running = sum(len(host.runs) for host in hosts if host.about.private)
         self._bench.hosts.close()
 
     async def _discover(self) -> None:
@@ -132,7 +138,7 @@ class TurnsApp(App[None]):
             return False
         if action == "answer":
             return bool(self._asker.waiting) and not screen.typing
-        return action != "leave" or not screen.typing
+        return action in ("help", "command_palette") or not screen.typing
 
     def get_system_commands(self, screen: Screen[Any]) -> Iterable[SystemCommand]:
         offered = {"command_palette", *keys.actions(keys.MOVING)}
@@ -152,6 +158,16 @@ class TurnsApp(App[None]):
 
     def action_answer(self) -> None:
         self._asker.offer(again=True)
+
+    def action_connection(self) -> None:
+        from dsh_tui.ui.managing import manage_connection
+
+        topmost(self).attempt(manage_connection(self, self._bench))
+
+    def action_settings(self) -> None:
+        from dsh_tui.ui.managing import edit_settings
+
+        topmost(self).attempt(edit_settings(self, self._bench))
 
     def action_leave(self) -> None:
         self.exit()

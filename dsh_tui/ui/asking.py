@@ -40,7 +40,6 @@ class Asker:
         if fresh and isinstance(screen, MainScreen) and not screen.typing:
             session_id, self._showing = fresh[0]
             self._offered.add(self._showing.ask)
-            self._app.bell()
             self._app.run_worker(self._put(session_id, self._showing))
 
     async def _put(self, session_id: str, ask: Ask) -> None:

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import contextlib
+from collections.abc import Iterator
 from typing import Literal
 
 from rich.text import Text
@@ -21,6 +23,14 @@ class NoticeBar(Static):
         self.set_classes(level)
         self.update(label(message))
         self.display = bool(message)
+
+    @contextlib.contextmanager
+    def meanwhile(self, message: str) -> Iterator[None]:
+        self.say(message)
+        try:
+            yield
+        finally:
+            self.say("")
 
 
 class KeyBar(Inked):

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import contextlib
+from collections.abc import Awaitable, Iterator
 from typing import Any
 
 from textual.app import App, ComposeResult
@@ -10,7 +12,8 @@ from textual.screen import Screen
 from textual.widgets import Static
 
 from dsh_tui.actions.workbench import Workbench
-from dsh_tui.ui.bars import KeyBar, NoticeBar
+from dsh_tui.errors import UserError
+from dsh_tui.ui.bars import KeyBar, Level, NoticeBar
 from dsh_tui.ui.ink import label
 
 
@@ -48,6 +51,25 @@ class MainScreen(Screen[None]):
 
     def compose_panes(self) -> ComposeResult:
         raise NotImplementedError
+
+    @contextlib.contextmanager
+    def reporting(self) -> Iterator[None]:
+        """Show an expected failure on the screen that is in view by then."""
+        app = self.app
+        try:
+            yield
+        except UserError as error:
+            level: Level = "warning" if error.code == "not-found" else "error"
+            topmost(app).notice.say(error.message, level)
+
+    def attempt(self, work: Awaitable[object]) -> None:
+        """Do something in the background that outlives this screen, and report its failure."""
+
+        async def run() -> None:
+            with self.reporting():
+                await work
+
+        self.app.run_worker(run())
 
     def save_draft(self) -> None:
         """Put any text that is being typed on disk now."""

@@ -5,7 +5,6 @@ from __future__ import annotations
 import asyncio
 import contextlib
 import itertools
-from collections.abc import Iterator
 from typing import ClassVar
 
 from rich.text import Text
@@ -13,20 +12,21 @@ from textual.app import ComposeResult
 from textual.binding import BindingType
 from textual.containers import Vertical
 
-from dsh_tui.actions import rerun
-from dsh_tui.actions.rescue import plan_rescue
-from dsh_tui.actions.rewrite import rewrite
+from dsh_tui.actions.rewrite import rewrite, rewritten
 from dsh_tui.actions.workbench import Workbench
 from dsh_tui.errors import UserError
 from dsh_tui.model.grammar import refused
 from dsh_tui.model.plan import find_target, plan_from
 from dsh_tui.model.session import Turn
+from dsh_tui.model.tree import Node
 from dsh_tui.store.family import Family
 from dsh_tui.store.logs import read_raw
 from dsh_tui.text import one_line
 from dsh_tui.ui import edits, keys
 from dsh_tui.ui.base import MainScreen
+from dsh_tui.ui.branches import Branches
 from dsh_tui.ui.editor import Editor
+from dsh_tui.ui.managing import browse_rewrites
 from dsh_tui.ui.pieces import Shown
 from dsh_tui.ui.snapshot import Snapshot, Watch
 from dsh_tui.ui.submitting import Submitter
@@ -52,8 +52,9 @@ class ConversationScreen(MainScreen):
         self._read = asyncio.Event()
         self._polling = asyncio.Lock()
         self._submitter = Submitter(self)
+        self._branches = Branches(self)
         self._at = ""
-        self._offers = dict.fromkeys(("stop", "rescue", "subagent"), False)
+        self._offers = dict.fromkeys(("stop", "rescue", "revive", "subagent"), False)
         """Whether each of the keys that come and go applies."""
         self._raw = False
 
@@ -77,7 +78,7 @@ class ConversationScreen(MainScreen):
 
     async def on_mount(self) -> None:
         self.turns.empty = Text("Reading the conversation…", "muted")
-        self.turns.runs = self.bench.hosts.runs
+        self.runs_changed()
         if glimpse := self._watch.glimpse():
             self._take(glimpse)
             # Reading competes with drawing, so the first frame goes first.
@@ -115,21 +116,30 @@ class ConversationScreen(MainScreen):
         if snapshot.trouble and snapshot.trouble != self.turns.snapshot.trouble:
             self.notice.say(snapshot.trouble, "error")
         self.turns.take(snapshot)
+        self._at = self.turns.node.id
         self.turns.styles.height = len(snapshot.rows) + 2
 
     async def reveal(self, session_id: str, prompt_id: str = "") -> None:
         """Put the cursor on the turn of a prompt, or else at the end of its session."""
         await self.reload()
         tree = self.turns.snapshot.tree
-        if node := tree.find_prompt(session_id, prompt_id) or tree.heads.get(session_id):
-            self.turns.select(node, session_id)
-            self._at = node.id
+        node = tree.find_prompt(session_id, prompt_id) or tree.heads.get(session_id)
+        # An editor that was opened meanwhile keeps its turn in view.
+        if node and self.is_attached and not self.typing:
+            self.go(node, session_id)
+
+    def go(self, node: Node, session_id: str) -> None:
+        """Move the cursor, and leave the notice standing."""
+        self.turns.select(node, session_id)
+        self._at = node.id
 
     def save_draft(self) -> None:
         self.editor.save()
 
     def runs_changed(self) -> None:
         self.turns.runs = self.bench.hosts.runs
+        self.turns.connected = bool(self.bench.hosts.connected)
+        self.editor.describe()
         if self.turns.length:
             self.turns.refresh()
             self._show_turn()
@@ -142,15 +152,20 @@ class ConversationScreen(MainScreen):
         self._show_turn()
 
     @property
-    def _turn(self) -> Turn | None:
+    def turn(self) -> Turn | None:
         return self.turns.node.copies.get(self.turns.current)
 
+    @property
+    def on_cut(self) -> bool:
+        return self.turn is not None and self.turn.state == "cut"
+
     def _show_turn(self) -> None:
-        turns, turn = self.turns, self._turn
+        turns, turn = self.turns, self.turn
         node, session, snapshot = turns.node, turns.session, turns.snapshot
         offers = {
             "stop": self._stoppable_session() is not None,
             "rescue": bool(session.faults and session.turns),
+            "revive": self.on_cut,
             "subagent": bool(turn and turn.subagents),
         }
         if offers != self._offers:
@@ -187,7 +202,8 @@ class ConversationScreen(MainScreen):
             turn if raw else copy,
             read,
             (own_path, turn, node.origin, raw),
-            rewrites=snapshot.rewrites[session.id],
+            overlays=snapshot.overlays[session.id],
+            queued=session.queued,
             running=turns.is_live(session) and turn is session.turns[-1],
             stream=run.stream if run else None,
             editing=edit.message if edit else "",
@@ -210,14 +226,6 @@ class ConversationScreen(MainScreen):
             return False
         return not self.typing and (action in ("back", "pane", "zoom") or self.turns.snapshot.whole)
 
-    @contextlib.contextmanager
-    def reporting(self) -> Iterator[None]:
-        """Show an expected failure where it happened."""
-        try:
-            yield
-        except UserError as error:
-            self.notice.say(error.message, "warning" if error.code == "not-found" else "error")
-
     def _open_editor(self, edit: edits.Edit) -> None:
         self.notice.say("")
         self.remove_class("-zoom")
@@ -239,23 +247,20 @@ class ConversationScreen(MainScreen):
     def on_editor_left(self) -> None:
         self.close_editor()
 
-    def on_editor_failed(self, event: Editor.Failed) -> None:
-        self.notice.say(event.error.message, "error")
-
     def on_editor_paged(self, event: Editor.Paged) -> None:
         self.turn_pane.action_page(event.by)
 
     def on_editor_submitted(self, event: Editor.Submitted) -> None:
-        self._submitter.submit(event.way, event.edit, event.draft, event.replay)
+        self._submitter.submit(event)
 
     def action_edit(self) -> None:
         with self.reporting():
-            plan = edits.plan_at(self.turns.session, self._turn, self.turn_pane.message)
+            plan = edits.plan_at(self.turns.session, self.turn, self.turn_pane.message)
             self._open_editor(edits.of_prompt(self.bench, self.family, plan))
 
     def _reply_edit(self) -> edits.Edit:
         session, message = self.turns.session, self.turn_pane.message
-        return edits.of_reply(self.bench, self.family, session, self._turn, message)
+        return edits.of_reply(self.bench, self.family, session, self.turn, message)
 
     def action_rewrite(self) -> None:
         with self.reporting():
@@ -266,7 +271,7 @@ class ConversationScreen(MainScreen):
             edit = self._reply_edit()
             if not edit.reply or edit.plain == edit.reply.text:
                 raise UserError("not-found", "This reply is the original.")
-            rewrite(self.bench, edit.session.id, edit.reply, "")
+            rewrite(self.bench, self.turns.current, edit.reply, "")
             await self.reload()
             self.notice.say("The original reply is back.")
 
@@ -277,7 +282,7 @@ class ConversationScreen(MainScreen):
 
     def action_retry(self) -> None:
         with self.reporting():
-            plan = edits.plan_at(self.turns.session, self._turn, self.turn_pane.message)
+            plan = edits.plan_at(self.turns.session, self.turn, self.turn_pane.message)
             self._submitter.retry(plan)
 
     def action_regenerate(self) -> None:
@@ -285,17 +290,34 @@ class ConversationScreen(MainScreen):
             session = self.turns.session
             self._submitter.retry(plan_from(session, find_target(session, "prompt", "last", None)))
 
-    def action_stop(self) -> None:
-        async def stop(session_id: str) -> None:
-            with self.reporting():
-                await rerun.stop(self.bench, self.family, session_id)
+    def action_rewrites(self) -> None:
+        bench, family, session = self.bench, self.family, self.turns.session
+        self.attempt(browse_rewrites(self.app, bench, lambda: rewritten(bench, family, session)))
 
+    def action_stop(self) -> None:
         if session_id := self._stoppable_session():
-            self.run_worker(stop(session_id))
+            self.attempt(self._branches.stop(session_id))
 
     def action_rescue(self) -> None:
-        with self.reporting():
-            self._submitter.rescue(plan_rescue(self.family, self.turns.session))
+        self.attempt(self._branches.rescue())
+
+    def action_revive(self) -> None:
+        self.attempt(self._branches.revive())
+
+    def action_rename(self) -> None:
+        self.attempt(self._branches.rename())
+
+    def action_hide(self) -> None:
+        self.attempt(self._branches.hide())
+
+    def action_version(self, by: int) -> None:
+        self._branches.step(by)
+
+    async def action_hidden(self) -> None:
+        if not self.turns.snapshot.hidden:
+            self.notice.say("No branch of this conversation is hidden. X hides one.")
+        self._watch.hidden_too = bool(self.turns.snapshot.hidden) and not self._watch.hidden_too
+        await self.reload()
 
     def action_raw(self) -> None:
         self._raw = not self._raw

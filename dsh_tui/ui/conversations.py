@@ -16,6 +16,7 @@ from textual.binding import BindingType
 from textual.containers import Vertical
 from textual.widgets import Input
 
+from dsh_tui.actions.rewrite import all_rewritten, overlays
 from dsh_tui.actions.workbench import Workbench
 from dsh_tui.errors import UserError
 from dsh_tui.model.listing import Conversation, conversations
@@ -35,6 +36,7 @@ from dsh_tui.ui.turn_pane import TurnPane, caption
 
 _FIRST_ROWS_SECONDS = 0.05
 _POLL_SECONDS = 0.2
+_OWN_ACTIONS = keys.actions(keys.CONVERSATIONS)
 
 
 @dataclass(frozen=True)
@@ -44,17 +46,26 @@ class Listing:
     flags: Flags
     held: set[str]
     unread: int
+    hidden: frozenset[str] = frozenset()
 
 
-def _listing(entries: list[Entry], total: int, flags: Flags, here: str) -> Listing:
+def _listing(bench: Workbench, entries: list[Entry], total: int, here: str) -> Listing:
+    hidden: frozenset[str] = frozenset()
+    with contextlib.suppress(UserError):
+        hidden = bench.hidden.all()
     groups = [
         group
         for group in conversations(entry.summary for entry in entries)
         if not group.latest.blank
     ]
+    if hidden:
+        # A conversation is hidden only if all its branches are.
+        kept = ([s for s in group.sessions if s.id not in hidden] for group in groups)
+        groups = [Conversation(s) if s else g for s, g in zip(kept, groups, strict=True)]
     groups.sort(key=lambda group: (group.first.cwd != here, -group.latest.updated))
     paths = {entry.summary.id: entry.path for entry in entries}
-    return Listing(groups, paths, flags, locks.held(paths), total - len(entries))
+    flags, unread = bench.catalog.flags(), total - len(entries)
+    return Listing(groups, paths, flags, locks.held(paths), unread, hidden)
 
 
 def _matches(group: Conversation, words: list[str]) -> bool:
@@ -74,7 +85,9 @@ class ConversationRows(Rows):
         return all(session.id in self.listing.flags.archived for session in group.sessions)
 
     def is_hidden(self, group: Conversation) -> bool:
-        return group.first.subagent or self.is_archived(group)
+        return (
+            group.first.subagent or self.is_archived(group) or group.first.id in self.listing.hidden
+        )
 
     def is_live(self, group: Conversation) -> bool:
         return any(
@@ -90,7 +103,8 @@ class ConversationRows(Rows):
             (any(run.questions for run in runs), "waiting", "warning"),
             (self.is_live(group) or any(run.running for run in runs), "running", "accent"),
             (trouble, trouble, "error"),
-            (ids & self.listing.held, "held", "muted"),
+            (ids & self.listing.held and not self._bench.hosts.connected, "held", "muted"),
+            (ids & self.listing.hidden, "hidden", "muted"),
             (self.is_archived(group), "archived", "muted"),
             (group.first.subagent, "subagent", "muted"),
             (ids & self.listing.flags.pinned, "pinned", "muted"),
@@ -151,7 +165,8 @@ class ConversationsScreen(MainScreen):
 
     def _watched(self) -> list[str]:
         listing, root = self._rows.listing, self.bench.places.sessions
-        return [*projects(root), *(listing.paths[each] for each in sorted(listing.held))]
+        held = (listing.paths[each] for each in sorted(listing.held))
+        return [*projects(root), str(self.bench.hidden.path), *held]
 
     async def _follow(self) -> None:
         while True:
@@ -162,7 +177,7 @@ class ConversationsScreen(MainScreen):
 
     async def _scan(self) -> None:
         """Read the logs newest first. The first time, show rows as they come."""
-        catalog, scan = self.bench.catalog, self.bench.catalog.scan()
+        scan = self.bench.catalog.scan()
         entries: list[Entry] = []
 
         def read(seconds: float) -> Listing:
@@ -171,7 +186,7 @@ class ConversationsScreen(MainScreen):
                 entries.append(entry)
                 if time.monotonic() > deadline and (unread := total - len(entries)):
                     break
-            return _listing(entries, len(entries) + unread, catalog.flags(), self._here)
+            return _listing(self.bench, entries, len(entries) + unread, self._here)
 
         seconds = _FIRST_ROWS_SECONDS
         while True:
@@ -204,12 +219,12 @@ class ConversationsScreen(MainScreen):
         if self._loading:
             return f"Reading the sessions in {self.bench.places.sessions}…"
         if hidden:
-            return "All here are archived or subagents. Press . to show them."
+            return "All here are archived, hidden or subagents. Press . to show them."
         if self._filter.value.strip():
             return f"Nothing matches “{self._filter.value.strip()}”. Esc clears the filter."
         return (
-            f"No conversations in {self.bench.places.sessions}.\n\nStart one in DSH and it will "
-            "appear here. If DSH keeps its home elsewhere, pass --home or --sessions. "
+            f"No conversations in {self.bench.places.sessions}.\n\nPress i to start one "
+            "here. If DSH keeps its home elsewhere, pass --home or --sessions. "
             "To look around first, run: dsh-tui demo"
         )
 
@@ -232,9 +247,6 @@ class ConversationsScreen(MainScreen):
             why = " ".join(fault.message for fault in latest.faults) or "It has no turn to show."
             self._preview.explain(one_line(latest.label), why)
             return
-        rewrites: dict[str, str] = {}
-        with contextlib.suppress(UserError):
-            rewrites = self.bench.rewrites.in_force(latest.id)
         run = self.bench.hosts.runs.get(latest.id)
         running = bool(run or latest.id in rows.listing.held) and turn.outcome == OPEN
         path = rows.listing.paths[latest.id]
@@ -243,7 +255,7 @@ class ConversationsScreen(MainScreen):
             turn,
             lambda: Shown(turn, next(read_turns(path, [turn]))[1]),
             (path, turn),
-            rewrites=rewrites,
+            overlays=overlays(self.bench, latest.id),
             running=running,
             stream=run.stream if run else None,
         )
@@ -255,7 +267,7 @@ class ConversationsScreen(MainScreen):
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
         if action == "clear":
             return bool(self._filter.display)
-        return action not in ("open", "filter", "archived") or not self.typing
+        return action not in _OWN_ACTIONS or not self.typing
 
     async def action_open(self) -> None:
         from dsh_tui.ui.conversation import ConversationScreen
@@ -263,12 +275,22 @@ class ConversationsScreen(MainScreen):
         if rows := self._rows.groups:
             self._stay()
             path = self._rows.listing.paths[rows[self._rows.cursor].latest.id]
-            try:
+            with self.reporting():
                 family = await asyncio.to_thread(self.bench.family, path)
-            except UserError as error:
-                self.notice.say(error.message, "error")
-            else:
                 await self.app.push_screen(ConversationScreen(self.bench, family))
+
+    async def action_new(self) -> None:
+        from dsh_tui.ui.new_session import NewSessionScreen
+
+        await self.app.push_screen(NewSessionScreen(self.bench, self._here))
+
+    def action_rewrites(self) -> None:
+        from dsh_tui.ui.managing import browse_rewrites
+
+        self.attempt(browse_rewrites(self.app, self.bench, lambda: all_rewritten(self.bench)))
+
+    def on_screen_resume(self) -> None:
+        self._show_preview()
 
     def action_filter(self) -> None:
         self._filter.display = True

@@ -34,11 +34,15 @@ class Dialog(ModalScreen[T | None]):
     def compose(self) -> ComposeResult:
         with Vertical() as box:
             box.border_title = label(self._title)
+            yield from self.compose_above()
             with VerticalScroll():
-                yield Static(self._body)
+                yield Static(self._body, id="body")
             yield from self.compose_input()
             hints = (((key, "$accent"), f" {does}   ") for key, does in self._hints.items())
             yield Static(Content.assemble(*(part for hint in hints for part in hint)), id="hints")
+
+    def compose_above(self) -> ComposeResult:
+        yield from ()
 
     def compose_input(self) -> ComposeResult:
         yield from ()
@@ -47,13 +51,14 @@ class Dialog(ModalScreen[T | None]):
         self.query_one(VerticalScroll).scroll_relative(y=by, animate=False)
 
 
-class Confirm(Dialog[bool]):
-    """Only y agrees: Enter is too easily left over from something else."""
+class Confirm(Dialog[str]):
+    """Returns the letter of a hint, or "" for n. Enter is too easily left over to agree."""
 
-    BINDINGS: ClassVar[list[BindingType]] = [
-        Binding("y,Y", "dismiss(True)", priority=True),
-        Binding("n,N", "dismiss(False)", priority=True),
-    ]
+    def __init__(self, title: str, body: Content, hints: dict[str, str]) -> None:
+        super().__init__(title, body, hints)
+        for key in (key for key in hints if len(key) == 1):
+            answer = "" if key == "n" else key
+            self._bindings.bind(f"{key},{key.upper()}", f"dismiss({answer!r})", priority=True)
 
 
 class Answer(Dialog[dict[str, object]]):
@@ -76,7 +81,7 @@ class Answer(Dialog[dict[str, object]]):
 
     def compose_input(self) -> ComposeResult:
         hint = "A number (↑ ↓), or your own words" if self._question.options else "Your answer"
-        yield Input(placeholder=hint, compact=True)
+        yield Input(placeholder="A number (↑ ↓)" if self._question.closed else hint, compact=True)
 
     def action_choose(self, by: int) -> None:
         field = self.query_one(Input)
@@ -87,8 +92,8 @@ class Answer(Dialog[dict[str, object]]):
             field.value = numbers[0]
 
     def on_input_submitted(self, event: Input.Submitted) -> None:
-        if event.value.strip():
-            self.dismiss(answer_to(self._question, event.value))
+        if event.value.strip() and (answer := answer_to(self._question, event.value)):
+            self.dismiss(answer)
 
 
 class Help(Dialog[None]):
@@ -107,5 +112,7 @@ class Help(Dialog[None]):
         lines.append(
             Content("  ● a turn   ○ a cut turn   ◌ a session with no turn of its own   ✗ damage")
         )
-        lines.append(Content("  The current session is bold, and named in the tree's border."))
+        lines.append(
+            Content("  The current session is bold, has a * at its end, and names the tree.")
+        )
         super().__init__("Keys", Content("\n").join(lines), {"j k": "Scroll", "esc": "Close"})

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import asyncio
 import contextlib
+import dataclasses
 from dataclasses import dataclass
 from typing import ClassVar
 
@@ -15,13 +16,19 @@ from textual.message import Message
 from textual.timer import Timer
 from textual.widgets import TextArea
 
+from dsh_tui.actions.carry_on import command_in
+from dsh_tui.actions.checks import sharing
+from dsh_tui.actions.choices import USUAL, Options
 from dsh_tui.actions.workbench import Workbench
 from dsh_tui.errors import UserError
+from dsh_tui.log.events import Block
 from dsh_tui.store.drafts import Draft
-from dsh_tui.text import masked, typed
+from dsh_tui.text import count, masked, typed
 from dsh_tui.ui import keys
+from dsh_tui.ui.base import topmost
 from dsh_tui.ui.edits import Edit
 from dsh_tui.ui.ink import label
+from dsh_tui.ui.options import OptionsMenu
 
 _SAVE_SECONDS = 0.4
 
@@ -34,7 +41,7 @@ class Editor(TextArea):
         way: str
         edit: Edit
         draft: Draft
-        replay: bool
+        options: Options
 
     class Left(Message):
         """The user is done for now, and the draft is saved."""
@@ -43,83 +50,99 @@ class Editor(TextArea):
     class Paged(Message):
         by: int
 
-    @dataclass
-    class Failed(Message):
-        error: UserError
-
     def __init__(self, bench: Workbench) -> None:
         super().__init__(highlight_cursor_line=False)
         self.cursor_blink = False
         self.subject: Edit | None = None
-        self._bench = bench
-        self._replay = False
+        self.bench = bench
+        self.options = USUAL
+        self.attachments: tuple[Block, ...] = ()
+        self._described: object = None
         self._loaded = ""
         self._saving: Timer | None = None
 
     def open(self, edit: Edit) -> None:
-        self.subject, self._replay = edit, False
+        self._home = topmost(self.app)
+        self.subject, self.options, self.attachments = edit, USUAL, edit.draft.attachments
         self.load_text(edit.draft.text)
         self._loaded = self.text
-        self.border_title = label(edit.title)
         self.wait(False)
         self.display = True
         self.move_cursor(self.document.end)
         self.call_after_refresh(self.scroll_cursor_visible)
         if not edit.reply:
             self.run_worker(self._keep_host_ready(), group="host", exclusive=True)
+            own = edit.session.id if edit.session and not edit.plan else ""
+            self._home.notice.say(" ".join(sharing(self.bench, edit.cwd, own)), "warning")
 
     async def _keep_host_ready(self) -> None:
         """DSH takes seconds to start, so it starts while the user types."""
         # If it cannot, submitting tries again and says why.
         with contextlib.suppress(UserError):
-            async with self._bench.hosts.hold():
+            async with self.bench.hosts.hold():
                 await asyncio.Future()
 
     def wait(self, waiting: bool) -> None:
         """Hold the text still while it is being submitted."""
         self.read_only = waiting
-        edit = self.subject
-        if waiting:
-            note = "Handing it to DSH…"
-        elif edit and edit.plan:
-            note = edit.plan.brief(self._replay)
-        else:
-            note = (
-                "Blank text restores the original" if edit and edit.reply else "Enter adds a line"
-            )
-        self.border_subtitle = label(note)
-        self.refresh_bindings()
+        self.describe()
+
+    @property
+    def _steers(self) -> bool:
+        session = self.subject.session if self.subject else None
+        return session is not None and session.id in self.bench.hosts.running
+
+    def _hint(self, edit: Edit) -> str:
+        if self.read_only:
+            return "Handing it to DSH…"
+        if edit.plan:
+            return edit.plan.brief(self.options.replay)
+        if edit.reply:
+            return "Blank text restores the original"
+        if command := command_in(Draft("", self.document[0].strip(), self.attachments)):
+            return f"Runs DSH's /{command.name}, if it has one"
+        return "The running turn gets it at its next step" if self._steers else "Enter adds a line"
+
+    def describe(self) -> None:
+        """Say in the borders what submitting would do."""
+        if (edit := self.subject) is None:
+            return
+        facts = [edit.title, (self.options.model or "").rpartition("/")[2], self.options.effort]
+        facts += [count(len(self.attachments), "attachment")] if self.attachments else []
+        title, hint = " · ".join(filter(None, facts)), self._hint(edit)
+        if self._described != (described := (title, hint, edit.ways(self._steers))):
+            self._described = described
+            self.border_title, self.border_subtitle = label(title), label(hint)
+            self.refresh_bindings()
 
     def shut(self) -> None:
-        self.subject, self.display = None, False
+        self.subject, self.display, self._described = None, False, None
         self.workers.cancel_group(self, "host")
 
     def _draft(self, edit: Edit) -> Draft:
         # The widget normalises line ends, so untouched text is taken from where it came.
-        return edit.draft if self.text == self._loaded else replace(edit.draft, text=self.text)
+        text = edit.draft.text if self.text == self._loaded else self.text
+        return replace(edit.draft, text=text, attachments=self.attachments)
 
     def save(self) -> bool:
         """Put the draft on disk, and return whether that worked."""
-        if self.subject is None or self.read_only:
+        if (edit := self.subject) is None or self.read_only:
             return True
-        draft = self._draft(self.subject)
-        # A waiting draft may be nothing but an image, and is dropped only by emptying its text.
-        waits = draft is self.subject.draft and draft.attachments and self.subject.plan is None
-        try:
-            if not waits and typed(draft.text) in ("", typed(self.subject.plain)):
-                self._bench.drafts.discard(draft)
+        draft = self._draft(edit)
+        with self._home.reporting():
+            if typed(draft.text) in ("", typed(edit.plain)) and draft.attachments == edit.attached:
+                self.bench.drafts.discard(draft)
             else:
-                self._bench.drafts.save(draft)
-        except UserError as error:
-            self.post_message(self.Failed(error))
-            return False
-        return True
+                self.bench.drafts.save(draft)
+            return True
+        return False
 
     def on_text_area_changed(self) -> None:
         def save() -> None:
             self._saving = None
             self.save()
 
+        self.describe()
         self._saving = self._saving or self.set_timer(_SAVE_SECONDS, save)
 
     def on_unmount(self) -> None:
@@ -151,7 +174,9 @@ class Editor(TextArea):
         if self.read_only:
             return False
         if action == "submit":
-            return edit is not None and parameters[0] in edit.ways
+            return edit is not None and parameters[0] in edit.ways(self._steers)
+        if action == "options":
+            return edit is not None and edit.reply is None
         return action != "replay" or bool(edit and edit.plan and edit.plan.later)
 
     def action_submit(self, way: str) -> None:
@@ -161,15 +186,19 @@ class Editor(TextArea):
             if draft.text != self.subject.plain:
                 draft = replace(draft, text=typed(draft.text))
             self.wait(True)
-            self.post_message(self.Submitted(way, self.subject, draft, self._replay))
+            self.post_message(self.Submitted(way, self.subject, draft, self.options))
 
     def action_close(self) -> None:
         if self.save():
             self.post_message(self.Left())
 
     def action_replay(self) -> None:
-        self._replay = not self._replay
-        self.wait(False)
+        self.options = dataclasses.replace(self.options, replay=not self.options.replay)
+        self.describe()
+
+    def action_options(self) -> None:
+        if self.subject:
+            self.run_worker(OptionsMenu(self, self.subject).show())
 
     def _set(self, text: str) -> None:
         """Replace all the text, in a way that ctrl+z undoes."""
@@ -178,17 +207,15 @@ class Editor(TextArea):
 
     def action_reset(self) -> None:
         if self.subject:
+            self.attachments = self.subject.attached
             self._set(self.subject.plain)
 
     async def action_external(self) -> None:
         from dsh_tui.ui.external import edit_outside
 
-        if not self.save():
-            return
-        try:
-            self._set(await edit_outside(self.app, self.text))
-        except UserError as error:
-            self.post_message(self.Failed(error))
+        if self.save():
+            with self._home.reporting():
+                self._set(await edit_outside(self.app, self.text))
 
     def action_page(self, by: int) -> None:
         (self.action_cursor_page_down if by > 0 else self.action_cursor_page_up)()

@@ -4,36 +4,49 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 
-from dsh_tui.actions import rerun
+from dsh_tui.actions import carry_on
+from dsh_tui.actions.prompts import edit_of, read_prompt
+from dsh_tui.actions.rewrite import require_enabled
 from dsh_tui.actions.workbench import Workbench
 from dsh_tui.errors import UserError
+from dsh_tui.log.events import Block, Route
 from dsh_tui.model.plan import Plan, find_target, plan_from
 from dsh_tui.model.session import OPEN, Said, Session, Turn
 from dsh_tui.model.transcript import Reply
-from dsh_tui.store.drafts import Draft, for_reply, for_session
+from dsh_tui.store.drafts import Draft, for_new_session, for_reply, for_session
 from dsh_tui.store.family import Family
-from dsh_tui.text import count, one_line
+from dsh_tui.text import one_line
 
 
 @dataclass(frozen=True)
 class Edit:
-    session: Session
+    session: Session | None
+    """None for the first prompt of a new session."""
+    cwd: str | None
     title: str
     draft: Draft
     """What the editor starts with."""
-    plain: str
+    plain: str = ""
     """The text that is not worth keeping as a draft, because it is kept already."""
+    attached: tuple[Block, ...] = ()
+    """The same, of attachments."""
     plan: Plan | None = None
     reply: Reply | None = None
 
-    @property
-    def ways(self) -> tuple[str, ...]:
-        """How the text can be submitted."""
-        return ("branch", "truncate") if self.plan else ("rewrite",) if self.reply else ("send",)
+    def ways(self, running: bool) -> tuple[str, ...]:
+        """Return how the text can be submitted."""
+        if self.plan or self.reply:
+            return ("branch", "truncate", "park") if self.plan else ("rewrite",)
+        return ("steer" if running else "send", "new") if self.session else ("start",)
 
     @property
     def message(self) -> str:
         return self.plan.target.said.id if self.plan else self.reply.id if self.reply else ""
+
+    @property
+    def route(self) -> Route | None:
+        """The model that runs it, unless another is chosen."""
+        return self.plan.turn.route if self.plan else self.session.route if self.session else None
 
 
 def _chosen(turn: Turn | None, kind: str, message: str) -> Said:
@@ -53,25 +66,27 @@ def plan_at(session: Session, turn: Turn | None, message: str = "") -> Plan:
 
 
 def of_prompt(bench: Workbench, family: Family, plan: Plan) -> Edit:
-    old = rerun.edit_of(rerun.read_prompt(family, plan.session, plan.target), None)
+    old = edit_of(read_prompt(family, plan.session, plan.target), None)
     saved = bench.drafts.latest(old.target, [plan.session])
-    title = f"Editing turn {plan.turn.number}{' · your draft' if saved else ''}{_attached(old)}"
-    return Edit(plan.session, title, saved or old, old.text, plan=plan)
+    title = f"Editing turn {plan.turn.number}{' · your draft' if saved else ''}"
+    cwd = plan.session.header.cwd
+    return Edit(plan.session, cwd, title, saved or old, old.text, old.attachments, plan)
 
 
 def of_reply(
     bench: Workbench, family: Family, session: Session, turn: Turn | None, message: str
 ) -> Edit:
     said = _chosen(turn, "reply", message)
+    require_enabled(bench)
     assert turn is not None
     reply = next(each for each in family.transcript(session.id, turn).replies if each.id == said.id)
     old = Draft(
         for_reply(session.id, reply.id),
-        bench.rewrites.in_force(session.id).get(reply.id, reply.text),
+        bench.rewrites.texts(session.id).get(reply.id, reply.text),
     )
     saved = bench.drafts.latest(old.target, ())
     title = f"Rewriting the reply of turn {turn.number}{' · your draft' if saved else ''}"
-    return Edit(session, title, saved or old, old.text, reply=reply)
+    return Edit(session, None, title, saved or old, old.text, reply=reply)
 
 
 def of_next(bench: Workbench, session: Session) -> Edit:
@@ -79,9 +94,11 @@ def of_next(bench: Workbench, session: Session) -> Edit:
     waiting = [draft for draft in bench.drafts.unsent([session]) if draft.target == target]
     draft = waiting[0] if waiting else Draft(target, "")
     more = f" · draft 1 of {len(waiting)}, ^l drops it" if waiting[1:] else ""
-    title = f"New prompt to {one_line(session.label, 28)}{more}{_attached(draft)}"
-    return Edit(session, title, draft, "")
+    title = f"New prompt to {one_line(session.label, 28)}{more}"
+    return Edit(session, session.header.cwd, title, draft)
 
 
-def _attached(draft: Draft) -> str:
-    return f" · {count(len(draft.attachments), 'attachment')}" if draft.attachments else ""
+def of_new(bench: Workbench, cwd: str) -> Edit:
+    target = for_new_session(cwd)
+    draft = bench.drafts.latest(target, carry_on.begun(bench)) or Draft(target, "")
+    return Edit(None, cwd, f"New session in {one_line(cwd)}", draft)

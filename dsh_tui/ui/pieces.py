@@ -5,15 +5,15 @@ from __future__ import annotations
 import contextlib
 import difflib
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import PurePath
 from typing import Literal, NamedTuple
 
 from dsh_tui import codec
-from dsh_tui.actions.rewrite import effect_of
+from dsh_tui.actions.rewrite import EFFECTS, Overlays, effect_of
 from dsh_tui.host.protocol import Stream
-from dsh_tui.log.events import Fault
+from dsh_tui.log.events import Fault, Message
 from dsh_tui.model import tools
 from dsh_tui.model.listing import Summary
 from dsh_tui.model.origins import OURS, Origin
@@ -47,6 +47,7 @@ _ORIGINS = {
     "replay": "Replayed from here",
     "reply-edit": "Reply written by hand",
     "cut": "Rerun in place",
+    "revive": "Revived",
     "rescue": "Rescued",
     "side": "A side conversation",
     "fork": "Forked",
@@ -77,9 +78,11 @@ class Shown:
 
     turn: Turn
     body: Transcript
-    rewrites: Mapping[str, str] = field(default_factory=dict)
+    overlays: Overlays = field(default_factory=Overlays)
     running: bool = False
     stream: Stream | None = None
+    queued: Sequence[Message] = ()
+    """The prompts that wait behind a running turn."""
     editing: str = ""
     """The message whose text is in the editor."""
     origin: Origin | None = None
@@ -147,6 +150,9 @@ class Layout:
                     added[0] = added[0]._replace(spaced=True)
                 pieces += added
         pieces += self._unfinished()
+        for message in what.queued if what.running else ():
+            pieces.append(_line(("You", "user"), (" · waiting for DSH", "muted"), spaced=True))
+            pieces += _text(Piece("prose", style="muted"), one_line(message.text, 400))
         if injected and not what.running:
             pieces += self._context(injected)
         # A blank line sets each speaker apart, but none stands at the top.
@@ -167,7 +173,7 @@ class Layout:
                 rows += 2 + min(_PROMPT_LINES + 1, self._rows(part.message.text))
             elif isinstance(part, Reply):
                 rows += 2 + self._rows(part.text)
-                work |= set() if part.id in what.rewrites else {index}
+                work |= set() if part.id in what.overlays.rewrites else {index}
             elif isinstance(part, ToolCall) and what.subagents_of(part):
                 rows += 2
             elif isinstance(part, Reasoning | ToolCall):
@@ -264,22 +270,28 @@ class Layout:
             yield _line((f"+ {one_line(attachment_name(block))}", "accent"), message=message.id)
 
     def _reply(self, reply: Reply, fold: str) -> Iterator[Piece]:
-        rewrite = self._what.rewrites.get(reply.id)
-        note = ("" if rewrite is None else " · rewritten", "warning")
-        yield _line(("Assistant", "assistant"), note, message=reply.id, spaced=True)
-        if rewrite is None:
-            yield from _text(Piece("markdown", message=reply.id), reply.text)
+        overlays = self._what.overlays
+        rewrite, note = overlays.rewrites.get(reply.id), ""
+        if rewrite:
+            note = " · rewritten" if rewrite.applied else " · annotated"
+            note += f" by {rewrite.by}" if rewrite.by else ""
+        yield _line(("Assistant", "assistant"), (note, "warning"), message=reply.id, spaced=True)
+        if rewrite is None or not overlays.card:
+            text = rewrite.text if rewrite and rewrite.applied else reply.text
+            yield from _text(Piece("markdown", message=reply.id), text)
             return
         state = next(said.state for said in self._what.turn.replies if said.id == reply.id)
         card = Piece("markdown", margin=_CARD, message=reply.id)
-        yield from _text(card, rewrite)
+        yield from _text(card, rewrite.text)
         mark, is_open = self._mark(fold)
         about = "  W restores it" + ("" if is_open else f" · {one_line(reply.text)}")
         spans = (mark, ("Original", "bold"), (about, "muted"))
         yield card._replace(kind="line", spans=spans, fold=fold, spaced=True)
         if is_open:
             yield from _text(card._replace(margin=("┃   ", "warning"), fold=fold), reply.text)
-        yield card._replace(kind="prose", style="muted", text=effect_of(state))
+        effect = effect_of(rewrite, state, overlays.connected)
+        text = EFFECTS[effect] + (" C connects it." if effect == "not-connected" else "")
+        yield card._replace(kind="prose", style="muted", text=text)
 
     def _call(self, call: ToolCall, fold: str) -> Iterator[Piece]:
         arguments = tools.arguments_of(call.arguments)

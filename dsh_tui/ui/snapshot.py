@@ -2,11 +2,14 @@
 
 from __future__ import annotations
 
+import contextlib
 from collections.abc import Mapping
 from dataclasses import dataclass
 
+from dsh_tui.actions.rewrite import Overlays, overlays
 from dsh_tui.actions.workbench import Workbench
 from dsh_tui.errors import UserError
+from dsh_tui.host.connection import patch_file
 from dsh_tui.model.lanes import Row, lay_out
 from dsh_tui.model.session import Session
 from dsh_tui.model.tree import Tree
@@ -21,15 +24,19 @@ from dsh_tui.store.pulse import Pulse
 class Snapshot:
     tree: Tree
     rows: list[Row]
-    rewrites: Mapping[str, Mapping[str, str]]
-    """By session, then by message."""
-    trouble: str
-    """Why some rewrites could not be read."""
+    overlays: Mapping[str, Overlays]
+    """By session."""
     drafts: frozenset[str]
     """What has a draft."""
     held: frozenset[str]
+    hidden: frozenset[str] = frozenset()
+    """The hidden sessions, which are in the tree only on request."""
     whole: bool = True
     """False while it holds only the end of one session."""
+
+    @property
+    def trouble(self) -> str:
+        return next((each.trouble for each in self.overlays.values() if each.trouble), "")
 
 
 class Watch:
@@ -39,8 +46,23 @@ class Watch:
         self._last: Snapshot | None = None
         self._sessions: list[Session] = []
         self._stores: object = None
+        self._count = 0
         self._held: frozenset[str] = frozenset()
         self._pulse = Pulse(lambda: [family.project])
+        self.hidden_too = family.named in self._hidden()
+
+    def _hidden(self) -> frozenset[str]:
+        # If the file cannot be read nothing is hidden, and hiding says why.
+        with contextlib.suppress(UserError):
+            return self._bench.hidden.all()
+        return frozenset()
+
+    def _stamps(self) -> object:
+        bench = self._bench
+        paths = [bench.drafts.directory, bench.places.ours, bench.places.edits]
+        with contextlib.suppress(UserError):
+            paths.append(bench.rewrites.directory)
+        return [stamp_of(path) for path in (*paths, patch_file(bench.places))]
 
     def glimpse(self) -> Snapshot | None:
         """Return the end of the session that was asked for, if its whole is slow to read."""
@@ -48,16 +70,8 @@ class Watch:
         if session is None:
             return None
         tree, held = Tree([session]), frozenset(locks.held(self._family.paths))
-        return Snapshot(tree, lay_out(tree), *self._rewrites([session]), frozenset(), held, False)
-
-    def _rewrites(self, sessions: list[Session]) -> tuple[dict[str, dict[str, str]], str]:
-        rewrites, trouble = {}, ""
-        for session in sessions:
-            try:
-                rewrites[session.id] = self._bench.rewrites.in_force(session.id)
-            except UserError as error:
-                rewrites[session.id], trouble = {}, error.message
-        return rewrites, trouble
+        shown = {session.id: overlays(self._bench, session.id)}
+        return Snapshot(tree, lay_out(tree), shown, frozenset(), held, whole=False)
 
     def poll(self, thorough: bool = False) -> Snapshot | None:
         """Return a new snapshot if anything has changed."""
@@ -66,8 +80,10 @@ class Watch:
             with self._pulse.looking():
                 family.look_nearby()
                 self._held = frozenset(locks.held(family.paths))
-        sessions = family.sessions()
-        stores = [stamp_of(store.directory) for store in (bench.rewrites, bench.drafts)]
+        stores, everyone = self._stamps(), family.sessions()
+        known = last and stores == self._stores and len(everyone) == self._count and not thorough
+        hidden = last.hidden if last and known else self._hidden() & family.paths.keys()
+        sessions = [s for s in everyone if self.hidden_too or s.id not in hidden] or everyone
         same_logs = list(map(id, sessions)) == list(map(id, self._sessions))
         if (
             last
@@ -76,15 +92,16 @@ class Watch:
             and not thorough
         ):
             return None
-        self._sessions, self._stores = sessions, stores
+        self._sessions, self._stores, self._count = sessions, stores, len(everyone)
         tree = (
             last.tree if last and same_logs else Tree(sessions, bench.notes.origins(family.paths))
         )
         self._last = Snapshot(
             tree,
             last.rows if last and same_logs else lay_out(tree),
-            *self._rewrites(sessions),
+            {session.id: overlays(bench, session.id) for session in sessions},
             frozenset(draft.target for draft in bench.drafts.unsent(sessions)),
             self._held,
+            frozenset(hidden),
         )
         return self._last

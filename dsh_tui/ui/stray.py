@@ -11,7 +11,15 @@ from textual.message import Message
 
 _PAUSE_SECONDS = 0.8
 _HARMLESS = frozenset("hjklgG[] ?")
+_BURST = 24
+_CONTROL = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\x7f]")
 _ESCAPE = re.compile(r"\x1b(?:\[[0-?]*[ -/]*[@-~])?")
+
+
+def _is_unbracketed_paste(data: str) -> bool:
+    """Nobody types several lines between two reads, even on a slow link."""
+    several = len(data) > _BURST and data.count("\r") + data.count("\n") > 1
+    return several and not _CONTROL.search(data)
 
 
 class StrayTyping:
@@ -34,14 +42,21 @@ class StrayTyping:
 
 
 class PasteParser(XTermParser):
-    """Takes the escape sequences out of a paste, which Textual would turn into key presses."""
+    """Makes one event of a paste, bracketed or not, with none of it taken as a key."""
 
     _seen = ""
     _paste: list[str] | None = None
+    _after_cr = False
 
     def feed(self, data: str) -> Iterable[Message]:
         if not data:
             yield from super().feed(data)
+        if self._paste is None:
+            # A terminal that does not bracket a paste may still send its CRLF in two reads.
+            joined, self._after_cr = self._after_cr, data.endswith("\r")
+            data = data.removeprefix("\n") if joined else data
+            if _is_unbracketed_paste(data):
+                data = BRACKETED_PASTE_START + data + BRACKETED_PASTE_END
         while data:
             marker = BRACKETED_PASTE_START if self._paste is None else BRACKETED_PASTE_END
             # A marker may be split between two reads.

@@ -3,26 +3,71 @@
 from __future__ import annotations
 
 import asyncio
-from collections.abc import Awaitable
+from collections.abc import Awaitable, Callable
+from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from textual.content import Content
 
-from dsh_tui.actions import checks, rerun
+from dsh_tui.actions import carry_on, checks, rerun
+from dsh_tui.actions.choices import USUAL, Options
 from dsh_tui.actions.execute import Running
-from dsh_tui.actions.rescue import Rescue, rescue
+from dsh_tui.actions.prompts import edit_of, read_prompt, require_prompt
 from dsh_tui.actions.rewrite import rewrite
 from dsh_tui.errors import UserError
 from dsh_tui.model.plan import Plan, find_target, plan_from, require_in_context
 from dsh_tui.store.drafts import Draft
 from dsh_tui.text import one_line
-from dsh_tui.ui.base import topmost
+from dsh_tui.ui.base import MainScreen, topmost
 from dsh_tui.ui.dialogs import Confirm
-from dsh_tui.ui.edits import Edit
+from dsh_tui.ui.editor import Editor
 from dsh_tui.ui.ink import label
+from dsh_tui.ui.managing import connect_now
 
 if TYPE_CHECKING:
     from dsh_tui.ui.conversation import ConversationScreen
+
+Arrive = Callable[[str, str], Awaitable[None]]
+"""Shows a session, at the turn of a prompt if one is named."""
+
+
+async def _see_through(
+    screen: MainScreen, start: Awaitable[Running | None], arrive: Arrive, stay: Callable[[], None]
+) -> None:
+    """`stay` is called in place of `arrive` if nothing was changed."""
+    app, running = screen.app, None
+    try:
+        if (running := await start) is None:
+            return stay()
+        job = running.job
+        await arrive(job.session, job.prompts[0].id if job.prompts else "")
+        topmost(app).notice.say(" ".join(running.notes))
+        if running.is_command and job.command:
+            topmost(app).notice.say(f"Running /{job.command.name}…")
+            topmost(app).notice.say(f"/{job.command.name}: {await running.finish() or 'done'}")
+        else:
+            await running.finish()
+    except UserError as error:
+        if running is None:
+            await arrive(str(error.facts["session"]), "") if error.facts else stay()
+        topmost(app).notice.say(error.message, "warning" if error.code == "stopped" else "error")
+    return None
+
+
+async def see_through_elsewhere(
+    screen: MainScreen, editor: Editor, start: Awaitable[Running], close: Callable[[], None]
+) -> None:
+    """See a run through that begins a conversation of its own."""
+    from dsh_tui.ui.conversation import ConversationScreen
+
+    app, bench = screen.app, screen.bench
+
+    async def arrive(session_id: str, _: str) -> None:
+        family = await asyncio.to_thread(bench.family, session_id)
+        close()
+        await app.push_screen(ConversationScreen(bench, family))
+
+    await _see_through(screen, start, arrive, lambda: editor.wait(False))
 
 
 class Submitter:
@@ -31,106 +76,102 @@ class Submitter:
         self._bench, self._family = screen.bench, screen.family
         self._retrying = False
 
-    def submit(self, way: str, edit: Edit, draft: Draft, replay: bool) -> None:
+    def submit(self, asked: Editor.Submitted) -> None:
+        screen, editor = self._screen, self._screen.editor
+
+        async def arrive(session_id: str, prompt_id: str) -> None:
+            screen.close_editor()
+            await screen.reveal(session_id, prompt_id)
+
+        if asked.edit.reply:
+            work = self._rewrite(asked)
+        elif asked.way == "new":
+            start = carry_on.start(self._bench, asked.edit.cwd or "", asked.draft, asked.options)
+            work = see_through_elsewhere(screen, editor, start, screen.close_editor)
+        else:
+            work = _see_through(screen, self._start(asked), arrive, lambda: editor.wait(False))
         # The app's worker, not the screen's: a run outlives a return to the list.
-        self._screen.app.run_worker(self._submit(way, edit, draft, replay))
+        screen.app.run_worker(work)
 
     def retry(self, plan: Plan) -> None:
-        original = rerun.read_prompt(self._family, plan.session, plan.target)
+        screen, original = self._screen, read_prompt(self._family, plan.session, plan.target)
 
         async def start() -> Running:
             try:
-                return await self._branch(plan, rerun.edit_of(original, None), replay=False)
+                return await self._branch(plan, edit_of(original, None), USUAL)
             finally:
                 self._retrying = False
 
         if not self._retrying:
             self._retrying = True
-            self._screen.notice.say(f"Retrying turn {plan.turn.number} on a new branch…")
-            self._screen.app.run_worker(self._see_through(start(), editing=False))
+            screen.notice.say(f"Retrying turn {plan.turn.number} on a new branch…")
+            screen.app.run_worker(_see_through(screen, start(), screen.reveal, lambda: None))
 
-    def rescue(self, plan: Rescue) -> None:
-        screen = self._screen
-
-        async def carry_out() -> None:
-            hints = {"y": "Make the new session", "n": "Not now"}
-            dialog = Confirm("Rescue this session?", label("\n".join(plan.notes())), hints)
-            if await screen.app.push_screen_wait(dialog):
-                screen.notice.say("Rescuing…")
-                with screen.reporting():
-                    await self._arrive(False, await rescue(self._bench, self._family, plan))
-                    screen.notice.say("Rescued. i sends the new session a prompt.")
-
-        screen.app.run_worker(carry_out())
-
-    async def _submit(self, way: str, edit: Edit, draft: Draft, replay: bool) -> None:
-        if edit.reply:
-            await self._rewrite(edit, draft)
-        else:
-            await self._see_through(self._start(way, edit, draft, replay), editing=True)
-
-    async def _rewrite(self, edit: Edit, draft: Draft) -> None:
+    async def _rewrite(self, asked: Editor.Submitted) -> None:
+        screen, edit = self._screen, asked.edit
         assert edit.reply
-        screen = self._screen
+        assert edit.session
         with screen.reporting():
-            saved = rewrite(self._bench, edit.session.id, edit.reply, draft.text)
-            self._bench.drafts.discard(draft)
+            saved = rewrite(self._bench, edit.session.id, edit.reply, asked.draft.text)
+            self._bench.drafts.discard(asked.draft)
             screen.close_editor()
             await screen.reload()
             done = "Rewritten. The log keeps the original, and files are as they were."
             screen.notice.say(done if saved else "The reply is the original.")
         screen.editor.wait(False)
 
-    async def _start(self, way: str, edit: Edit, draft: Draft, replay: bool) -> Running | None:
-        # The session may have moved on while the editor was open.
-        session = await asyncio.to_thread(self._family.session, edit.session.id)
-        if edit.plan is None:
-            return await rerun.send(self._bench, self._family, session, draft)
-        if way == "branch":
-            # What is replayed is what the editor's line said would be.
-            return await self._branch(edit.plan, draft, replay)
-        plan = plan_from(session, find_target(session, "prompt", None, edit.message))
-        checks.require_prompt(draft)
-        require_in_context(plan)
-        await checks.require_writable(self._bench, self._family, session)
-        if not await self._screen.app.push_screen_wait(_confirmation(plan, replay)):
-            return None
-        running = await rerun.truncate(self._bench, self._family, plan, draft, replay=replay)
-        running.notes.insert(0, f"Truncated: {plan.brief(replay)}.")
-        return running
-
-    async def _branch(self, plan: Plan, draft: Draft, replay: bool) -> Running:
-        running = await rerun.branch(self._bench, self._family, plan, draft, replay=replay)
-        running.notes[:0] = [f"Branched from turn {plan.turn.number}.", *plan.leftovers()]
-        return running
-
-    async def _see_through(self, start: Awaitable[Running | None], editing: bool) -> None:
-        screen, app = self._screen, self._screen.app
+    async def _start(self, asked: Editor.Submitted) -> Running | None:
         try:
-            running = await start
-            if running is None:
-                screen.editor.wait(False)
-                return
-            await self._arrive(editing, running.job.session, running.job.prompts[0].id)
-            editing = False
-            screen.notice.say(" ".join(running.notes))
-            await running.finish()
+            return await self._attempt(asked)
         except UserError as error:
-            if editing and error.facts:
-                await self._arrive(editing, str(error.facts["session"]))
-            elif editing:
-                screen.editor.wait(False)
-            topmost(app).notice.say(
-                error.message, "warning" if error.code == "stopped" else "error"
-            )
+            if error.facts or error.code not in ("held", "unproven"):
+                raise
+            app, plan, held = self._screen.app, asked.edit.plan, error.code == "held"
+            hints = {"b": "Branch instead"} if plan else {}
+            hints |= {"c": "Connect to it"} if held else {}
+            why = _HELD if held else error.message
+            title = "Another DSH has this session open" if held else "Cannot truncate here"
+            dialog = Confirm(title, label(why), hints | {"n": "Keep editing"})
+            match await app.push_screen_wait(dialog):
+                case "b" if plan:
+                    return await self._branch(plan, asked.draft, asked.options)
+                case "c" if await connect_now(app, self._bench):
+                    return await self._attempt(asked)
+            return None
 
-    async def _arrive(self, editing: bool, session_id: str, prompt_id: str = "") -> None:
-        screen = self._screen
-        if editing:
-            screen.close_editor()
-        # An editor that was opened meanwhile keeps its turn in view.
-        if screen.is_attached and not screen.typing:
-            await screen.reveal(session_id, prompt_id)
+    async def _attempt(self, asked: Editor.Submitted) -> Running | None:
+        bench, family, edit = self._bench, self._family, asked.edit
+        draft, options = asked.draft, asked.options
+        assert edit.session
+        if edit.plan and asked.way != "truncate":
+            # What is replayed is what the editor's line said would be.
+            return await self._branch(edit.plan, draft, replace(options, send=asked.way != "park"))
+        # The session may have moved on while the editor was open.
+        session = await asyncio.to_thread(family.session, edit.session.id)
+        if edit.plan is None:
+            return await carry_on.send(bench, family, session, draft, options, steer=True)
+        plan = plan_from(session, find_target(session, "prompt", None, edit.message))
+        require_prompt(draft)
+        require_in_context(plan)
+        await checks.require_writable(bench, family, session)
+        if not await self._screen.app.push_screen_wait(_confirmation(plan, options.replay)):
+            return None
+        running = await rerun.truncate(bench, family, plan, draft, options)
+        running.notes.insert(0, f"Truncated: {plan.brief(options.replay)}. u goes back.")
+        return running
+
+    async def _branch(self, plan: Plan, draft: Draft, options: Options) -> Running:
+        running = await rerun.branch(self._bench, self._family, plan, draft, options)
+        waits = "" if options.send else " Your text waits: i opens it."
+        running.notes[:0] = [f"Branched from turn {plan.turn.number}.{waits}", *plan.leftovers()]
+        return running
+
+
+_HELD = (
+    "Only the DSH that has a session open can write to it, and it keeps the session until it "
+    "ends.\n\nConnecting adds one line to DSH's patch file, so that dsh-tui can work through "
+    "that DSH. It needs no restart, and C takes it out again."
+)
 
 
 def _confirmation(plan: Plan, replay: bool) -> Confirm:

@@ -36,8 +36,10 @@ class TreeView(Rows):
 
     def __init__(self, current: str) -> None:
         super().__init__()
-        self.snapshot = Snapshot(Tree([]), [], {}, "", frozenset(), frozenset(), whole=False)
+        self.snapshot = Snapshot(Tree([]), [], {}, frozenset(), frozenset(), whole=False)
         self.runs: Mapping[str, Run] = {}
+        self.connected = False
+        """Whether a session that the user's own DSH holds can be reached through it."""
         self.current = current
         self._rows: list[Row] = []
         self._folded: set[str] = set()
@@ -62,9 +64,16 @@ class TreeView(Rows):
     def take(self, snapshot: Snapshot) -> None:
         """Show a newer state with the cursor on the same turn, or at first on the last."""
         tree = snapshot.tree
+        before = self.node if self._rows else None
+        wanted = tree.nodes.get(before.id) if before else None
         if self.current not in tree.sessions:
-            self.current = next(iter(tree.sessions))
-        wanted = tree.nodes.get(self.node.id) if self._rows else None
+            # The session was hidden or deleted: go to one that shares the most with it.
+            near = (tree.nodes[node.id] for node in ancestry(before) if node.id in tree.nodes)
+            self.current = next(key for node in (*near, *tree.roots) for key in _holders(node))
+        run = self.runs.get(self.current)
+        if run and run.total > 1 and before is self.snapshot.tree.heads.get(self.current):
+            # A cursor that watches a replay goes along with it.
+            wanted = None
         fault = self.fault if wanted else None
         self.snapshot = snapshot
         self.select(wanted or tree.heads[self.current], fault=fault)
@@ -90,6 +99,8 @@ class TreeView(Rows):
             self.refresh()
         branches = len(tree.sessions)
         title = one_line(session.label) + (f" · {branches} branches" if branches > 1 else "")
+        hidden = len(self.snapshot.hidden - tree.sessions.keys())
+        title += f" · {hidden} hidden" if hidden else ""
         title = f"Subagent {short_id(session.id)} · {title}" if session.header.subagent else title
         self.retitle(title if self.snapshot.whole else "Reading the earlier turns…")
         super().cursor_moved()
@@ -141,7 +152,7 @@ class TreeView(Rows):
         tags = list(self._tags(row, session, turn))
         if node.ends and len(tree.sessions) > 1:
             name = _clipped(node.ends.label, max(14, room * 2 // 5 - _dotted(tags).cell_len))
-            tags.append((name, "user" if node.ends is self.session else "muted"))
+            tags.append((f"* {name}", "user") if node.ends is self.session else (name, "muted"))
         right = _dotted(tags)
         if turn and (latest := self._arriving(session, turn)):
             space = width - right.cell_len - 5
@@ -170,7 +181,9 @@ class TreeView(Rows):
         if turn:
             targets += [for_prompt(prompt.id) for prompt in turn.prompts]
             targets += [for_reply(session.id, reply.id) for reply in turn.replies]
-            if any(reply.id in self.snapshot.rewrites[session.id] for reply in turn.replies):
+            if any(
+                reply.id in self.snapshot.overlays[session.id].rewrites for reply in turn.replies
+            ):
                 yield "rewritten", "warning"
             if turn.state != "active":
                 yield turn.state, "muted"
@@ -178,10 +191,16 @@ class TreeView(Rows):
                 yield outcome
         if not drafts.isdisjoint(targets):
             yield "draft", "warning"
-        if ends and not self.is_live(ends):
+        if ends and ends.id in self.snapshot.hidden:
+            yield "hidden", "muted"
+        if ends and (run := self.runs.get(ends.id)) and run.running:
+            # Between the turns of a replay, and in a slash command, no turn is open.
+            if run.replay or not ends.is_open:
+                yield run.replay or "live", "accent"
+        elif ends and not self.is_live(ends):
             if ends.id in self.runs and not ends.is_open:
                 yield "jobs", "accent"
-            elif ends.id in self.snapshot.held and ends.id not in self.runs:
+            elif ends.id in self.snapshot.held and ends.id not in self.runs and not self.connected:
                 yield "held", "muted"
 
     def _outcome(self, session: Session, turn: Turn) -> Span | None:
@@ -198,6 +217,10 @@ class TreeView(Rows):
         if run and run.stream and (turn.outcome, turn.number) == (OPEN, run.stream.turn):
             return " ".join(shown(run.stream.text[-200:]).translate(_NO_MARKUP).split())
         return ""
+
+
+def _holders(node: Node) -> list[str]:
+    return [node.ends.id] if node.ends else list(node.copies)
 
 
 def _dotted(tags: list[Span]) -> Text:

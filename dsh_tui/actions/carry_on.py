@@ -1,0 +1,111 @@
+"""Going on at the end: a prompt, steering, a slash command, a new session, a stop, a title."""
+
+from __future__ import annotations
+
+import contextlib
+import re
+from collections.abc import Iterator
+
+import msgspec
+
+from dsh_tui.actions import checks
+from dsh_tui.actions.choices import USUAL, Options, chosen_route
+from dsh_tui.actions.execute import Running, carry_out, execute, shelve
+from dsh_tui.actions.prompts import hand_over, read_prompt
+from dsh_tui.actions.proof import require_proof
+from dsh_tui.actions.rerun import cut_of
+from dsh_tui.actions.workbench import Workbench
+from dsh_tui.errors import UserError
+from dsh_tui.host.protocol import Command, Job, Progress
+from dsh_tui.model.plan import TITLE_BYTES, fruitless
+from dsh_tui.model.session import Session
+from dsh_tui.store import locks
+from dsh_tui.store.drafts import Draft, for_new_session
+from dsh_tui.store.family import Family
+from dsh_tui.text import typed
+
+# A Chinese input method types the slash in full width.
+_COMMAND = re.compile(r"[/／]([A-Za-z][A-Za-z0-9_-]*)(?:\s(.*))?", re.DOTALL)
+
+
+def command_in(draft: Draft) -> Command | None:
+    found = None if draft.attachments else _COMMAND.fullmatch(draft.text)
+    return Command(found[1].lower(), f" {found[2]}" if found[2] else "") if found else None
+
+
+async def send(
+    bench: Workbench,
+    family: Family,
+    session: Session,
+    draft: Draft,
+    options: Options = USUAL,
+    *,
+    steer: bool = False,
+    literal: bool = False,
+) -> Running:
+    """Run a new prompt or a slash command. With `steer`, a prompt joins a turn that is running."""
+    job = Job(session.id, prompts=[hand_over(bench, draft)])
+    job.command = None if literal else command_in(draft)
+    # The model of a turn that is running cannot be changed.
+    job.steer = steer and not (options.model or options.effort)
+    await checks.require_writable(bench, family, session, running_too=job.steer)
+    async with bench.hosts.hold(session.id) as host:
+        job.model = await chosen_route(host, options, session.route)
+        failed = fruitless(session) if session.id not in bench.hosts.running else None
+        if failed and read_prompt(family, session, failed).text == draft.text:
+            # The same words go in place of the attempt that failed, or the model would get both.
+            with contextlib.suppress(UserError):
+                await require_proof(bench, host)
+                job.cut = cut_of(session, failed)
+        return await execute(bench, host, job, draft, session)
+
+
+async def start(bench: Workbench, cwd: str, draft: Draft, options: Options = USUAL) -> Running:
+    """Run the first prompt of a new session, with DSH's default preset and permissions."""
+    prompt = hand_over(bench, draft)
+    # Named for its prompt, so that `begun` can find it if this process dies.
+    job = Job(f"session-{prompt.id}", create={"cwd": cwd}, prompts=[prompt])
+    job.command = command_in(draft)
+    checks.require_directory(cwd)
+    async with bench.hosts.hold() as host:
+        job.model = await chosen_route(host, options, None)
+        return await execute(bench, host, job, draft, None)
+
+
+def begun(bench: Workbench) -> Iterator[Session]:
+    """Yield the sessions that drafts for a new session may have become."""
+    for draft in bench.drafts.all():
+        if draft.sent_as and draft.target.startswith(for_new_session("")):
+            with contextlib.suppress(UserError):
+                family = bench.family(f"session-{draft.sent_as}")
+                yield family.session(family.named)
+
+
+async def stop(bench: Workbench, family: Family, session_id: str) -> list[str] | None:
+    """Stop a session's run. Return what the user should be told, or None if there was no run."""
+    await bench.hosts.discover()
+    if host := bench.hosts.holder(session_id):
+        with contextlib.suppress(UserError):
+            # Only what is safe in the drafts is taken out of DSH's queue.
+            shelve(bench, session_id, family.session(session_id).queued)
+            answer = await host.call("stop", session=session_id, unqueue=True)
+            return shelve(bench, session_id, msgspec.convert(answer, Progress).unqueued)
+        await host.tell("stop", session=session_id)
+        return []
+    if locks.held({session_id: family.paths[session_id]}) and family.session(session_id).is_open:
+        message = "Another DSH is running this session. Stop it there, or run `dsh-tui connect`."
+        raise UserError("held", message)
+    return None
+
+
+async def rename(bench: Workbench, family: Family, session: Session, title: str) -> str:
+    """Have DSH give a session a title, and return the title as DSH keeps it."""
+    title = " ".join(typed(title).split())
+    if not title:
+        raise UserError("empty-text", "The title is empty.")
+    if (size := len(title.encode("utf-8", "replace"))) > TITLE_BYTES:
+        limit = f"{TITLE_BYTES} bytes, or {TITLE_BYTES // 3} Chinese characters"
+        raise UserError("text-too-large", f"A title can have {limit}, and this has {size} bytes.")
+    await checks.require_writable(bench, family, session, running_too=True)
+    async with bench.hosts.hold(session.id) as host:
+        return (await carry_out(host, Job(session.id, steer=True, title=title))).title

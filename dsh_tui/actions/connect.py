@@ -1,0 +1,54 @@
+"""Putting the bridge into the user's own DSH, and taking it out."""
+
+from __future__ import annotations
+
+import asyncio
+import time
+from typing import NamedTuple
+
+from dsh_tui.actions.workbench import Workbench
+from dsh_tui.errors import UserError
+from dsh_tui.host import connection
+from dsh_tui.host.client import Host
+
+_LOAD_SECONDS = 6
+"""A running DSH takes about two seconds to notice its patch file."""
+
+
+class Outcome(NamedTuple):
+    pids: list[int]
+    """The user's hosts that have the bridge now."""
+    message: str
+
+
+async def _theirs(bench: Workbench) -> list[Host]:
+    return [host for host in await bench.hosts.discover() if not host.about.private]
+
+
+async def connect(bench: Workbench, agent_tool: bool) -> Outcome:
+    places = bench.places
+    if not places.home.is_dir():
+        raise UserError("not-found", f"There is no DSH home at {places.home}. Pass --home.")
+    before, old = connection.status(places), await _theirs(bench)
+    await asyncio.to_thread(connection.install, places, agent_tool)
+    leaving = old if connection.status(places) != before else []
+    deadline = time.monotonic() + _LOAD_SECONDS
+    while not (hosts := [host for host in await _theirs(bench) if host not in leaving]):
+        if time.monotonic() > deadline:
+            return Outcome([], "Connected. No running DSH took the bridge; it will when it starts.")
+        await asyncio.sleep(0.1)
+    done = "Connected. Actions now go through your DSH, and rewrites apply on its web page too."
+    return Outcome([host.about.pid for host in hosts], " ".join([done, *bench.hosts.warnings()]))
+
+
+async def disconnect(bench: Workbench) -> Outcome:
+    was, hosts = connection.status(bench.places), await _theirs(bench)
+    if bench.places.home.is_dir():
+        await asyncio.to_thread(connection.uninstall, bench.places)
+    if hosts:
+        gone = [asyncio.ensure_future(host.closed()) for host in hosts]
+        await asyncio.wait(gone, timeout=_LOAD_SECONDS)
+    if pids := [host.about.pid for host in hosts if host.alive]:
+        return Outcome(pids, "Disconnected, but the DSH that is running has kept the bridge.")
+    done = "Disconnected. DSH's web page sends the original replies again."
+    return Outcome([], done if was.connected or hosts else "The bridge was not in your DSH.")

@@ -1,0 +1,118 @@
+"""Trying a cut in a throwaway home, before the first real one on a DSH that we have not tested.
+
+A marker that DSH accepts today and refuses after a restart would cost the user their session.
+"""
+
+from __future__ import annotations
+
+import contextlib
+import os
+import shlex
+import tempfile
+from pathlib import Path
+
+from msgspec import Struct
+
+from dsh_tui import __version__, codec
+from dsh_tui.actions.execute import carry_out
+from dsh_tui.actions.prompts import outgoing
+from dsh_tui.actions.workbench import Workbench
+from dsh_tui.errors import UserError
+from dsh_tui.host.client import Host
+from dsh_tui.host.connection import SOURCE
+from dsh_tui.host.protocol import Job
+from dsh_tui.log.events import Message
+from dsh_tui.model.origins import OUR_MARKER
+from dsh_tui.store import files
+from dsh_tui.store.dsh_config import PATCH_FILE
+from dsh_tui.store.layout import stamp_of
+from dsh_tui.store.places import Places, digest
+
+TESTED = frozenset({"0.2.1-rc.2"})
+_FORMAT = 1
+_SESSION = "session-proof"
+
+
+class _Verdict(Struct):
+    version: int
+    dsh: str
+    flaw: str
+
+
+def _record(bench: Workbench, host: Host) -> Path:
+    about = host.about
+    # A DSH that does not say its version is known by its files.
+    identity = about.version or [(part, stamp_of(part)) for part in about.command]
+    return bench.places.cache / "proofs" / f"{digest(repr((identity, __version__)))[:16]}.json"
+
+
+def _verdict(record: Path) -> _Verdict | None:
+    with contextlib.suppress(UserError):
+        return files.read(record, _Verdict, _FORMAT)
+    return None
+
+
+async def require_proof(bench: Workbench, host: Host) -> None:
+    if host.about.version in TESTED:
+        return
+    record, name = _record(bench, host), f"DSH {host.about.version}".strip()
+    if (verdict := _verdict(record)) is None:
+        bench.announce(f"Trying a truncation on {name} in a throwaway home first, just this once…")
+        try:
+            verdict = _Verdict(_FORMAT, host.about.version, await _flaw(bench, host))
+        except (UserError, OSError) as error:
+            # This says nothing of the version, so the next truncation tries again.
+            message = f"A truncation could not be tried out on {name} ({error}). Branch instead."
+            raise UserError("unproven", message) from error
+        with contextlib.suppress(UserError):
+            files.write(record, verdict)
+    if verdict.flaw:
+        message = f"A trial truncation failed on {name}: {verdict.flaw} Branch instead."
+        raise UserError("unproven", message)
+
+
+async def _flaw(bench: Workbench, host: Host) -> str:
+    """Cut, restart and go on. Return what went wrong, if anything did."""
+    with tempfile.TemporaryDirectory(prefix="dsh-proof-", ignore_cleanup_errors=True) as name:
+        root = files.absolute(name)
+        sent = root / "request.json"
+        stand_in = {"id": "proof", "name": str(SOURCE / "proof.mjs"), "config": {"file": str(sent)}}
+        files.write(root / "dsh" / PATCH_FILE, [{"insert": [stand_in]}])
+        environ = {
+            "PATH": bench.environ.get("PATH", os.defpath),
+            "HOME": str(root),
+            "DSH_TELEMETRY_DISABLED": "1",
+            "DEEPSEEK_API_KEY": "unused",
+            "DEEPSEEK_BASE_URL": "http://127.0.0.1:0",
+            # Not the user's command, which may be a wrapper that chooses a home of its own.
+            "DSH_TURNS_DSH": shlex.join(host.about.command),
+        }
+        trial = Workbench(Places.of(root / "dsh", root, root), environ)
+        dropped = outgoing("dropped")
+        first = Job(_SESSION, create={"cwd": str(root)}, prompts=[outgoing("kept"), dropped])
+        marker = {"from": dropped.id, "id": f"{OUR_MARKER}proof", "lastTurn": 2}
+        try:
+            async with trial.hosts.hold() as fresh:
+                await carry_out(fresh, first)
+                flaw = await _attempt(fresh, Job(_SESSION, cut=marker, prompts=[outgoing("new")]))
+            await trial.hosts.stop_all()
+            async with trial.hosts.hold() as fresh:
+                flaw = flaw or await _attempt(fresh, Job(_SESSION, prompts=[outgoing("later")]))
+        finally:
+            await trial.hosts.stop_all()
+        messages = codec.decode(sent.read_bytes(), list[Message])
+    prompts = [
+        message.text for message in messages if message.role == "user" and message.from_person
+    ]
+    wrong = f"After a restart the model was sent {prompts}."
+    return flaw or ("" if prompts == ["kept", "new", "later"] else wrong)
+
+
+async def _attempt(host: Host, job: Job) -> str:
+    try:
+        await carry_out(host, job)
+    except UserError as error:
+        if not host.alive:
+            raise
+        return error.message.partition(" `dsh-tui")[0]
+    return ""

@@ -1,0 +1,60 @@
+"""The settings by name, as the command line and the screen show and take them."""
+
+from __future__ import annotations
+
+import unicodedata
+
+from dsh_tui.actions.workbench import Workbench
+from dsh_tui.errors import UserError
+from dsh_tui.store.files import absolute
+from dsh_tui.store.settings import MAX_LIMIT, RewriteSettings
+
+MEANINGS = {
+    "rewrites.enabled": "Use rewrites at all; off keeps them stored",
+    "rewrites.apply": "Send them to the model; off makes them annotations",
+    "rewrites.card": "Show a card with the original and the effect",
+    "rewrites.limit": "The most characters in one",
+    "rewrites.directory": "Where they are kept; changing it moves them",
+}
+_SWITCHES = dict.fromkeys(("on", "true", "yes", "1"), True)
+_SWITCHES |= dict.fromkeys(("off", "false", "no", "0"), False)
+
+Value = bool | int | str
+
+
+def values(bench: Workbench) -> dict[str, Value]:
+    now = bench.settings.rewrites
+    found = {name: getattr(now, name.partition(".")[2]) for name in MEANINGS}
+    return found | {"rewrites.directory": str(bench.rewrites.directory)}
+
+
+def spelled(value: Value) -> str:
+    return ("on" if value else "off") if isinstance(value, bool) else str(value)
+
+
+def known(name: str) -> str:
+    if (tidy := name.strip().lower()) not in MEANINGS:
+        raise UserError("not-found", f"No setting is named {name!r}. Try {', '.join(MEANINGS)}.")
+    return tidy
+
+
+def change(bench: Workbench, name: str, text: str) -> None:
+    """Set a value as someone typed it. Blank text, or "default", sets the default."""
+    field = known(name).partition(".")[2]
+    word = unicodedata.normalize("NFKC", text).strip().lower()
+    value: Value = getattr(RewriteSettings(), field)
+    if word in ("", "default"):
+        pass
+    elif isinstance(value, bool):
+        if word not in _SWITCHES:
+            raise UserError("bad-setting", f"{known(name)} is on or off, not {text!r}.")
+        value = _SWITCHES[word]
+    elif isinstance(value, int):
+        digits = word.replace(",", "").replace("_", "")
+        if not (digits.isdecimal() and len(digits) < 10 and 1 <= int(digits) <= MAX_LIMIT):
+            message = f"{known(name)} is a number from 1 to {MAX_LIMIT:,}, not {text!r}."
+            raise UserError("bad-setting", message)
+        value = int(digits)
+    else:
+        value = str(absolute(text))
+    bench.rewrites.configure(**{field: value})

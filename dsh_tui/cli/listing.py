@@ -1,0 +1,176 @@
+"""The commands about which sessions there are: list, tree, versions, hide and unhide."""
+
+from __future__ import annotations
+
+import time
+from argparse import Namespace
+
+from dsh_tui.actions.workbench import Workbench
+from dsh_tui.cli.output import emit, remark, say
+from dsh_tui.model.lanes import gutter, lay_out
+from dsh_tui.model.listing import conversations
+from dsh_tui.model.tree import Node, Tree
+from dsh_tui.model.versions import Place, came_from, start_of, versions
+from dsh_tui.store.family import Family
+from dsh_tui.store.logs import read_turns
+from dsh_tui.text import age, count, one_line, short_id
+
+
+def list_sessions(bench: Workbench, options: Namespace) -> None:
+    flags, hidden = bench.catalog.flags(), bench.hidden.all()
+    groups = conversations(entry.summary for entry in bench.catalog.entries())
+    groups.sort(key=lambda group: -group.latest.updated)
+    rows = [
+        (summary, group.first.id)
+        for group in groups
+        for summary in group.sessions
+        if options.all
+        or (
+            summary.id not in hidden
+            and (
+                summary.faults
+                or not (summary.blank or summary.subagent or summary.id in flags.archived)
+            )
+        )
+    ]
+    if caveat := bench.catalog.caveat():
+        remark(f"dsh-tui: {caveat}")
+    if options.json:
+        emit(
+            [
+                {
+                    "id": summary.id,
+                    "title": summary.title,
+                    "cwd": summary.cwd,
+                    "conversation": conversation,
+                    "format": summary.format,
+                    "archived": summary.id in flags.archived,
+                    "hidden": summary.id in hidden,
+                    "pinned": summary.id in flags.pinned,
+                    "subagent": summary.subagent,
+                    "problems": summary.faults,
+                }
+                for summary, conversation in rows
+            ]
+        )
+        return
+    if not rows:
+        remark(f"No sessions in {bench.places.sessions}.")
+    now = time.time() * 1000
+    for summary, conversation in rows:
+        words = {
+            "pinned": summary.id in flags.pinned,
+            "archived": summary.id in flags.archived,
+            "hidden": summary.id in hidden,
+            "subagent": summary.subagent,
+            summary.trouble: summary.trouble,
+        }
+        state = "".join(f" [{word}]" for word, applies in words.items() if applies)
+        say(
+            f"{short_id(summary.id):<14}{age(now - summary.updated):>4}"
+            f"{count(summary.turns, 'turn'):>11}  {'' if summary.id == conversation else '└ '}"
+            f"{one_line(summary.label, 60)}{state}  {one_line(summary.cwd or '')}".rstrip()
+        )
+
+
+def _joined(bench: Workbench, name: str, hidden_too: bool) -> tuple[Family, Tree]:
+    family = bench.family(name)
+    family.look_everywhere()
+    hidden = frozenset() if hidden_too else bench.hidden.all() - {family.named}
+    sessions = [session for session in family.sessions() if session.id not in hidden]
+    return family, Tree(sessions, bench.notes.origins(family.paths))
+
+
+def tree(bench: Workbench, options: Namespace) -> None:
+    family, joined = _joined(bench, options.session, options.all)
+    rows = lay_out(joined)
+    if not options.json:
+        for index, row in enumerate(rows):
+            line = joined.damage(*row.fault) if row.fault else _node_line(row.node)
+            say(gutter(row, first=index == 0) + line)
+        for each in family.subagents:
+            say(f"↳ subagent {short_id(each.id)} of {short_id(each.parent or '')}")
+        return
+    ages = {session_id: age for age, session_id in enumerate(joined.sessions)}
+    prompts: dict[str, str] = {}
+    for session in joined.sessions.values():
+        unread = [t for t in session.turns if t.key and joined.node_of(t).id not in prompts]
+        for turn, body in read_turns(family.paths[session.id], [t for t in unread if t.prompts]):
+            prompts[joined.node_of(turn).id] = body.prompts[0].text
+    nodes = [
+        {
+            "id": node.id,
+            "parent": node.parent.id if node.parent else None,
+            "prompt": prompts.get(node.id),
+            "sessions": sorted(node.copies, key=ages.__getitem__),
+            "origin": family.origin(joined, node),
+        }
+        for node in (row.node for row in rows if not row.fault)
+        if node.copies
+    ]
+    sessions = [
+        {
+            "id": session.id,
+            "title": session.title,
+            "head": joined.node_of(session.turns[session.tip]).id if session.tip >= 0 else None,
+            "origin": joined.origins.get(session.id),
+            "problems": session.faults,
+        }
+        for session in joined.sessions.values()
+    ]
+    subagents = [{"id": each.id, "parent": each.parent} for each in family.subagents]
+    emit({"nodes": nodes, "sessions": sessions, "subagents": subagents})
+
+
+def _node_line(node: Node) -> str:
+    turn = next(iter(node.copies.values()), None)
+    line = "◌ cannot be read" if node.ends and node.ends.faults else "◌ no turn of its own"
+    if turn:
+        mark, cut = ("○", " (cut)") if node.cut else ("●", "")
+        line = f"{mark} {turn.number} {one_line(turn.preview, 60)}{cut}"
+    if node.origin:
+        line += f"  [{node.origin.word}]"
+    if node.ends:
+        line += f"  ← {one_line(node.ends.label, 40)} {short_id(node.ends.id)}"
+    return line
+
+
+def list_versions(bench: Workbench, options: Namespace) -> None:
+    family, joined = _joined(bench, options.session, hidden_too=False)
+    current = start_of(joined, Place(joined.heads[family.named], family.named))
+
+    def where(place: Place) -> dict[str, object]:
+        turn = place.node.copies.get(place.session)
+        return {"session": place.session, "turn": turn.number if turn else None}
+
+    def words(place: Place) -> str:
+        turn = place.node.copies.get(place.session)
+        return short_id(place.session) + (f" turn {turn.number}" if turn else "")
+
+    rows = []
+    for version in versions(joined):
+        node, source = version.node, came_from(joined, version.node)
+        kind, here = node.origin.kind if node.origin else "original", node is current
+        rows.append(
+            where(version) | {"kind": kind, "from": source and where(source), "current": here}
+        )
+        if not options.json:
+            turn = node.copies.get(version.session)
+            how = (node.origin.word if node.origin else kind) + (
+                f", from {words(source)}" if source else ""
+            )
+            text = one_line(turn.preview, 40) if turn else ""
+            say(f"{'*' if here else ' '} {words(version):<18} {how:<32} {text}".rstrip())
+    if options.json:
+        emit({"versions": rows})
+
+
+def hide(bench: Workbench, options: Namespace) -> None:
+    session_id, hidden = bench.family(options.session).named, options.command == "hide"
+    bench.hidden.put(session_id, hidden)
+    if options.json:
+        emit({"session": session_id, "hidden": hidden})
+    elif hidden:
+        say(f"Hidden; nothing was deleted. `dsh-tui unhide {short_id(session_id)}` brings it back.")
+    else:
+        say(f"{session_id} is shown again.")

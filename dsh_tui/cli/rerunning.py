@@ -1,0 +1,135 @@
+"""The commands that go back to an earlier turn: branch, truncate, revive and rescue."""
+
+from __future__ import annotations
+
+import contextlib
+from argparse import Namespace
+
+from dsh_tui.actions import checks, rerun
+from dsh_tui.actions import rescue as rescuing
+from dsh_tui.actions.choices import without
+from dsh_tui.actions.prompts import edit_of, read_prompt
+from dsh_tui.actions.workbench import Workbench
+from dsh_tui.cli import asking
+from dsh_tui.cli.inputs import named, text_option
+from dsh_tui.cli.output import emit, remark, say
+from dsh_tui.cli.running import chosen, outcome, with_attachments
+from dsh_tui.errors import UserError
+from dsh_tui.log.events import Message
+from dsh_tui.model.plan import (
+    Plan,
+    find_cut,
+    find_target,
+    plan_from,
+    require_in_context,
+    turns_named,
+)
+from dsh_tui.model.session import Session
+from dsh_tui.text import count, short_id
+
+
+def _plan(session: Session, options: Namespace) -> Plan:
+    return plan_from(session, find_target(session, "prompt", options.turn, options.message))
+
+
+async def _print_plan(
+    bench: Workbench, plan: Plan, old: Message, options: Namespace, notes: list[str]
+) -> None:
+    await bench.hosts.discover()
+    notes = [*notes, *checks.sharing(bench, plan.session.header.cwd)]
+    attached = len(without(old.attachments, options.drop)) + len(options.image)
+    if options.json:
+        replayed = [target.said.id for target in plan.later if options.replay]
+        turns = {"kept": plan.kept, "dropped": plan.dropped, "replayed": replayed}
+        rest = {"attachments": attached, "files": plan.files, "notes": notes}
+        emit({"session": plan.session.id, **turns, **rest})
+        return
+    say(f"The model would get {count(len(plan.kept), 'earlier turn')}, and not {plan.loss}.")
+    if attached:
+        say(f"The prompt would go with {count(attached, 'attachment')}.")
+    for line in notes:
+        say(line)
+
+
+async def branch(bench: Workbench, options: Namespace) -> None:
+    if options.no_send and options.replay:
+        raise UserError("usage", "--replay has nothing to follow with --no-send.")
+    family, session = named(bench, options.session)
+    plan = _plan(session, options)
+    old = read_prompt(family, session, plan.target)
+    if options.dry_run:
+        return await _print_plan(bench, plan, old, options, plan.notes(options.replay))
+    draft = await with_attachments(bench, edit_of(old, text_option(options.text)), options)
+    running = await rerun.branch(bench, family, plan, draft, chosen(options))
+    child = running.job.session
+    if not options.json:
+        remark(f"Branched into {child}: {plan.brief(options.replay)}.")
+        for line in plan.leftovers():
+            remark(line)
+        if options.no_send:
+            remark(f"Its draft waits for `dsh-tui send {short_id(child)}`.")
+    reply = await outcome(running, options)
+    if options.json:
+        emit({"session": child, "source": session.id, "reply": reply})
+    return None
+
+
+async def truncate(bench: Workbench, options: Namespace) -> None:
+    family, session = named(bench, options.session)
+    if earlier := rerun.earlier_result(family, session, options.request_id):
+        done = f"Request {options.request_id} was carried out before. Nothing was changed now."
+        return emit(earlier) if options.json else say(done)
+    plan = _plan(session, options)
+    require_in_context(plan)
+    old = read_prompt(family, session, plan.target)
+    if options.expect is not None:
+        rerun.require_text(plan, old, options.expect)
+    if options.dry_run:
+        return await _print_plan(bench, plan, old, options, plan.truncation_notes(options.replay))
+    draft = await with_attachments(bench, edit_of(old, text_option(options.text)), options)
+    if not options.yes:
+        await checks.require_writable(bench, family, session)
+        await _confirm(plan, options.replay)
+    running = await rerun.truncate(bench, family, plan, draft, chosen(options), options.request_id)
+    if not options.json:
+        remark(f"Truncated {session.id}: {plan.brief(options.replay)}.")
+        for line in plan.truncation_notes(replay=False) if options.yes else ():
+            remark(line)
+    reply = await outcome(running, options)
+    if options.json:
+        emit(rerun.truncation_result(plan, running.marker, reply))
+    return None
+
+
+async def _confirm(plan: Plan, replay: bool) -> None:
+    descriptor = asking.terminal()
+    if descriptor is None:
+        message = f"This would drop {plan.loss}. Pass --yes to go ahead."
+        raise UserError("confirmation-needed", message)
+    lines = [f"This drops {plan.loss} of “{plan.session.label}”.", *plan.truncation_notes(replay)]
+    with contextlib.suppress(EOFError):
+        if await asking.confirm(descriptor, "\n".join([*lines, "Truncate and rerun?"])):
+            return
+    raise UserError("confirmation-needed", "Not confirmed. Nothing was changed.")
+
+
+async def revive(bench: Workbench, options: Namespace) -> None:
+    family, session = named(bench, options.session)
+    cut = find_cut(session, options.turn)
+    child = await rerun.revive(bench, family, session, cut)
+    if options.json:
+        emit({"session": child, "source": session.id, "turns": cut.turns})
+    else:
+        say(f"Revived {turns_named(cut.turns) if cut.turns else 'what was cut'} in {child}.")
+
+
+async def rescue(bench: Workbench, options: Namespace) -> None:
+    family, session = named(bench, options.session)
+    plan = rescuing.plan_rescue(family, session)
+    child = None if options.dry_run else await rescuing.rescue(bench, family, plan)
+    if options.json:
+        kept, left_out = [t.number for t in plan.kept], [each._asdict() for each in plan.left_out]
+        facts = {"kept": kept, "left_out": left_out, "problems": session.faults}
+        emit({"session": child, "source": session.id, **facts})
+    else:
+        say("\n".join([f"Rescued into {child}."] * bool(child) + plan.notes()))

@@ -1,0 +1,85 @@
+"""The commands about rewrites, which need no DSH: rewrite, rewrites and settings."""
+
+from __future__ import annotations
+
+import time
+from argparse import Namespace
+
+from dsh_tui.actions import settings as options_of
+from dsh_tui.actions.rewrite import EFFECTS, all_rewritten, effect_of, restore, rewrite, rewritten
+from dsh_tui.actions.workbench import Workbench
+from dsh_tui.cli.inputs import readable, text_option
+from dsh_tui.cli.output import emit, remark, say
+from dsh_tui.host import connection
+from dsh_tui.model.plan import find_target
+from dsh_tui.text import ago, one_line, short_id
+
+
+def _effect(key: str) -> str:
+    return EFFECTS[key] + (" `dsh-tui connect` connects it." if key == "not-connected" else "")
+
+
+def rewrite_reply(bench: Workbench, options: Namespace) -> None:
+    family, session = readable(bench, options.session)
+    index, said = find_target(session, "reply", options.turn, options.message)
+    turn = session.turns[index]
+    reply = next(r for r in family.transcript(session.id, turn).replies if r.id == said.id)
+    if options.revision is None:
+        saved = rewrite(bench, session.id, reply, text_option(options.text) or "")
+    else:
+        saved = restore(bench, session.id, reply, options.revision)
+    if options.json:
+        emit({"session": session.id, "message": reply.id, "rewrite": saved})
+    elif saved is None:
+        say(f"The reply of turn {turn.number} is the original.")
+    else:
+        current = bench.rewrites.current(session.id).get(reply.id)
+        say(f"Rewrote the reply of turn {turn.number}; the log keeps the original.")
+        say(_effect(effect_of(current, said.state, connection.status(bench.places).connected)))
+
+
+def list_rewrites(bench: Workbench, options: Namespace) -> None:
+    name = options.session
+    found = list(all_rewritten(bench) if name is None else rewritten(bench, *readable(bench, name)))
+    if caveat := bench.rewrites.caveat():
+        remark(f"dsh-tui: {caveat}")
+    if options.json:
+        emit(
+            [
+                {
+                    "session": each.session.id,
+                    "turn": each.turn.number,
+                    "message": each.reply.id,
+                    "original": each.reply.text,
+                    "rewrite": each.history[-1].text,
+                    "effect": each.effect,
+                    "history": [{"text": r.text, "time": r.time, "by": r.by} for r in each.history],
+                }
+                for each in found
+            ]
+        )
+        return
+    if not found:
+        remark("No reply has been rewritten.")
+    for each in found:
+        session = each.session
+        say(f"{short_id(session.id)}  {one_line(session.label, 40)} · turn {each.turn.number}")
+        say(f"  {_effect(each.effect)}\n    0 {'original':<10}{one_line(each.reply.text, 60)}")
+        for number, revision in enumerate(each.history, 1):
+            mark, by = "*" if number == len(each.history) else " ", revision.by
+            text = one_line(revision.text or "(restored)", 60) + (f"  [{by}]" if by else "")
+            say(f"  {mark} {number} {ago(time.time() * 1000 - revision.time):<10}{text}")
+
+
+def settings(bench: Workbench, options: Namespace) -> None:
+    if options.value is not None:
+        options_of.change(bench, options.name, options.value)
+    values = options_of.values(bench)
+    if options.name is not None:
+        name = options_of.known(options.name)
+        values = {name: values[name]}
+    if options.json:
+        emit(values)
+        return
+    for name, value in values.items():
+        say(f"{name:<20}{options_of.spelled(value):<7} {options_of.MEANINGS[name]}")

@@ -1,0 +1,35 @@
+// The plugin that dsh-tui loads into DSH. It offers mechanisms and decides nothing:
+// dsh_tui/actions works out what to do. docs/architecture.md has the protocol.
+import fs from 'node:fs';
+import { offerAgentTool } from './agent-tool.mjs';
+import { applyRewrites } from './rewrites.mjs';
+import { serve } from './server.mjs';
+
+export const name = 'dsh-turns';
+
+const RECENT_MS = 300_000;
+const PRIVATE = Symbol.for('dsh-turns.private');
+
+export function apply(ctx, given) {
+  // The copy that `connect` makes has its settings beside it, to keep the user's patch file short.
+  const config = given?.ours ? given : JSON.parse(fs.readFileSync(new URL('config.json', import.meta.url), 'utf8'));
+  // DSH ends on any error that nothing catches, so every fault of ours comes here instead.
+  const faults = {
+    seen: new Map(),
+    recent: () => [...faults.seen].filter(([, time]) => Date.now() - time < RECENT_MS).map(([message]) => message),
+    report(error) {
+      const message = String(error?.message ?? error);
+      if (!faults.seen.has(message)) process.stderr.write(`dsh-turns: ${message}\n`);
+      faults.seen.set(message, Date.now());
+      faults.listener?.(message);
+    },
+  };
+  if (config.scratch) globalThis[PRIVATE] = true;
+  ctx.inject(['llm'], (scope) => applyRewrites(scope, config, faults));
+  ctx.get('loader').await().then(() => {
+    // A private host loads the user's copy too, and sdk and headless have no session controller.
+    if (!config.scratch && (globalThis[PRIVATE] || !ctx.get('sessionController'))) return;
+    serve(ctx, config, faults);
+    if (config.agentTool) offerAgentTool(ctx, config.agentTool, faults);
+  }).catch(faults.report);
+}

@@ -1,0 +1,50 @@
+"""The screen on which the first prompt of a session is written."""
+
+from __future__ import annotations
+
+from textual.app import ComposeResult
+
+from dsh_tui.actions import carry_on
+from dsh_tui.actions.workbench import Workbench
+from dsh_tui.ui import edits
+from dsh_tui.ui.base import MainScreen
+from dsh_tui.ui.editor import Editor
+from dsh_tui.ui.submitting import see_through_elsewhere
+
+
+class NewSessionScreen(MainScreen):
+    AUTO_FOCUS = "Editor"
+
+    def __init__(self, bench: Workbench, cwd: str) -> None:
+        super().__init__(bench)
+        self.editor = Editor(bench)
+        self._cwd = cwd
+
+    @property
+    def typing(self) -> bool:
+        return True
+
+    @property
+    def help_section(self) -> str:
+        return "In the editor"
+
+    def compose_panes(self) -> ComposeResult:
+        yield self.editor
+
+    def on_mount(self) -> None:
+        self.editor.open(edits.of_new(self.bench, self._cwd))
+        self.set_focus(self.editor)
+
+    def save_draft(self) -> None:
+        self.editor.save()
+
+    def runs_changed(self) -> None:
+        self.editor.describe()
+
+    def on_editor_left(self) -> None:
+        self.editor.shut()
+        self.dismiss()
+
+    def on_editor_submitted(self, event: Editor.Submitted) -> None:
+        start = carry_on.start(self.bench, self._cwd, event.draft, event.options)
+        self.app.run_worker(see_through_elsewhere(self, self.editor, start, self.on_editor_left))

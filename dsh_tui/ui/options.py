@@ -1,0 +1,95 @@
+"""The editor's menu: model, effort, attachments, and the other ways to submit."""
+
+from __future__ import annotations
+
+from collections.abc import Awaitable, Callable
+from dataclasses import replace
+from functools import partial
+from typing import TYPE_CHECKING
+
+from dsh_tui.actions.choices import attach, catalogue, find_model, without
+from dsh_tui.host.protocol import Catalogue
+from dsh_tui.model.transcript import attachment_name
+from dsh_tui.text import count, one_line
+from dsh_tui.ui.base import topmost
+from dsh_tui.ui.pickers import Item, ask_line, pick
+
+if TYPE_CHECKING:
+    from dsh_tui.ui.editor import Editor
+    from dsh_tui.ui.edits import Edit
+
+
+class OptionsMenu:
+    def __init__(self, editor: Editor, edit: Edit) -> None:
+        self._editor, self._edit, self._app = editor, edit, editor.app
+
+    async def show(self) -> None:
+        editor, edit, options = self._editor, self._edit, self._editor.options
+        route = edit.route
+        model = options.model or (route.model if route else "DSH's default")
+        effort = options.effort or (route and route.reasoning_effort) or "the model's default"
+        entries: list[tuple[Item, Callable[[], Awaitable[object]]]] = [
+            (Item("Model", model.rpartition("/")[2]), self._model),
+            (Item("Reasoning effort", effort), self._effort),
+            (Item("Attach an image…"), self._attach),
+        ]
+        for number, block in enumerate(editor.attachments, 1):
+            drop = Item("Drop", one_line(attachment_name(block), 50))
+            entries.append((drop, partial(self._drop, number)))
+        keyed = {"^g": ("Go on in $EDITOR", "external"), "^l": ("Drop the draft", "reset")}
+        if edit.plan:
+            keyed = {"^n": ("Branch without sending", "submit('park')")} | keyed
+            if later := edit.plan.later:
+                replay = f"{'Do not replay' if options.replay else 'Replay'} the "
+                keyed = {"^r": (replay + count(len(later), "later prompt"), "replay")} | keyed
+        elif edit.session:
+            keyed = {"^n": ("Send in a new session", "submit('new')")} | keyed
+        for key, (name, action) in keyed.items():
+            entries.append((Item(name, key), partial(editor.run_action, action)))
+        chosen = await pick(self._app, "For this run", [item for item, _ in entries])
+        if chosen is not None:
+            with topmost(self._app).reporting():
+                await entries[chosen][1]()
+            editor.describe()
+
+    async def _catalogue(self) -> Catalogue:
+        with topmost(self._app).notice.meanwhile("Asking DSH for its models…"):
+            async with self._editor.bench.hosts.hold() as host:
+                return await catalogue(host)
+
+    async def _model(self) -> None:
+        found, editor, route = await self._catalogue(), self._editor, self._edit.route
+        route = route or found.default
+        models = [(group.id, model) for group in found.groups for model in group.models]
+        names = [f"{provider}/{model.id}" for provider, model in models]
+        now = editor.options.model or f"{route.provider}/{route.model}"
+        items = [Item(model.id, provider, model.description) for provider, model in models]
+        start = names.index(now) if now in names else None
+        if (chosen := await pick(self._app, "Model", items, start)) is not None:
+            efforts = {effort.id for effort in models[chosen][1].reasoning.efforts}
+            effort = editor.options.effort if editor.options.effort in efforts else None
+            editor.options = replace(editor.options, model=names[chosen], effort=effort)
+
+    async def _effort(self) -> None:
+        editor, route = self._editor, self._edit.route
+        model = find_model(await self._catalogue(), editor.options.model, route)[1]
+        efforts, default = model.reasoning.efforts, model.reasoning.default_effort
+        if not efforts:
+            topmost(self._app).notice.say(f"{model.id} has no efforts to choose from.", "warning")
+            return
+        now = editor.options.effort or (route and route.reasoning_effort) or default
+        start = next((n for n, effort in enumerate(efforts) if effort.id == now), None)
+        items = [Item(e.id, "default" if e.id == default else "", e.description) for e in efforts]
+        if (chosen := await pick(self._app, f"Effort of {model.id}", items, start)) is not None:
+            editor.options = replace(editor.options, effort=efforts[chosen].id)
+
+    async def _attach(self) -> None:
+        async def add(path: str) -> None:
+            self._editor.attachments += (await attach(self._editor.bench, path),)
+            self._editor.save()
+
+        await ask_line(self._app, "Attach an image", "The path of a PNG, JPEG, WebP or GIF", add)
+
+    async def _drop(self, number: int) -> None:
+        self._editor.attachments = without(self._editor.attachments, [number])
+        self._editor.save()
