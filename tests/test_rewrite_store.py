@@ -153,7 +153,7 @@ async def test_the_screen_lists_restores_and_says_what_has_no_effect(home, bench
     for text in ("first", "second"):
         call("rewrite", "a", "--turn", 2, "--text", text)
     async with visit(bench, "a", (120, 30)) as user:
-        await user.see("rewritten by dsh-message-edit", "not connected", "C connects it")
+        await user.see("rewritten by dsh-message-edit", "not in your own DSH", "C connects it")
         await user.press("k", "H")
         await user.see("Rewrites", "since the reply was cut")
         await user.press("enter")

@@ -72,7 +72,7 @@ async def test_going_back_from_a_truncation_lands_on_the_cut_turns_and_revives_t
     async with visit(cart.bench(), cart.id) as user:
         await user.press("u")
         await user.at("○ 2 write cart.py")
-        await user.see("U revives them", "U Revive")
+        await user.see("U revives its", "U Revive")
         await user.press("ctrl+r")
         await user.at("5 two")
         await user.press("u", "U")

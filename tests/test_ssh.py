@@ -64,7 +64,7 @@ def test_a_replay_and_an_approval_outlive_the_connection(cart):
     def logged_in():
         """At the end the client is killed, so the server is told nothing."""
         variables = [f"{key}={value}" for key, value in cart.environ.items()]
-        program = shlex.join(["env", "-i", "LANG=C.UTF-8", *variables, *cart.command()])
+        program = shlex.join(["env", "-i", *variables, *cart.command()])
         remote = f"cd {cart.project} && echo $$ > {cart.root}/screen.pid && exec {program}"
         local = f"echo $$ > {cart.root}/ssh.pid; exec {ssh} {shlex.quote(remote)}"
         with contextlib.closing(Terminal(local, 80, 24)) as terminal:

@@ -13,6 +13,11 @@ NOTE_1 = """{"version": 1, "session": "s", "source": "p",
   "origin": {"kind": "edit", "by": "dsh-tui", "before": "Old", "after": "New"}}"""
 DRAFT_1 = """{"version": 1, "id": "s", "target": "session:s", "text": "草稿", "time": 5,
   "sent_as": "", "attachments": [{"type": "image", "attachment": {"attachmentId": "sha256:00"}}]}"""
+REWRITES_1_BY = """{"version": 1, "session": "s", "messages": {
+  "m1": [{"text": "甲", "time": 1, "by": "dsh-message-edit"}]}}"""
+HIDDEN_1 = """{"version": 1, "sessions": ["s", "会话"]}"""
+SETTINGS_1 = """{"version": 1, "rewrites":
+  {"enabled": true, "apply": false, "card": false, "limit": 7, "directory": "%s"}}"""
 
 
 def store(directory, text):
@@ -34,6 +39,17 @@ def test_format_1_opens_whole(home, bench):
     draft = bench.drafts.latest("session:s", ())
     assert draft.text == "草稿"
     assert draft.attachments == (Block("image", attachment={"attachmentId": "sha256:00"}),)
+
+
+def test_format_1_of_settings_and_hidden_branches_opens_whole(home, bench):
+    store(home / "kept", REWRITES_1_BY)
+    bench.places.ours.mkdir()
+    (home / "dsh-turns/hidden.json").write_text(HIDDEN_1, encoding="utf-8")
+    (home / "dsh-turns/settings.json").write_text(SETTINGS_1 % (home / "kept"))
+
+    assert bench.hidden.all() == {"s", "会话"}
+    assert bench.rewrites.current("s") == {"m1": ("甲", False, "dsh-message-edit")}
+    assert (bench.settings.rewrites.card, bench.settings.rewrites.limit) == (False, 7)
 
 
 def test_a_later_format_is_named_and_left_as_it_is(home, call):

@@ -5,6 +5,7 @@ import signal
 
 import pytest
 
+from dsh_tui.host.launch import sockets_of
 from tests.terminal import at_a_terminal
 
 LINES = [f"retry {n}\t第 {n} 行, yes" for n in range(200)]
@@ -21,6 +22,7 @@ def test_a_paste_sends_nothing_in_the_editor_or_outside_it(cart, end, brackets):
         expect("", "i")
         expect("Keep draft", paste)
         cart.until(lambda: expect.drain() or cart.drafts() == ["\n".join(LINES) + "\n"])
+        cart.until(lambda: expect.drain() or sockets_of(cart.places))
     assert (process.returncode, cart.requests, len(cart.cli("list"))) == (129, [], 1)
 
 

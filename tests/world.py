@@ -31,6 +31,7 @@ class World:
         self.model = ScriptedModel(self._script)
         self.environ = self.model.environment(root, os.defpath) | {
             "DSH_HOME": str(self.home),
+            "LANG": "C.UTF-8",
             "XDG_STATE_HOME": str(root / "state"),
             "XDG_CACHE_HOME": str(root / "cache"),
         }

@@ -17,7 +17,7 @@ from dsh_tui.text import typed
 
 EFFECTS = {
     "applied": "In effect.",
-    "not-connected": "In effect here, but your own DSH is not connected, and sends the original.",
+    "not-connected": "In effect here, but not in your own DSH.",
     "annotation": "Only an annotation: by your settings, the model is sent the original.",
     "cut": "No effect on this session, since the reply was cut; a branch from here gets it.",
     "compacted": "No effect on this session, since the reply was compacted; a branch from here "

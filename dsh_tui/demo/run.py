@@ -28,7 +28,7 @@ from dsh_tui.store.places import Places
 BANNER = "Demo: real DSH, an offline scripted model, and a throwaway sample home."
 _MODEL = "scripted-model"
 _SETTINGS = [
-    {"id": "llm-deepseek", "config": {"models": [{"id": _MODEL}]}},
+    {"id": "llm-deepseek", "config": {"models": [{"id": _MODEL}, {"id": f"{_MODEL}-2"}]}},
     {"id": "agent-default-model", "config": {"provider": "deepseek-official", "model": _MODEL}},
 ]
 
@@ -104,7 +104,8 @@ def run_demo() -> int:
         from dsh_tui.ui.app import TurnsApp
         from dsh_tui.ui.hangup import leaving_on_hangup
 
-        app, clearing = TurnsApp(bench, banner=BANNER), threading.Lock()
+        app = TurnsApp(bench, banner=BANNER, here=bench.places.home.with_name("shop"))
+        clearing = threading.Lock()
 
         def clear() -> None:
             with clearing:

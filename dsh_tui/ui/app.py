@@ -24,7 +24,7 @@ from dsh_tui.ui import keys
 from dsh_tui.ui.asking import Asker
 from dsh_tui.ui.base import MainScreen, topmost
 from dsh_tui.ui.conversations import ConversationsScreen
-from dsh_tui.ui.dialogs import Confirm, Help
+from dsh_tui.ui.dialogs import Help
 from dsh_tui.ui.hangup import leaving_on_hangup
 from dsh_tui.ui.news import News
 from dsh_tui.ui.stray import PasteParser, StrayTyping
@@ -53,12 +53,19 @@ class TurnsApp(App[None]):
     CSS_PATH = "app.tcss"
     BINDINGS: ClassVar[list[BindingType]] = keys.EVERYWHERE
 
-    def __init__(self, bench: Workbench, family: Family | None = None, banner: str = "") -> None:
+    def __init__(
+        self,
+        bench: Workbench,
+        family: Family | None = None,
+        banner: str = "",
+        here: Path | None = None,
+    ) -> None:
         super().__init__()
         self.sub_title = banner
         self.left_running = 0
         self._bench = bench
         self._family = family
+        self._here = here or Path.cwd()
         self._asker = Asker(self, bench)
         self._stray = StrayTyping()
         self._news = asyncio.Event()
@@ -73,7 +80,7 @@ class TurnsApp(App[None]):
 
     async def on_mount(self) -> None:
         named = self._family.named if self._family else None
-        listing = ConversationsScreen(self._bench, Path.cwd(), named)
+        listing = ConversationsScreen(self._bench, self._here, named)
         await self.push_screen(listing)
         if self._family:
             from dsh_tui.ui.conversation import ConversationScreen
@@ -93,16 +100,16 @@ class TurnsApp(App[None]):
                 screen.save_draft()
 
     async def on_event(self, event: events.Event) -> None:
-        if isinstance(event, events.Key) and event.is_printable and not event.is_forwarded:
+        if isinstance(event, events.Key) and not event.is_forwarded:
             screen = self.screen
-            if isinstance(screen, Confirm) or (isinstance(screen, MainScreen) and screen.commands):
-                is_command = event.key in screen.active_bindings
-                if self._stray.swallows(str(event.character), event.time, is_command):
-                    topmost(self).notice.say(
-                        "That looked like typing, so it was not taken as keys."
-                    )
-                    return
-        elif isinstance(event, events.Paste):
+            guarded = getattr(screen, "commands", False) and (
+                event.is_printable or (event.key == "enter" and not isinstance(screen, MainScreen))
+            )
+            is_command = guarded and event.key in screen.active_bindings
+            if guarded and self._stray.swallows(str(event.character), event.time, is_command):
+                topmost(self).notice.say("That looked like typing, so it was not taken as keys.")
+                return
+        elif isinstance(event, events.Paste) and getattr(self.screen, "commands", False):
             # The end of a paste without brackets may arrive as keys.
             self._stray.swallows("", event.time, is_command=False)
         await super().on_event(event)

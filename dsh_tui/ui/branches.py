@@ -38,7 +38,7 @@ class Branches:
         screen.go(*place)
         starts = [version.node for version in versions(tree)]
         number = starts.index(start_of(tree, Place(turns.node, turns.current))) + 1
-        what = "These turns were cut. U revives them as a branch." if screen.on_cut else ""
+        what = "U revives its cut turns." if screen.on_cut else ""
         name = one_line(turns.session.label, 40)
         screen.notice.say(f"Version {number} of {len(starts)}, in “{name}”. {what}")
 

@@ -54,6 +54,8 @@ class Dialog(ModalScreen[T | None]):
 class Confirm(Dialog[str]):
     """Returns the letter of a hint, or "" for n. Enter is too easily left over to agree."""
 
+    commands = True
+
     def __init__(self, title: str, body: Content, hints: dict[str, str]) -> None:
         super().__init__(title, body, hints)
         for key in (key for key in hints if len(key) == 1):

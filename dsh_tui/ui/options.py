@@ -40,7 +40,7 @@ class OptionsMenu:
         if edit.plan:
             keyed = {"^n": ("Branch without sending", "submit('park')")} | keyed
             if later := edit.plan.later:
-                replay = f"{'Do not replay' if options.replay else 'Replay'} the "
+                replay = "Do not replay " if options.replay else "Replay "
                 keyed = {"^r": (replay + count(len(later), "later prompt"), "replay")} | keyed
         elif edit.session:
             keyed = {"^n": ("Send in a new session", "submit('new')")} | keyed

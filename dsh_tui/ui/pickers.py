@@ -45,6 +45,7 @@ class _Items(Rows):
 
 class Picker(Dialog[int]):
     AUTO_FOCUS = "Rows"
+    commands = True
     BINDINGS: ClassVar[list[BindingType]] = [
         Binding("enter", "choose", priority=True),
         Binding("space", "slide(5)", priority=True),

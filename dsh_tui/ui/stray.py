@@ -36,7 +36,7 @@ class StrayTyping:
             return False
         swallowed = time - self._last < _PAUSE_SECONDS
         # An x that comes just too late to stop a run starts no sentence.
-        if swallowed or not (is_command or character == "x"):
+        if swallowed or not (is_command or character in ("x", "\r")):
             self._last = time
         return swallowed
 
