@@ -1,0 +1,155 @@
+"""The text of each log, kept ready to scan. It changes how fast a search is, and nothing else.
+
+A log has one file, and another with its tool calls once those are asked for. A file is named
+for the log's path and stamp, so it is never stale, only left over. It is never changed in
+place, so it needs no lock. It is a series of pages, each with a checksum.
+"""
+
+from __future__ import annotations
+
+import contextlib
+import itertools
+import os
+import struct
+import tempfile
+import zlib
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import IO, NamedTuple
+
+import zstandard
+
+from dsh_tui import __version__, codec
+from dsh_tui.errors import UserError
+from dsh_tui.model.search import Cover, Section, cover_of, title_section, turn_section
+from dsh_tui.store.files import private_directory
+from dsh_tui.store.layout import LogFile, entries
+from dsh_tui.store.logs import Follower, read_turns
+from dsh_tui.store.places import Places, digest
+
+LIMIT = 512 << 20
+"""Bytes for one home."""
+
+_FORMAT = 1
+_PAGE_TURNS = 64
+_HEAD = struct.Struct("<4I")
+"""The sizes of a page's three parts, and their checksum."""
+_END = b"end"
+
+
+class MissError(Exception):
+    """A log's file is absent or damaged."""
+
+
+def _folded(text: str) -> bytes:
+    return text.casefold().encode("utf-8", "surrogatepass")
+
+
+class Page(NamedTuple):
+    """Some turns of one log. Most pages are ruled out without being unpacked."""
+
+    cover_json: bytes
+    folded: bytes
+    packed: bytes
+
+    @classmethod
+    def of(cls, cover: Cover, sections: list[Section]) -> Page:
+        folded = b"\n".join(_folded(each.text) for _, passages in sections for each in passages)
+        return cls(codec.encode(cover), folded, zstandard.compress(codec.encode(sections), 1))
+
+    def may_hold(self, needle: str) -> bool:
+        return _folded(needle) in self.folded
+
+    def cover(self) -> Cover:
+        return codec.decode(self.cover_json, Cover)
+
+    def sections(self) -> list[Section]:
+        return codec.decode(zstandard.decompress(self.packed), list[Section])
+
+    def checksum(self) -> int:
+        return zlib.crc32(self.packed, zlib.crc32(self.folded, zlib.crc32(self.cover_json)))
+
+
+def read_pages(path: str, tools: bool) -> Iterator[Page]:
+    """Read a log itself, or raise UserError. The title comes last, so there is always a page."""
+    session = Follower(path).read()
+    if unreadable := next((fault for fault in session.faults if fault.code == "unreadable"), None):
+        raise UserError(unreadable.code, unreadable.message)
+    cover = cover_of(session)
+    turns = read_turns(path, [turn for turn in session.turns if not turn.hidden])
+    sections = itertools.chain(
+        (turn_section(session, turn, body, tools) for turn, body in turns), [title_section(session)]
+    )
+    while some := list(itertools.islice(sections, _PAGE_TURNS)):
+        yield Page.of(cover, some)
+
+
+class Index:
+    """The cache for one search. Making it forgets all but the given logs, the newest first."""
+
+    def __init__(self, places: Places, logs: Sequence[LogFile], tools: bool) -> None:
+        self._directory = places.cache / f"search-{digest(str(places.sessions))[:12]}"
+        self._tools = tools
+        self._names = {log: digest(f"{_FORMAT} {__version__} {log!r}")[:32] for log in logs}
+        self._room = LIMIT - self._tidy()
+
+    def _tidy(self) -> int:
+        """Remove what is left over, and the oldest if room for new logs is short."""
+        found, used = {entry.name: entry for entry in entries(self._directory)}, 0
+        for ending, name in itertools.product((".text", ".tools"), self._names.values()):
+            if entry := found.get(name + ending):
+                try:
+                    size = entry.stat().st_size
+                except OSError:
+                    continue
+                if used + size <= LIMIT * 0.9:
+                    used += size
+                    del found[entry.name]
+        for entry in found.values():
+            with contextlib.suppress(OSError):
+                Path(entry).unlink()
+        return used
+
+    def _path(self, log: LogFile) -> str:
+        return f"{self._directory}/{self._names[log]}.{'tools' if self._tools else 'text'}"
+
+    def cached(self, log: LogFile) -> Iterator[Page]:
+        """Yield a log's pages from its file, or raise MissError at any point."""
+        # A change of permissions does not change the stamp.
+        if not os.access(log.path, os.R_OK):
+            raise MissError
+        try:
+            with open(self._path(log), "rb") as file:  # noqa: PTH123
+                while (head := file.read(_HEAD.size)) != _END:
+                    *sizes, checksum = _HEAD.unpack(head)
+                    if not 0 < sum(sizes) <= LIMIT:
+                        raise MissError
+                    if (page := Page(*map(file.read, sizes))).checksum() != checksum:
+                        raise MissError
+                    yield page
+        except (OSError, struct.error) as error:
+            raise MissError from error
+
+    def fresh(self, log: LogFile) -> Iterator[Page]:
+        """Yield a log's pages from the log, and keep them if all are taken and there is room."""
+        pages = read_pages(log.path, self._tools)
+        with contextlib.suppress(OSError), _replacing(Path(self._path(log))) as file:
+            for page in pages:
+                yield page
+                if file.tell() + 2 * _HEAD.size + sum(map(len, page)) > self._room:
+                    raise OSError("The cache is full.")
+                file.writelines([_HEAD.pack(*map(len, page), page.checksum()), *page])
+            file.write(_END)
+            self._room -= file.tell()
+        yield from pages
+
+
+@contextlib.contextmanager
+def _replacing(path: Path) -> Iterator[IO[bytes]]:
+    """Like `files.write`, for bytes. The checksums stand in for its costly sync."""
+    private_directory(path.parent)
+    with contextlib.ExitStack() as stack:
+        with tempfile.NamedTemporaryFile(dir=path.parent, delete=False) as file:
+            stack.callback(Path(file.name).unlink, missing_ok=True)
+            yield file
+        Path(file.name).replace(path)
