@@ -1,0 +1,187 @@
+"""Two branches held against each other: in figures, turn by turn, and edit by edit."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping, Sequence
+from itertools import zip_longest
+from pathlib import PurePath
+from typing import NamedTuple
+
+from msgspec import Struct
+
+from dsh_tui.model import tools
+from dsh_tui.model.align import align
+from dsh_tui.model.branches import Branch, Split
+from dsh_tui.model.session import OPEN, Session, Turn
+from dsh_tui.model.transcript import Notice, ToolCall, Transcript, attachment_name
+from dsh_tui.model.words import Hunk, differences
+from dsh_tui.text import one_line, shown
+
+
+class Side(NamedTuple):
+    """A branch whose turns have been read."""
+
+    session: Session
+    turns: Sequence[tuple[Turn, Transcript]]
+    rewrites: Mapping[str, str]
+
+
+class Figures(Struct, frozen=True):
+    turns: int
+    tools: int
+    failures: int
+    """Tool calls that failed, and turns that ended before they were complete."""
+    time: int
+    """In milliseconds, without the waits between turns."""
+    tokens: int
+    files: list[str]
+
+    def rank(self, by: str) -> tuple[int, ...]:
+        """Return a key that puts the least of one figure first, and breaks ties by cost."""
+        first = len(self.files) if by == "files" else getattr(self, by)
+        return first, self.failures, self.tokens, self.time
+
+
+class Edit(Struct, frozen=True):
+    turn: int
+    old: str | None
+    """None if nothing was replaced: the file was written whole, or the text inserted."""
+    new: str
+
+
+class Section(NamedTuple):
+    name: str
+    hunks: list[Hunk]
+
+
+class Pair(NamedTuple):
+    """Two turns or two edits, of which one may be missing. All its text is safe to show."""
+
+    left: str
+    right: str
+    """Each side's heading, or nothing."""
+    sections: list[Section]
+
+
+def figures(side: Side) -> Figures:
+    turns = [turn for turn, _ in side.turns]
+    failed = sum(call.failed for _, body in side.turns for call in body.calls)
+    return Figures(
+        turns=len(turns),
+        tools=sum(turn.tools for turn in turns),
+        failures=failed + sum(turn.outcome not in ("completed", "forked", OPEN) for turn in turns),
+        time=round(sum(max(0, turn.elapsed or turn.last_time - turn.time) for turn in turns)),
+        tokens=sum(turn.tokens for turn in turns),
+        files=sorted({file_name(side.session, path) for turn in turns for path in turn.files}),
+    )
+
+
+def file_name(session: Session, path: str) -> str:
+    """Return one name for a file, whether or not a call gave the project's directory."""
+    file, project = PurePath(path), session.header.cwd
+    if project and file.is_relative_to(project):
+        file = file.relative_to(project)
+    return file.as_posix()
+
+
+def turn_pairs(left: Side, right: Side) -> Iterator[Pair]:
+    """Yield the sides' first turns together, then their second, and so on, each when asked for."""
+    ours = (_turn_texts(turn, body, left.rewrites) for turn, body in left.turns)
+    theirs = (_turn_texts(turn, body, right.rewrites) for turn, body in right.turns)
+    return (_pair(one, other) for one, other in zip_longest(ours, theirs))
+
+
+def reworded(parted: Split, left: Mapping[str, str], right: Mapping[str, str]) -> Split:
+    """Return the shared turns whose replies the two sides' rewrites make different."""
+    pairs = [
+        (ours, theirs)
+        for ours, theirs in parted.shared
+        if any(left.get(reply.id) != right.get(reply.id) for reply in ours.replies)
+    ]
+    return Split(
+        [],
+        Branch(parted.left.session, [ours for ours, _ in pairs]),
+        Branch(parted.right.session, [theirs for _, theirs in pairs]),
+    )
+
+
+def edits(side: Side, file: str) -> list[Edit]:
+    """Return the calls that changed a file, but for those that a script made."""
+    return [
+        _edit(turn, call)
+        for turn, body in side.turns
+        for call in body.calls
+        if call.result and not call.failed
+        if (path := tools.changed_file(call.name, call.arguments))
+        if file_name(side.session, path) == file
+    ]
+
+
+def edit_pairs(left: Sequence[Edit], right: Sequence[Edit]) -> Iterator[Pair]:
+    """Yield edits in order, with those that replace the same text together.
+
+    The files themselves cannot be compared: no log has what they held, or what commands did.
+    """
+    ours, theirs = (map(_edit_texts, side) for side in (left, right))
+    for stretch in align(*([edit.old or "" for edit in side] for side in (left, right))):
+        for one, other in zip_longest(stretch.left, stretch.right):
+            yield _pair(
+                None if one is None else next(ours), None if other is None else next(theirs)
+            )
+
+
+class _Texts(NamedTuple):
+    heading: str = ""
+    sections: Mapping[str, str] = {}
+
+
+def _pair(left: _Texts | None, right: _Texts | None) -> Pair:
+    left, right = left or _Texts(), right or _Texts()
+    sections = (
+        Section(name, differences(*(shown(side.sections.get(name, "")) for side in (left, right))))
+        for name in {**left.sections, **right.sections}
+    )
+    return Pair(left.heading, right.heading, [section for section in sections if section.hunks])
+
+
+def _turn_texts(turn: Turn, body: Transcript, rewrites: Mapping[str, str]) -> _Texts:
+    prompts = (
+        "\n".join([prompt.paragraphs, *(f"[{attachment_name(b)}]" for b in prompt.attachments)])
+        for prompt in body.prompts
+    )
+    replies = (rewrites.get(reply.id, reply.text) for reply in body.replies)
+    notices = (p.text for p in body.parts if isinstance(p, Notice) and p.level != "info")
+    facts = (
+        f"Turn {turn.number}",
+        turn.state != "active" and turn.state,
+        turn.outcome == OPEN and "not ended",
+        any(reply.id in rewrites for reply in body.replies) and "rewritten",
+        turn.route and shown(one_line(turn.route.model)),
+    )
+    sections = {
+        "You": "\n\n".join(prompts),
+        "Tools": "\n".join(map(call_line, body.calls)),
+        "Assistant": "\n\n".join(replies),
+        "Problems": "\n".join(notices),
+    }
+    heading = " · ".join(fact for fact in facts if fact)
+    return _Texts(heading, {name: text.strip("\n") for name, text in sections.items()})
+
+
+def call_line(call: ToolCall) -> str:
+    about = one_line(tools.main_argument(tools.arguments_of(call.arguments)))
+    return f"{one_line(call.name)} {about}".rstrip() + (" (failed)" if call.failed else "")
+
+
+def _edit(turn: Turn, call: ToolCall) -> Edit:
+    arguments = tools.arguments_of(call.arguments)
+
+    def first(*names: str) -> str | None:
+        return next((text for text in map(arguments.get, names) if isinstance(text, str)), None)
+
+    new = first("new_string", "new_str", "content", "file_text", "insert_text")
+    return Edit(turn.number, first("old_string", "old_str"), new or "")
+
+
+def _edit_texts(edit: Edit) -> _Texts:
+    return _Texts(f"Turn {edit.turn}", {"Replaces": edit.old or "", "Writes": edit.new})
