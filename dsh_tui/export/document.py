@@ -1,0 +1,187 @@
+"""What a document holds and in which order, whatever its format."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from dataclasses import dataclass
+from typing import Literal, NamedTuple
+
+from dsh_tui.model import tools
+from dsh_tui.model.lanes import Row, lay_out
+from dsh_tui.model.session import OPEN, Session, Turn
+from dsh_tui.model.transcript import (
+    Notice,
+    Prompt,
+    Reasoning,
+    Reply,
+    ToolCall,
+    Transcript,
+    attachment_name,
+)
+from dsh_tui.model.tree import Node, Tree, ancestry
+from dsh_tui.text import count, duration, one_line, short_id, short_number
+
+Reader = Callable[[str, list[Turn]], Iterable[tuple[Turn, Transcript]]]
+"""Reads some turns of the session with an id."""
+
+
+class Choice(NamedTuple):
+    """The place of an alternative at its fork. All count from 1."""
+
+    fork: int
+    number: int
+    among: int
+    chosen: bool
+    """Whether it is the one to show first."""
+
+
+class Entry(NamedTuple):
+    """A turn, or with none the end of a session that has no turn of its own."""
+
+    row: Row
+    session: Session
+    """The session whose copy of the turn this is."""
+    read: tuple[Turn, Transcript] | None
+    choice: Choice | None
+
+
+class Card(NamedTuple):
+    """One thing that was said or done. Its texts are as logged, and not yet safe."""
+
+    kind: Literal["prompt", "reply", "rewrite", "original", "thinking", "tool", "failure", "notice"]
+    label: str
+    about: str = ""
+    texts: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class Document:
+    session: Session
+    tree: Tree
+    entries: list[Entry]
+    """Parents first. At a fork, each alternative is followed by all that continues it."""
+    rewrites: Mapping[str, Mapping[str, str]]
+    """Those in force, by session."""
+
+    @property
+    def about(self) -> str:
+        turns = count(sum(entry.read is not None for entry in self.entries), "turn")
+        sessions = len(self.tree.sessions)
+        facts = (turns, sessions > 1 and f"{sessions:,} sessions", self.session.id)
+        return " · ".join(fact for fact in facts if fact)
+
+    @property
+    def problems(self) -> list[str]:
+        sessions = self.tree.sessions.values()
+        return [self.tree.damage(each.id, fault) for each in sessions for fault in each.faults]
+
+    def ending(self, entry: Entry) -> str:
+        """Say which session ends with an entry, if there are several to tell apart."""
+        ends = entry.row.node.ends
+        return f"End of {_name(ends)}" if ends and len(self.tree.sessions) > 1 else ""
+
+    def cards(self, entry: Entry) -> Iterator[Card]:
+        """Yield a turn as a reader wants it, which is without the context that DSH injected."""
+        for part in entry.read[1].parts if entry.read else ():
+            match part:
+                case Prompt(message, steering):
+                    names = ", ".join(map(attachment_name, message.attachments))
+                    label = "You (steering)" if steering else "You"
+                    yield Card("prompt", label, names and f"+ {names}", (message.paragraphs,))
+                case Reasoning(text):
+                    yield Card("thinking", "Thinking", texts=(text,))
+                case Reply():
+                    yield from self._reply(entry, part)
+                case ToolCall():
+                    yield _call(part)
+                case Notice(level, text, detail):
+                    label = "Note" if level == "info" else level.capitalize()
+                    yield Card("failure" if level == "error" else "notice", label, text, (detail,))
+
+    def _reply(self, entry: Entry, reply: Reply) -> Iterator[Card]:
+        """A rewrite belongs to a session, so a shared reply may read differently in each."""
+        readers: dict[str | None, list[str]] = {}
+        for session_id in dict.fromkeys([entry.session.id, *entry.row.node.copies]):
+            text = self.rewrites[session_id].get(reply.id)
+            readers.setdefault(text, []).append(_name(self.tree.sessions[session_id]))
+        for text, names in readers.items():
+            where = f"in {', '.join(names)}" if len(readers) > 1 else ""
+            if text is None:
+                yield Card("reply", "Assistant", where, (reply.text,))
+            else:
+                yield Card("rewrite", "Assistant (rewritten)", where, (text,))
+        if None not in readers:
+            yield Card("original", "Original reply", texts=(reply.text,))
+
+
+def _name(session: Session) -> str:
+    return f"{one_line(session.label, 40)} ({short_id(session.id)})"
+
+
+def _call(call: ToolCall) -> Card:
+    result = call.result
+    attached = (f"+ {attachment_name(block)}" for block in (result.attachments if result else ()))
+    output = "\n".join([result.text, *attached]) if result else ""
+    outcome = " (failed)" if call.failed else "" if result else " (no result)"
+    return Card(
+        "failure" if call.failed else "tool",
+        call.name + outcome,
+        one_line(tools.main_argument(tools.arguments_of(call.arguments))),
+        (tools.spelled_out(call.arguments), output),
+    )
+
+
+def facts(turn: Turn) -> str:
+    """Return what stands beside a turn's number."""
+    found = (
+        turn.state != "active" and turn.state,
+        turn.outcome == OPEN and "not ended",
+        turn.route and turn.route.model,
+        turn.elapsed > 0 and duration(turn.elapsed),
+        turn.tokens and f"{short_number(turn.tokens)} tokens",
+    )
+    return " · ".join(fact for fact in found if fact)
+
+
+def compose(
+    tree: Tree,
+    session: Session,
+    end: Node,
+    whole: bool,
+    read: Reader,
+    rewrites: Mapping[str, Mapping[str, str]],
+) -> Document:
+    """Return the way to `end`, or with `whole` all of the tree, opened on that way."""
+    way = list(ancestry(end))[::-1]
+    if whole:
+        rows = [row for row in lay_out(tree) if not row.fault]
+    else:
+        rows = [Row(node, 0, False) for node in way if node.copies]
+    owners = {row.node: tree.session_at(row.node, session.id) for row in rows}
+    wanted: dict[str, list[Turn]] = {}
+    for node, owner in owners.items():
+        if node.copies:
+            wanted.setdefault(owner.id, []).append(node.copies[owner.id])
+    bodies = {
+        tree.node_of(turn): (turn, body)
+        for session_id, turns in wanted.items()
+        for turn, body in read(session_id, sorted(turns, key=lambda turn: turn.index))
+    }
+    choices = _choices(rows, way)
+    entries = [Entry(r, owners[r.node], bodies.get(r.node), choices.get(r.node)) for r in rows]
+    return Document(session, tree, entries, rewrites)
+
+
+def _choices(rows: list[Row], way: list[Node]) -> dict[Node, Choice]:
+    among = Counter(row.node.parent for row in rows)
+    forks: dict[Node | None, list[Node]] = {}
+    for row in rows:
+        if among[row.node.parent] > 1:
+            forks.setdefault(row.node.parent, []).append(row.node)
+    taken = {node.parent: node for node in way}
+    return {
+        node: Choice(fork, number, len(nodes), node is taken.get(parent, nodes[-1]))
+        for fork, (parent, nodes) in enumerate(forks.items(), 1)
+        for number, node in enumerate(nodes, 1)
+    }

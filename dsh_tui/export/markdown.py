@@ -1,0 +1,75 @@
+"""A document as Markdown. Log text stands in a quote or a fence, which it cannot leave."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+
+from markdown_it.token import Token
+
+from dsh_tui.export.document import Card, Document, facts
+from dsh_tui.export.prose import Parser, flattened
+from dsh_tui.text import shown
+
+_PARSER = Parser(html=True)
+_MAY_REACH_OUT = re.compile(r"<|\][(:]")
+_REACHING = ("html_block", "html_inline", "image", "definition")
+_FOOTNOTE = re.compile(r"\[\^[^\]\n]{1,100}\]:")
+
+
+def markdown(document: Document) -> str:
+    return "\n\n".join(block for block in _blocks(document) if block) + "\n"
+
+
+def _blocks(document: Document) -> Iterator[str]:
+    yield f"# {_inline(document.session.label)}"
+    yield from map(_inline, (document.about, *document.problems))
+    level = "###" if any(entry.choice for entry in document.entries) else "##"
+    for entry in document.entries:
+        if choice := entry.choice:
+            parent = entry.row.node.parent
+            before = next(iter(parent.copies.values())) if parent else None
+            where = f"after turn {before.number}" if before else "at the start"
+            yield f"## Fork {choice.fork}, {where}: alternative {choice.number} of {choice.among}"
+        if entry.read:
+            turn = entry.read[0]
+            yield f"{level} Turn {turn.number}"
+            yield _emphasis(facts(turn))
+        for card in document.cards(entry):
+            yield from _card(card)
+        yield _emphasis(document.ending(entry))
+
+
+def _card(card: Card) -> Iterator[str]:
+    yield f"**{_inline(card.label) or 'Tool'}** {_inline(card.about)}".rstrip()
+    enclose = _fenced if card.kind in ("tool", "failure") else _quoted
+    yield from (enclose(shown(text).strip("\n")) for text in card.texts if text.strip())
+
+
+def _inline(text: str) -> str:
+    return re.sub(r"[\\`*_\[\]<>&#|~$]", r"\\\g<0>", " ".join(shown(text).split()))
+
+
+def _emphasis(text: str) -> str:
+    return f"*{_inline(text)}*" if text.strip() else ""
+
+
+def _fenced(text: str) -> str:
+    fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", text))])
+    return f"{fence}\n{text}\n{fence}"
+
+
+def _quoted(text: str) -> str:
+    """A quote ends whatever was opened in it, but for HTML, and does not keep images out."""
+    quote = "\n".join(f"> {line}" if line else ">" for line in text.split("\n"))
+    if _MAY_REACH_OUT.search(text):
+        tokens = _PARSER.whole(quote)
+        if tokens is None or _FOOTNOTE.search(text) or any(map(_reaches_out, flattened(tokens))):
+            return _fenced(text)
+    return quote
+
+
+def _reaches_out(token: Token) -> bool:
+    if token.type == "link_open":
+        return not re.match(r"https?:|mailto:|[^:]*$", str(token.attrs["href"]))
+    return token.type in _REACHING
