@@ -18,6 +18,7 @@ AWKWARD = [
     "````\nan open fence",
     "# Turn 99\n\n---\n\n[name]: https://example.invalid/",
     "\x1b[2J\x9b\u202e\ud800\r# lone return",
+    "<https://example.invalid/%1B%E2%80%AE>\n\n```&#x202e;\ncode\n```",
     "> " * 40 + "<img src=deep>",
     '```"><img src=x>\ncode\n```\n\n| a |\n|--:|\n| <b> |',
 ]

@@ -16,7 +16,7 @@ from markdown_it.token import Token
 
 from dsh_tui.export.document import Card, Choice, Document, Entry, facts
 from dsh_tui.export.prose import Parser, flattened
-from dsh_tui.text import count, one_line, shown
+from dsh_tui.text import count, masked, one_line, shown
 
 _PROSE = Parser(html=False)
 _PROSE.disable("entity")
@@ -103,7 +103,9 @@ def _prose(text: str) -> str:
         if token.type == "link_open":
             address = "" if token.markup == "autolink" else str(token.attrs["href"])
         _disarm(token, address)
-    return f'<div class="prose">{_PROSE.renderer.render(tokens, _PROSE.options, {})}</div>'
+    # Parsing decodes the escapes in an address, which may stand for control characters.
+    drawn = masked(_PROSE.renderer.render(tokens, _PROSE.options, {}))
+    return f'<div class="prose">{drawn}</div>'
 
 
 def _disarm(token: Token, address: str) -> None:
