@@ -84,7 +84,9 @@ class Sheet:
             text = Text(style=_COLOURS[sign])
             for words, changed in line:
                 if changed and not self._coloured:
-                    text.append(_BRACKETS[sign].format(words))
+                    # Spaces stay outside, or a row could break between a word and its bracket.
+                    core = words.strip() or words
+                    text.append(words.replace(core, _BRACKETS[sign].format(core), 1))
                 else:
                     text.append(words, "reverse" if changed else None)
             rows += self._signed(sign, text)
