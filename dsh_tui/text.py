@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from unicodedata import east_asian_width
 
 # C0 and C1 controls but tab and newline, line separators, bidi controls and lone surrogates.
 _UNSAFE = re.compile(
@@ -23,6 +24,11 @@ def shown(text: str) -> str:
 def masked(text: str) -> str:
     """Like `shown`, but one character for one, so that an editor's columns stay right."""
     return _UNSAFE.sub("\ufffd", text)
+
+
+def escaped(json: str) -> str:
+    """Like `shown`, for JSON, in which an escape is harmless and still exact."""
+    return _UNSAFE.sub(lambda found: f"\\u{ord(found[0]):04x}", json)
 
 
 def one_line(text: str, limit: int = 160) -> str:
@@ -47,11 +53,22 @@ def count(number: int, noun: str) -> str:
     return f"{number:,} {noun if number == 1 else noun + 's'}"
 
 
+def padded(text: str, width: int, right: bool = False) -> str:
+    """Fill text to a number of terminal cells, of which a Chinese character takes two."""
+    gap = " " * (width - sum(1 + (east_asian_width(each) in "WF") for each in text))
+    return gap + text if right else text + gap
+
+
 def short_number(number: int) -> str:
     """Return "950", "1.9k" or "2.4M"."""
     if number < 1000:
         return str(number)
     return f"{number / 1e3:.1f}k" if number < 999_950 else f"{number / 1e6:.1f}M"
+
+
+def percent(part: int, whole: int) -> str:
+    share = 100 * part / max(whole, 1)
+    return "<1%" if 0 < share < 1 else f"{share:.0f}%"
 
 
 def duration(ms: float) -> str:

@@ -66,6 +66,8 @@ def home(tmp_path, monkeypatch):
     monkeypatch.setenv("PATH", os.defpath)
     monkeypatch.delenv("DSH_TURNS_DSH", raising=False)
     monkeypatch.setenv("DSH_HOME", str(tmp_path / "home"))
+    monkeypatch.setenv("LC_ALL", "C.UTF-8")
+    monkeypatch.setenv("XDG_CONFIG_HOME", str(tmp_path / "config"))
     monkeypatch.setenv("XDG_STATE_HOME", str(tmp_path / "state"))
     monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "cache"))
     return tmp_path / "home"

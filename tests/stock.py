@@ -13,7 +13,7 @@ class RefusedError(Exception):
 
 
 class Stock:
-    def __init__(self, world, cwd=None):
+    def __init__(self, world, cwd=None, stderr=subprocess.DEVNULL):
         self.world = world
         command = [*bundled_runtime().command, "web", "--no-open", "--host", "127.0.0.1"]
         self.process = subprocess.Popen(
@@ -22,7 +22,7 @@ class Stock:
             cwd=cwd or world.project,
             stdin=subprocess.DEVNULL,
             stdout=subprocess.PIPE,
-            stderr=subprocess.DEVNULL,
+            stderr=stderr,
             text=True,
         )
         self.pid = self.process.pid
@@ -38,7 +38,8 @@ class Stock:
 
     def __exit__(self, *_):
         self.process.terminate()
-        self.process.communicate()
+        self.process.stdout.close()
+        self.process.wait()
 
     def call(self, method, **args):
         body = {"type": "client-request", "rpcId": "1", "method": method, "payload": {"args": args}}

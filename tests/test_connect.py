@@ -17,6 +17,16 @@ from dsh_tui.store.places import digest
 from tests.terminal import at_a_terminal
 
 PATCH = "# 我的设置\r\n- id: session-title-llm # mine\r\n  disabled: !!js 1 > 2\r\n".encode()
+EAGER = """
+export function apply(ctx) {
+  const content = [{ type: 'text', text: 'eager' }];
+  const prompt = { id: 'eager', role: 'user', content, source: { kind: 'user' } };
+  ctx.on('session/event', ({ id }, { type }) => {
+    const agent = ctx.get('agents').get(id);
+    if (type === 'developer/message') queueMicrotask(() => agent.followup(prompt));
+  }, { global: true });
+}
+"""
 
 
 def hosts(world):
@@ -86,7 +96,7 @@ def test_connect_works_through_a_running_dsh_and_disconnect_restores_the_file(ca
     assert [each.prompts[-2:] for each in requests] == [["six", "again"], ["slow 1", "again"]]
 
 
-def test_a_run_from_the_web_page_can_be_steered_stopped_and_approved(cart):
+def test_a_run_from_the_web_page_can_be_steered_and_stopped_and_ours_approved(cart):
     connection.install(cart.places, agent_tool=False)
     with cart.stock() as dsh:
         cart.until(lambda: hosts(cart))
@@ -103,6 +113,68 @@ def test_a_run_from_the_web_page_can_be_steered_stopped_and_approved(cart):
         cart.cli("disconnect")
     assert not (cart.home / "cordis.patch.yml").exists()
     assert "steered" not in cart.resume(cart.id).prompts
+
+
+def test_a_web_prompt_behind_ours_keeps_its_own_outcome_and_approval(cart):
+    connection.install(cart.places, agent_tool=False)
+    command = cart.command("send", cart.id, "--text", "slow mine", "--json")
+    with cart.stock() as dsh:
+        cart.until(lambda: hosts(cart))
+        with subprocess.Popen(command, env=cart.environ, stdout=subprocess.PIPE) as process:
+            cart.until(lambda: cart.requests)
+            dsh.submit(cart.id, "escalate web")
+            cart.gate.set()
+            assert json.load(process.stdout)["reply"] == "Re: slow mine"
+        cart.until(lambda: hosts(cart)[0]["sessions"][0]["waiting"])
+        cart.cli("send", cart.id, "--text", "also", "--steer", "--no-wait")
+        assert (hosts(cart)[0]["sessions"][0]["waiting"], cart.drafts()) == (True, [])
+
+
+def test_a_replay_goes_on_when_the_bridge_is_renewed_and_leaves_no_draft(cart):
+    connection.install(cart.places, agent_tool=False)
+    arguments = (
+        "truncate",
+        cart.id,
+        "--turn",
+        2,
+        "--text",
+        "slow 2",
+        "--replay",
+        "--yes",
+        "--json",
+    )
+    with cart.stock():
+        cart.until(lambda: hosts(cart))
+        with subprocess.Popen(
+            cart.command(*arguments), env=cart.environ, stdout=subprocess.PIPE
+        ) as process:
+            cart.until(lambda: cart.requests)
+            cart.cli("connect", "--agent-tool")
+            assert json.load(process.stdout)["error"]["code"] == "detached"
+        cart.gate.set()
+        cart.until(lambda: cart.has_answered(cart.id, "three"))
+    assert (cart.drafts(), cart.resume(cart.id).prompts) == (
+        [],
+        ["one", "slow 2", "three", "again"],
+    )
+
+
+def test_a_prompt_that_arrives_during_a_cut_runs_and_cuts_nothing(cart):
+    (plugin := cart.root / "eager.mjs").write_text(EAGER)
+    (cart.home / "cordis.patch.yml").write_text(f"- insert: [{{id: eager, name: {plugin}}}]\n")
+    cart.cli("truncate", cart.id, "--turn", 3, "--text", "3", "--yes")
+    assert (len(cart.session(cart.id).cuts), cart.requests[-1].prompts[-2:]) == (1, ["eager", "3"])
+
+
+def test_a_copy_of_the_store_is_not_worked_on_through_the_users_dsh(cart):
+    connection.install(cart.places, agent_tool=False)
+    before, copy = cart.log(cart.id), shutil.copytree(cart.home / "sessions", cart.root / "copy")
+    with cart.stock():
+        cart.until(lambda: hosts(cart))
+        done = cart.cli(
+            "truncate", cart.id, "--turn", 2, "--text", "2", "--yes", "--sessions", copy
+        )
+    assert (done["reply"], cart.log(cart.id)) == ("Re: 2", before)
 
 
 @pytest.mark.parametrize("profile", ["sdk", "headless"])
@@ -150,12 +222,16 @@ def test_an_unreadable_store_and_bad_requests_are_reported_and_dsh_goes_on(cart)
     connection.install(cart.places, agent_tool=False)
     cart.cli("rewrite", cart.id, "--turn", 1, "--text", "A")
     store = cart.home / "dsh-turns/rewrites" / f"{digest(cart.id)}.json"
-    with cart.stock() as dsh:
+    with cart.stock(stderr=subprocess.PIPE) as dsh:
+        dsh.process.stderr.close()
+        (settings := cart.home / "dsh-turns/settings.json").write_text('{"version": 2}')
+        assert dsh.say(cart.id, "unknown settings").texts("assistant")[0] == "Re: one"
+        settings.unlink()
         for damage in ('{"version": 1, "mess', '{"version": 1, "messages": {"m": 5}}'):
             store.write_text(damage)
             assert dsh.say(cart.id, f"with {damage}").texts("assistant")[0] == "Re: one"
         problems = cart.run_json("doctor")["problems"]
-        assert [each["code"] for each in problems] == ["bad-store", "bridge-fault", "bridge-fault"]
+        assert [each["code"] for each in problems] == ["bad-store", *["bridge-fault"] * 3]
 
         with socket.socket(socket.AF_UNIX) as client:
             client.connect(hosts(cart)[0]["socket"])

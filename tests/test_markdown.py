@@ -3,8 +3,8 @@ from hypothesis import strategies as st
 from rich.console import Console
 from rich.text import Text
 
+from dsh_tui.draw.wrapping import wrap
 from dsh_tui.ui.markdown import blocks, draw_markdown
-from dsh_tui.ui.wrapping import wrap
 
 
 def drawn(source, width=30):

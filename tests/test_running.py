@@ -46,8 +46,9 @@ def test_the_private_host_changes_only_the_session_that_it_runs(cart):
     assert {path: data for path, data in files().items() if child not in path.parts} == before
 
 
-def test_a_person_sees_the_reply_stream_and_ctrl_c_stops_it(cart):
-    with at_a_terminal(cart, "send", cart.id, "--text", "slow four") as (process, expect):
+@pytest.mark.parametrize("more", [(), ("--steer",)])
+def test_a_person_sees_the_reply_stream_and_ctrl_c_stops_it(cart, more):
+    with at_a_terminal(cart, "send", cart.id, "--text", "slow four", *more) as (process, expect):
         expect("Re: slow four")
         process.send_signal(signal.SIGINT)
         assert process.wait() == 130

@@ -76,8 +76,8 @@ class World:
     def bench(self):
         return Workbench(self.places, self.environ)
 
-    def stock(self, cwd=None):
-        return Stock(self, cwd)
+    def stock(self, **options):
+        return Stock(self, **options)
 
     def command(self, *arguments):
         return [sys.executable, "-m", "dsh_tui", *map(str, arguments)]

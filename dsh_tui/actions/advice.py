@@ -21,6 +21,10 @@ _KNOWN = {
     "stale": ("stale", "The session has changed since it was read. Look at it again first."),
     "not-in-context": ("not-in-context", "That prompt has left the context. Branch instead."),
     "host-lost": ("run-failed", "DSH ended unexpectedly. Try again to start a new one."),
+    "detached": (
+        "detached",
+        "Your DSH ended, or let go of the bridge. If it is still up, the run goes on there.",
+    ),
     "no-credential": _NO_KEY,
     "MISSING_CREDENTIAL": _NO_KEY,
 }

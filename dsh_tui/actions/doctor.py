@@ -17,7 +17,6 @@ from dsh_tui.actions.workbench import Workbench
 from dsh_tui.errors import UserError
 from dsh_tui.host import connection
 from dsh_tui.host.launch import sockets_of
-from dsh_tui.host.runtime import find_runtime
 from dsh_tui.log.events import NEWEST_FORMAT
 from dsh_tui.log.parsing import split_lines
 from dsh_tui.model.grammar import refused
@@ -51,7 +50,7 @@ def surroundings(bench: Workbench) -> dict[str, Any]:
     """Return the home, runtime and bridge in use."""
     places = bench.places
     try:
-        found = find_runtime(bench.environ)
+        found = bench.hosts.runtime()
         runtime = {"command": found.command, "bundled": found.bundled, "version": None}
         answer = subprocess.run(
             [*found.command, "--version"],
@@ -77,6 +76,7 @@ def surroundings(bench: Workbench) -> dict[str, Any]:
     return {
         "home": str(places.home),
         "sessions": str(places.sessions),
+        "config": str(bench.config.path),
         "runtime": runtime,
         "bridge": bridge,
     }
@@ -121,7 +121,7 @@ def _of_ours(bench: Workbench) -> Iterator[Problem]:
             return bench.hosts.warnings()
 
     places, patch = bench.places, str(connection.patch_file(bench.places))
-    for read in (lambda: bench.settings.rewrites, bench.hidden.all):
+    for read in (lambda: bench.settings.rewrites, bench.hidden.all, bench.labels.all):
         try:
             read()
         except UserError as error:

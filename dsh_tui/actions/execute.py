@@ -63,7 +63,7 @@ class Running:
             error.message = f"History was cut, but the rerun did not finish. {error.message}"
         # Steering and commands leave the drafts before they are in the context.
         wanted = changed or self.draft.target == for_session(job.session)
-        if wanted and (not sent or (sent == 1 and error.code != "stopped")):
+        if wanted and (not sent or (sent == 1 and error.code not in ("stopped", "detached"))):
             with contextlib.suppress(UserError):
                 self.leave_waiting(job.prompts[0].id if job.prompts and not sent else "")
                 error.message += " Your text is kept as the session's draft."

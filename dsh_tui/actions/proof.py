@@ -61,7 +61,7 @@ async def require_proof(bench: Workbench, host: Host) -> None:
         try:
             verdict = _Verdict(_FORMAT, host.about.version, await _flaw(bench, host))
         except (UserError, OSError) as error:
-            # This says nothing of the version, so the next truncation tries again.
+            # This may say nothing of the version, so the next truncation tries again.
             message = f"A truncation could not be tried out on {name} ({error}). Branch instead."
             raise UserError("unproven", message) from error
         with contextlib.suppress(UserError):
@@ -94,10 +94,10 @@ async def _flaw(bench: Workbench, host: Host) -> str:
         try:
             async with trial.hosts.hold() as fresh:
                 await carry_out(fresh, first)
-                flaw = await _attempt(fresh, Job(_SESSION, cut=marker, prompts=[outgoing("new")]))
+                await carry_out(fresh, Job(_SESSION, cut=marker, prompts=[outgoing("new")]))
             await trial.hosts.stop_all()
             async with trial.hosts.hold() as fresh:
-                flaw = flaw or await _attempt(fresh, Job(_SESSION, prompts=[outgoing("later")]))
+                flaw = await _attempt(fresh, Job(_SESSION, prompts=[outgoing("later")]))
         finally:
             await trial.hosts.stop_all()
         messages = codec.decode(sent.read_bytes(), list[Message])

@@ -52,8 +52,8 @@ def overlays(bench: Workbench, session_id: str) -> Overlays:
         rewrites, card = bench.rewrites.current(session_id), bench.settings.rewrites.card
     except UserError as error:
         return Overlays(trouble=error.message)
-    connected = bool(rewrites) and connection.status(bench.places).connected
-    return Overlays(rewrites, card, connected, bench.rewrites.caveat())
+    status = connection.status(bench.places) if rewrites else connection.Status()
+    return Overlays(rewrites, card, status.connected, bench.rewrites.caveat() or status.caveat)
 
 
 def require_enabled(bench: Workbench) -> None:

@@ -2,15 +2,56 @@
 
 from __future__ import annotations
 
-from collections.abc import Generator, Iterator, Sequence
+import math
+from collections.abc import Collection, Generator, Iterator, Sequence
+from datetime import datetime
 from typing import NamedTuple
 
 from dsh_tui.actions.workbench import Workbench
 from dsh_tui.errors import UserError
-from dsh_tui.model.search import Distinct, Hit, Query, find, hit_in
+from dsh_tui.model.marks import Marks
+from dsh_tui.model.search import Distinct, Hit, Query, Role, find, hit_in
+from dsh_tui.store.files import absolute
 from dsh_tui.store.index import Index, MissError, Page
-from dsh_tui.store.layout import all_logs
-from dsh_tui.store.rewrites import Rewrites
+from dsh_tui.store.layout import LogFile, all_logs
+from dsh_tui.text import typed
+
+
+class Filters(NamedTuple):
+    """What narrows a search, as someone typed it."""
+
+    tools: bool = False
+    starred: bool = False
+    role: Role | None = None
+    project: str | None = None
+    since: str | None = None
+    until: str | None = None
+
+    def query(self, text: str) -> Query:
+        since = -math.inf if self.since is None else _moment(self.since, end_of_day=False)
+        until = math.inf if self.until is None else _moment(self.until, end_of_day=True)
+        project = "" if self.project is None else _project(self.project)
+        return Query(text, self.tools, self.role, project, since, until, self.starred)
+
+
+def _moment(text: str, end_of_day: bool) -> float:
+    """Return the milliseconds of a date or a time, which is local unless it says otherwise."""
+    text = typed(text.strip()).upper()
+    try:
+        moment = datetime.fromisoformat(text)
+        if end_of_day and len(text) <= len("2026-03-31"):
+            moment = datetime.combine(moment, datetime.max.time())
+        return moment.timestamp() * 1000
+    except (ValueError, OverflowError, OSError):
+        message = f"{text!r} is not a date such as 2026-03-31, or a time such as 2026-03-31T14:00."
+        raise UserError("usage", message) from None
+
+
+def _project(text: str) -> str:
+    if not (text := typed(text.strip())):
+        raise UserError("usage", "The project's directory is blank.")
+    relative = text.startswith("~") or text.replace("\\", "/").split("/")[0] in (".", "..")
+    return str(absolute(text)) if relative else text
 
 
 class Step(NamedTuple):
@@ -23,53 +64,76 @@ class Step(NamedTuple):
     """A sentence for each thing that could not be searched."""
 
 
-def search(bench: Workbench, query: Query) -> Generator[Step, None, None]:
+def search(
+    bench: Workbench, query: Query, only: Collection[str] | None = None
+) -> Generator[Step, None, None]:
     """Yield a step for each log, and empty ones within a long log. To cancel, stop taking them.
 
     The log that changed last comes first, and its last turn first. A turn that matches only in
     sessions that inherited it comes in the last step. Threads may search at the same time.
+    `only` names the logs to search, if not all.
     """
     logs = sorted(all_logs(bench.places.sessions), key=lambda log: (-log.stamp[2], log.path))
-    index = Index(bench.places, logs, query.wants_tools)
+    chosen = None if only is None else list(map(LogFile.at, only))
+    index = Index(bench.places, [*dict.fromkeys([*(chosen or ()), *logs])], query.wants_tools)
+    logs = logs if chosen is None else chosen
     if query.project:
         heads = bench.catalog.entries(whole=False)
         inside = {head.path for head in heads if query.covers(head.summary.cwd)}
         logs = [log for log in logs if log.path in inside]
-    rewrites = bench.rewrites if bench.rewrites.directory.is_dir() else None
+    try:
+        marks = bench.labels.all()
+    except UserError as error:
+        marks = Marks({}, {})
+        yield Step(0, len(logs), gaps=[error.message])
+    scanner = _Scanner(bench, query, marks)
     distinct = Distinct()
     for done, log in enumerate(logs):
         busy = Step(done, len(logs))
         try:
-            hits, gaps = yield from _scan(log.path, index.cached(log), query, rewrites, busy)
+            hits, gaps = yield from scanner.scan(log.path, index.cached(log), busy)
         except MissError:
-            hits, gaps = yield from _scan(log.path, index.fresh(log), query, rewrites, busy)
+            hits, gaps = yield from scanner.scan(log.path, index.fresh(log), busy)
         yield Step(done + 1, len(logs), distinct.take(hits[::-1]), gaps)
     yield Step(len(logs), len(logs), distinct.rest())
 
 
-def _scan(
-    path: str, pages: Iterator[Page], query: Query, rewrites: Rewrites | None, busy: Step
-) -> Generator[Step, None, tuple[list[Hit], list[str]]]:
-    """Return one log's hits, oldest first, and its gaps."""
-    hits: list[Hit] = []
-    gaps: list[str] = []
-    rewritten: dict[str, str] = {}
-    try:
-        for number, page in enumerate(pages):
-            if number:
-                yield busy
-            else:
-                cover = page.cover()
-                if cover.partial:
-                    gaps.append(f"{path}: Not all of the log can be read.")
-                try:
-                    texts = rewrites.in_force(cover.id) if rewrites else {}
-                    rewritten = {k: text for k, text in texts.items() if find(query.needle, text)}
-                except UserError as error:
-                    gaps.append(error.message)
-            if rewritten or page.may_hold(query.needle):
-                found = (hit_in(query, cover, section, rewritten) for section in page.sections())
-                hits += filter(None, found)
-    except UserError as error:
-        gaps.append(f"{path}: {error.message}")
-    return hits, gaps
+class _Scanner:
+    def __init__(self, bench: Workbench, query: Query, marks: Marks) -> None:
+        self._bench, self._query, self._marks = bench, query, marks
+        self._marked = {
+            mark.session
+            for table in marks
+            for mark in table.values()
+            if (mark.star if query.starred else find(query.needle, mark.label))
+        }
+        """The sessions that may have a hit which is not in their log."""
+
+    def scan(
+        self, path: str, pages: Iterator[Page], busy: Step
+    ) -> Generator[Step, None, tuple[list[Hit], list[str]]]:
+        """Return one log's hits, oldest first, and its gaps."""
+        query, marks = self._query, self._marks
+        hits: list[Hit] = []
+        gaps: list[str] = []
+        rewritten: dict[str, str] = {}
+        try:
+            for number, page in enumerate(pages):
+                if number:
+                    yield busy
+                else:
+                    cover = page.cover()
+                    if cover.partial:
+                        gaps.append(f"{path}: Not all of the log can be read.")
+                    try:
+                        texts = self._bench.rewrites.texts(cover.id).items()
+                        rewritten = {key: text for key, text in texts if find(query.needle, text)}
+                    except UserError as error:
+                        gaps.append(error.message)
+                marked = cover.id in self._marked
+                if marked or (not query.starred and (rewritten or page.may_hold(query.needle))):
+                    found = (hit_in(query, cover, s, rewritten, marks) for s in page.sections())
+                    hits += filter(None, found)
+        except UserError as error:
+            gaps.append(f"{path}: {error.message}")
+        return hits, gaps

@@ -7,10 +7,15 @@ import os
 from collections.abc import Callable, Mapping
 from typing import TYPE_CHECKING
 
+from dsh_tui.errors import UserError
+from dsh_tui.model.session import Session
+from dsh_tui.model.tree import Tree
 from dsh_tui.store.catalog import Catalog
+from dsh_tui.store.config import Config
 from dsh_tui.store.drafts import Drafts
 from dsh_tui.store.family import Family
 from dsh_tui.store.hidden import Hidden
+from dsh_tui.store.labels import Labels
 from dsh_tui.store.notes import Notes
 from dsh_tui.store.places import Places
 from dsh_tui.store.rewrites import Rewrites
@@ -21,7 +26,10 @@ if TYPE_CHECKING:
 
 
 class Workbench:
-    def __init__(self, places: Places, environ: Mapping[str, str] = os.environ) -> None:
+    def __init__(
+        self, places: Places, environ: Mapping[str, str] = os.environ, config: Config | None = None
+    ) -> None:
+        self.config = config or Config()
         self.places = places
         self.environ = dict(environ)
         """What DSH is started with."""
@@ -29,6 +37,7 @@ class Workbench:
         self.settings = Settings(places)
         self.rewrites = Rewrites(places, self.settings)
         self.hidden = Hidden(places)
+        self.labels = Labels(places)
         self.notes = Notes(places)
         self.drafts = Drafts(places)
         self.announce: Callable[[str], None] = lambda _: None
@@ -39,7 +48,26 @@ class Workbench:
         # Commands that only read do not pay for importing asyncio.
         from dsh_tui.host.hosts import Hosts
 
-        return Hosts(self.places, self.environ)
+        return Hosts(self.places, self.environ, self.config.dsh)
 
     def family(self, name: str) -> Family:
         return Family(self.catalog, *self.catalog.find(name))
+
+    def named(self, name: str) -> tuple[Family, Session]:
+        family = self.family(name)
+        return family, family.session(family.named)
+
+    def readable(self, name: str) -> tuple[Family, Session]:
+        """Like `named`, but a log of which nothing can be read is an error."""
+        family, session = self.named(name)
+        if session.faults and not session.turns:
+            fault = session.faults[0]
+            raise UserError(fault.code, f"{family.paths[session.id]}: {fault.message}")
+        return family, session
+
+    def tree(self, family: Family, session: Session, hidden_too: bool = False) -> Tree:
+        """Return a session's whole conversation, with that session as it was read."""
+        family.look_everywhere()
+        left_out = {session.id, *(() if hidden_too else self.hidden.all())}
+        others = [each for each in family.sessions() if each.id not in left_out]
+        return Tree([session, *others], self.notes.origins(family.paths))

@@ -14,7 +14,7 @@ from dsh_tui import codec
 from dsh_tui.actions import checks, rerun
 from dsh_tui.actions.prompts import edit_of, editable, page, read_prompt, require_prompt
 from dsh_tui.actions.workbench import Workbench
-from dsh_tui.cli.inputs import readable, text_option
+from dsh_tui.cli.inputs import text_option
 from dsh_tui.cli.output import emit
 from dsh_tui.errors import UserError
 from dsh_tui.model.plan import plan_from
@@ -50,7 +50,7 @@ async def message_edit(bench: Workbench, _: Namespace) -> None:
     except ValueError as error:
         raise UserError("usage", f"The request is not understood: {error}.") from error
     session_id = (request.session_id or call.caller).strip()
-    family, session = readable(bench, session_id)
+    family, session = bench.readable(session_id)
     if session.id != session_id or not family.in_home:
         raise UserError("not-found", f"No session has the whole id {session_id!r}.")
     if request.action == "list":

@@ -29,17 +29,17 @@ def _word(text: str) -> str:
     return text.strip().lower()
 
 
-def _value(name: str, metavar: str | None, does: str, **more: Any) -> Option:
-    return lambda parser: parser.add_argument(name, metavar=metavar, help=does, **more)
+def _value(name: str, metavar: str | None, does: str, *aliases: str, **more: Any) -> Option:
+    return lambda parser: parser.add_argument(name, *aliases, metavar=metavar, help=does, **more)
 
 
 def _flag(name: str, does: str, *aliases: str) -> Option:
     return lambda parser: parser.add_argument(name, *aliases, action="store_true", help=does)
 
 
-def _one_of(*options: Option) -> Option:
+def _one_of(*options: Option, required: bool = True) -> Option:
     def add(parser: Any) -> None:
-        group = parser.add_mutually_exclusive_group(required=True)
+        group = parser.add_mutually_exclusive_group(required=required)
         for option in options:
             option(group)
 
@@ -48,7 +48,7 @@ def _one_of(*options: Option) -> Option:
 
 def _target(what: str) -> Option:
     return _one_of(
-        _value("--turn", "N", "a turn's number, or 'last'", type=_turn),
+        _TURN,
         _value("--message", "ID", f"the id of {what}", type=str.strip),
     )
 
@@ -64,6 +64,19 @@ def _running(text: str) -> tuple[Option, ...]:
     )
 
 
+def _choice(name: str, does: str, *choices: str, **more: Any) -> Option:
+    return _value(name, None, does, type=_word, choices=choices, **more)
+
+
+def _second_session(parser: ArgumentParser) -> None:
+    # With nargs="?", argparse would refuse an option between the two.
+    does = "the same; two turns are compared alone"
+    parser.add_argument("right", metavar="B", help=does).required = False
+
+
+FIGURES = ("turns", "tools", "failures", "time", "tokens", "files")
+_TURN = _value("--turn", "N", "a turn's number, or 'last'", type=_turn)
+_OUTPUT = _value("--output", "FILE", "write a new file, and not print", "-o")
 _SESSION = _value("session", "SESSION", SESSION)
 _ANY_SESSION = _value("session", "SESSION", SESSION, nargs="?")
 _RERUNNING = (
@@ -81,7 +94,16 @@ GROUPS: dict[str, dict[str, Command]] = {
             "listing.list_sessions",
             (_flag("--all", "also archived, hidden, blank and subagent sessions"),),
         ),
-        "show": Command("print a session's turns", "reading.show", (_SESSION,)),
+        "show": Command(
+            "print a session's turns",
+            "reading.show",
+            (
+                _SESSION,
+                _choice(
+                    "--detail", "how much to print", "prompts", "no-tools", "all", default="all"
+                ),
+            ),
+        ),
         "tree": Command(
             "print a conversation's turns and branches",
             "listing.tree",
@@ -98,13 +120,88 @@ GROUPS: dict[str, dict[str, Command]] = {
             (_SESSION, _value("--before", "SEQ", "the page after the one that gave SEQ", type=int)),
         ),
         "context": Command(
-            "print the messages that the model will be sent next", "reading.context", (_SESSION,)
+            "print the messages that the model will be sent next, or was sent",
+            "reading.context",
+            (
+                _SESSION,
+                _TURN,
+                _value("--step", "K", "the turn's Kth request (default: its last)", type=int),
+            ),
         ),
         "events": Command(
             "print a session's events as they stand in its log",
             "reading.events",
             (_SESSION, _value("--turn", "N", "one turn; 0 is before the first", type=int)),
         ),
+    },
+    "review": {
+        "search": Command(
+            "find text in every session",
+            "search.run",
+            (
+                _value("text", "TEXT", "taken literally, in any letter case"),
+                _flag("--tools", "also tool calls and their output"),
+                _flag("--starred", "only what has a star; TEXT may then be empty"),
+                _choice("--role", "only prompts, replies or tools", "user", "assistant", "tool"),
+                _value("--project", "DIR", "a directory, or its name"),
+                _value("--since", "DATE", "from this day or time on"),
+                _value("--until", "DATE", "through this day or time"),
+            ),
+        ),
+        "diff": Command(
+            "compare two branches or turns, or rank the alternatives at a fork",
+            "comparing.diff",
+            (
+                _value("left", "A", "a session, or SESSION@N to end at its turn N"),
+                _second_session,
+                _one_of(
+                    _value("--file", "PATH", "compare the two sides' edits to this file"),
+                    _choice(
+                        "--rank", "in place of B: list the alternatives, least first", *FIGURES
+                    ),
+                    required=False,
+                ),
+            ),
+        ),
+        "export": Command(
+            "write a branch or its whole conversation as a document",
+            "exporting.export",
+            (
+                _value("session", "SESSION", "a session, or SESSION@N to end at its turn N"),
+                _choice("--format", "default: as FILE ends, else md", "md", "html", "json"),
+                _flag("--all", "every branch of the conversation"),
+                _OUTPUT,
+            ),
+        ),
+        "extract": Command(
+            "print, copy or save one part of a turn as its source",
+            "exporting.extract",
+            (
+                _SESSION,
+                _choice("part", "", "prompt", "reply", "code", "output", "attachment"),
+                _value(
+                    "--turn", "N", "a turn's number (default: the last)", type=_turn, default="last"
+                ),
+                _value(
+                    "--number",
+                    "K",
+                    "which of them (default: the first, or the last reply)",
+                    type=int,
+                ),
+                _one_of(_OUTPUT, _flag("--copy", "send it to the clipboard"), required=False),
+            ),
+        ),
+        "label": Command(
+            "label a branch, or one turn of it",
+            "labelling.put",
+            (_SESSION, _value("text", "TEXT", "blank text takes the label off"), _TURN),
+        ),
+        "star": Command(
+            "star a branch, or one turn of it",
+            "labelling.put",
+            (_SESSION, _TURN, _flag("--off", "take the star off")),
+        ),
+        "labels": Command("list the labels and stars", "labelling.list_labels", (_ANY_SESSION,)),
     },
     "run": {
         "branch": Command(
@@ -186,7 +283,7 @@ GROUPS: dict[str, dict[str, Command]] = {
         "host": Command(
             "show the hosts, or stop those that dsh-tui started",
             "hosting.host",
-            (_value("action", None, "", type=_word, choices=("status", "stop")),),
+            (_choice("action", "", "status", "stop"),),
         ),
         "settings": Command(
             "show or change the settings of rewrites",
@@ -201,8 +298,16 @@ GROUPS: dict[str, dict[str, Command]] = {
             "doctor.doctor",
             (_ANY_SESSION,),
         ),
+        "completion": Command(
+            "print the script that lets a shell complete commands and sessions",
+            "completion.completion",
+            (_choice("shell", "", "bash", "zsh", "fish"),),
+        ),
         "demo": Command("try everything on a sample home, with an offline model", "screen.demo"),
     },
 }
 COMMANDS = {name: command for group in GROUPS.values() for name, command in group.items()}
 COMMANDS["message-edit"] = Command("do the work of `connect --agent-tool`", "agent.message_edit")
+COMMANDS["complete"] = Command(
+    "do the work of `completion`", "completion.complete", (_value("words", "WORD", "", nargs="*"),)
+)

@@ -1,135 +1,123 @@
-"""What `diff` does: compare two branches or their edits to a file, or rank a fork's branches."""
+"""The diff command: two branches, their edits to a file, or a ranking of a fork's branches."""
 
 from __future__ import annotations
 
+import sys
 from argparse import Namespace
+from collections.abc import Iterable
 
+from rich.console import Console
+from rich.text import Text
+from rich.theme import Theme
+
+from dsh_tui.actions.compare import Chosen, Comparison, attempts, compare, find_branch
 from dsh_tui.actions.workbench import Workbench
-from dsh_tui.cli.columns import Sheet, table
-from dsh_tui.cli.direct import _turn_json
-from dsh_tui.cli.naming import Named, find_branch, report_damage, whole_tree
-from dsh_tui.cli.output import emit, say
+from dsh_tui.cli.output import emit, report_damage, say
+from dsh_tui.draw.sheet import Sheet, figure_cells, figure_names, summary, table
 from dsh_tui.errors import UserError
-from dsh_tui.model.branches import Branch, alternatives, split
-from dsh_tui.model.compare import (
-    Figures,
-    Side,
-    edit_pairs,
-    edits,
-    figures,
-    file_name,
-    reworded,
-    turn_pairs,
-)
-from dsh_tui.store.family import Family
-from dsh_tui.store.logs import read_turns
-from dsh_tui.text import count, duration, one_line, short_id, short_number
+from dsh_tui.model.compare import Pair, edit_pairs, edits, figures
+from dsh_tui.model.records import turn_json
+from dsh_tui.text import count, one_line, short_id, shown
 
-_HEADS = ("Turns", "Tools", "Failures", "Time", "Tokens", "Files")
+_COLOURS = {"error": "red", "good": "green", "accent": "cyan", "muted": "dim", "faint": "dim"}
 
 
-def _read(bench: Workbench, family: Family, branch: Branch) -> Side:
-    session = branch.session
-    turns = list(read_turns(family.paths[session.id], branch.turns))
-    return Side(session, turns, bench.rewrites.in_force(session.id))
+class _Page:
+    def __init__(self) -> None:
+        console = Console(theme=Theme(_COLOURS)) if sys.stdout.isatty() else None
+        self.width = console.width if console else 0
+        self._console = (
+            console if console and console.color_system and not console.no_color else None
+        )
+        self.sheet = Sheet(self.width, styled=self._console is not None)
+
+    def print(self, rows: Iterable[Text]) -> None:
+        for row in rows:
+            if self.width:
+                # A wrapped row keeps the space after its last word, which may not fit.
+                row.rstrip()
+            if self._console:
+                self._console.print(row, soft_wrap=True)
+            else:
+                say(row.plain)
+
+    def names(self, *sides: Chosen) -> None:
+        names = (f"{side.name}  {one_line(side.branch.session.label, 60)}" for side in sides)
+        self.print(self.sheet.names(*names))
+
+    def note(self, text: str) -> None:
+        self.print([Text(), Text(shown(f"… {text}"), "muted")])
+
+    def pairs(self, pairs: Iterable[Pair]) -> None:
+        for pair in pairs:
+            self.print([Text(), *self.sheet.heading(pair)])
+            for section in pair.sections:
+                self.print(self.sheet.section(section))
 
 
-def _cells(sums: Figures) -> list[str]:
-    counts = (f"{number:,}" for number in (sums.turns, sums.tools, sums.failures))
-    return [*counts, duration(sums.time), short_number(sums.tokens), str(len(sums.files))]
-
-
-def _name(named: Named) -> str:
-    session, turns = named.branch
-    return short_id(session.id) + (f"@{turns[-1].number}" if named.by_turn and turns else "")
-
-
-def _sheet(*sides: Named) -> Sheet:
-    return Sheet(*(f"{_name(side)}  {one_line(side.branch.session.label, 60)}" for side in sides))
-
-
-def compare(bench: Workbench, options: Namespace) -> None:
-    a, b = find_branch(bench, options.left), find_branch(bench, options.right)
-    parted = split(a.branch, b.branch, ends_only=a.by_turn and b.by_turn)
-    left, right = _read(bench, a.family, parted.left), _read(bench, b.family, parted.right)
+def diff(bench: Workbench, options: Namespace) -> None:
+    if (options.right is None) != bool(options.rank):
+        message = "Name two sessions to compare, or one with --rank. See `dsh-tui diff --help`."
+        raise UserError("usage", message)
+    a = find_branch(bench, options.left)
+    if options.rank:
+        return _rank(bench, a, options)
+    b = find_branch(bench, options.right)
+    found = compare(bench, a, b, ends_only=a.by_turn and b.by_turn)
+    left, right = found.left, found.right
     if options.file is not None:
-        _compare_edits(left, right, options, (a, b))
+        _edits(found, options, a, b)
     elif options.json:
         emit(
             {
-                "shared": len(parted.shared),
-                "left": [_turn_json(turn, body, left.rewrites) for turn, body in left.turns],
-                "right": [_turn_json(turn, body, right.rewrites) for turn, body in right.turns],
+                "shared": len(found.shared),
+                "left": [turn_json(turn, body, left.rewrites) for turn, body in left.turns],
+                "right": [turn_json(turn, body, right.rewrites) for turn, body in right.turns],
                 "figures": {"left": figures(left), "right": figures(right)},
             }
         )
     else:
-        sheet = _sheet(a, b)
-        _, ours, theirs = reworded(parted, left.rewrites, right.rewrites)
-        but = f", {len(ours.turns):,} with different rewrites" if ours.turns else ""
-        sheet.note(count(len(parted.shared), "shared turn") + but)
-        sheet.pairs(turn_pairs(_read(bench, a.family, ours), _read(bench, b.family, theirs)))
-        sheet.pairs(turn_pairs(left, right))
+        page = _Page()
+        page.names(a, b)
+        page.note(found.folded)
+        page.pairs(found.pairs())
         if left.turns or right.turns:
-            _sum_up({f"- {_name(a)}": figures(left), f"+ {_name(b)}": figures(right)})
+            sums = summary((a.name, figures(left)), (b.name, figures(right)), page.width)
+            page.print([Text(), *sums])
         else:
-            sheet.note("Neither side has a turn of its own.")
-    report_damage([left.session, right.session])
+            page.note("Neither side has a turn of its own.")
+    return report_damage([left.session, right.session])
 
 
-def _sum_up(sides: dict[str, Figures]) -> None:
-    say()
-    table([["", *_HEADS, ""], *([name, *_cells(sums), ""] for name, sums in sides.items())])
-    for name, sums in sides.items():
-        if sums.files:
-            say(f"{name} changed {', '.join(map(one_line, sums.files))}")
-
-
-def _compare_edits(left: Side, right: Side, options: Namespace, named: tuple[Named, Named]) -> None:
-    changed = sorted({*figures(left).files, *figures(right).files})
-    names = [file_name(side.session, options.file) for side in (left, right)]
-    found = [file for file in changed if file in names]
-    found = found or [file for file in changed if file.endswith(f"/{names[0]}")]
-    if len(found) > 1:
-        some = ", ".join(map(one_line, found[:3]))
-        raise UserError("ambiguous", f"{options.file!r} fits {len(found)} files, such as {some}.")
-    if not found:
-        others = f" They changed {one_line(', '.join(changed))}." if changed else ""
-        raise UserError("not-found", f"Neither side's own turns changed {options.file!r}.{others}")
-    ours, theirs = edits(left, found[0]), edits(right, found[0])
+def _edits(found: Comparison, options: Namespace, *sides: Chosen) -> None:
+    file = found.find_file(options.file)
+    ours, theirs = edits(found.left, file), edits(found.right, file)
     if options.json:
-        emit({"file": found[0], "left": ours, "right": theirs})
+        emit({"file": file, "left": ours, "right": theirs})
         return
-    sheet = _sheet(*named)
-    sheet.note(f"{one_line(found[0])}: {count(len(ours), 'edit')} against {len(theirs):,}")
-    sheet.pairs(edit_pairs(ours, theirs))
-    sheet.note("What commands and scripts did to the file is not shown.")
+    page = _Page()
+    page.names(*sides)
+    page.note(f"{one_line(file)}: {count(len(ours), 'edit')} against {len(theirs):,}")
+    page.pairs(edit_pairs(ours, theirs))
+    page.note("What commands and scripts did to the file is not shown.")
 
 
-def rank(bench: Workbench, options: Namespace) -> None:
-    named = find_branch(bench, options.left)
-    tree, end = whole_tree(bench, named)
-    branches = alternatives(tree, end, named.branch.session.id)
-    if not branches:
-        message = f"No turn on the way to {options.left!r} has an alternative. Try `dsh-tui tree`."
-        raise UserError("not-found", message)
-    ranked = [(branch, figures(_read(bench, named.family, branch))) for branch in branches]
+def _rank(bench: Workbench, chosen: Chosen, options: Namespace) -> None:
+    session = chosen.branch.session
+    tree = bench.tree(chosen.family, session)
+    ranked = attempts(bench, chosen.family, tree, chosen.end_in(tree), session.id)
     ranked.sort(key=lambda pair: pair[1].rank(options.rank))
     if options.json:
-        emit(
-            [
-                {"session": session.id, "turn": turns[0].number, "figures": sums}
-                for (session, turns), sums in ranked
-            ]
-        )
+        emit([{"session": s.id, "turn": ts[0].number, "figures": sums} for (s, ts), sums in ranked])
     else:
         rows = [
             [
-                f"{short_id(session.id)}@{turns[0].number}",
-                *_cells(sums),
+                f"{short_id(each.id)}@{turns[0].number}",
+                *figure_cells(sums),
                 ("(cut) " if turns[0].state == "cut" else "") + one_line(turns[0].preview, 60),
             ]
-            for (session, turns), sums in ranked
+            for (each, turns), sums in ranked
         ]
-        table([["Starts at", *_HEADS, "Prompt"], *rows])
-    report_damage(branch.session for branch in branches)
+        page = _Page()
+        page.print(table([["Starts at", *figure_names(), "Prompt"], *rows], page.width))
+    report_damage(branch.session for branch, _ in ranked)

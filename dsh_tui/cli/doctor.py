@@ -8,7 +8,7 @@ from argparse import Namespace
 from dsh_tui.actions.doctor import EFFECTS, problems, surroundings
 from dsh_tui.actions.workbench import Workbench
 from dsh_tui.cli.output import emit, say
-from dsh_tui.text import count, short_id
+from dsh_tui.text import count, padded, short_id
 
 
 def doctor(bench: Workbench, options: Namespace) -> int:
@@ -19,10 +19,15 @@ def doctor(bench: Workbench, options: Namespace) -> int:
         return int(bool(found))
     runtime, bridge = facts["runtime"], facts["bridge"]
     command = shlex.join(runtime["command"] or ())
-    say(f"Home      {facts['home']}\nSessions  {facts['sessions']}")
-    say(f"Runtime   {runtime.get('version') or runtime['error']}  {command}".rstrip())
     where = "connected to your DSH" if bridge["connected"] else "not connected to your DSH"
-    say(f"Bridge    {bridge['version']}, {where}; in {count(len(bridge['sockets']), 'host')} now")
+    rows = (
+        ("Home", facts["home"]),
+        ("Sessions", facts["sessions"]),
+        ("Config", facts["config"]),
+        ("Runtime", f"{runtime.get('version') or runtime['error']}  {command}"),
+        ("Bridge", f"{bridge['version']}, {where}; in {count(len(bridge['sockets']), 'host')} now"),
+    )
+    say("\n".join(f"{padded(name, 10)}{value}".rstrip() for name, value in rows))
     say(f"\n{count(len(found), 'problem') if found else 'No problems'}.")
     path = None
     for problem in found:

@@ -1,29 +1,12 @@
-"""What a command is given: a session, and text."""
+"""The text that a command is given."""
 
 from __future__ import annotations
 
 import sys
 
-from dsh_tui.actions.workbench import Workbench
 from dsh_tui.errors import UserError
-from dsh_tui.model.session import Session
-from dsh_tui.store.family import Family
 
 MAX_INPUT = 16 << 20
-
-
-def named(bench: Workbench, name: str) -> tuple[Family, Session]:
-    family = bench.family(name)
-    return family, family.session(family.named)
-
-
-def readable(bench: Workbench, name: str) -> tuple[Family, Session]:
-    """Like `named`, but a log of which nothing can be read is an error."""
-    family, session = named(bench, name)
-    if session.faults and not session.turns:
-        fault = session.faults[0]
-        raise UserError(fault.code, f"{family.paths[session.id]}: {fault.message}")
-    return family, session
 
 
 def text_option(value: str | None) -> str | None:

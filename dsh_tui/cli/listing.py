@@ -7,13 +7,14 @@ from argparse import Namespace
 
 from dsh_tui.actions.workbench import Workbench
 from dsh_tui.cli.output import emit, remark, say
+from dsh_tui.draw.glyphs import ASCII
 from dsh_tui.model.lanes import gutter, lay_out
 from dsh_tui.model.listing import conversations
-from dsh_tui.model.tree import Node, Tree
+from dsh_tui.model.marks import Marks
+from dsh_tui.model.tree import Node
 from dsh_tui.model.versions import Place, came_from, start_of, versions
-from dsh_tui.store.family import Family
 from dsh_tui.store.logs import read_turns
-from dsh_tui.text import age, count, one_line, short_id
+from dsh_tui.text import age, count, one_line, padded, short_id
 
 
 def list_sessions(bench: Workbench, options: Namespace) -> None:
@@ -67,27 +68,22 @@ def list_sessions(bench: Workbench, options: Namespace) -> None:
         }
         state = "".join(f" [{word}]" for word, applies in words.items() if applies)
         say(
-            f"{short_id(summary.id):<14}{age(now - summary.updated):>4}"
-            f"{count(summary.turns, 'turn'):>11}  {'' if summary.id == conversation else '└ '}"
+            f"{short_id(summary.id):<14}{padded(age(now - summary.updated), 6, right=True)}"
+            f"{padded(count(summary.turns, 'turn'), 11, right=True)}  "
+            f"{'' if summary.id == conversation else '└ '}"
             f"{one_line(summary.label, 60)}{state}  {one_line(summary.cwd or '')}".rstrip()
         )
 
 
-def _joined(bench: Workbench, name: str, hidden_too: bool) -> tuple[Family, Tree]:
-    family = bench.family(name)
-    family.look_everywhere()
-    hidden = frozenset() if hidden_too else bench.hidden.all() - {family.named}
-    sessions = [session for session in family.sessions() if session.id not in hidden]
-    return family, Tree(sessions, bench.notes.origins(family.paths))
-
-
 def tree(bench: Workbench, options: Namespace) -> None:
-    family, joined = _joined(bench, options.session, options.all)
+    family, session = bench.named(options.session)
+    joined, marks = bench.tree(family, session, options.all), bench.labels.all()
+    glyphs = ASCII if bench.config.ascii else {}
     rows = lay_out(joined)
     if not options.json:
         for index, row in enumerate(rows):
-            line = joined.damage(*row.fault) if row.fault else _node_line(row.node)
-            say(gutter(row, first=index == 0) + line)
+            line = joined.damage(*row.fault) if row.fault else _node_line(row.node, marks)
+            say((gutter(row, first=index == 0) + line).translate(glyphs))
         for each in family.subagents:
             say(f"↳ subagent {short_id(each.id)} of {short_id(each.parent or '')}")
         return
@@ -122,7 +118,7 @@ def tree(bench: Workbench, options: Namespace) -> None:
     emit({"nodes": nodes, "sessions": sessions, "subagents": subagents})
 
 
-def _node_line(node: Node) -> str:
+def _node_line(node: Node, marks: Marks) -> str:
     turn = next(iter(node.copies.values()), None)
     line = "◌ cannot be read" if node.ends and node.ends.faults else "◌ no turn of its own"
     if turn:
@@ -130,13 +126,18 @@ def _node_line(node: Node) -> str:
         line = f"{mark} {turn.number} {one_line(turn.preview, 60)}{cut}"
     if node.origin:
         line += f"  [{node.origin.word}]"
+    own, branch = marks.at(node)
+    line += f"  {own}" if own else ""
     if node.ends:
-        line += f"  ← {one_line(node.ends.label, 40)} {short_id(node.ends.id)}"
+        line += (
+            f"  ← {one_line(node.ends.label, 40)} {short_id(node.ends.id)} {branch or ''}".rstrip()
+        )
     return line
 
 
 def list_versions(bench: Workbench, options: Namespace) -> None:
-    family, joined = _joined(bench, options.session, hidden_too=False)
+    family, session = bench.named(options.session)
+    joined = bench.tree(family, session)
     current = start_of(joined, Place(joined.heads[family.named], family.named))
 
     def where(place: Place) -> dict[str, object]:
@@ -160,7 +161,9 @@ def list_versions(bench: Workbench, options: Namespace) -> None:
                 f", from {words(source)}" if source else ""
             )
             text = one_line(turn.preview, 40) if turn else ""
-            say(f"{'*' if here else ' '} {words(version):<18} {how:<32} {text}".rstrip())
+            say(
+                f"{'*' if here else ' '} {padded(words(version), 18)} {padded(how, 32)} {text}".rstrip()
+            )
     if options.json:
         emit({"versions": rows})
 

@@ -12,6 +12,7 @@ from collections.abc import Coroutine
 
 from dsh_tui.cli.parser import parse
 from dsh_tui.errors import UserError
+from dsh_tui.store.config import Config, config_path, read_config
 
 
 def main(arguments: list[str] | None = None) -> int:
@@ -34,7 +35,8 @@ def main(arguments: list[str] | None = None) -> int:
 
 def _report(arguments: list[str]) -> int:
     try:
-        return _run(parse(arguments))
+        config = read_config(config_path())
+        return _run(parse(arguments), config)
     except UserError as error:
         from dsh_tui.cli.output import emit, remark
 
@@ -44,12 +46,12 @@ def _report(arguments: list[str]) -> int:
         return 2 if error.code == "usage" else 1
 
 
-def _run(options: argparse.Namespace) -> int:
+def _run(options: argparse.Namespace, config: Config) -> int:
     from dsh_tui.actions.workbench import Workbench
     from dsh_tui.cli.output import remark
     from dsh_tui.store.places import Places
 
-    bench = Workbench(Places.find(options.home, options.sessions))
+    bench = Workbench(Places.find(options.home, options.sessions, config.profile), config=config)
     bench.announce = remark
     module, function = options.runs.split(".")
     result = getattr(importlib.import_module(f"dsh_tui.cli.{module}"), function)(bench, options)

@@ -3,9 +3,11 @@
 from __future__ import annotations
 
 import sys
+from collections.abc import Iterable
 
 from dsh_tui import codec
-from dsh_tui.text import shown
+from dsh_tui.model.session import Session
+from dsh_tui.text import short_id, shown
 
 
 def emit(value: object) -> None:
@@ -21,3 +23,9 @@ def remark(text: str, end: str = "\n") -> None:
     """Print what is not the result."""
     sys.stdout.flush()
     print(shown(text), end=end, file=sys.stderr, flush=True)
+
+
+def report_damage(sessions: Iterable[Session]) -> None:
+    faults = ((session.id, fault) for session in sessions for fault in session.faults)
+    for session_id, fault in dict.fromkeys(faults):
+        remark(f"dsh-tui: {short_id(session_id)}: {fault.message}")

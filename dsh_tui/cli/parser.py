@@ -51,7 +51,12 @@ def _screen_parser() -> argparse.ArgumentParser:
 
 
 def parse(arguments: list[str]) -> argparse.Namespace:
-    """Parse a command line. The first word that is not an option is a command or a session."""
+    parser, rest = parser_for(arguments)
+    return parser.parse_args(_joined(rest))
+
+
+def parser_for(arguments: list[str]) -> tuple[argparse.ArgumentParser, list[str]]:
+    """Return the parser that the first word asks for, and the other words."""
     words = (
         index
         for index, word in enumerate(arguments)
@@ -64,7 +69,7 @@ def parse(arguments: list[str]) -> argparse.Namespace:
     else:
         parser, rest = _screen_parser(), arguments
     _add_common(parser)
-    return parser.parse_args(_joined(rest))
+    return parser, rest
 
 
 def _joined(arguments: list[str]) -> list[str]:

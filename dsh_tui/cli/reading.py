@@ -6,15 +6,15 @@ from argparse import Namespace
 from collections.abc import Iterator, Mapping
 
 from dsh_tui import codec
+from dsh_tui.actions.context import next_context, sent_context
 from dsh_tui.actions.workbench import Workbench
-from dsh_tui.cli.inputs import readable
 from dsh_tui.cli.output import emit, remark, say
 from dsh_tui.errors import UserError
 from dsh_tui.log.events import Fault
-from dsh_tui.model import tools
-from dsh_tui.model.context import context_of
-from dsh_tui.model.session import Turn
+from dsh_tui.model.plan import find_turn
+from dsh_tui.model.records import turn_json
 from dsh_tui.model.transcript import (
+    Detail,
     Notice,
     Prompt,
     Reasoning,
@@ -22,18 +22,19 @@ from dsh_tui.model.transcript import (
     ToolCall,
     Transcript,
     attachment_name,
+    is_in,
 )
-from dsh_tui.store.logs import read_items, read_raw, read_turns
-from dsh_tui.text import count, one_line, short_number
+from dsh_tui.store.logs import read_raw, read_turns
+from dsh_tui.text import count, one_line, percent, short_number
 
 
 def show(bench: Workbench, options: Namespace) -> None:
-    family, session = readable(bench, options.session)
+    family, session = bench.readable(options.session)
     path = family.paths[session.id]
     rewrites = bench.rewrites.texts(session.id)
     turns = (pair for pair in read_turns(path, session.turns) if not pair[0].hidden)
     if options.json:
-        shown = [_turn_json(turn, body, rewrites) for turn, body in turns]
+        shown = [turn_json(turn, body, rewrites) for turn, body in turns]
         emit({"id": session.id, "title": session.title, "turns": shown, "problems": session.faults})
         return
     say(f"{one_line(session.label)}  ({session.id})")
@@ -41,48 +42,13 @@ def show(bench: Workbench, options: Namespace) -> None:
         state = f" · {turn.state}" if turn.state != "active" else ""
         tokens = f" · {short_number(turn.tokens)} tokens" if turn.tokens else ""
         say(f"\n── Turn {turn.number}{state}{tokens}")
-        say("\n".join(_turn_lines(body, rewrites)))
+        say("\n".join(_turn_lines(body, rewrites, options.detail)))
     for fault in session.faults:
         remark(f"dsh-tui: {fault.message}")
 
 
-def _turn_json(turn: Turn, body: Transcript, rewrites: Mapping[str, str]) -> dict[str, object]:
-    return {
-        "turn": turn.number,
-        "state": turn.state,
-        "prompts": [
-            {
-                "id": prompt.id,
-                "text": prompt.text,
-                "attachments": [
-                    (block.attachment or {}).get("attachmentId") for block in prompt.attachments
-                ],
-            }
-            for prompt in body.prompts
-        ],
-        "replies": [
-            {"id": reply.id, "text": reply.text, "rewrite": rewrites.get(reply.id)}
-            for reply in body.replies
-        ],
-        "tools": [
-            {
-                "id": call.id,
-                "name": call.name,
-                "arguments": call.arguments,
-                "result": call.result.text if call.result else None,
-                "failed": call.failed,
-                "subagent": call.child or None,
-            }
-            for call in body.calls
-        ],
-        "outcome": turn.outcome,
-        "error": turn.failure,
-        "tokens": turn.tokens,
-    }
-
-
-def _turn_lines(body: Transcript, rewrites: Mapping[str, str]) -> Iterator[str]:
-    for part in body.parts:
+def _turn_lines(body: Transcript, rewrites: Mapping[str, str], detail: Detail) -> Iterator[str]:
+    for part in (part for part in body.parts if is_in(detail, part)):
         match part:
             case Prompt(message, steering):
                 yield f"You{' (steering)' if steering else ''}: {message.paragraphs}"
@@ -90,27 +56,34 @@ def _turn_lines(body: Transcript, rewrites: Mapping[str, str]) -> Iterator[str]:
             case Reasoning(text):
                 yield f"  Thinking: {one_line(text)}"
             case ToolCall():
-                about = one_line(tools.main_argument(tools.arguments_of(part.arguments)))
-                yield f"  {part.name} {about}{' (failed)' if part.failed else ''}"
+                yield f"  {part.line}"
             case Reply(reply_id, text) if reply_id in rewrites:
                 yield f"Assistant (rewritten): {rewrites[reply_id]}\n  Original: {text}"
             case Reply(_, text):
                 yield f"Assistant: {text}"
-            case Notice(_, text, detail):
-                yield f"  {text}{detail and ' '}{detail}"
+            case Notice(_, text, more):
+                yield f"  {text} {more}".rstrip()
 
 
 def context(bench: Workbench, options: Namespace) -> None:
-    family, session = readable(bench, options.session)
-    path = family.paths[session.id]
-    items = (item for _, items in read_items(path, session.spans) for item in items)
-    messages, system = context_of(items, bench.rewrites.in_force(session.id))
-    if options.json:
-        emit({"messages": [message._asdict() for message in messages], "system": system})
+    family, session = bench.readable(options.session)
+    if options.turn is not None:
+        found = sent_context(bench, family, session, find_turn(session, options.turn), options.step)
+    elif options.step is None:
+        found = next_context(bench, family, session)
     else:
-        parts = [("system", system)] if system else []
-        parts += [(message.role, message.text) for message in messages]
-        say("\n\n".join(f"── {role}\n{text}".rstrip() for role, text in parts))
+        raise UserError("usage", "--step needs --turn.")
+    if options.json:
+        keys = ("id", "role", "text", "kind", "size")
+        messages = [{key: getattr(each, key) for key in keys} for each in found.messages]
+        emit({"messages": messages, "system": found.system, "sizes": found.sizes()})
+    else:
+        total = sum(found.sizes().values())
+        for part in found.whole:
+            facts = (part.kind, part.origin, part.size and percent(part.size, total))
+            head = " · ".join(fact for fact in facts if fact)
+            say("\n".join(filter(None, [f"── {head}", part.text, part.more])).rstrip() + "\n")
+        say(found.summary())
     for fault in session.faults:
         remark(f"dsh-tui: {fault.message}")
 
@@ -141,7 +114,7 @@ def events(bench: Workbench, options: Namespace) -> None:
 def prompts(bench: Workbench, options: Namespace) -> None:
     from dsh_tui.actions.prompts import page
 
-    found = page(*readable(bench, options.session), options.before)
+    found = page(*bench.readable(options.session), options.before)
     if options.json:
         emit(found)
         return

@@ -11,7 +11,7 @@ from dsh_tui.actions.choices import without
 from dsh_tui.actions.prompts import edit_of, read_prompt
 from dsh_tui.actions.workbench import Workbench
 from dsh_tui.cli import asking
-from dsh_tui.cli.inputs import named, text_option
+from dsh_tui.cli.inputs import text_option
 from dsh_tui.cli.output import emit, remark, say
 from dsh_tui.cli.running import chosen, outcome, with_attachments
 from dsh_tui.errors import UserError
@@ -54,7 +54,7 @@ async def _print_plan(
 async def branch(bench: Workbench, options: Namespace) -> None:
     if options.no_send and options.replay:
         raise UserError("usage", "--replay has nothing to follow with --no-send.")
-    family, session = named(bench, options.session)
+    family, session = bench.named(options.session)
     plan = _plan(session, options)
     old = read_prompt(family, session, plan.target)
     if options.dry_run:
@@ -75,7 +75,7 @@ async def branch(bench: Workbench, options: Namespace) -> None:
 
 
 async def truncate(bench: Workbench, options: Namespace) -> None:
-    family, session = named(bench, options.session)
+    family, session = bench.named(options.session)
     if earlier := rerun.earlier_result(family, session, options.request_id):
         done = f"Request {options.request_id} was carried out before. Nothing was changed now."
         return emit(earlier) if options.json else say(done)
@@ -114,7 +114,7 @@ async def _confirm(plan: Plan, replay: bool) -> None:
 
 
 async def revive(bench: Workbench, options: Namespace) -> None:
-    family, session = named(bench, options.session)
+    family, session = bench.named(options.session)
     cut = find_cut(session, options.turn)
     child = await rerun.revive(bench, family, session, cut)
     if options.json:
@@ -124,7 +124,7 @@ async def revive(bench: Workbench, options: Namespace) -> None:
 
 
 async def rescue(bench: Workbench, options: Namespace) -> None:
-    family, session = named(bench, options.session)
+    family, session = bench.named(options.session)
     plan = rescuing.plan_rescue(family, session)
     child = None if options.dry_run else await rescuing.rescue(bench, family, plan)
     if options.json:

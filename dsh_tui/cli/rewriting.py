@@ -8,7 +8,7 @@ from argparse import Namespace
 from dsh_tui.actions import settings as options_of
 from dsh_tui.actions.rewrite import EFFECTS, all_rewritten, effect_of, restore, rewrite, rewritten
 from dsh_tui.actions.workbench import Workbench
-from dsh_tui.cli.inputs import readable, text_option
+from dsh_tui.cli.inputs import text_option
 from dsh_tui.cli.output import emit, remark, say
 from dsh_tui.host import connection
 from dsh_tui.model.plan import find_target
@@ -20,7 +20,7 @@ def _effect(key: str) -> str:
 
 
 def rewrite_reply(bench: Workbench, options: Namespace) -> None:
-    family, session = readable(bench, options.session)
+    family, session = bench.readable(options.session)
     index, said = find_target(session, "reply", options.turn, options.message)
     turn = session.turns[index]
     reply = next(r for r in family.transcript(session.id, turn).replies if r.id == said.id)
@@ -40,8 +40,8 @@ def rewrite_reply(bench: Workbench, options: Namespace) -> None:
 
 def list_rewrites(bench: Workbench, options: Namespace) -> None:
     name = options.session
-    found = list(all_rewritten(bench) if name is None else rewritten(bench, *readable(bench, name)))
-    if caveat := bench.rewrites.caveat():
+    found = list(all_rewritten(bench) if name is None else rewritten(bench, *bench.readable(name)))
+    if caveat := bench.rewrites.caveat() or connection.status(bench.places).caveat:
         remark(f"dsh-tui: {caveat}")
     if options.json:
         emit(

@@ -11,7 +11,7 @@ from dsh_tui.actions import carry_on
 from dsh_tui.actions.choices import Options, attach, without
 from dsh_tui.actions.execute import Running
 from dsh_tui.actions.workbench import Workbench
-from dsh_tui.cli.inputs import named, text_option
+from dsh_tui.cli.inputs import text_option
 from dsh_tui.cli.output import emit, remark, say
 from dsh_tui.cli.watching import watch
 from dsh_tui.errors import UserError
@@ -64,7 +64,7 @@ async def _see_through(running: Running, options: Namespace) -> None:
 
 
 async def send(bench: Workbench, options: Namespace) -> None:
-    family, session = named(bench, options.session)
+    family, session = bench.named(options.session)
     draft = await _draft(bench, for_session(session.id), [session], options)
     running = await carry_on.send(
         bench, family, session, draft, chosen(options), steer=options.steer, literal=options.literal
@@ -95,7 +95,7 @@ async def stop(bench: Workbench, options: Namespace) -> None:
 
 
 async def rename(bench: Workbench, options: Namespace) -> None:
-    family, session = named(bench, options.session)
+    family, session = bench.named(options.session)
     title = await carry_on.rename(bench, family, session, text_option(options.title) or "")
     if options.json:
         emit({"session": session.id, "title": title})

@@ -1,84 +1,27 @@
-"""The search command. The parser imports this, so all that is heavy is imported late."""
+"""The search command."""
 
 from __future__ import annotations
 
 import math
 import sys
 import time
-from argparse import ArgumentParser, ArgumentTypeError, Namespace
+from argparse import Namespace
 from collections.abc import Iterable, Iterator
-from typing import TYPE_CHECKING
 
-from dsh_tui.text import age, count, one_line, short_id, typed
-
-if TYPE_CHECKING:
-    from dsh_tui.actions.search import Step
-    from dsh_tui.actions.workbench import Workbench
-    from dsh_tui.model.search import Hit
+from dsh_tui.actions.search import Filters, Step, search
+from dsh_tui.actions.workbench import Workbench
+from dsh_tui.cli.inputs import text_option
+from dsh_tui.cli.output import emit, remark, say
+from dsh_tui.model.search import Hit
+from dsh_tui.text import age, count, one_line, padded, short_id
 
 _GAPS = 3
 
 
-def _word(text: str) -> str:
-    return typed(text.strip())
-
-
-def _moment(text: str, end_of_day: bool = False) -> float:
-    """Return the milliseconds of a date or a time, which is local unless it says otherwise."""
-    from datetime import datetime
-
-    text = _word(text).upper()
-    try:
-        moment = datetime.fromisoformat(text)
-        if end_of_day and len(text) <= len("YYYY-MM-DD"):
-            moment = datetime.combine(moment, datetime.max.time())
-        return moment.timestamp() * 1000
-    except (ValueError, OverflowError, OSError):
-        message = f"{text!r} is not a date such as 2026-03-31, or a time such as 2026-03-31T14:00"
-        raise ArgumentTypeError(message) from None
-
-
-def _project(text: str) -> str:
-    from dsh_tui.store.files import absolute
-
-    if not (text := _word(text)):
-        raise ArgumentTypeError("the directory is blank")
-    relative = text.startswith("~") or text.replace("\\", "/").split("/")[0] in (".", "..")
-    return str(absolute(text)) if relative else text
-
-
-def add_options(parser: ArgumentParser) -> None:
-    parser.add_argument("text", metavar="TEXT", help="taken literally, in any letter case")
-    parser.add_argument("--tools", action="store_true", help="also tool calls and their output")
-    parser.add_argument("--project", type=_project, metavar="DIR", help="a directory, or its name")
-    parser.add_argument(
-        "--role",
-        type=lambda text: _word(text).lower(),
-        choices=("user", "assistant", "tool"),
-        help="only prompts, only replies, or only tool calls and output",
-    )
-    parser.add_argument(
-        "--since", type=_moment, default=-math.inf, metavar="DATE", help="from this day or time on"
-    )
-    parser.add_argument(
-        "--until",
-        type=lambda text: _moment(text, end_of_day=True),
-        default=math.inf,
-        metavar="DATE",
-        help="through this day or time",
-    )
-
-
 def run(bench: Workbench, options: Namespace) -> None:
-    from dsh_tui.actions.search import search
-    from dsh_tui.cli.direct import text_option
-    from dsh_tui.cli.output import emit, remark, say
-    from dsh_tui.model.search import Query
-
     # Here a lone dash is text to find, and not standard input.
     text = "-" if options.text == "-" else text_option(options.text) or ""
-    project = options.project or ""
-    query = Query(text, options.tools, options.role, project, options.since, options.until)
+    query = Filters(*(getattr(options, name) for name in Filters._fields)).query(text)
     steps = list(_with_progress(search(bench, query)))
     hits = [hit for step in steps for hit in step.hits]
     hits.sort(key=lambda hit: (-hit.spot.time, hit.session.id))
@@ -126,5 +69,6 @@ def _lines(hits: list[Hit]) -> Iterator[str]:
         yield "  ".join(map(one_line, words)).rstrip()
         for hit in group:
             number = "" if hit.spot.number is None else hit.spot.number
-            where = f"{age(now - hit.spot.time):>6} {number:>4} {hit.kind:<7}"
+            when = padded(age(now - hit.spot.time), 6, right=True)
+            where = f"{when} {number:>4} {padded(hit.kind, 7)}"
             yield f"{where} {one_line(str(hit.snippet))}"

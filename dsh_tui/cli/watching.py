@@ -24,9 +24,8 @@ def run_with_hosts(bench: Workbench, command: Awaitable[None]) -> None:
                 await command
             except asyncio.CancelledError:
                 # Ctrl+C stops what this command started. A lost terminal leaves it running.
-                for each in bench.hosts.reachable:
-                    await each.stop_started()
-                remark("\nStopped.")
+                if any([await each.stop_started() for each in bench.hosts.reachable]):
+                    remark("\nStopped.")
                 raise
 
     asyncio.run(main())
@@ -72,7 +71,7 @@ async def watch(running: Running, stream: bool) -> str | None:
     printer = _Printer()
     asked: dict[str, asyncio.Task[None]] = {}
     turn = asyncio.Lock()
-    reported = 1
+    reported, own = 1, {prompt.id for prompt in running.job.prompts}
 
     async def answer(ask: Ask) -> None:
         async with turn:
@@ -92,7 +91,11 @@ async def watch(running: Running, stream: bool) -> str | None:
             printer.end_line()
             with contextlib.suppress(OSError):
                 remark(f"── {run.replay}: {one_line(text, 60)}")
-        open_asks = {ask.ask: ask for ask in run.questions} if run else {}
+        # With nobody to ask, only this command's own turns are refused. Others' wait.
+        asks = (
+            (a for a in run.questions if descriptor is not None or a.prompt in own) if run else ()
+        )
+        open_asks = {ask.ask: ask for ask in asks}
         for key in asked.keys() - open_asks.keys():
             asked.pop(key).cancel()
         for key, ask in open_asks.items():

@@ -1,1 +1,1 @@
-"""A branch or a whole conversation as a document, in Markdown or HTML."""
+"""A branch or a whole conversation as a document, in Markdown, HTML or JSON."""

@@ -21,6 +21,7 @@ GREETING_SECONDS = 10
 MAX_REQUEST = 64 << 20
 _MAX_LINE = 256 << 20
 _LOST = Failure("DSH ended unexpectedly.", "host-lost")
+_DETACHED = Failure("Your DSH ended, or let go of the bridge.", "detached")
 
 
 class Host:
@@ -85,12 +86,15 @@ class Host:
             self._started.add(job.session)
         ending = self._endings[run] = asyncio.get_running_loop().create_future()
         value = await self.call("run", run=run, **msgspec.to_builtins(job))
-        return msgspec.convert(value, Progress), ending
+        if not (progress := msgspec.convert(value, Progress)).joined:
+            self._started.add(job.session)
+        return progress, ending
 
-    async def stop_started(self) -> None:
-        """Stop the runs that were handed over on this connection."""
+    async def stop_started(self) -> bool:
+        """Stop the runs that were begun on this connection, and return whether there were any."""
         for session_id in self._started:
             await self.tell("stop", session=session_id)
+        return bool(self._started)
 
     async def closed(self) -> None:
         await asyncio.wait([self._listener])
@@ -125,7 +129,7 @@ class Host:
             self._writer.close()
             waiting: list[asyncio.Future[Any]] = [*self._answers.values(), *self._endings.values()]
             for future in waiting:
-                _settle(future, Incoming(error=_LOST))
+                _settle(future, Incoming(error=_LOST if self.about.private else _DETACHED))
             self._changed()
 
     def _take(self, line: Incoming) -> None:

@@ -18,6 +18,7 @@ from dsh_tui.store.dsh_config import PATCH_FILE
 from dsh_tui.store.places import Places, digest, socket_directory
 
 SOURCE = Path(__file__).with_name("bridge")
+_STALE = "Your DSH follows the old settings of dsh-message-edit until you connect again."
 _CONFIG = "config.json"
 
 
@@ -25,6 +26,11 @@ class Status(NamedTuple):
     connected: bool = False
     agent_tool: bool = False
     plugin: Path | None = None
+    caveat: str = ""
+
+
+def _edits(places: Places) -> str | None:
+    return str(places.edits) if places.edits_apply else None
 
 
 def settings(places: Places, agent_tool: bool) -> dict[str, object]:
@@ -34,8 +40,9 @@ def settings(places: Places, agent_tool: bool) -> dict[str, object]:
     command += ["--home", str(places.home), "--sessions", str(places.sessions)]
     return {
         "ours": str(places.ours),
+        "sessions": str(places.sessions),
         "socket": str(socket_directory() / f"{places.tag}-user"),
-        "edits": str(places.edits) if places.edits_apply else None,
+        "edits": _edits(places),
         "agentTool": command if agent_tool else None,
     }
 
@@ -50,7 +57,8 @@ def status(places: Places) -> Status:
         if name := patch.plugin_in(patch_file(places).read_bytes().decode()):
             plugin = Path(name)
             config = codec.decode(plugin.with_name(_CONFIG).read_bytes(), dict[str, Any])
-            return Status(True, bool(config.get("agentTool")), plugin)
+            caveat = "" if config.get("edits") == _edits(places) else _STALE
+            return Status(True, bool(config.get("agentTool")), plugin, caveat)
     return Status(plugin=plugin)
 
 

@@ -12,14 +12,17 @@ from dsh_tui.host.client import Host
 from dsh_tui.host.launch import ensure_host, sockets_of
 from dsh_tui.host.protocol import Ask, Run
 from dsh_tui.host.runtime import Runtime, find_runtime
+from dsh_tui.store.files import absolute
 from dsh_tui.store.places import Places
 
 
 class Hosts:
-    def __init__(self, places: Places, environ: Mapping[str, str]) -> None:
+    def __init__(self, places: Places, environ: Mapping[str, str], command: str) -> None:
+        self._command = command
         self._places = places
         self._environ = environ
         self._hosts: dict[Path, Host] = {}
+        self._same_store: set[Path] = set()
         self._connecting = asyncio.Lock()
         self._starting = asyncio.Lock()
         self._own: Host | None = None
@@ -29,27 +32,32 @@ class Hosts:
         """Called after anything about a run has changed."""
 
     def runtime(self) -> Runtime:
-        return find_runtime(self._environ)
+        return find_runtime(self._environ, self._command)
 
     @property
     def reachable(self) -> list[Host]:
         return [host for host in self._hosts.values() if host.alive]
 
     @property
+    def _here(self) -> list[Host]:
+        """Those that work on the logs that we read. A copy of a store has the same ids."""
+        return [host for host in self.reachable if host.path in self._same_store]
+
+    @property
     def runs(self) -> dict[str, Run]:
-        return {key: run for host in self.reachable for key, run in host.runs.items()}
+        return {key: run for host in self._here for key, run in host.runs.items()}
 
     @property
     def running(self) -> dict[str, Run]:
         return {key: run for key, run in self.runs.items() if run.running}
 
     def holder(self, session_id: str) -> Host | None:
-        return next((host for host in self.reachable if session_id in host.runs), None)
+        return next((host for host in self._here if session_id in host.runs), None)
 
     @property
     def connected(self) -> list[Host]:
         """The user's own DSH, where the bridge is in it and works."""
-        return [host for host in self.reachable if not (host.about.private or host.unfit)]
+        return [host for host in self._here if not (host.about.private or host.unfit)]
 
     async def opener(self, session_id: str) -> Host | None:
         """Return the host that has a session open, at work or not."""
@@ -81,6 +89,8 @@ class Hosts:
                         host := await Host.connect(path, self._changed)
                     ):
                         self._hosts[path] = host
+                        if absolute(host.about.sessions) == absolute(str(self._places.sessions)):
+                            self._same_store.add(path)
                         self._changed()
                 except TimeoutError:
                     self._silent.append(path)
@@ -130,7 +140,7 @@ class Hosts:
             self.require_answers()
             raise UserError("host-lost", "DSH ended just after it started. Try again.")
         if self._own.unfit:
-            message = f"This DSH {self._own.unfit}. Set DSH_TURNS_DSH to a DSH of version 0.2.1."
+            message = f"This DSH {self._own.unfit}. Look for a newer dsh-tui, or a newer DSH."
             raise UserError("host-failed", message)
         await self._own.call("hold", on=True)
         return self._own

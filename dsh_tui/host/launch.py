@@ -16,9 +16,10 @@ from dsh_tui.errors import UserError
 from dsh_tui.host import connection
 from dsh_tui.host.runtime import Runtime
 from dsh_tui.store import files
+from dsh_tui.store.config import NAME
 from dsh_tui.store.dsh_config import SESSIONS_ROW, STORAGE_ROW
 from dsh_tui.store.layout import logs_in, projects
-from dsh_tui.store.places import NAME, Places, digest, socket_directory
+from dsh_tui.store.places import Places, digest, socket_directory
 from dsh_tui.text import one_line
 
 START_SECONDS = 60
@@ -61,10 +62,8 @@ def ensure_host(places: Places, runtime: Runtime, environ: Mapping[str, str]) ->
     if not _is_private(directory):
         raise UserError("host-failed", f"{directory} must be a directory of yours with mode 700.")
     lasting = sorted(item for item in environ.items() if item[0] not in _FLEETING)
-    path = (
-        directory
-        / f"{places.tag}-{digest(repr((__version__, runtime, places.sessions, lasting)))[:12]}.sock"
-    )
+    identity = digest(repr((__version__, runtime, places.sessions, places.profile, lasting)))
+    path = directory / f"{places.tag}-{identity[:12]}.sock"
     with files.locked(places.ours / "host.lock"):
         if not _answers(path):
             for stale in sockets_of(places):
@@ -101,7 +100,13 @@ def _start(places: Places, runtime: Runtime, environ: Mapping[str, str], path: P
     with log:
         try:
             process = subprocess.Popen(
-                [*runtime.command, "web", "--patch", str(scratch / "patch.yml")],
+                [
+                    *runtime.command,
+                    "--profile",
+                    places.profile,
+                    "--patch",
+                    str(scratch / "patch.yml"),
+                ],
                 env={**environ, "DSH_HOME": str(places.home)},
                 stdin=subprocess.DEVNULL,
                 stdout=log,
@@ -116,8 +121,8 @@ def _start(places: Places, runtime: Runtime, environ: Mapping[str, str], path: P
         shutil.rmtree(scratch, ignore_errors=True)
         raise UserError(
             "host-failed",
-            f"DSH {trouble}. Check that `{runtime.command[0]} web` starts; its output is in "
-            f"{output}.",
+            f"DSH {trouble}. Check that `{runtime.command[0]} {places.profile}` starts; "
+            f"its output is in {output}.",
         )
 
 

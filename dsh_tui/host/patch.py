@@ -8,8 +8,9 @@ from __future__ import annotations
 import json
 import re
 
+from dsh_tui.store.config import NAME
 from dsh_tui.store.dsh_config import parse_patch, rows_of
-from dsh_tui.store.places import NAME, digest
+from dsh_tui.store.places import digest
 
 _REMARK = "# dsh-tui disconnect removes this line"
 _NEW_FILE = " and this file"

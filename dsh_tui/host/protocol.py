@@ -55,6 +55,8 @@ class Progress(Record):
     marker: int | None = None
     sent: int = 0
     unqueued: list[Message] = []
+    joined: bool = False
+    """Whether it went into a turn that was running."""
     title: str = ""
     command: CommandResult | None = None
     commands: list[str] | None = None
@@ -107,6 +109,8 @@ class Ask(Record):
 
     ask: str
     kind: str
+    prompt: str = ""
+    """The prompt of a job of ours whose turn asks, if it is such a turn."""
     tool: str = ""
     reason: str = ""
     arguments: str = ""
@@ -153,6 +157,8 @@ class Hello(Record):
     private: bool = True
     """False for the user's own DSH."""
     version: str = ""
+    sessions: str = ""
+    """The root of the logs that it works on."""
     command: list[str] = []
     """What starts another process of the same DSH."""
     runs: list[Run] = []

@@ -24,17 +24,19 @@ class Runtime(NamedTuple):
     """Whether this is the build from PyPI, and not the user's own."""
 
 
-def find_runtime(environ: Mapping[str, str]) -> Runtime:
+def find_runtime(environ: Mapping[str, str], configured: str = "") -> Runtime:
     """Prefer the user's own DSH: it has their providers, plugins and log format."""
     search = environ.get("PATH", os.defpath)
-    if configured := environ.get("DSH_TURNS_DSH", "").strip():
+    variable = environ.get("DSH_TURNS_DSH", "").strip()
+    source = "DSH_TURNS_DSH" if variable else "config.toml: dsh"
+    if configured := variable or configured:
         try:
             program, *arguments = shlex.split(configured)
         except ValueError as error:
-            raise UserError("no-runtime", f"DSH_TURNS_DSH is not a command: {error}.") from error
+            raise UserError("no-runtime", f"{source} is not a command: {error}.") from error
         if found := shutil.which(os.path.expanduser(program), path=search):  # noqa: PTH111
             return Runtime((found, *arguments), bundled=False)
-        message = f"DSH_TURNS_DSH names {program!r}, which is not a program. Correct or unset it."
+        message = f"{source} names {program!r}, which is not a program. Correct or unset it."
         raise UserError("no-runtime", message)
     bundled = bundled_runtime()
     # The package from PyPI installs a `dsh` beside us, which must not hide the user's own.

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from dsh_tui.errors import UserError
+from dsh_tui.model.plan import find_turn
 from dsh_tui.model.session import Session, Turn
 from dsh_tui.model.tree import Node, Tree, ancestry
 
@@ -26,13 +26,7 @@ class Split(NamedTuple):
 
 def branch_to(session: Session, number: int | None = None) -> Branch:
     """Return a turn, which may be cut, and all that led to it. The default is the session's tip."""
-    index = session.tip
-    if number is not None:
-        places = {turn.number: place for place, turn in enumerate(session.turns) if turn.key}
-        if number not in places:
-            last = f"; its last is {max(places)}" if places else ""
-            raise UserError("not-found", f"Session {session.id} has no turn {number}{last}.")
-        index = places[number]
+    index = session.tip if number is None else session.turns.index(find_turn(session, number))
     turns = []
     while index >= 0:
         turns.append(session.turns[index])

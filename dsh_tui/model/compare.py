@@ -13,7 +13,7 @@ from dsh_tui.model import tools
 from dsh_tui.model.align import align
 from dsh_tui.model.branches import Branch, Split
 from dsh_tui.model.session import OPEN, Session, Turn
-from dsh_tui.model.transcript import Notice, ToolCall, Transcript, attachment_name
+from dsh_tui.model.transcript import Notice, Transcript, attachment_name
 from dsh_tui.model.words import Hunk, differences
 from dsh_tui.text import one_line, shown
 
@@ -65,11 +65,10 @@ class Pair(NamedTuple):
 
 def figures(side: Side) -> Figures:
     turns = [turn for turn, _ in side.turns]
-    failed = sum(call.failed for _, body in side.turns for call in body.calls)
     return Figures(
         turns=len(turns),
         tools=sum(turn.tools for turn in turns),
-        failures=failed + sum(turn.outcome not in ("completed", "forked", OPEN) for turn in turns),
+        failures=sum(turn.failures for turn in turns),
         time=round(sum(max(0, turn.elapsed or turn.last_time - turn.time) for turn in turns)),
         tokens=sum(turn.tokens for turn in turns),
         files=sorted({file_name(side.session, path) for turn in turns for path in turn.files}),
@@ -108,7 +107,7 @@ def reworded(parted: Split, left: Mapping[str, str], right: Mapping[str, str]) -
 def edits(side: Side, file: str) -> list[Edit]:
     """Return the calls that changed a file, but for those that a script made."""
     return [
-        _edit(turn, call)
+        Edit(turn.number, *tools.change_of(tools.arguments_of(call.arguments)))
         for turn, body in side.turns
         for call in body.calls
         if call.result and not call.failed
@@ -160,27 +159,12 @@ def _turn_texts(turn: Turn, body: Transcript, rewrites: Mapping[str, str]) -> _T
     )
     sections = {
         "You": "\n\n".join(prompts),
-        "Tools": "\n".join(map(call_line, body.calls)),
+        "Tools": "\n".join(call.line for call in body.calls),
         "Assistant": "\n\n".join(replies),
         "Problems": "\n".join(notices),
     }
     heading = " · ".join(fact for fact in facts if fact)
     return _Texts(heading, {name: text.strip("\n") for name, text in sections.items()})
-
-
-def call_line(call: ToolCall) -> str:
-    about = one_line(tools.main_argument(tools.arguments_of(call.arguments)))
-    return f"{one_line(call.name)} {about}".rstrip() + (" (failed)" if call.failed else "")
-
-
-def _edit(turn: Turn, call: ToolCall) -> Edit:
-    arguments = tools.arguments_of(call.arguments)
-
-    def first(*names: str) -> str | None:
-        return next((text for text in map(arguments.get, names) if isinstance(text, str)), None)
-
-    new = first("new_string", "new_str", "content", "file_text", "insert_text")
-    return Edit(turn.number, first("old_string", "old_str"), new or "")
 
 
 def _edit_texts(edit: Edit) -> _Texts:

@@ -44,6 +44,7 @@ class Outliner:
         self._later = False
         self._queues: dict[str, list[Message]] = {}
         self._writes: dict[str, str] = {}
+        self._shells: set[str] = set()
         self._cuts: list[Cut] = []
         self._faults: list[Fault] = []
         self._version: Event | None = None
@@ -189,11 +190,14 @@ class Outliner:
         if event.type == "system/message" and len(self._surface.seqs) == 1:
             self._system = event.seq
         if event.type == "tool/result":
-            if self._writes:
-                result = event.message
-                path = self._writes.pop(result.tool_call_id, None)
-                if not result.is_error:
-                    self._changed(path)
+            result = event.message
+            path = self._writes.pop(result.tool_call_id, None)
+            if result.is_error or (
+                result.tool_call_id in self._shells and tools.exit_code(result.text)
+            ):
+                turn.failed_tools += 1
+            else:
+                self._changed(path)
             return
         if event.type not in ("user/message", "assistant/message"):
             return
@@ -273,6 +277,7 @@ class Outliner:
     def _on_step(self, event: Event) -> None:
         self._step = event.data.step or 0
         self._writes.clear()
+        self._shells.clear()
 
     def _on_turn_end(self, event: Event) -> None:
         turn, reason = self._turn, event.data.reason
@@ -287,7 +292,9 @@ class Outliner:
     def _on_call(self, event: Event) -> None:
         self._turn.tools += 1
         self._turn.subagents += event.data.name in tools.DELEGATES
-        self._turn.commands += event.data.name in tools.SHELLS
+        if event.data.name in tools.SHELLS:
+            self._turn.commands += 1
+            self._shells.add(event.data.call_id)
         if path := tools.changed_file(event.data.name, event.data.arguments):
             self._writes[event.data.call_id] = path
 

@@ -30,6 +30,20 @@ class Anchor(NamedTuple):
     at: Literal["before-turn", "before-step", "after-message"]
 
 
+def find_turn(session: Session, number: int | str) -> Turn:
+    """Return the turn with a number, or for "last" the one that a new prompt would continue."""
+    turns = [turn for turn in session.turns if turn.key]
+    if number == "last" and session.tip >= 0:
+        return session.turns[session.tip]
+    if found := [turn for turn in turns if turn.number == number]:
+        return found[-1]
+    if not turns or number == "last":
+        raise UserError("not-found", "This session has no turn yet.")
+    raise UserError(
+        "not-found", f"This session has no turn {number}; its last is {turns[-1].number}."
+    )
+
+
 def find_target(
     session: Session, kind: Literal["prompt", "reply"], turn: int | str | None, message: str | None
 ) -> Target:

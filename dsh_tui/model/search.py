@@ -14,13 +14,14 @@ from msgspec.structs import replace
 
 from dsh_tui.errors import UserError
 from dsh_tui.model.grammar import HARMLESS
+from dsh_tui.model.marks import Marks
 from dsh_tui.model.session import Session, Turn
 from dsh_tui.model.tools import spelled_out
 from dsh_tui.model.transcript import Prompt, Reply, ToolCall, Transcript
 from dsh_tui.text import typed
 
 Role = Literal["user", "assistant", "tool"]
-Kind = Literal["title", "prompt", "reply", "rewrite", "call", "output"]
+Kind = Literal["title", "label", "prompt", "reply", "rewrite", "call", "output"]
 
 _ROLES: dict[Kind, Role] = {
     "prompt": "user",
@@ -42,9 +43,10 @@ class Query:
     since: float = -math.inf
     until: float = math.inf
     """Both are in milliseconds, and both are included."""
+    starred: bool = False
 
     def __post_init__(self) -> None:
-        if not self.needle:
+        if not (self.needle or self.starred):
             raise UserError("usage", "The text to search for is blank.")
         if self.since > self.until:
             raise UserError("usage", "The time to search until is before the time to search since.")
@@ -170,10 +172,15 @@ def find(needle: str, text: str) -> tuple[int, int] | None:
     return bisect_right(counts, start, key=length) - 1, bisect_left(counts, end, key=length)
 
 
-def hit_in(query: Query, cover: Cover, section: Section, rewrites: Mapping[str, str]) -> Hit | None:
+def hit_in(
+    query: Query, cover: Cover, section: Section, rewrites: Mapping[str, str], marks: Marks
+) -> Hit | None:
     spot, passages = section
-    if not query.since <= spot.time <= query.until:
+    mark = marks.sessions.get(cover.id) if spot.number is None else marks.turns.get(spot.key)
+    if not query.since <= spot.time <= query.until or (query.starred and not (mark and mark.star)):
         return None
+    if mark and mark.label:
+        passages = [Passage("label", mark.label), *passages]
     for passage in _with_rewrites(passages, rewrites):
         wanted = query.role in (None, _ROLES.get(passage.kind))
         if wanted and (span := find(query.needle, passage.text)):

@@ -56,6 +56,7 @@ class Turn(Struct, gc=False):
     images: int = 0
     attachments: int = 0
     tools: int = 0
+    failed_tools: int = 0
     commands: int = 0
     files: tuple[str, ...] = ()
     tokens: int = 0
@@ -70,6 +71,11 @@ class Turn(Struct, gc=False):
     faults: tuple[Fault, ...] = ()
     broken: bool = False
     """Whether some of the turn's own events are lost or out of order."""
+
+    @property
+    def failures(self) -> int:
+        """The calls that failed, and the turn itself if it ended before it was complete."""
+        return self.failed_tools + (self.outcome not in ("completed", "forked", OPEN))
 
 
 def last_kept(turns: Sequence[Turn], index: int) -> int:

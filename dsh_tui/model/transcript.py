@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import math
-import re
 from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Literal
@@ -13,6 +12,7 @@ from dsh_tui.log.events import Block, Event, Fault, Item, Message, Reason, Repla
 from dsh_tui.model import tools
 from dsh_tui.model.origins import VERSION_EVENTS
 from dsh_tui.model.surface import change_of
+from dsh_tui.text import one_line
 
 
 @dataclass(frozen=True)
@@ -55,15 +55,19 @@ class ToolCall:
 
     @property
     def exit_code(self) -> int:
-        """A shell command's status, which DSH reports in the output and not as an error."""
         if self.name not in tools.SHELLS or self.result is None:
             return 0
-        found = re.search(r"\[exit code: (-?\d{1,10})\]\s*$", self.result.text[-80:])
-        return int(found[1]) if found else 0
+        return tools.exit_code(self.result.text)
 
     @property
     def failed(self) -> bool:
         return self.result is not None and (self.result.is_error or self.exit_code != 0)
+
+    @property
+    def line(self) -> str:
+        about = one_line(tools.main_argument(tools.arguments_of(self.arguments)))
+        how = f" (exit {self.exit_code})" if self.exit_code else " (failed)" if self.failed else ""
+        return f"{one_line(self.name)} {about}".rstrip() + how
 
 
 @dataclass(frozen=True)
@@ -74,6 +78,15 @@ class Notice:
 
 
 Part = Prompt | Injected | Reasoning | Reply | ToolCall | Notice
+
+Detail = Literal["prompts", "no-tools", "all"]
+
+
+def is_in(detail: Detail, part: Part) -> bool:
+    if detail == "no-tools" and isinstance(part, Notice):
+        return part.level != "info"
+    return detail == "all" or isinstance(part, Prompt if detail == "prompts" else Prompt | Reply)
+
 
 _ENDINGS = {
     "aborted": Notice("warning", "Stopped."),

@@ -29,7 +29,7 @@ from dsh_tui.store.layout import (
 from dsh_tui.store.logs import Follower
 from dsh_tui.store.places import Places, digest
 
-_CACHE_FORMAT = 1
+_CACHE_FORMAT = 2
 
 
 class Entry(Struct, frozen=True, array_like=True):

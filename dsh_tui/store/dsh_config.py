@@ -25,11 +25,11 @@ class DshConfig(NamedTuple):
     edits_apply: bool
 
 
-def read_config(home: Path) -> DshConfig:
-    """Read the web profile's patch file and then the home's, which overrides it."""
+def read_dsh_config(home: Path, profile: str) -> DshConfig:
+    """Read a profile's patch file and then the home's, which overrides it."""
     values: dict[tuple[str, str], object] = {}
     doubt = ""
-    for file in (home / "profiles/web" / PATCH_FILE, home / PATCH_FILE):
+    for file in (home / "profiles" / profile / PATCH_FILE, home / PATCH_FILE):
         try:
             data = file.read_bytes()
             if any(row.encode() in data for row in (SESSIONS_ROW, STORAGE_ROW, _EDITS_ROW)):

@@ -146,7 +146,7 @@ class Index:
 
 @contextlib.contextmanager
 def _replacing(path: Path) -> Iterator[IO[bytes]]:
-    """Like `files.write`, for bytes. The checksums stand in for its costly sync."""
+    """Like `files.write_bytes`, piece by piece. The checksums stand in for its costly sync."""
     private_directory(path.parent)
     with contextlib.ExitStack() as stack:
         with tempfile.NamedTemporaryFile(dir=path.parent, delete=False) as file:

@@ -10,10 +10,9 @@ from pathlib import Path
 import platformdirs
 
 from dsh_tui.errors import UserError
-from dsh_tui.store.dsh_config import read_config
+from dsh_tui.store.config import NAME
+from dsh_tui.store.dsh_config import read_dsh_config
 from dsh_tui.store.files import absolute
-
-NAME = "dsh-turns"
 
 
 def digest(text: str) -> str:
@@ -41,10 +40,19 @@ class Places:
     """Whether DSH is configured to compress its logs, if that is said anywhere."""
     doubt: str = ""
     """Why `sessions` may not be where DSH keeps them."""
+    profile: str = "web"
+    """The profile of DSH that a private host runs."""
 
     @classmethod
-    def of(cls, home: Path, state: Path, cache: Path, sessions: Path | None = None) -> Places:
-        said = read_config(home)
+    def of(
+        cls,
+        home: Path,
+        state: Path,
+        cache: Path,
+        sessions: Path | None = None,
+        profile: str = "web",
+    ) -> Places:
+        said = read_dsh_config(home, profile)
         return cls(
             home,
             state,
@@ -55,16 +63,19 @@ class Places:
             said.edits_apply,
             said.compressed,
             "" if sessions else said.doubt,
+            profile,
         )
 
     @classmethod
-    def find(cls, home: str | None = None, sessions: str | None = None) -> Places:
+    def find(
+        cls, home: str | None = None, sessions: str | None = None, profile: str = "web"
+    ) -> Places:
         chosen = (home or "").strip() or os.environ.get("DSH_HOME", "").strip() or "~/.dsh"
         root = absolute(sessions) if sessions else None
         if root and not root.is_dir():
             raise UserError("not-found", f"--sessions names {root}, which is not a directory.")
         state, cache = platformdirs.user_state_path(NAME), platformdirs.user_cache_path(NAME)
-        return cls.of(absolute(chosen), state, cache, root)
+        return cls.of(absolute(chosen), state, cache, root, profile)
 
     @property
     def tag(self) -> str:

@@ -6,6 +6,7 @@ The bridge reads both before each request. The plugin's file is never written.
 from __future__ import annotations
 
 import contextlib
+import math
 import time
 from collections.abc import Container, Iterator
 from pathlib import Path
@@ -109,13 +110,14 @@ class Rewrites:
                 past.insert(len(past) if on_top else -1, theirs)
         return messages
 
-    def current(self, session_id: str) -> dict[str, Rewrite]:
-        """Return the rewrite of each reply that has one, by message id."""
+    def current(self, session_id: str, at: float = math.inf) -> dict[str, Rewrite]:
+        """Return the rewrite of each reply that has one, by message id, now or at some time."""
         settings = self._settings.rewrites
         history = self.history(session_id) if settings.enabled else {}
+        latest = {key: each for key, past in history.items() for each in past if each.time <= at}
         return {
             key: Rewrite(last.text, settings.apply and self._applies(last), last.by)
-            for key, (*_, last) in history.items()
+            for key, last in latest.items()
             if last.text is not None
         }
 
@@ -125,9 +127,10 @@ class Rewrites:
     def texts(self, session_id: str) -> dict[str, str]:
         return {key: each.text for key, each in self.current(session_id).items()}
 
-    def in_force(self, session_id: str) -> dict[str, str]:
+    def in_force(self, session_id: str, at: float = math.inf) -> dict[str, str]:
         """Return the texts that the model is sent."""
-        return {key: each.text for key, each in self.current(session_id).items() if each.applied}
+        current = self.current(session_id, at).items()
+        return {key: each.text for key, each in current if each.applied}
 
     def sessions(self) -> set[str]:
         """Return the ids of the sessions that have ever had a rewrite."""

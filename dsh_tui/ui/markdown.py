@@ -13,7 +13,7 @@ from rich.syntax import Syntax
 from rich.table import Table
 from rich.text import Text
 
-from dsh_tui.ui.wrapping import chunks, wrap
+from dsh_tui.draw.wrapping import chunks, wrap
 
 # HTML and entities stay as they were written: a reply is text, not a page.
 _PARSER = MarkdownIt("commonmark", {"html": False}).enable(["table", "strikethrough"])

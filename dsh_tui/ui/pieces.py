@@ -12,6 +12,7 @@ from typing import Literal, NamedTuple
 
 from dsh_tui import codec
 from dsh_tui.actions.rewrite import EFFECTS, Overlays, effect_of
+from dsh_tui.draw.wrapping import chunks
 from dsh_tui.host.protocol import Stream
 from dsh_tui.log.events import Fault, Message
 from dsh_tui.model import tools
@@ -32,7 +33,6 @@ from dsh_tui.model.transcript import (
 from dsh_tui.text import count, one_line, short_id, shown
 from dsh_tui.ui.ink import Span
 from dsh_tui.ui.markdown import blocks
-from dsh_tui.ui.wrapping import chunks
 
 _PROMPT_LINES = 4
 _ROOMY = 20

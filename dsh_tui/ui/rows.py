@@ -11,9 +11,9 @@ from textual.geometry import Region
 from textual.message import Message
 from textual.strip import Strip
 
+from dsh_tui.draw.wrapping import wrap
 from dsh_tui.ui import keys
 from dsh_tui.ui.ink import Inked
-from dsh_tui.ui.wrapping import wrap
 
 
 class Rows(Inked, can_focus=True):

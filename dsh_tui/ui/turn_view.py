@@ -10,11 +10,11 @@ from textual.binding import BindingType
 from textual.cache import LRUCache
 from textual.strip import Strip
 
+from dsh_tui.draw.wrapping import wrap
 from dsh_tui.ui import keys
 from dsh_tui.ui.ink import Inked, line
 from dsh_tui.ui.markdown import draw_code, draw_markdown
 from dsh_tui.ui.pieces import Layout, Piece, Shown
-from dsh_tui.ui.wrapping import wrap
 
 Place = tuple[int, int]
 """A piece, and a line of it."""

@@ -19,7 +19,8 @@ export function apply(ctx, given) {
     recent: () => [...faults.seen].filter(([, time]) => Date.now() - time < RECENT_MS).map(([message]) => message),
     report(error) {
       const message = String(error?.message ?? error);
-      if (!faults.seen.has(message)) process.stderr.write(`dsh-turns: ${message}\n`);
+      // Unlike a write to the stream, this survives a standard error that nobody reads.
+      if (!faults.seen.has(message)) console.error('dsh-turns: %s', message);
       faults.seen.set(message, Date.now());
       faults.listener?.(message);
     },

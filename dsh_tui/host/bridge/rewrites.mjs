@@ -6,28 +6,31 @@ import path from 'node:path';
 const NEUTRAL_REASONING = 'I will answer directly.';
 
 export function applyRewrites(ctx, config, faults) {
+  // Gives {} for no file, and undefined for one that cannot be read.
   function read(file, ours = true) {
     try {
       const value = JSON.parse(new TextDecoder().decode(fs.readFileSync(file)));
       if (ours && value.version !== 1) throw new Error(`it has format ${value.version}`);
       return value;
     } catch (error) {
-      if (error.code !== 'ENOENT') faults.report(`Cannot read ${file} (${error.message}), so requests go without it.`);
+      if (error.code === 'ENOENT') return {};
+      faults.report(`Cannot read ${file} (${error.message}), so requests go without it.`);
     }
   }
 
   // By message id: the new text, or null where we have restored one of dsh-message-edit's.
   function textsFor(sessionId) {
-    const { enabled = true, apply = true, directory } = read(path.join(config.ours, 'settings.json'))?.rewrites ?? {};
-    const texts = new Map();
-    if (!enabled || !apply) return texts;
+    const settings = read(path.join(config.ours, 'settings.json')), texts = new Map();
+    const { enabled = true, apply = true, directory } = settings?.rewrites ?? {};
+    if (!settings || !enabled || !apply) return texts;
     const theirs = (config.edits && read(config.edits, false)?.sessions?.[sessionId]) || {};
     for (const [id, edit] of Object.entries(theirs)) {
       if (edit?.text && typeof edit.text === 'string' && Number.isFinite(edit.updatedAt)) texts.set(id, edit.text);
     }
     const file = `${createHash('sha256').update(sessionId).digest('hex')}.json`;
     for (const [id, past] of Object.entries(read(path.join(directory || path.join(config.ours, 'rewrites'), file))?.messages ?? {})) {
-      const { text, time } = past.at(-1) ?? {};
+      const { text, time, by } = past.at(-1) ?? {};
+      if (by && !config.edits) continue;
       if (text || (texts.has(id) && time >= theirs[id].updatedAt)) texts.set(id, text);
     }
     return texts;

@@ -11,8 +11,8 @@ function takeQueued({ inbox }) {
 }
 
 export function describe(error) {
-  const held = error.name === 'SessionAlreadyOwnedError' || error.code === 'session/writer-held';
-  return { code: error.refusal ?? (held ? 'held' : 'dsh-error'), message: String(error.message ?? error) };
+  const held = error?.name === 'SessionAlreadyOwnedError' || error?.code === 'session/writer-held';
+  return { code: error?.refusal ?? (held ? 'held' : 'dsh-error'), message: String(error?.message ?? error) };
 }
 
 // In the user's own DSH (`shared`), sessions stay open, as its web page expects, and we also
@@ -95,36 +95,50 @@ export function manageRuns(ctx, dsh, { shared, emit, faults }) {
     await dsh.sessions.flush(agent.session);
     for (const prompt of commanded ? [] : prompts) {
       if (signal.aborted) return { kind: 'aborted' };
-      const from = agent.session.seq;
-      job.logged = (id) => {
-        if (id !== prompt.id) return;
+      if (prompt === prompts[0]) for (const companion of companions) agent.inject(asPrompt(companion));
+      const ending = outcome(agent, prompt, () => agent.followup(asPrompt(prompt)), () => {
+        job.prompt = prompt.id;
         facts.sent += 1;
         announce(session);
         dsh.sessions.flush(agent.session).then(accept, () => {});
-      };
-      if (prompt === prompts[0]) for (const companion of companions) agent.inject(asPrompt(companion));
-      agent.followup(asPrompt(prompt));
-      const reason = await outcome(agent, from);
+      });
+      const reason = await ending.finally(() => { job.prompt = undefined; });
+      await dsh.sessions.flush(agent.session);
       if (reason.kind !== 'completed') return reason;
     }
   }
 
   async function steer(request, agent, facts, accept) {
+    facts.joined = true;
     const commanded = await interject(agent, request, facts, accept, new AbortController().signal);
-    const [prompt] = commanded ? [] : request.prompts, from = agent.session.seq;
-    if (prompt) agent.steer(asPrompt(prompt));
-    await dsh.sessions.flush(agent.session);
-    if (!prompt) return undefined;
-    facts.sent = 1;
-    accept();
-    return outcome(agent, from);
-  }
-
-  async function outcome(agent, from) {
-    await agent.whenIdle();
-    const { reason } = agent.session.snapshotEvents(from).findLast((event) => event.type === 'turn/end').data;
+    const [prompt] = commanded ? [] : request.prompts;
+    const ending = prompt && outcome(agent, prompt, () => agent.steer(asPrompt(prompt)));
+    const [reason] = await Promise.all([ending, dsh.sessions.flush(agent.session).then(() => {
+      if (prompt) facts.sent = 1;
+      accept();
+    })]);
     await dsh.sessions.flush(agent.session);
     return reason;
+  }
+
+  // How the turn that takes a prompt ends. Turns from the web page may come before it and after.
+  async function outcome(agent, prompt, send, onLogged) {
+    const ended = Promise.withResolvers();
+    let logged = false, reason = { kind: 'aborted' };
+    const listener = (session, { type, data }) => {
+      if (session !== agent.session) return;
+      if (type === 'turn/end') reason = data.reason;
+      if (type === 'turn/end' && logged) ended.resolve(reason);
+      if (type === 'user/message' && data.id === prompt.id) { logged = true; onLogged?.(); }
+    };
+    // On the root, since a replay goes on when the bridge is taken out.
+    const remove = watch('session/event', listener, ctx.root);
+    try {
+      send();
+      return await Promise.race([ended.promise, agent.whenIdle().then(() => reason)]);
+    } finally {
+      remove();
+    }
   }
 
   async function run(request) {
@@ -142,7 +156,7 @@ export function manageRuns(ctx, dsh, { shared, emit, faults }) {
     const running = entry.agent?.status === 'running';
     if (running && request.steer) {
       entry.guests = (entry.guests ?? 0) + 1;
-      settle(steer(request, entry.agent, facts, accept)).then((result) => { entry.guests -= 1; end(result); });
+      settle(steer(request, entry.agent, facts, accept)).then((result) => { entry.guests -= 1; end(result); }).catch(faults.report);
       return answer.promise;
     }
     if (entry.job || running) throw refusal('busy');
@@ -154,7 +168,7 @@ export function manageRuns(ctx, dsh, { shared, emit, faults }) {
       announce(session);
       await release(session, job.stop.signal.aborted).catch(faults.report);
       end(result);
-    });
+    }).catch(faults.report);
     return answer.promise;
   }
 
@@ -175,7 +189,7 @@ export function manageRuns(ctx, dsh, { shared, emit, faults }) {
     const session = [...held.keys()].find((id) => descends(agent, id));
     if (session === undefined) return next();
     const { promise, resolve, reject } = Promise.withResolvers();
-    const question = { ask: randomUUID(), kind, ...facts };
+    const question = { ask: randomUUID(), kind, prompt: held.get(session).job?.prompt, ...facts };
     const settled = new AbortController();
     asks.set(question.ask, { session, question, resolve });
     signal?.addEventListener('abort', () => resolve(null), { once: true });
@@ -197,7 +211,7 @@ export function manageRuns(ctx, dsh, { shared, emit, faults }) {
   }
 
   const FIRST = { global: true, prepend: true };
-  const watch = (event, listener) => ctx.on(event, (...args) => {
+  const watch = (event, listener, owner = ctx) => owner.on(event, (...args) => {
     try { listener(...args); } catch (error) { faults.report(error); }
   }, FIRST);
 
@@ -208,9 +222,6 @@ export function manageRuns(ctx, dsh, { shared, emit, faults }) {
   }
   for (const agent of dsh.agents?.list() ?? []) notice({ agent });
   watch('agent/status', notice);
-  watch('session/event', (session, event) => {
-    if (event.type === 'user/message') held.get(session.id)?.job?.logged?.(event.data.id);
-  });
   watch('agent/assistant-stream', ({ agent, frame: { type, turn, step, chunk } }) => {
     const entry = held.get(agent.id);
     const part = { 'text-delta': 'text', 'reasoning-delta': 'reasoning' }[chunk?.type];

@@ -13,7 +13,7 @@ const NEEDED = [
 ];
 
 // Only a private host has a `scratch` directory.
-export function serve(ctx, { socket, scratch, idleMs }, faults) {
+export function serve(ctx, { socket, sessions, scratch, idleMs }, faults) {
   const shared = !scratch;
   const clients = new Set();
   const emit = (event, session, facts) => clients.forEach((client) => client.send({ event, session, ...facts }));
@@ -32,6 +32,7 @@ export function serve(ctx, { socket, scratch, idleMs }, faults) {
       clients.add(client);
       return {
         protocol: PROTOCOL, pid: process.pid, private: !shared, version: versionOf(dsh), runs: runs.states(), faults: faults.recent(),
+        sessions: String(dsh.sessionPersistence?.root ?? sessions),
         command: [process.execPath, ...(process.argv[1].startsWith('/snapshot/') ? [] : [...process.execArgv, process.argv[1]])],
         missing: NEEDED.filter((name) => !name.split('.').reduce((owner, part) => owner?.[part], dsh)),
       };

@@ -100,6 +100,8 @@ export async function cut(agent, { from, id, lastTurn }) {
   const hooks = [
     agent.ctx.on('agent/pre-step', async ({ messages }) => ({ kind: 'enter', messages }), { prepend: true }),
     agent.ctx.on('agent/request', ({ turn, step }, next) => {
+      // A prompt from the web page may follow at once, and is no part of this.
+      for (const remove of hooks.splice(0)) remove();
       const seqs = session.surface.nodes.slice(start);
       const surfaceOp = { op: 'replace', startSeq: seqs[0], endSeq: seqs.at(-1) };
       const message = { id, role: 'developer', content: [], source: OURS };

@@ -1,0 +1,104 @@
+"""Reading what a comparison or a ranking needs."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from dsh_tui.actions.workbench import Workbench
+from dsh_tui.errors import UserError
+from dsh_tui.model.branches import Branch, alternatives, branch_to, split
+from dsh_tui.model.compare import Figures, Pair, Side, figures, file_name, reworded, turn_pairs
+from dsh_tui.model.session import Turn
+from dsh_tui.model.tree import Node, Tree
+from dsh_tui.store.family import Family
+from dsh_tui.store.logs import read_turns
+from dsh_tui.text import count, one_line, short_id
+
+_WITH_TURN = re.compile(r"(.+)@(\d{1,15}|last)", re.IGNORECASE)
+
+
+class Chosen(NamedTuple):
+    family: Family
+    branch: Branch
+    by_turn: bool = False
+    """Whether a turn was asked for, and not a session."""
+
+    @property
+    def name(self) -> str:
+        session, turns = self.branch
+        return short_id(session.id) + (f"@{turns[-1].number}" if self.by_turn and turns else "")
+
+    def end_in(self, tree: Tree) -> Node:
+        session, turns = self.branch
+        return tree.node_of(turns[-1]) if self.by_turn and turns else tree.heads[session.id]
+
+
+def find_branch(bench: Workbench, name: str) -> Chosen:
+    """Return what SESSION or SESSION@TURN names."""
+    turn = ""
+    try:
+        # An id or a path may itself end like a turn.
+        family, session = bench.readable(name)
+    except UserError as error:
+        if error.code != "not-found" or not (parts := _WITH_TURN.fullmatch(name.strip())):
+            raise
+        (family, session), turn = bench.readable(parts[1]), parts[2]
+    return Chosen(family, branch_to(session, int(turn) if turn.isdecimal() else None), bool(turn))
+
+
+def read_side(bench: Workbench, family: Family, branch: Branch) -> Side:
+    turns = list(read_turns(family.paths[branch.session.id], branch.turns))
+    return Side(branch.session, turns, bench.rewrites.texts(branch.session.id))
+
+
+class Comparison(NamedTuple):
+    shared: list[Turn]
+    left: Side
+    right: Side
+    reworded: tuple[Side, Side]
+    """The shared turns whose replies the two sides' rewrites make different."""
+
+    @property
+    def folded(self) -> str:
+        shared, differing = count(len(self.shared), "shared turn"), len(self.reworded[0].turns)
+        return f"{shared}, {differing:,} with different rewrites" if differing else shared
+
+    def pairs(self) -> Iterator[Pair]:
+        yield from turn_pairs(*self.reworded)
+        yield from turn_pairs(self.left, self.right)
+
+    def files(self) -> list[str]:
+        return sorted({*figures(self.left).files, *figures(self.right).files})
+
+    def find_file(self, name: str) -> str:
+        changed = self.files()
+        names = [file_name(side.session, name.strip()) for side in (self.left, self.right)]
+        found = [file for file in changed if file in names]
+        found = found or [file for file in changed if file.endswith(f"/{names[0]}")]
+        if len(found) > 1:
+            some = ", ".join(map(one_line, found[:3]))
+            raise UserError("ambiguous", f"{name!r} fits {len(found)} files, such as {some}.")
+        if not found:
+            others = f" They changed {one_line(', '.join(changed))}." if changed else ""
+            raise UserError("not-found", f"Neither side's own turns changed {name!r}.{others}")
+        return found[0]
+
+
+def compare(bench: Workbench, a: Chosen, b: Chosen, ends_only: bool) -> Comparison:
+    parted = split(a.branch, b.branch, ends_only)
+    left, right = read_side(bench, a.family, parted.left), read_side(bench, b.family, parted.right)
+    _, ours, theirs = reworded(parted, left.rewrites, right.rewrites)
+    differing = read_side(bench, a.family, ours), read_side(bench, b.family, theirs)
+    return Comparison([turn for turn, _ in parted.shared], left, right, differing)
+
+
+def attempts(
+    bench: Workbench, family: Family, tree: Tree, node: Node, current: str
+) -> list[tuple[Branch, Figures]]:
+    """Return the alternatives at the nearest fork above a node, oldest first, summed up."""
+    branches = alternatives(tree, node, current)
+    if not branches:
+        raise UserError("not-found", "No turn on the way there has an alternative.")
+    return [(branch, figures(read_side(bench, family, branch))) for branch in branches]
