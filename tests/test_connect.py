@@ -126,6 +126,7 @@ def test_a_web_prompt_behind_ours_keeps_its_own_outcome_and_approval(cart):
             cart.gate.set()
             assert json.load(process.stdout)["reply"] == "Re: slow mine"
         cart.until(lambda: hosts(cart)[0]["sessions"][0]["waiting"])
+        cart.cli("connect", "--agent-tool")
         cart.cli("send", cart.id, "--text", "also", "--steer", "--no-wait")
         assert (hosts(cart)[0]["sessions"][0]["waiting"], cart.drafts()) == (True, [])
 

@@ -45,7 +45,7 @@ async def test_the_list_puts_this_directory_first_and_filters(bench, home, monke
         await user.press("/", *"SCRIPT 部")
         await user.see("1 conversation ", "Re: 部署 Script")
         await user.press("q")
-        await user.see("Nothing matches “SCRIPT 部q”")
+        await user.see("No title has “SCRIPT 部q”")
         await user.press("escape")
         await user.see("3 conversations")
         await user.press("/", *"shop", "enter")

@@ -125,7 +125,7 @@ def test_dates_are_local_and_include_both_ends(home, where):
         (["x", "--since", "March"], "is not a date"),
         (["x", "--since", "2026-03-02", "--until", "2026-03-01"], "before"),
         (["x", "--role", "cat"], "--role"),
-        (["x", "--project", " "], "--project"),
+        (["x", "--project", " "], "project"),
     ],
 )
 def test_bad_input_names_its_cause(call, words, cause):

@@ -6,6 +6,7 @@ import signal
 import pytest
 
 from dsh_tui.host.launch import sockets_of
+from tests.logs import Log
 from tests.terminal import at_a_terminal
 
 LINES = [f"retry {n}\t第 {n} 行, yes" for n in range(200)]
@@ -54,3 +55,18 @@ def test_the_users_editor_takes_the_text_and_gives_it_back(cart):
         expect("three, edited", "\x13")
         cart.until(lambda: expect.drain() or cart.requests)
     assert cart.requests[0].prompts[-1] == "three, edited"
+
+
+def test_a_draft_that_the_disk_refuses_is_kept_and_printed_at_the_end(world):
+    Log("a", world.project).turns("one").write(world.home)
+    (world.root / "state").write_text("not a directory")
+    world.environ["DSH_TURNS_DSH"] = "no-such-dsh"
+    with at_a_terminal(world, "a") as (process, expect):
+        expect("Rewrite", "i")
+        expect("Keep draft", "宝贵的")
+        expect("Cannot save the draft", "\x1b")
+        expect("Rewrite", "i")
+        expect("宝贵的", "\x1b")
+        expect("Rewrite", "q")
+        expect("This draft could not be saved:\r\n\r\n宝贵的")
+        assert process.wait() == 0

@@ -22,7 +22,7 @@ from dsh_tui.model.session import Session
 from dsh_tui.store import locks
 from dsh_tui.store.drafts import Draft, for_new_session
 from dsh_tui.store.family import Family
-from dsh_tui.text import typed
+from dsh_tui.text import count, typed
 
 # A Chinese input method types the slash in full width.
 _COMMAND = re.compile(r"[/／]([A-Za-z][A-Za-z0-9_-]*)(?:\s(.*))?", re.DOTALL)
@@ -44,7 +44,7 @@ async def send(
     literal: bool = False,
 ) -> Running:
     """Run a new prompt or a slash command. With `steer`, a prompt joins a turn that is running."""
-    job = Job(session.id, prompts=[hand_over(bench, draft)])
+    job, options = Job(session.id, prompts=[hand_over(bench, draft)]), options.over(draft)
     job.command = None if literal else command_in(draft)
     # The model of a turn that is running cannot be changed.
     job.steer = steer and not (options.model or options.effort)
@@ -68,7 +68,7 @@ async def start(bench: Workbench, cwd: str, draft: Draft, options: Options = USU
     job.command = command_in(draft)
     checks.require_directory(cwd)
     async with bench.hosts.hold() as host:
-        job.model = await chosen_route(host, options, None)
+        job.model = await chosen_route(host, options.over(draft), None)
         return await execute(bench, host, job, draft, None)
 
 
@@ -85,13 +85,16 @@ async def stop(bench: Workbench, family: Family, session_id: str) -> list[str] |
     """Stop a session's run. Return what the user should be told, or None if there was no run."""
     await bench.hosts.discover()
     if host := bench.hosts.holder(session_id):
+        run = host.runs[session_id]
+        left = count(run.total - run.sent, "prompt")
+        notes = [f"The replay ended with {left} left."] * (0 < run.sent < run.total)
         with contextlib.suppress(UserError):
             # Only what is safe in the drafts is taken out of DSH's queue.
             shelve(bench, session_id, family.session(session_id).queued)
             answer = await host.call("stop", session=session_id, unqueue=True)
-            return shelve(bench, session_id, msgspec.convert(answer, Progress).unqueued)
+            return notes + shelve(bench, session_id, msgspec.convert(answer, Progress).unqueued)
         await host.tell("stop", session=session_id)
-        return []
+        return notes
     if locks.held({session_id: family.paths[session_id]}) and family.session(session_id).is_open:
         message = "Another DSH is running this session. Stop it there, or run `dsh-tui connect`."
         raise UserError("held", message)

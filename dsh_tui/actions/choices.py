@@ -8,7 +8,7 @@ import contextlib
 import mimetypes
 import shlex
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import msgspec
@@ -19,6 +19,7 @@ from dsh_tui.errors import UserError
 from dsh_tui.host.client import Host
 from dsh_tui.host.protocol import Catalogue, Model
 from dsh_tui.log.events import Block, Route
+from dsh_tui.store.drafts import Draft
 from dsh_tui.store.files import absolute
 
 MAX_IMAGE = 20 << 20
@@ -32,6 +33,10 @@ class Options:
     model: str | None = None
     """A model's id, or provider/model."""
     effort: str | None = None
+
+    def over(self, draft: Draft) -> Options:
+        """Return these options, with the model and effort that a draft has where they have none."""
+        return replace(self, model=self.model or draft.model, effort=self.effort or draft.effort)
 
 
 USUAL = Options()

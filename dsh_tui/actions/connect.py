@@ -38,7 +38,10 @@ async def connect(bench: Workbench, agent_tool: bool) -> Outcome:
             return Outcome([], "Connected. No running DSH took the bridge; it will when it starts.")
         await asyncio.sleep(0.1)
     done = "Connected. Actions now go through your DSH, and rewrites apply on its web page too."
-    return Outcome([host.about.pid for host in hosts], " ".join([done, *bench.hosts.warnings()]))
+    tool = ["DSH also has /message-edit and the tool edit_sent_message."] * agent_tool
+    return Outcome(
+        [host.about.pid for host in hosts], " ".join([done, *tool, *bench.hosts.warnings()])
+    )
 
 
 async def disconnect(bench: Workbench) -> Outcome:

@@ -16,7 +16,7 @@ from dsh_tui import __version__, codec
 from dsh_tui.actions.workbench import Workbench
 from dsh_tui.errors import UserError
 from dsh_tui.host import connection
-from dsh_tui.host.launch import sockets_of
+from dsh_tui.host.launch import live_sockets
 from dsh_tui.log.events import NEWEST_FORMAT
 from dsh_tui.log.parsing import split_lines
 from dsh_tui.model.grammar import refused
@@ -69,7 +69,7 @@ def surroundings(bench: Workbench) -> dict[str, Any]:
     bridge = {
         "path": str(connection.SOURCE),
         "version": __version__,
-        "sockets": [str(path) for path in sockets_of(places)],
+        "sockets": [str(path) for path in live_sockets(places)],
         "connected": connected.connected,
         "agent_tool": connected.agent_tool,
     }

@@ -8,6 +8,7 @@ from __future__ import annotations
 
 import asyncio
 import contextlib
+import difflib
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
@@ -57,10 +58,22 @@ class Running:
         changed = sent or cut or (session and (job.fork or job.create))
         if changed:
             error.facts |= {"history_changed": True, "session": job.session, "accepted": sent > 0}
-        if sent > 1:
+        if error.code == "detached":
+            pass
+        elif sent > 1:
             error.message = f"Replayed prompt {sent - 1} did not finish. {error.message}"
         elif cut:
             error.message = f"History was cut, but the rerun did not finish. {error.message}"
+        if sent and (left := job.prompts[sent:]):
+            texts = (Message(content=prompt.content).text for prompt in left[:3])
+            named = ", ".join(
+                [*(f"“{one_line(text, 24)}”" for text in texts), *"…" * bool(left[3:])]
+            )
+            error.facts["left"] = len(left)
+            if error.code != "detached":
+                error.message += (
+                    f" The replay ended with {count(len(left), 'prompt')} left: {named}."
+                )
         # Steering and commands leave the drafts before they are in the context.
         wanted = changed or self.draft.target == for_session(job.session)
         if wanted and (not sent or (sent == 1 and error.code not in ("stopped", "detached"))):
@@ -105,11 +118,6 @@ def _error_of(progress: Progress, job: Job) -> UserError | None:
         return None
     else:
         error = UserError("run-failed", f"The turn ended as {reason.kind}. Retry it.")
-    if left and progress.sent:
-        texts = (Message(content=prompt.content).text for prompt in left[:3])
-        named = ", ".join(f"“{one_line(text, 24)}”" for text in texts) + (", …" if left[3:] else "")
-        error.message += f" The replay ended with {count(len(left), 'prompt')} left: {named}."
-        error.facts["left"] = len(left)
     return error
 
 
@@ -143,18 +151,24 @@ async def execute(
     others = sharing(bench, cwd, but=job.session) if job.prompts and not joins else []
     progress, ending = await _start(host, job)
 
-    running = Running(bench, job, draft, ending, progress.marker)
+    running = Running(bench, job, draft, ending, progress.marker, is_command=bool(job.command))
     running.notes += shelve(bench, job.session, progress.unqueued, but=draft)
+    if job.command and progress.commands is not None:
+        await ending
+        name, has = job.command.name, ", ".join(f"/{each}" for each in progress.commands)
+        for meant in difflib.get_close_matches(name, progress.commands, n=1, cutoff=0.8):
+            message = f"DSH has no /{name}. Did you mean /{meant}?"
+            raise await running.failed(UserError("command-failed", message))
+        plain = replace(job, command=None, create=None, cut=None, model=None)
+        notes, running = running.notes, await execute(bench, host, plain, draft, source)
+        running.notes += [*notes, f"Sent as a prompt: DSH has no /{name}, only {has}."]
+        return running
     if not progress.sent:
         if error := _error_of(await ending, job):
             error.message = " ".join([error.message, *running.notes])
             raise await running.failed(error)
         running.leave_waiting()
         return running
-    running.is_command = bool(job.command) and progress.commands is None
-    if job.command and progress.commands is not None:
-        has = ", ".join(f"/{name}" for name in progress.commands)
-        running.notes.append(f"Sent as a prompt: DSH has no /{job.command.name}, only {has}.")
     running.notes += [] if running.is_command else others
     running.notes += filter(None, [bench.rewrites.caveat(), *bench.hosts.warnings()])
     # The prompt is in the log, and `sent_as` will see to a draft that cannot be removed now.

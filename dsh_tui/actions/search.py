@@ -7,6 +7,8 @@ from collections.abc import Collection, Generator, Iterator, Sequence
 from datetime import datetime
 from typing import NamedTuple
 
+from msgspec.structs import replace
+
 from dsh_tui.actions.workbench import Workbench
 from dsh_tui.errors import UserError
 from dsh_tui.model.marks import Marks
@@ -133,7 +135,7 @@ class _Scanner:
                 marked = cover.id in self._marked
                 if marked or (not query.starred and (rewritten or page.may_hold(query.needle))):
                     found = (hit_in(query, cover, s, rewritten, marks) for s in page.sections())
-                    hits += filter(None, found)
+                    hits += (replace(hit, path=path) for hit in found if hit)
         except UserError as error:
             gaps.append(f"{path}: {error.message}")
         return hits, gaps

@@ -129,10 +129,8 @@ def _node_line(node: Node, marks: Marks) -> str:
     own, branch = marks.at(node)
     line += f"  {own}" if own else ""
     if node.ends:
-        line += (
-            f"  ← {one_line(node.ends.label, 40)} {short_id(node.ends.id)} {branch or ''}".rstrip()
-        )
-    return line
+        line += f"  ← {one_line(node.ends.label, 40)} {short_id(node.ends.id)} {branch or ''}"
+    return line.rstrip()
 
 
 def list_versions(bench: Workbench, options: Namespace) -> None:
@@ -157,13 +155,10 @@ def list_versions(bench: Workbench, options: Namespace) -> None:
         )
         if not options.json:
             turn = node.copies.get(version.session)
-            how = (node.origin.word if node.origin else kind) + (
-                f", from {words(source)}" if source else ""
-            )
-            text = one_line(turn.preview, 40) if turn else ""
-            say(
-                f"{'*' if here else ' '} {padded(words(version), 18)} {padded(how, 32)} {text}".rstrip()
-            )
+            how = node.origin.word if node.origin else kind
+            how = f"{how}, from {words(source)}" if source else how
+            text, start = one_line(turn.preview, 40) if turn else "", padded(words(version), 18)
+            say(f"{'*' if here else ' '} {start} {padded(how, 32)} {text}".rstrip())
     if options.json:
         emit({"versions": rows})
 

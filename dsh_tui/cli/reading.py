@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from argparse import Namespace
-from collections.abc import Iterator, Mapping
 
 from dsh_tui import codec
 from dsh_tui.actions.context import next_context, sent_context
@@ -11,19 +10,9 @@ from dsh_tui.actions.workbench import Workbench
 from dsh_tui.cli.output import emit, remark, say
 from dsh_tui.errors import UserError
 from dsh_tui.log.events import Fault
+from dsh_tui.model.plain import turn_lines
 from dsh_tui.model.plan import find_turn
 from dsh_tui.model.records import turn_json
-from dsh_tui.model.transcript import (
-    Detail,
-    Notice,
-    Prompt,
-    Reasoning,
-    Reply,
-    ToolCall,
-    Transcript,
-    attachment_name,
-    is_in,
-)
 from dsh_tui.store.logs import read_raw, read_turns
 from dsh_tui.text import count, one_line, percent, short_number
 
@@ -42,27 +31,9 @@ def show(bench: Workbench, options: Namespace) -> None:
         state = f" · {turn.state}" if turn.state != "active" else ""
         tokens = f" · {short_number(turn.tokens)} tokens" if turn.tokens else ""
         say(f"\n── Turn {turn.number}{state}{tokens}")
-        say("\n".join(_turn_lines(body, rewrites, options.detail)))
+        say("\n".join(turn_lines(body, rewrites, options.detail)))
     for fault in session.faults:
         remark(f"dsh-tui: {fault.message}")
-
-
-def _turn_lines(body: Transcript, rewrites: Mapping[str, str], detail: Detail) -> Iterator[str]:
-    for part in (part for part in body.parts if is_in(detail, part)):
-        match part:
-            case Prompt(message, steering):
-                yield f"You{' (steering)' if steering else ''}: {message.paragraphs}"
-                yield from (f"  [{attachment_name(block)}]" for block in message.attachments)
-            case Reasoning(text):
-                yield f"  Thinking: {one_line(text)}"
-            case ToolCall():
-                yield f"  {part.line}"
-            case Reply(reply_id, text) if reply_id in rewrites:
-                yield f"Assistant (rewritten): {rewrites[reply_id]}\n  Original: {text}"
-            case Reply(_, text):
-                yield f"Assistant: {text}"
-            case Notice(_, text, more):
-                yield f"  {text} {more}".rstrip()
 
 
 def context(bench: Workbench, options: Namespace) -> None:

@@ -23,8 +23,8 @@ def screen(bench: Workbench, options: Namespace) -> int:
     return run_screen(bench, family)
 
 
-def demo(_: Workbench, options: Namespace) -> int:
+def demo(bench: Workbench, options: Namespace) -> int:
     _require_terminal(options)
     from dsh_tui.demo.run import run_demo
 
-    return run_demo()
+    return run_demo(bench.config)

@@ -22,6 +22,7 @@ from dsh_tui.demo import story
 from dsh_tui.demo.model import ScriptedModel
 from dsh_tui.host.runtime import bundled_runtime, find_runtime
 from dsh_tui.model.plan import find_target, plan_from
+from dsh_tui.store.config import Config
 from dsh_tui.store.drafts import Draft, for_new_session, for_session
 from dsh_tui.store.places import Places
 
@@ -34,7 +35,7 @@ _SETTINGS = [
 
 
 @contextlib.contextmanager
-def sample_home() -> Iterator[Workbench]:
+def sample_home(config: Config | None = None) -> Iterator[Workbench]:
     """Give a workbench whose home, drafts, cache and projects are all in one throwaway place."""
     runtime = bundled_runtime() or find_runtime(os.environ)
     with (
@@ -52,7 +53,7 @@ def sample_home() -> Iterator[Workbench]:
         try:
             asyncio.run(_play(Workbench(places, environ), root))
             model.script = story.improvised
-            yield Workbench(places, environ)
+            yield Workbench(places, environ, config)
         finally:
             asyncio.run(Workbench(places, environ).hosts.stop_all())
 
@@ -94,13 +95,13 @@ async def _play(bench: Workbench, root: Path) -> None:
             await say(second, story.TEST)
 
 
-def run_demo() -> int:
+def run_demo(config: Config) -> int:
     print("Starting DSH and playing the sample conversations through it…", flush=True)
     # The sample home is cleared away even if the terminal is closed.
     if sys.platform != "win32":
         signal.signal(signal.SIGHUP, lambda *_: sys.exit(129))
     with contextlib.ExitStack() as stack:
-        bench = stack.enter_context(sample_home())
+        bench = stack.enter_context(sample_home(config))
         from dsh_tui.ui.app import TurnsApp
         from dsh_tui.ui.hangup import leaving_on_hangup
 
@@ -112,6 +113,6 @@ def run_demo() -> int:
                 stack.close()
 
         with leaving_on_hangup(clear):
-            app.run()
+            app.run(mouse=config.mouse)
             clear()
     return app.return_code or 0

@@ -4,16 +4,19 @@ from __future__ import annotations
 
 import asyncio
 import contextlib
+import time
 from collections.abc import AsyncIterator, Callable, Mapping
 from pathlib import Path
 
 from dsh_tui.errors import UserError
 from dsh_tui.host.client import Host
-from dsh_tui.host.launch import ensure_host, sockets_of
+from dsh_tui.host.launch import ensure_host, sockets_of, start_failure
 from dsh_tui.host.protocol import Ask, Run
 from dsh_tui.host.runtime import Runtime, find_runtime
 from dsh_tui.store.files import absolute
 from dsh_tui.store.places import Places
+
+_RETRY_SECONDS = 15
 
 
 class Hosts:
@@ -71,7 +74,7 @@ class Hosts:
 
     def warnings(self) -> list[str]:
         """Say what is wrong with the bridge, in each host."""
-        lines = [f"The bridge reports: {f}" for host in self.reachable for f in host.about.faults]
+        lines = [f"The bridge reported: {f}" for host in self.reachable for f in host.about.faults]
         for host in self.reachable:
             if host.unfit and not host.about.private:
                 remedy = "" if host.about.missing else " `dsh-tui connect` renews it."
@@ -118,13 +121,7 @@ class Hosts:
         self._holds += 1
         try:
             async with self._starting:
-                try:
-                    host = await self._hold()
-                except UserError as error:
-                    # A host that was idle may leave between our finding it and our holding it.
-                    if error.code != "host-lost":
-                        raise
-                    host = await self._hold()
+                host = await self._hold()
             yield self.holder(session_id) or host
         finally:
             self._holds -= 1
@@ -132,18 +129,27 @@ class Hosts:
                 await self._own.tell("hold", on=False)
 
     async def _hold(self) -> Host:
-        if not (self._own and self._own.alive):
-            path = await asyncio.to_thread(ensure_host, self._places, self.runtime(), self._environ)
-            await self.discover()
-            self._own = self._hosts.get(path)
-        if self._own is None:
+        # A host that was idle may leave between our finding it and our holding it.
+        for _ in range(2):
+            began = time.monotonic()
+            if not (self._own and self._own.alive):
+                path = await asyncio.to_thread(
+                    ensure_host, self._places, self.runtime(), self._environ
+                )
+                await self.discover()
+                self._own = self._hosts.get(path)
+            if self._own and self._own.unfit:
+                message = f"This DSH {self._own.unfit}. Look for a newer dsh-tui, or a newer DSH."
+                raise UserError("host-failed", message)
+            with contextlib.suppress(UserError):
+                if self._own:
+                    await self._own.call("hold", on=True)
+                    return self._own
+            self._own = None
             self.require_answers()
-            raise UserError("host-lost", "DSH ended just after it started. Try again.")
-        if self._own.unfit:
-            message = f"This DSH {self._own.unfit}. Look for a newer dsh-tui, or a newer DSH."
-            raise UserError("host-failed", message)
-        await self._own.call("hold", on=True)
-        return self._own
+            if time.monotonic() - began > _RETRY_SECONDS:
+                break
+        raise start_failure(self._places, self.runtime(), "DSH ended just after it started.")
 
     async def answer(self, session_id: str, ask: Ask, value: object) -> None:
         if host := self.holder(session_id):

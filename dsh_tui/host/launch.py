@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import os
 import shutil
 import socket
@@ -66,13 +67,39 @@ def ensure_host(places: Places, runtime: Runtime, environ: Mapping[str, str]) ->
     path = directory / f"{places.tag}-{identity[:12]}.sock"
     with files.locked(places.ours / "host.lock"):
         if not _answers(path):
-            for stale in sockets_of(places):
-                if not _answers(stale):
-                    stale.unlink(missing_ok=True)
-                    for scratch in directory.glob(f"{stale.stem}-*"):
-                        shutil.rmtree(scratch, ignore_errors=True)
+            _clear_away(places)
             _start(places, runtime, environ, path)
     return path
+
+
+def live_sockets(places: Places) -> list[Path]:
+    return list(filter(_answers, sockets_of(places)))
+
+
+def _clear_away(places: Places) -> None:
+    """Remove what hosts that were killed have left."""
+    live = tuple(path.stem for path in live_sockets(places))
+    for left in socket_directory().glob(f"{places.tag}-*"):
+        if not left.name.startswith(live):
+            shutil.rmtree(left, ignore_errors=True) if left.is_dir() else left.unlink(
+                missing_ok=True
+            )
+
+
+def _output(places: Places) -> Path:
+    return places.state / f"host-{places.tag}.log"
+
+
+def start_failure(places: Places, runtime: Runtime, trouble: str) -> UserError:
+    """Say why a host did not come up, with the first error that it printed."""
+    said = ""
+    with contextlib.suppress(OSError):
+        lines = _output(places).read_text(errors="replace").strip().splitlines()
+        errors = [line for line in lines if "error" in line.lower()] or lines[-1:]
+        said = f" It said: {one_line(errors[0], 300).rstrip('.')}." if errors else ""
+    command, output = f"{runtime.command[0]} {places.profile}", _output(places)
+    check = f"Check that `{command}` starts; its output is in {output}."
+    return UserError("host-failed", f"{trouble}{said} {check}")
 
 
 def _start(places: Places, runtime: Runtime, environ: Mapping[str, str], path: Path) -> None:
@@ -91,7 +118,7 @@ def _start(places: Places, runtime: Runtime, environ: Mapping[str, str], path: P
     ]
     if (store := _session_store(places)) is not None:
         patch.append({"id": SESSIONS_ROW, "config": store})
-    output = places.state / f"host-{places.tag}.log"
+    output = _output(places)
     with files.writing(output):
         files.private_directory(output.parent)
         scratch.mkdir(mode=0o700)
@@ -114,16 +141,12 @@ def _start(places: Places, runtime: Runtime, environ: Mapping[str, str], path: P
                 start_new_session=True,
             )
         except OSError as error:
-            trouble: str | None = f"could not be run ({error.strerror})"
+            trouble: str | None = f"DSH could not be run: {error.strerror}."
         else:
-            trouble = _wait_until_ready(process, path, output)
+            trouble = _wait_until_ready(process, path)
     if trouble:
         shutil.rmtree(scratch, ignore_errors=True)
-        raise UserError(
-            "host-failed",
-            f"DSH {trouble}. Check that `{runtime.command[0]} {places.profile}` starts; "
-            f"its output is in {output}.",
-        )
+        raise start_failure(places, runtime, trouble)
 
 
 def _session_store(places: Places) -> dict[str, str] | None:
@@ -137,17 +160,14 @@ def _session_store(places: Places) -> dict[str, str] | None:
     return {"root": str(places.sessions), "compression": "zstd" if compressed else "none"}
 
 
-def _wait_until_ready(process: subprocess.Popen[bytes], path: Path, output: Path) -> str | None:
+def _wait_until_ready(process: subprocess.Popen[bytes], path: Path) -> str | None:
     """Return what went wrong, if anything did."""
     deadline = time.monotonic() + START_SECONDS
     while not _answers(path):
         if process.poll() is not None:
-            lines = output.read_text(errors="replace").strip().splitlines()
-            errors = [line for line in lines if "error" in line.lower()] or lines[-1:]
-            said = f": {one_line(errors[0]).rstrip('.')}" if errors else ""
-            return f"exited with status {process.returncode} while starting{said}"
+            return f"DSH exited with status {process.returncode} while starting."
         if time.monotonic() > deadline:
             process.kill()
-            return f"did not start within {START_SECONDS} seconds"
+            return f"DSH did not start within {START_SECONDS} seconds."
         time.sleep(0.02)
     return None

@@ -20,7 +20,7 @@ class Outgoing(Record):
 
 
 class Command(Record):
-    """A slash command. Where DSH has none of that name, the job's prompt is sent instead."""
+    """A slash command, which takes the place of the job's prompt."""
 
     name: str
     rest: str

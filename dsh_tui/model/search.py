@@ -125,6 +125,7 @@ class Hit(Struct, frozen=True, gc=False):
     span: tuple[int, int]
     """Where the match starts and ends, in characters of its passage."""
     snippet: Snippet
+    path: str = ""
 
 
 def cover_of(session: Session) -> Cover:

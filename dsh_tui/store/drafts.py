@@ -46,22 +46,26 @@ class Draft(Struct, frozen=True):
     time: int = 0
     sent_as: str = ""
     """The id of the prompt that it was handed to DSH as, by a process that may have died since."""
+    model: str | None = None
+    effort: str | None = None
     version: int = _FORMAT
 
 
 class Drafts:
     def __init__(self, places: Places) -> None:
         self.directory = places.state / "drafts" / places.tag
+        self.unsaved: dict[str, Draft] = {}
+        """Those that the disk would not take. They last as long as this process."""
 
     def _path(self, draft: Draft) -> Path:
         return self.directory / f"{digest(draft.id)}.json"
 
     def all(self) -> list[Draft]:
         """Return every draft that can be read, newest first. The others are left as they are."""
-        drafts = []
+        drafts = list(self.unsaved.values())
         for path in self.directory.glob("*.json"):
             with contextlib.suppress(UserError):
-                if draft := files.read(path, Draft, _FORMAT):
+                if (draft := files.read(path, Draft, _FORMAT)) and draft.id not in self.unsaved:
                     drafts.append(draft)
         return sorted(drafts, key=lambda draft: -draft.time)
 
@@ -79,7 +83,14 @@ class Drafts:
         return next((draft for draft in self.unsent(sessions) if draft.target == target), None)
 
     def save(self, draft: Draft) -> None:
-        files.write(self._path(draft), replace(draft, time=time.time_ns() // 1000))
+        draft = self.unsaved[draft.id] = replace(draft, time=time.time_ns() // 1000)
+        try:
+            files.write(self._path(draft), draft)
+        except UserError as error:
+            why = error.__cause__.strerror if isinstance(error.__cause__, OSError) else ""
+            message = f"Cannot save the draft in {self.directory.parent}: {why}."
+            raise UserError(error.code, message) from error
+        self.unsaved.pop(draft.id, None)
         self._remove(self._twins(draft))
 
     def discard(self, draft: Draft) -> None:
@@ -96,6 +107,7 @@ class Drafts:
         ]
 
     def _remove(self, drafts: list[Draft]) -> None:
-        for path in map(self._path, drafts):
-            with files.writing(path):
+        for draft in drafts:
+            self.unsaved.pop(draft.id, None)
+            with files.writing(path := self._path(draft)):
                 path.unlink(missing_ok=True)

@@ -6,46 +6,36 @@ import asyncio
 import functools
 import signal
 import sys
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from pathlib import Path
-from typing import Any, ClassVar
+from typing import TYPE_CHECKING, Any, ClassVar
 
 from textual import events
 from textual.app import App, SystemCommand
 from textual.binding import BindingType
 from textual.driver import Driver
+from textual.filter import LineFilter
 from textual.screen import Screen
-from textual.theme import Theme
 
 from dsh_tui.actions.workbench import Workbench
 from dsh_tui.store.family import Family
-from dsh_tui.text import count
+from dsh_tui.text import count, shown
 from dsh_tui.ui import keys
 from dsh_tui.ui.asking import Asker
 from dsh_tui.ui.base import MainScreen, topmost
 from dsh_tui.ui.conversations import ConversationsScreen
 from dsh_tui.ui.dialogs import Help
 from dsh_tui.ui.hangup import leaving_on_hangup
+from dsh_tui.ui.looks import THEMES, Plain
 from dsh_tui.ui.news import News
 from dsh_tui.ui.stray import PasteParser, StrayTyping
+
+if TYPE_CHECKING:
+    from dsh_tui.actions.compare import Chosen
 
 _FRAME_SECONDS = 0.04
 _DISCOVER_SECONDS = 0.5
 _OWN_ACTIONS = keys.actions(keys.EVERYWHERE)
-_THEME = Theme(
-    name="dsh",
-    primary="#7aa2f7",
-    secondary="#bb9af7",
-    accent="#7dcfff",
-    success="#9ece6a",
-    warning="#e0af68",
-    error="#f7768e",
-    foreground="#dadada",
-    # Pure greys, since a terminal with 256 colours has few dark shades of anything else.
-    background="#161616",
-    surface="#222222",
-    panel="#343434",
-)
 
 
 class TurnsApp(App[None]):
@@ -69,8 +59,20 @@ class TurnsApp(App[None]):
         self._asker = Asker(self, bench)
         self._stray = StrayTyping()
         self._news = asyncio.Event()
-        self.register_theme(_THEME)
-        self.theme = _THEME.name
+        self.marked: tuple[str, Chosen] | None = None
+        """The node to compare with, which may be in any conversation."""
+        self._keys = keys.choose(bench.config)
+        self._plain = [Plain()] if bench.config.ascii else []
+        for theme in THEMES:
+            self.register_theme(theme)
+        self.theme = bench.config.theme
+
+    def get_line_filters(self) -> Sequence[LineFilter]:
+        return [*super().get_line_filters(), *self._plain]
+
+    def write_to_terminal(self, data: str) -> None:
+        if self._driver:
+            self._driver.write(data)
 
     def get_driver_class(self) -> type[Driver]:
         driver = super().get_driver_class()
@@ -79,6 +81,7 @@ class TurnsApp(App[None]):
         return driver
 
     async def on_mount(self) -> None:
+        self.set_keymap(self._keys)
         named = self._family.named if self._family else None
         listing = ConversationsScreen(self._bench, self._here, named)
         await self.push_screen(listing)
@@ -157,11 +160,24 @@ class TurnsApp(App[None]):
                 run = functools.partial(self.run_action, binding.action, node)
                 does = f"{binding.tooltip} ({keys.display(binding.key)})"
                 yield SystemCommand(binding.description, does, run)
-        yield SystemCommand("Theme", "Change the colours", self.action_change_theme)
+        for theme in THEMES:
+            does = f'For now. To keep it, put theme = "{theme.name}" into config.toml.'
+            choose = functools.partial(setattr, self, "theme", theme.name)
+            yield SystemCommand(f"Theme: {theme.name}", does, choose)
+
+    def action_command_palette(self) -> None:
+        from textual.command import CommandPalette
+
+        self.push_screen(CommandPalette(placeholder="Find a command by name"))
+
+    def action_search(self) -> None:
+        from dsh_tui.ui.searching import SearchScreen
+
+        self.push_screen(SearchScreen(self._bench, str(self._here)))
 
     def action_help(self) -> None:
         if isinstance(self.screen, MainScreen):
-            self.push_screen(Help(self.screen.help_section))
+            self.push_screen(Help(self.screen.first_help()))
 
     def action_answer(self) -> None:
         self._asker.offer(again=True)
@@ -183,7 +199,9 @@ class TurnsApp(App[None]):
 def run_screen(bench: Workbench, family: Family | None = None) -> int:
     app = TurnsApp(bench, family)
     with leaving_on_hangup(app.save_drafts):
-        app.run()
+        app.run(mouse=bench.config.mouse)
+    for draft in bench.drafts.unsaved.values():
+        print(f"This draft could not be saved:\n\n{shown(draft.text)}\n")
     if app.left_running:
         runs = count(app.left_running, "run")
         print(f"Still going: {runs}. Watch with `dsh-tui`, or end with `dsh-tui host stop`.")

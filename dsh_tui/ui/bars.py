@@ -49,7 +49,9 @@ class KeyBar(Inked):
             return
         hints: dict[str, Text] = {}
         active = (each.binding for each in self.screen.active_bindings.values())
-        for binding in sorted(filter(keys.is_hint, active), key=keys.hint_order):
+        for binding in sorted(
+            (b for b in active if b.show and keys.is_ours(b)), key=keys.hint_order
+        ):
             spans = [(f" {keys.display(binding.key)}", "accent"), (f" {binding.description} ", "")]
             hints.setdefault(binding.action, line(spans))
         width, right, left = self.size.width, hints.pop("help", Text()), Text()

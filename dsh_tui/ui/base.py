@@ -1,12 +1,13 @@
-"""What the two main screens have in common."""
+"""What the main screens have in common."""
 
 from __future__ import annotations
 
 import contextlib
-from collections.abc import Awaitable, Iterator
-from typing import Any
+from collections.abc import Awaitable, Callable, Coroutine, Iterator
+from typing import TYPE_CHECKING, Any, cast
 
 from textual.app import App, ComposeResult
+from textual.binding import BindingType
 from textual.containers import Container
 from textual.screen import Screen
 from textual.widgets import Static
@@ -15,6 +16,9 @@ from dsh_tui.actions.workbench import Workbench
 from dsh_tui.errors import UserError
 from dsh_tui.ui.bars import KeyBar, Level, NoticeBar
 from dsh_tui.ui.ink import label
+
+if TYPE_CHECKING:
+    from dsh_tui.ui.app import TurnsApp
 
 
 class MainScreen(Screen[None]):
@@ -38,19 +42,27 @@ class MainScreen(Screen[None]):
         return not self.typing
 
     @property
-    def help_section(self) -> str:
-        raise NotImplementedError
+    def shell(self) -> TurnsApp:
+        return cast("TurnsApp", self.app)
+
+    def first_help(self) -> list[BindingType]:
+        """Return the keys whose sections the help begins with."""
+        return self.BINDINGS
 
     def compose(self) -> ComposeResult:
         if self.app.sub_title:
             yield Static(label(self.app.sub_title), id="banner")
         with Container(id="panes"):
             yield from self.compose_panes()
+        yield from self.compose_foot()
         yield self.notice
         yield KeyBar()
 
     def compose_panes(self) -> ComposeResult:
         raise NotImplementedError
+
+    def compose_foot(self) -> ComposeResult:
+        yield from ()
 
     @contextlib.contextmanager
     def reporting(self) -> Iterator[None]:
@@ -70,6 +82,15 @@ class MainScreen(Screen[None]):
                 await work
 
         self.app.run_worker(run())
+
+    def supersede(self, job: str, work: Callable[[], Coroutine[Any, Any, None]]) -> None:
+        """Do something in the background, in place of what was last begun under that name."""
+
+        async def run() -> None:
+            with self.reporting():
+                await work()
+
+        self.run_worker(cast("Any", run), group=job, exclusive=True)
 
     def save_draft(self) -> None:
         """Put any text that is being typed on disk now."""

@@ -148,10 +148,6 @@ class ConversationsScreen(MainScreen):
     def typing(self) -> bool:
         return self.focused is self._filter
 
-    @property
-    def help_section(self) -> str:
-        return "In the list"
-
     def compose_panes(self) -> ComposeResult:
         with Vertical(id="list"):
             yield self._rows
@@ -219,13 +215,15 @@ class ConversationsScreen(MainScreen):
         if self._loading:
             return f"Reading the sessions in {self.bench.places.sessions}…"
         if hidden:
-            return "All here are archived, hidden or subagents. Press . to show them."
+            key = keys.of("hidden")
+            return f"All here are archived, hidden or subagents. Press {key} to show them."
         if self._filter.value.strip():
-            return f"Nothing matches “{self._filter.value.strip()}”. Esc clears the filter."
+            text, clear, search = self._filter.value.strip(), keys.of("back"), keys.of("search")
+            return f"No title has “{text}”. Press {clear}, then {search} to search every turn."
+        root, new = self.bench.places.sessions, keys.of("new")
         return (
-            f"No conversations in {self.bench.places.sessions}.\n\nPress i to start one "
-            "here. If DSH keeps its home elsewhere, pass --home or --sessions. "
-            "To look around first, run: dsh-tui demo"
+            f"No conversations in {root}.\n\nPress {new} to start one here. If DSH keeps its home "
+            "elsewhere, pass --home or --sessions. To look around first, run: dsh-tui demo"
         )
 
     def on_rows_moved(self) -> None:

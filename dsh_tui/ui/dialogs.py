@@ -25,6 +25,8 @@ class Dialog(ModalScreen[T | None]):
         Binding("escape", "dismiss(None)", priority=True),
         Binding("j,down", "slide(1)"),
         Binding("k,up", "slide(-1)"),
+        Binding("pagedown,space", "slide(8)"),
+        Binding("pageup", "slide(-8)"),
     ]
 
     def __init__(self, title: str, body: Content, hints: dict[str, str]) -> None:
@@ -68,8 +70,6 @@ class Answer(Dialog[dict[str, object]]):
     BINDINGS: ClassVar[list[BindingType]] = [
         Binding("down", "choose(1)"),
         Binding("up", "choose(-1)"),
-        Binding("pagedown", "slide(8)"),
-        Binding("pageup", "slide(-8)"),
     ]
 
     def __init__(self, title: str, question: Question) -> None:
@@ -101,20 +101,19 @@ class Answer(Dialog[dict[str, object]]):
 class Help(Dialog[None]):
     BINDINGS: ClassVar[list[BindingType]] = [Binding("question_mark,f1,q", "dismiss(None)")]
 
-    def __init__(self, first: str) -> None:
+    def __init__(self, first: list[BindingType]) -> None:
         lines: list[Content] = []
-        for name in sorted(keys.SECTIONS, key=lambda name: name != first):
-            lines.append(Content.styled(f"\n{name}" if lines else name, "bold"))
-            lines += [
-                Content.assemble((f"  {keys.display(each.key):<15}", "$accent"), each.tooltip)
-                for each in keys.SECTIONS[name]
-                if isinstance(each, Binding)
-            ]
-        lines.append(Content.styled("\nMarks", "bold"))
-        lines.append(
-            Content("  ● a turn   ○ a cut turn   ◌ a session with no turn of its own   ✗ damage")
+        for name, section in sorted(
+            keys.SECTIONS.items(), key=lambda pair: pair[1][0] not in first
+        ):
+            lines += [Content(), Content.styled(name, "bold")]
+            for each in keys.declared(section):
+                pressed = " ".join(map(keys.display, keys.keys_of(each)))
+                lines.append(Content.assemble((f"  {pressed:<14} ", "$accent"), each.tooltip))
+        marks = (
+            "● a turn   ○ a cut turn   ◌ a session with no turn of its own   ✗ damage",
+            "★ a star   ◆ the turn that is marked to compare with",
+            "The current session is bold, has a * at its end, and names the tree.",
         )
-        lines.append(
-            Content("  The current session is bold, has a * at its end, and names the tree.")
-        )
-        super().__init__("Keys", Content("\n").join(lines), {"j k": "Scroll", "esc": "Close"})
+        lines += [Content(), Content.styled("Marks", "bold"), *(label(f"  {m}") for m in marks)]
+        super().__init__("Keys", Content("\n").join(lines[1:]), {"j k": "Scroll", "esc": "Close"})

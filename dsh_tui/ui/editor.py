@@ -63,7 +63,11 @@ class Editor(TextArea):
 
     def open(self, edit: Edit) -> None:
         self._home = topmost(self.app)
-        self.subject, self.options, self.attachments = edit, USUAL, edit.draft.attachments
+        self.subject, self.options, self.attachments = (
+            edit,
+            USUAL.over(edit.draft),
+            edit.draft.attachments,
+        )
         self.load_text(edit.draft.text)
         self._loaded = self.text
         self.wait(False)
@@ -122,20 +126,23 @@ class Editor(TextArea):
     def _draft(self, edit: Edit) -> Draft:
         # The widget normalises line ends, so untouched text is taken from where it came.
         text = edit.draft.text if self.text == self._loaded else self.text
-        return replace(edit.draft, text=text, attachments=self.attachments)
+        model, effort = self.options.model, self.options.effort
+        return replace(
+            edit.draft, text=text, attachments=self.attachments, model=model, effort=effort
+        )
 
-    def save(self) -> bool:
-        """Put the draft on disk, and return whether that worked."""
+    def save(self) -> None:
         if (edit := self.subject) is None or self.read_only:
-            return True
+            return
         draft = self._draft(edit)
-        with self._home.reporting():
+        try:
             if typed(draft.text) in ("", typed(edit.plain)) and draft.attachments == edit.attached:
                 self.bench.drafts.discard(draft)
             else:
                 self.bench.drafts.save(draft)
-            return True
-        return False
+        except UserError as error:
+            kept = "The text is kept while dsh-tui runs, and printed when it ends."
+            self._home.notice.say(f"{error.message} {kept}", "error")
 
     def on_text_area_changed(self) -> None:
         def save() -> None:
@@ -189,8 +196,8 @@ class Editor(TextArea):
             self.post_message(self.Submitted(way, self.subject, draft, self.options))
 
     def action_close(self) -> None:
-        if self.save():
-            self.post_message(self.Left())
+        self.save()
+        self.post_message(self.Left())
 
     def action_replay(self) -> None:
         self.options = dataclasses.replace(self.options, replay=not self.options.replay)
@@ -207,15 +214,15 @@ class Editor(TextArea):
 
     def action_reset(self) -> None:
         if self.subject:
-            self.attachments = self.subject.attached
+            self.attachments, self.options = self.subject.attached, USUAL
             self._set(self.subject.plain)
 
     async def action_external(self) -> None:
         from dsh_tui.ui.external import edit_outside
 
-        if self.save():
-            with self._home.reporting():
-                self._set(await edit_outside(self.app, self.text))
+        self.save()
+        with self._home.reporting():
+            self._set(await edit_outside(self.app, self.text))
 
     def action_page(self, by: int) -> None:
         (self.action_cursor_page_down if by > 0 else self.action_cursor_page_up)()

@@ -16,6 +16,7 @@ from dsh_tui.model.transcript import Reply
 from dsh_tui.store.drafts import Draft, for_new_session, for_reply, for_session
 from dsh_tui.store.family import Family
 from dsh_tui.text import one_line
+from dsh_tui.ui import keys
 
 
 @dataclass(frozen=True)
@@ -93,7 +94,7 @@ def of_next(bench: Workbench, session: Session) -> Edit:
     target = for_session(session.id)
     waiting = [draft for draft in bench.drafts.unsent([session]) if draft.target == target]
     draft = waiting[0] if waiting else Draft(target, "")
-    more = f" · draft 1 of {len(waiting)}, ^l drops it" if waiting[1:] else ""
+    more = f" · draft 1 of {len(waiting)}, {keys.of('reset')} drops it" if waiting[1:] else ""
     title = f"New prompt to {one_line(session.label, 28)}{more}"
     return Edit(session, session.header.cwd, title, draft)
 

@@ -1,9 +1,10 @@
-"""Handing text to the user's own editor."""
+"""Handing text to the user's own editor or pager."""
 
 from __future__ import annotations
 
 import os
 import shlex
+import shutil
 import subprocess
 from pathlib import Path
 
@@ -12,6 +13,7 @@ import aiofiles.tempfile
 from textual.app import App, SuspendNotSupported
 
 from dsh_tui.errors import UserError
+from dsh_tui.text import shown
 
 
 async def edit_outside(app: App[None], text: str) -> str:
@@ -32,11 +34,19 @@ async def edit_outside(app: App[None], text: str) -> str:
         raise UserError("no-editor", f"Cannot edit with {command}: {error}") from error
 
 
-def _run(app: App[None], command: list[str]) -> bool:
+def page_outside(app: App[None], text: str) -> None:
+    command = os.environ.get("PAGER", "").strip() or shutil.which("less") or "more"
+    try:
+        _run(app, shlex.split(command), f"{shown(text)}\n".encode())
+    except (OSError, ValueError, SuspendNotSupported) as error:
+        raise UserError("no-pager", f"Cannot page with {command}: {error}") from error
+
+
+def _run(app: App[None], command: list[str], data: bytes | None = None) -> bool:
     with app.suspend():
         # An error that left this block would leave the screen suspended.
         try:
-            return subprocess.call(command) == 0
+            return subprocess.run(command, input=data, check=False).returncode == 0
         except OSError as error:
             failure = error
     raise failure

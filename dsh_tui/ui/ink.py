@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable
 from typing import ClassVar
 
+from rich.cells import cell_len, set_cell_size
 from rich.console import Console
 from rich.style import Style
 from rich.text import Text
@@ -13,7 +14,7 @@ from textual.content import Content
 from textual.strip import Strip
 from textual.widget import Widget
 
-from dsh_tui.text import shown
+from dsh_tui.text import one_line, shown
 
 Span = tuple[str, str]
 """Text, and the role that colours it."""
@@ -39,6 +40,15 @@ def fitted(left: Text, right: Text, width: int) -> Text:
     return Text.assemble(left, " " if right else "", right)
 
 
+def clipped(title: str, width: int) -> str:
+    """Shorten a title in its middle, since branches differ by the number at its end."""
+    title = one_line(title)
+    if cell_len(title) <= width:
+        return title
+    end = title[title.rfind(" (") :] if title.endswith(")") and " (" in title[-7:] else ""
+    return set_cell_size(title, width - len(end) - 1).rstrip() + "…" + end
+
+
 class Inked(Widget):
     """A widget that draws Rich text whose styles are the names of roles."""
 
@@ -59,6 +69,7 @@ class Inked(Widget):
                 role: Style(color=style.color, bold=style.bold or None, dim=style.dim or None)
                 for role, style in styles.items()
             }
+            plain["match"] = plain["warning"] + Style(reverse=True)
             self._inks = Console(theme=Theme(plain), color_system="truecolor")
         return self._inks
 

@@ -14,6 +14,7 @@ from dsh_tui.actions.rewrite import EFFECTS, Rewritten, restore
 from dsh_tui.actions.workbench import Workbench
 from dsh_tui.host import connection
 from dsh_tui.text import ago, one_line
+from dsh_tui.ui import keys
 from dsh_tui.ui.base import topmost
 from dsh_tui.ui.dialogs import Confirm
 from dsh_tui.ui.ink import label
@@ -25,7 +26,7 @@ async def browse_rewrites(
 ) -> None:
     screen, found = topmost(app), await asyncio.to_thread(lambda: list(find()))
     if not found:
-        screen.notice.say("No reply here has been rewritten. w rewrites one.")
+        screen.notice.say(f"No reply here has been rewritten. {keys.of('rewrite')} rewrites one.")
         return
     items = [
         Item(

@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 from textual.app import ComposeResult
+from textual.binding import BindingType
 
 from dsh_tui.actions import carry_on
 from dsh_tui.actions.workbench import Workbench
-from dsh_tui.ui import edits
+from dsh_tui.ui import edits, keys
 from dsh_tui.ui.base import MainScreen
 from dsh_tui.ui.editor import Editor
 from dsh_tui.ui.submitting import see_through_elsewhere
@@ -24,9 +25,8 @@ class NewSessionScreen(MainScreen):
     def typing(self) -> bool:
         return True
 
-    @property
-    def help_section(self) -> str:
-        return "In the editor"
+    def first_help(self) -> list[BindingType]:
+        return keys.EDITOR
 
     def compose_panes(self) -> ComposeResult:
         yield self.editor

@@ -23,7 +23,7 @@ class News:
         if self._working - working or asks - self._told:
             self._app.bell()
         if asks - self._told and (screen := topmost(self._app)).typing:
-            screen.notice.say("A run waits for your answer. Esc keeps this draft.", "warning")
+            screen.notice.say("A run waits for your answer, once you are done here.", "warning")
         warnings = [each for each in self._hosts.warnings() if each not in self._told]
         if warnings:
             topmost(self._app).notice.say(" ".join(warnings), "warning")

@@ -11,6 +11,7 @@ from dsh_tui.actions.choices import attach, catalogue, find_model, without
 from dsh_tui.host.protocol import Catalogue
 from dsh_tui.model.transcript import attachment_name
 from dsh_tui.text import count, one_line
+from dsh_tui.ui import keys
 from dsh_tui.ui.base import topmost
 from dsh_tui.ui.pickers import Item, ask_line, pick
 
@@ -36,16 +37,17 @@ class OptionsMenu:
         for number, block in enumerate(editor.attachments, 1):
             drop = Item("Drop", one_line(attachment_name(block), 50))
             entries.append((drop, partial(self._drop, number)))
-        keyed = {"^g": ("Go on in $EDITOR", "external"), "^l": ("Drop the draft", "reset")}
+        keyed = {"editor": ("Go on in $EDITOR", "external"), "reset": ("Drop the draft", "reset")}
         if edit.plan:
-            keyed = {"^n": ("Branch without sending", "submit('park')")} | keyed
+            keyed = {"aside": ("Branch without sending", "submit('park')")} | keyed
             if later := edit.plan.later:
-                replay = "Do not replay " if options.replay else "Replay "
-                keyed = {"^r": (replay + count(len(later), "later prompt"), "replay")} | keyed
+                prompts = count(len(later), "later prompt")
+                replay = f"Do not replay {prompts}" if options.replay else f"Replay {prompts}"
+                keyed = {"replay": (replay, "replay")} | keyed
         elif edit.session:
-            keyed = {"^n": ("Send in a new session", "submit('new')")} | keyed
+            keyed = {"aside": ("Send in a new session", "submit('new')")} | keyed
         for key, (name, action) in keyed.items():
-            entries.append((Item(name, key), partial(editor.run_action, action)))
+            entries.append((Item(name, keys.of(key)), partial(editor.run_action, action)))
         chosen = await pick(self._app, "For this run", [item for item, _ in entries])
         if chosen is not None:
             with topmost(self._app).reporting():

@@ -43,16 +43,17 @@ class _Items(Rows):
         return fitted(line([(mark, "accent"), (name, "")]), right, width)
 
 
-class Picker(Dialog[int]):
+class Picker(Dialog[tuple[str, int]]):
     AUTO_FOCUS = "Rows"
     commands = True
     BINDINGS: ClassVar[list[BindingType]] = [
-        Binding("enter", "choose", priority=True),
         Binding("space", "slide(5)", priority=True),
     ]
 
-    def __init__(self, title: str, rows: _Items, verb: str) -> None:
-        super().__init__(title, Content(), {"enter": verb, "j k": "Move", "esc": "Back"})
+    def __init__(self, title: str, rows: _Items, verbs: dict[str, str]) -> None:
+        super().__init__(title, Content(), verbs | {"j k": "Move", "esc": "Back"})
+        for key in verbs:
+            self._bindings.bind(key, f"choose({key!r})", priority=True)
         self._items, self._rows = rows.items, rows
 
     def compose_above(self) -> ComposeResult:
@@ -68,8 +69,8 @@ class Picker(Dialog[int]):
         )
         self.query_one(VerticalScroll).scroll_home(animate=False)
 
-    def action_choose(self) -> None:
-        self.dismiss(self._rows.cursor)
+    def action_choose(self, key: str) -> None:
+        self.dismiss((key, self._rows.cursor))
 
 
 async def pick(
@@ -81,7 +82,17 @@ async def pick(
     start: int | None = None,
 ) -> int | None:
     """Return the index of the item chosen. `current` is marked; `start` only has the cursor."""
-    return await app.push_screen_wait(Picker(title, _Items(items, current, start), verb))
+    chosen = await app.push_screen_wait(
+        Picker(title, _Items(items, current, start), {"enter": verb})
+    )
+    return chosen[1] if chosen else None
+
+
+async def pick_with(
+    app: App[Any], title: str, items: Sequence[Item], verbs: dict[str, str], start: int
+) -> tuple[str, int] | None:
+    """Return which of several keys was pressed, and on which item."""
+    return await app.push_screen_wait(Picker(title, _Items(items, None, start), verbs))
 
 
 class Line(Dialog[bool]):

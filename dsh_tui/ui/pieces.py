@@ -1,25 +1,23 @@
-"""A turn as a list of small pieces, each of which can be drawn without the others."""
+"""A turn as a list of pieces."""
 
 from __future__ import annotations
 
 import contextlib
-import difflib
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
-from pathlib import PurePath
-from typing import Literal, NamedTuple
 
 from dsh_tui import codec
 from dsh_tui.actions.rewrite import EFFECTS, Overlays, effect_of
-from dsh_tui.draw.wrapping import chunks
 from dsh_tui.host.protocol import Stream
 from dsh_tui.log.events import Fault, Message
 from dsh_tui.model import tools
+from dsh_tui.model.align import align
 from dsh_tui.model.listing import Summary
 from dsh_tui.model.origins import OURS, Origin
 from dsh_tui.model.session import OPEN, Turn
 from dsh_tui.model.transcript import (
+    Detail,
     Injected,
     Notice,
     Part,
@@ -29,14 +27,16 @@ from dsh_tui.model.transcript import (
     ToolCall,
     Transcript,
     attachment_name,
+    is_in,
 )
 from dsh_tui.text import count, one_line, short_id, shown
+from dsh_tui.ui import keys
 from dsh_tui.ui.ink import Span
-from dsh_tui.ui.markdown import blocks
+from dsh_tui.ui.piece_view import Piece, text_pieces
 
 _PROMPT_LINES = 4
 _ROOMY = 20
-_MAX_DIFF_LINES = 2000
+_HEAD, _TAIL = 20, 5
 _EVENT_HEAD = re.compile(
     r'\{"type": ?"([^"]*)", ?"seq0?": ?(\d+), ?"time0?": ?\d+, ?(?:"data": ?)?'
 )
@@ -54,24 +54,6 @@ _ORIGINS = {
 }
 
 
-class Piece(NamedTuple):
-    kind: Literal["line", "prose", "markdown", "code", "diff"]
-    text: str = ""
-    spans: tuple[Span, ...] = ()
-    """A line's content."""
-    style: str = ""
-    """The role of prose, or the language of code."""
-    margin: Span = ("", "")
-    """What stands before each line."""
-    spaced: bool = False
-    fold: str = ""
-    """What space opens or shuts with the cursor here."""
-    message: str = ""
-    """The prompt or reply that the piece shows."""
-    subagent: str = ""
-    """The session that can be opened from here."""
-
-
 @dataclass(frozen=True)
 class Shown:
     """A turn, and all that bears on how it looks."""
@@ -83,6 +65,11 @@ class Shown:
     stream: Stream | None = None
     queued: Sequence[Message] = ()
     """The prompts that wait behind a running turn."""
+    detail: Detail = "all"
+    needle: str = ""
+    """Text that was searched for, in lower case. What holds it is not folded away."""
+    in_tools: bool = False
+    """Whether tool calls were searched too."""
     editing: str = ""
     """The message whose text is in the editor."""
     origin: Origin | None = None
@@ -102,15 +89,6 @@ class Shown:
 
 def _line(*spans: Span, fold: str = "", message: str = "", spaced: bool = False) -> Piece:
     return Piece("line", spans=spans, fold=fold, message=message, spaced=spaced)
-
-
-def _text(like: Piece, text: str) -> Iterator[Piece]:
-    if like.kind == "markdown":
-        for block, spaced in blocks(shown(text)):
-            yield like._replace(text=block, spaced=spaced)
-    else:
-        for chunk in chunks(shown(text).rstrip()):
-            yield like._replace(text=chunk)
 
 
 _INSIDE = ("  │ ", "faint")
@@ -135,16 +113,18 @@ class Layout:
             original = next(reply for reply in what.body.replies if reply.id == what.editing)
             return [
                 _line(("Original reply", "assistant")),
-                *_text(Piece("markdown"), original.text),
+                *text_pieces(Piece("markdown"), original.text),
             ]
         pieces = list(self._origin(what.origin)) if what.origin and not what.editing else []
         work = self._crowding_work()
         injected = [part for part in parts if isinstance(part, Injected)]
         for index, part in enumerate(parts):
+            if not is_in(what.detail, part):
+                continue
             if work and index == min(work):
                 pieces.append(self._work_line([parts[each] for each in work]))
             if not isinstance(part, Injected) and (index not in work or "work" in self._toggled):
-                added = list(self._part(part, str(index)))
+                added = [piece._replace(part=index) for piece in self._part(part, str(index))]
                 # Where there is room, work stands apart from the words before it.
                 if added and pieces and pieces[-1].message and self._height > _ROOMY:
                     added[0] = added[0]._replace(spaced=True)
@@ -152,8 +132,8 @@ class Layout:
         pieces += self._unfinished()
         for message in what.queued if what.running else ():
             pieces.append(_line(("You", "user"), (" · waiting for DSH", "muted"), spaced=True))
-            pieces += _text(Piece("prose", style="muted"), one_line(message.text, 400))
-        if injected and not what.running:
+            pieces += text_pieces(Piece("prose", style="muted"), one_line(message.text, 400))
+        if injected and not what.running and what.detail == "all":
             pieces += self._context(injected)
         # A blank line sets each speaker apart, but none stands at the top.
         return [pieces[0]._replace(spaced=False), *pieces[1:]] if pieces else []
@@ -164,7 +144,7 @@ class Layout:
     def _crowding_work(self) -> set[int]:
         """Return the steps to fold into one row, if they would push the reply out of view."""
         what, parts = self._what, self._what.body.parts
-        if what.running or not what.body.calls:
+        if what.running or not what.body.calls or what.detail != "all":
             return set()
         last = max(n for n, part in enumerate(parts) if isinstance(part, Reply | ToolCall))
         work, rows = set(), 0
@@ -179,7 +159,18 @@ class Layout:
             elif isinstance(part, Reasoning | ToolCall):
                 rows += 5 if isinstance(part, ToolCall) and part.failed else 1
                 work.add(index)
+        work = {index for index in work if not self._was_found(parts[index])}
         return work if rows > self._height - 5 and len(work) > 1 else set()
+
+    def _holds(self, *texts: str) -> bool:
+        needle = self._what.needle
+        return bool(needle) and any(needle in text.casefold() for text in texts)
+
+    def _was_found(self, part: Part) -> bool:
+        if isinstance(part, ToolCall) and self._what.needle and self._what.in_tools:
+            output = part.result.text if part.result else ""
+            return self._holds(part.name, tools.spelled_out(part.arguments), output)
+        return isinstance(part, Reply) and self._holds(part.text)
 
     def _mark(self, fold: str, default: bool = False) -> tuple[Span, bool]:
         is_open = default != (fold in self._toggled)
@@ -201,7 +192,7 @@ class Layout:
         mark, is_open = self._mark(fold)
         yield _line(mark, name, ("" if is_open else f"  {about}", "muted"), fold=fold)
         if is_open:
-            yield from _text(Piece("prose", style="muted", margin=_INSIDE, fold=fold), text)
+            yield from text_pieces(Piece("prose", style="muted", margin=_INSIDE, fold=fold), text)
 
     def _origin(self, origin: Origin) -> Iterator[Piece]:
         name = (_ORIGINS.get(origin.kind, origin.kind), "muted")
@@ -214,7 +205,7 @@ class Layout:
         yield _line(mark, name, (by + was, "muted"), fold="origin")
         if is_open:
             like = Piece("diff", margin=_INSIDE, fold="origin")
-            yield from _text(like, "\n".join(_diff(origin.before, origin.after or "")))
+            yield from text_pieces(like, "\n".join(_diff(origin.before, origin.after or "")))
 
     def _raw(self, line: bytes | Fault, fold: str) -> Iterator[Piece]:
         if isinstance(line, Fault):
@@ -231,7 +222,7 @@ class Layout:
             with contextlib.suppress(ValueError):
                 line = codec.encode(codec.decode(line, object), indent=2)
             like = Piece("code", style="json", margin=_INSIDE, fold=fold)
-            yield from _text(like, line.decode(errors="replace"))
+            yield from text_pieces(like, line.decode(errors="replace"))
 
     def _part(self, part: Part, fold: str) -> Iterator[Piece]:
         match part:
@@ -245,11 +236,15 @@ class Layout:
                 yield from self._call(part, fold)
                 for child in self._what.subagents_of(part):
                     name = (f"  ↳ subagent {short_id(child.id)}", "accent")
-                    yield _line(name, ("  o opens it", "muted"))._replace(subagent=child.id)
+                    yield _line(name, (f"  {keys.of('subagent')} opens it", "muted"))._replace(
+                        subagent=child.id
+                    )
             case Notice(_, text, detail) if detail:
                 yield from self._folded(fold, (text, "muted"), detail, "")
             case Notice(level, text):
-                yield from _text(Piece("prose", style="muted" if level == "info" else level), text)
+                yield from text_pieces(
+                    Piece("prose", style="muted" if level == "info" else level), text
+                )
 
     def _prompt(self, prompt: Prompt, fold: str) -> Iterator[Piece]:
         message = prompt.message
@@ -258,14 +253,14 @@ class Layout:
         text, limit = message.paragraphs.strip("\n"), max(_PROMPT_LINES, self._height // 3)
         like = Piece("prose", message=message.id)
         if self._rows(text) > 2 * limit:
-            mark, is_open = self._mark(fold)
+            mark, is_open = self._mark(fold, self._holds(text))
             like = like._replace(fold=fold)
             start = "\n".join(text[: limit * self._width // 2].split("\n")[:limit])
-            yield from _text(like, text if is_open else start + " …")
+            yield from text_pieces(like, text if is_open else start + " …")
             size = (f"The whole prompt: {count(len(text), 'character')}", "muted")
             yield _line(mark, size, fold=fold, message=message.id)
         elif text:
-            yield from _text(like, text)
+            yield from text_pieces(like, text)
         for block in message.attachments:
             yield _line((f"+ {one_line(attachment_name(block))}", "accent"), message=message.id)
 
@@ -278,26 +273,32 @@ class Layout:
         yield _line(("Assistant", "assistant"), (note, "warning"), message=reply.id, spaced=True)
         if rewrite is None or not overlays.card:
             text = rewrite.text if rewrite and rewrite.applied else reply.text
-            yield from _text(Piece("markdown", message=reply.id), text)
+            yield from text_pieces(Piece("markdown", message=reply.id), text)
             return
         state = next(said.state for said in self._what.turn.replies if said.id == reply.id)
         card = Piece("markdown", margin=_CARD, message=reply.id)
-        yield from _text(card, rewrite.text)
-        mark, is_open = self._mark(fold)
-        about = "  W restores it" + ("" if is_open else f" · {one_line(reply.text)}")
+        yield from text_pieces(card, rewrite.text)
+        mark, is_open = self._mark(fold, self._holds(reply.text) and not self._holds(rewrite.text))
+        about = f"  {keys.of('restore')} restores it" + (
+            "" if is_open else f" · {one_line(reply.text)}"
+        )
         spans = (mark, ("Original", "bold"), (about, "muted"))
         yield card._replace(kind="line", spans=spans, fold=fold, spaced=True)
         if is_open:
-            yield from _text(card._replace(margin=("┃   ", "warning"), fold=fold), reply.text)
+            yield from text_pieces(card._replace(margin=("┃   ", "warning"), fold=fold), reply.text)
         effect = effect_of(rewrite, state, overlays.connected)
-        text = EFFECTS[effect] + (" C connects it." if effect == "not-connected" else "")
+        text = EFFECTS[effect] + (
+            f" {keys.of('connect')} connects it." if effect == "not-connected" else ""
+        )
         yield card._replace(kind="prose", style="muted", text=text)
 
     def _call(self, call: ToolCall, fold: str) -> Iterator[Piece]:
         arguments = tools.arguments_of(call.arguments)
-        old, new = arguments.get("old_string"), arguments.get("new_string")
-        diff = _diff(old, new) if isinstance(old, str) and isinstance(new, str) else None
-        mark, is_open = self._mark(fold)
+        diff = None
+        if tools.changed_file(call.name, arguments):
+            old, new = tools.change_of(arguments)
+            diff = _diff(old or "", new)
+        mark, is_open = self._mark(fold, self._was_found(call))
         yield _line(
             mark,
             (one_line(call.name), "bold"),
@@ -310,20 +311,34 @@ class Layout:
         if not is_open:
             if call.failed:
                 tail = "\n".join(result.rstrip()[-300:].split("\n")[-3:])
-                yield from _text(inside._replace(style="error"), tail)
+                yield from text_pieces(inside._replace(style="error"), tail)
             return
         if diff is not None:
-            yield from _text(inside._replace(kind="diff"), "\n".join(diff))
-        elif call.name == "write" and isinstance(content := arguments.get("content"), str):
-            language = PurePath(tools.main_argument(arguments)).suffix[1:]
-            yield from _text(inside._replace(kind="code", style=language), content)
+            yield from self._long(inside._replace(kind="diff"), "\n".join(diff))
         else:
-            yield from _text(inside, tools.spelled_out(call.arguments))
+            yield from self._long(inside, tools.spelled_out(call.arguments))
         # An edit that worked says only that it did.
-        if result and (diff is None or call.failed):
-            yield from _text(inside._replace(style="error" if call.failed else "muted"), result)
+        if result and (diff is None or call.failed or self._holds(result)):
+            yield from self._long(
+                inside._replace(style="error" if call.failed else "muted"), result
+            )
         for block in call.result.attachments if call.result else ():
-            yield from _text(inside._replace(style="accent"), f"+ {attachment_name(block)}")
+            yield from text_pieces(inside._replace(style="accent"), f"+ {attachment_name(block)}")
+
+    def _long(self, like: Piece, text: str) -> Iterator[Piece]:
+        """Yield text, with its middle folded away if it is long."""
+        lines, fold = text.rstrip().split("\n"), f"{like.fold}:{like.kind}:{like.style}"
+        if len(lines) <= _HEAD + 2 * _TAIL:
+            yield from text_pieces(like, text)
+            return
+        middle = "\n".join(lines[_HEAD:-_TAIL])
+        mark, is_open = self._mark(fold, self._holds(middle))
+        more = count(len(lines) - _HEAD - _TAIL, "more line")
+        yield from text_pieces(like, "\n".join(lines[:_HEAD]))
+        spans = (mark, (f"{more}; {keys.of('pager')} opens the pager", "accent"))
+        yield like._replace(kind="line", spans=spans, fold=fold)
+        yield from text_pieces(like._replace(fold=fold), middle) if is_open else ()
+        yield from text_pieces(like, "\n".join(lines[-_TAIL:]))
 
     def _outcome(self, call: ToolCall, diff: list[str] | None) -> Iterator[Span]:
         if call.result is None:
@@ -332,6 +347,8 @@ class Layout:
             yield " rejected", "error"
         elif call.failed:
             yield f" exit {call.exit_code}" if call.exit_code else " failed", "error"
+        elif call.name in tools.SHELLS and not _in_background(call):
+            yield " exit 0", "good"
         elif diff is not None:
             yield f" +{sum(line.startswith('+') for line in diff)}", "good"
             yield f" −{sum(line.startswith('-') for line in diff)}", "error"
@@ -351,7 +368,7 @@ class Layout:
                 yield from self._folded("live", ("Thinking", "muted"), stream.reasoning, about)
             if stream.text:
                 yield _line(("Assistant", "assistant"), (" · writing", "accent"), spaced=True)
-                yield from _text(Piece("markdown"), stream.text)
+                yield from text_pieces(Piece("markdown"), stream.text)
             elif not stream.reasoning:
                 yield _line(("Waiting for the model…", "muted"), spaced=True)
         elif not what.body.settled_step:
@@ -364,10 +381,13 @@ class Layout:
         yield from (first._replace(spaced=True), *rest)
 
 
+def _in_background(call: ToolCall) -> bool:
+    return bool(tools.arguments_of(call.arguments).get("run_in_background"))
+
+
 def _diff(old: str, new: str) -> list[str]:
-    before, after = old.splitlines(), new.splitlines()
-    if len(before) + len(after) > _MAX_DIFF_LINES:
-        # Matching lines up takes quadratic time.
-        return [f"-{line}" for line in before] + [f"+{line}" for line in after]
-    lines = list(difflib.unified_diff(before, after, n=len(before), lineterm=""))
-    return lines[3:]
+    lines = []
+    for same, before, after in align(old.splitlines(), new.splitlines()):
+        lines += [f"{' ' if same else '-'}{line}" for line in before]
+        lines += [f"+{line}" for line in after if not same]
+    return lines

@@ -24,6 +24,8 @@ class Rows(Inked, can_focus=True):
 
     def __init__(self) -> None:
         super().__init__(classes="pane")
+        self.locked = False
+        """Whether the mouse may not move the cursor."""
         self.cursor = 0
         self.length = 0
         self.empty = Text()
@@ -90,11 +92,11 @@ class Rows(Inked, can_focus=True):
         self.refresh()
 
     def on_click(self, event: events.Click) -> None:
-        if self.can_focus and (offset := event.get_content_offset(self)):
+        if not self.locked and (offset := event.get_content_offset(self)):
             self.go(self._top + offset.y)
 
     def on_mouse_scroll_down(self) -> None:
-        self.action_move(int(self.can_focus))
+        self.action_move(int(not self.locked))
 
     def on_mouse_scroll_up(self) -> None:
-        self.action_move(-int(self.can_focus))
+        self.action_move(-int(not self.locked))

@@ -4,13 +4,14 @@ from __future__ import annotations
 
 import contextlib
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from dsh_tui.actions.rewrite import Overlays, overlays
 from dsh_tui.actions.workbench import Workbench
 from dsh_tui.errors import UserError
 from dsh_tui.host.connection import patch_file
 from dsh_tui.model.lanes import Row, lay_out
+from dsh_tui.model.marks import Marks
 from dsh_tui.model.session import Session
 from dsh_tui.model.tree import Tree
 from dsh_tui.store import locks
@@ -31,6 +32,7 @@ class Snapshot:
     held: frozenset[str]
     hidden: frozenset[str] = frozenset()
     """The hidden sessions, which are in the tree only on request."""
+    marks: Marks = field(default_factory=lambda: Marks({}, {}))
     whole: bool = True
     """False while it holds only the end of one session."""
 
@@ -56,6 +58,11 @@ class Watch:
         with contextlib.suppress(UserError):
             return self._bench.hidden.all()
         return frozenset()
+
+    def _marks(self) -> Marks:
+        with contextlib.suppress(UserError):
+            return self._bench.labels.all()
+        return Marks({}, {})
 
     def _stamps(self) -> object:
         bench = self._bench
@@ -103,5 +110,6 @@ class Watch:
             frozenset(draft.target for draft in bench.drafts.unsent(sessions)),
             self._held,
             frozenset(hidden),
+            self._marks(),
         )
         return self._last

@@ -10,7 +10,7 @@ from textual._xterm_parser import BRACKETED_PASTE_END, BRACKETED_PASTE_START, XT
 from textual.message import Message
 
 _PAUSE_SECONDS = 0.8
-_HARMLESS = frozenset("hjklgG[] ?")
+_HARMLESS = frozenset("hjklgG[]{}() ?")
 _BURST = 24
 _CONTROL = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\x7f]")
 _ESCAPE = re.compile(r"\x1b(?:\[[0-?]*[ -/]*[@-~])?")

@@ -18,6 +18,7 @@ from dsh_tui.errors import UserError
 from dsh_tui.model.plan import Plan, find_target, plan_from, require_in_context
 from dsh_tui.store.drafts import Draft
 from dsh_tui.text import one_line
+from dsh_tui.ui import keys
 from dsh_tui.ui.base import MainScreen, topmost
 from dsh_tui.ui.dialogs import Confirm
 from dsh_tui.ui.editor import Editor
@@ -25,7 +26,7 @@ from dsh_tui.ui.ink import label
 from dsh_tui.ui.managing import connect_now
 
 if TYPE_CHECKING:
-    from dsh_tui.ui.conversation import ConversationScreen
+    from dsh_tui.ui.conversation.editing import Editing
 
 Arrive = Callable[[str, str], Awaitable[None]]
 """Shows a session, at the turn of a prompt if one is named."""
@@ -50,6 +51,9 @@ async def _see_through(
     except UserError as error:
         if running is None:
             await arrive(str(error.facts["session"]), "") if error.facts else stay()
+        elif running.job.prompts[1:] and not topmost(app).typing and screen.is_active:
+            # A replay that ends early is looked at where it ended.
+            await arrive(running.job.session, "")
         topmost(app).notice.say(error.message, "warning" if error.code == "stopped" else "error")
     return None
 
@@ -71,7 +75,7 @@ async def see_through_elsewhere(
 
 
 class Submitter:
-    def __init__(self, screen: ConversationScreen) -> None:
+    def __init__(self, screen: Editing) -> None:
         self._screen = screen
         self._bench, self._family = screen.bench, screen.family
         self._retrying = False
@@ -157,20 +161,24 @@ class Submitter:
         if not await self._screen.app.push_screen_wait(_confirmation(plan, options.replay)):
             return None
         running = await rerun.truncate(bench, family, plan, draft, options)
-        running.notes.insert(0, f"Truncated: {plan.brief(options.replay)}. u goes back.")
+        running.notes.insert(
+            0, f"Truncated: {plan.brief(options.replay)}. {keys.of('undo')} goes back."
+        )
         return running
 
     async def _branch(self, plan: Plan, draft: Draft, options: Options) -> Running:
         running = await rerun.branch(self._bench, self._family, plan, draft, options)
-        waits = "" if options.send else " Your text waits: i opens it."
-        running.notes[:0] = [f"Branched from turn {plan.turn.number}.{waits}", *plan.leftovers()]
+        waits = "" if options.send else f"Your text waits: {keys.of('prompt')} opens it."
+        running.notes[:0] = filter(
+            None, [f"Branched from turn {plan.turn.number}.", waits, *plan.leftovers()]
+        )
         return running
 
 
 _HELD = (
     "Only the DSH that has a session open can write to it, and it keeps the session until it "
     "ends.\n\nConnecting adds one line to DSH's patch file, so that dsh-tui can work through "
-    "that DSH. It needs no restart, and C takes it out again."
+    "that DSH. It needs no restart, and can be undone."
 )
 
 

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from typing import ClassVar
 
 from rich.cells import cell_len, set_cell_size
@@ -17,7 +17,7 @@ from dsh_tui.model.tree import Node, Tree, ancestry
 from dsh_tui.store.drafts import for_prompt, for_reply, for_session
 from dsh_tui.text import count, one_line, short_id, shown
 from dsh_tui.ui import keys
-from dsh_tui.ui.ink import Span, fitted, line
+from dsh_tui.ui.ink import Span, clipped, fitted, line
 from dsh_tui.ui.rows import Rows
 from dsh_tui.ui.snapshot import Snapshot
 
@@ -41,6 +41,9 @@ class TreeView(Rows):
         self.connected = False
         """Whether a session that the user's own DSH holds can be reached through it."""
         self.current = current
+        self.marked = ""
+        self.matches: set[str] = set()
+        """The keys of the turns in which text was found."""
         self._rows: list[Row] = []
         self._folded: set[str] = set()
 
@@ -124,6 +127,12 @@ class TreeView(Rows):
                 return True
         return False
 
+    def nearest(self, by: int, wanted: Callable[[Node], bool], around: bool = False) -> Node | None:
+        """Return the next node down or up that is wanted, folded away or not."""
+        nodes = [row.node for row in self.snapshot.rows if not row.fault][::by]
+        after = nodes.index(self.node) + 1
+        return next(filter(wanted, nodes[after:] + nodes[:after] * around), None)
+
     def action_fold(self) -> None:
         if self._rows and self.node.children:
             self._folded ^= {self.node.id}
@@ -151,9 +160,12 @@ class TreeView(Rows):
         left += line(self._words(session, turn, words))
         tags = list(self._tags(row, session, turn))
         if node.ends and len(tree.sessions) > 1:
-            name = _clipped(node.ends.label, max(14, room * 2 // 5 - _dotted(tags).cell_len))
+            name = clipped(node.ends.label, max(14, room * 2 // 5 - _dotted(tags).cell_len))
             tags.append((f"* {name}", "user") if node.ends is self.session else (name, "muted"))
+        if branch := self.snapshot.marks.at(node)[1]:
+            tags.append((str(branch), "good"))
         right = _dotted(tags)
+        right.truncate(max(1, room - 8), overflow="ellipsis")
         if turn and (latest := self._arriving(session, turn)):
             space = width - right.cell_len - 5
             left.truncate(max(space // 2, space - cell_len(latest)), overflow="ellipsis")
@@ -173,6 +185,13 @@ class TreeView(Rows):
 
     def _tags(self, row: Row, session: Session, turn: Turn | None) -> Iterator[Span]:
         drafts, ends = self.snapshot.drafts, row.node.ends
+        own, _ = self.snapshot.marks.at(row.node)
+        if row.node.id == self.marked:
+            yield "◆", "accent"
+        if turn and turn.key in self.matches:
+            yield "match", "match"
+        if own:
+            yield str(own), "good"
         if row.hidden:
             yield f"+{row.hidden}", "accent"
         if origin := row.node.origin:
@@ -234,13 +253,5 @@ def _counts(turn: Turn) -> list[Span]:
         (turn.tools - turn.subagents, "tool"),
         (turn.subagents, "subagent"),
     )
-    return [(count(number, noun), "faint") for number, noun in counts if number]
-
-
-def _clipped(title: str, width: int) -> str:
-    """Shorten a title in its middle, since branches differ by the number at its end."""
-    title = one_line(title)
-    if cell_len(title) <= width:
-        return title
-    end = title[title.rfind(" (") :] if title.endswith(")") and " (" in title[-7:] else ""
-    return set_cell_size(title, width - len(end) - 1).rstrip() + "…" + end
+    failed = [(f"{turn.failed_tools} failed", "error")] if turn.failed_tools else []
+    return [*((count(number, noun), "faint") for number, noun in counts if number), *failed]

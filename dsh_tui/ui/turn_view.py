@@ -1,48 +1,38 @@
-"""The pane that shows one turn. Only the pieces in view are drawn, so size costs nothing."""
+"""The pane that shows one turn."""
 
 from __future__ import annotations
 
-from typing import ClassVar
-
-from rich.text import Text
-from textual import events
-from textual.binding import BindingType
-from textual.cache import LRUCache
-from textual.strip import Strip
-
-from dsh_tui.draw.wrapping import wrap
-from dsh_tui.ui import keys
-from dsh_tui.ui.ink import Inked, line
-from dsh_tui.ui.markdown import draw_code, draw_markdown
-from dsh_tui.ui.pieces import Layout, Piece, Shown
-
-Place = tuple[int, int]
-"""A piece, and a line of it."""
+from dsh_tui.ui.piece_view import Piece, PieceView
+from dsh_tui.ui.pieces import Layout, Shown
 
 
 def _identity(shown: Shown) -> object:
-    return shown.turn.key, shown.editing, shown.raw is None
+    return (
+        shown.turn.key,
+        shown.editing,
+        shown.raw is None,
+        shown.detail,
+        shown.needle,
+        shown.in_tools,
+    )
 
 
-class TurnView(Inked, can_focus=True):
-    BINDINGS: ClassVar[list[BindingType]] = [*keys.MOVING, *keys.TURN]
+class TurnView(PieceView):
+    shown: Shown | None = None
 
-    def __init__(self) -> None:
-        super().__init__(classes="pane")
-        self.shown: Shown | None = None
-        self._message = ""
-        self._pieces: list[Piece] = []
-        self._toggled: set[str] = set()
-        self._drawn: LRUCache[tuple[Piece, int], list[Text]] = LRUCache(400)
-        self._top: Place = (0, 0)
-        self._cursor = 0
-        self._following = False
-        self._visible: list[tuple[int, Text]] = []
+    @property
+    def grows(self) -> bool:
+        return bool(self.shown and self.shown.running)
 
     @property
     def message(self) -> str:
         """The id of the prompt or reply under the cursor, if the reader is in this pane."""
         return self._pieces[self._cursor].message if self.has_focus and self._pieces else ""
+
+    @property
+    def part(self) -> int | None:
+        """Likewise, the place of the part under the cursor."""
+        return self._pieces[self._cursor].part if self.has_focus and self._pieces else None
 
     @property
     def subagent(self) -> str:
@@ -51,157 +41,24 @@ class TurnView(Inked, can_focus=True):
         pieces = self._pieces[start:] + self._pieces[:start]
         return next((piece.subagent for piece in pieces if piece.subagent), "")
 
+    def pieces(self) -> list[Piece]:
+        return (
+            Layout(self.shown, self.toggled, *self.size).pieces()
+            if self.shown
+            else super().pieces()
+        )
+
     def say(self, message: str) -> None:
-        """Show a sentence in place of a turn."""
-        self.shown, self._message = None, message
-        self._top, self._cursor = (0, 0), 0
-        self._lay_out()
+        self.shown = None
+        super().say(message)
 
     def show(self, shown: Shown) -> None:
         """Show a turn. If it is the one in view, the reader keeps their place."""
-        before, self.shown = self.shown, shown
-        if not before or _identity(before) != _identity(shown):
-            self._toggled = set()
-            self._top, self._cursor, self._following = (0, 0), 0, shown.running
-        self._lay_out()
-
-    def _lay_out(self) -> None:
-        if self.shown:
-            self._pieces = Layout(self.shown, self._toggled, *self.size).pieces()
-        else:
-            self._pieces = [Piece("prose", self._message, style="muted")]
-        self._cursor = max(0, min(self._cursor, len(self._pieces) - 1))
-        self._place(self._bottom() if self._following else self._top)
-
-    def _lines(self, index: int) -> list[Text]:
-        piece, width = self._pieces[index], self.size.width - 2
-        lines = self._drawn.get((piece, width))
-        if lines is None:
-            drawn = self._draw(piece, max(4, width - len(piece.margin[0])))
-            lines = [Text.assemble(piece.margin, each) for each in drawn]
-            if piece.spaced:
-                lines.insert(0, Text(*piece.margin))
-            self._drawn[piece, width] = lines
-        return lines
-
-    def _draw(self, piece: Piece, width: int) -> list[Text]:
-        match piece.kind:
-            case "line":
-                text = line(piece.spans)
-                text.truncate(width, overflow="ellipsis")
-                return [text]
-            case "markdown":
-                return draw_markdown(piece.text, width, self.console)
-            case "code":
-                return draw_code(piece.text, piece.style, width)
-            case "diff":
-                roles = {"+": "good", "-": "error"}
-                rows = (Text(row, roles.get(row[:1], "muted")) for row in piece.text.split("\n"))
-                return wrap(Text("\n").join(rows), width)
-            case "prose":
-                return wrap(Text(piece.text, piece.style), width)
-
-    def _moved(self, place: Place, by: int) -> Place:
-        index, row = place[0], place[1] + by
-        while row < 0 and index > 0:
-            index -= 1
-            row += len(self._lines(index))
-        while index < len(self._pieces) - 1 and row >= len(self._lines(index)):
-            row -= len(self._lines(index))
-            index += 1
-        return index, max(row, 0)
-
-    def _ending_at(self, index: int) -> Place:
-        """Return the top at which a piece ends on the last row."""
-        return self._moved((index, 0), len(self._lines(index)) - self.size.height)
-
-    def _bottom(self) -> Place:
-        return self._ending_at(len(self._pieces) - 1) if self._pieces else (0, 0)
-
-    def _place(self, top: Place) -> None:
-        height, pieces = self.size.height, len(self._pieces)
-        top = self._moved(top, 0) if top[0] < pieces else self._bottom()
-        rows: list[tuple[int, Text]] = []
-        index, skip = top
-        while index < pieces and len(rows) <= height:
-            rows += [(index, text) for text in self._lines(index)[skip:]]
-            index, skip = index + 1, 0
-        if len(rows) < height and top > self._bottom():
-            self._place(self._bottom())
+        before, self.shown, self.needle = self.shown, shown, shown.needle
+        if before and _identity(before) == _identity(shown):
+            self.lay_out()
             return
-        self._top, self._visible = top, rows[:height]
-        if self._visible:
-            self._cursor = min(max(self._cursor, self._visible[0][0]), self._visible[-1][0])
-        arrows = ("↑" if top != (0, 0) else "") + ("↓" if len(rows) > height else "")
-        if (subtitle := f"more {arrows}" if arrows else "") != (self.border_subtitle or ""):
-            self.border_subtitle = subtitle
-        self.refresh()
-
-    def _go(self, top: Place) -> None:
-        self._place(top)
-        self._following = bool(self.shown and self.shown.running) and self._top >= self._bottom()
-
-    def render_line(self, y: int) -> Strip:
-        if y >= len(self._visible):
-            return self.strip(Text())
-        index, text = self._visible[y]
-        here = self.has_focus and index == self._cursor and text.plain.strip()
-        return self.strip(Text.assemble(("▌" if here else " ", "accent"), text))
-
-    def action_move(self, by: int) -> None:
-        """Go to the next piece, or on through this one if it is not all in view."""
-        if not self._pieces:
-            return
-        half = max(1, self.size.height // 2)
-        if by > 0:
-            if self._ending_at(self._cursor) <= self._top:
-                self._cursor = min(self._cursor + 1, len(self._pieces) - 1)
-            self._go(
-                max(self._top, min(self._ending_at(self._cursor), self._moved(self._top, half)))
-            )
-        else:
-            if (self._cursor, 0) >= self._top:
-                self._cursor = max(self._cursor - 1, 0)
-            self._go(min(self._top, max((self._cursor, 0), self._moved(self._top, -half))))
-
-    def action_page(self, by: int) -> None:
-        if self._pieces:
-            self._go(self._moved(self._top, by * max(1, self.size.height - 1)))
-
-    def action_edge(self, end: int) -> None:
-        self._cursor = max(0, len(self._pieces) - 1) if end > 0 else 0
-        self._go(self._bottom() if end > 0 else (0, 0))
-
-    def action_fold(self) -> None:
-        fold = self._pieces[self._cursor].fold if self._pieces else ""
-        if not fold:
-            return
-        self._toggled ^= {fold}
-        self._cursor = next(n for n, piece in enumerate(self._pieces) if piece.fold == fold)
-        self._top, self._following = min(self._top, (self._cursor, 0)), False
-        self._lay_out()
-        if fold in self._toggled:
-            last = max(n for n, piece in enumerate(self._pieces) if piece.fold == fold)
-            self._place(max(self._top, min((self._cursor, 0), self._ending_at(last))))
-
-    def on_resize(self) -> None:
-        self._lay_out()
-
-    def on_click(self, event: events.Click) -> None:
-        offset = event.get_content_offset(self)
-        if offset and offset.y < len(self._visible):
-            self._cursor = self._visible[offset.y][0]
-            self.refresh()
-            self.action_fold()
-
-    def on_mouse_scroll_down(self) -> None:
-        self._go(self._moved(self._top, 3) if self._pieces else self._top)
-
-    def on_mouse_scroll_up(self) -> None:
-        self._go(self._moved(self._top, -3) if self._pieces else self._top)
-
-    def notify_style_update(self) -> None:
-        super().notify_style_update()
-        # A table's colours are fixed when it is drawn.
-        self._drawn.clear()
-        self.call_later(self._lay_out)
+        self.start()
+        if self.needle:
+            # The pane may not have its size yet.
+            self.call_after_refresh(self.seek, 1, in_view=True)

@@ -17,9 +17,8 @@ export function describe(error) {
 
 // In the user's own DSH (`shared`), sessions stay open, as its web page expects, and we also
 // report the runs that were started there.
-export function manageRuns(ctx, dsh, { shared, emit, faults }) {
-  const held = new Map(); // Session id to {agent, dispose, job, guests, stream}; guests are steering it.
-  const asks = new Map();
+export function manageRuns(ctx, dsh, { shared, emit, faults, held, asks }) {
+  // `held` maps a session's id to {agent, dispose, job, guests, stream}; guests are steering it.
 
   const descends = (agent, id) => {
     const { origin, parentSession } = agent?.session.header ?? {};
@@ -60,13 +59,13 @@ export function manageRuns(ctx, dsh, { shared, emit, faults }) {
     return made;
   }
 
-  // What can be done at any time. Returns whether a slash command took the place of the prompt.
+  // What can be done at any time. Returns whether there was a slash command, known to DSH or not.
   async function interject(agent, { title, command }, facts, accept, signal) {
     if (title) facts.title = (await dsh.sessionController.rename({ sessionId: agent.id, title })).title;
     if (!command) return false;
     if (!dsh.commands.find(agent, command.name)) {
       facts.commands = dsh.commands.list(agent).map((each) => each.name);
-      return false;
+      return true;
     }
     facts.sent = 1;
     accept();

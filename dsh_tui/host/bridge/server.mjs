@@ -15,11 +15,12 @@ const NEEDED = [
 // Only a private host has a `scratch` directory.
 export function serve(ctx, { socket, sessions, scratch, idleMs }, faults) {
   const shared = !scratch;
-  const clients = new Set();
+  // A bridge that takes the place of another takes over its runs, and what they wait for.
+  const { clients, ...kept } = (globalThis[Symbol.for(`dsh-turns.${PROTOCOL}`)] ??= { clients: new Set(), held: new Map(), asks: new Map() });
   const emit = (event, session, facts) => clients.forEach((client) => client.send({ event, session, ...facts }));
   // Through the root, so that a session which we opened is not ended when the bridge is taken out.
   const dsh = new Proxy({}, { get: (_, service) => ctx.root.get(service) });
-  const runs = manageRuns(ctx, dsh, { shared, emit, faults });
+  const runs = manageRuns(ctx, dsh, { shared, emit, faults, ...kept });
   faults.listener = (text) => emit('fault', '', { text });
 
   const whileOpen = (operation) => (...args) => {

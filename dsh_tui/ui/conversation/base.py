@@ -1,45 +1,42 @@
-"""The screen of one conversation: it joins the tree, the turn and the editor."""
+"""Following one conversation on disk, and showing its tree beside the turn under the cursor."""
 
 from __future__ import annotations
 
 import asyncio
 import contextlib
 import itertools
-from typing import ClassVar
 
 from rich.text import Text
+from textual import events
 from textual.app import ComposeResult
 from textual.binding import BindingType
 from textual.containers import Vertical
+from textual.widgets import Input
 
-from dsh_tui.actions.rewrite import rewrite, rewritten
 from dsh_tui.actions.workbench import Workbench
 from dsh_tui.errors import UserError
 from dsh_tui.model.grammar import refused
-from dsh_tui.model.plan import find_target, plan_from
 from dsh_tui.model.session import Turn
+from dsh_tui.model.transcript import Detail
 from dsh_tui.model.tree import Node
 from dsh_tui.store.family import Family
 from dsh_tui.store.logs import read_raw
 from dsh_tui.text import one_line
-from dsh_tui.ui import edits, keys
+from dsh_tui.ui import keys
 from dsh_tui.ui.base import MainScreen
-from dsh_tui.ui.branches import Branches
 from dsh_tui.ui.editor import Editor
-from dsh_tui.ui.managing import browse_rewrites
 from dsh_tui.ui.pieces import Shown
 from dsh_tui.ui.snapshot import Snapshot, Watch
-from dsh_tui.ui.submitting import Submitter
 from dsh_tui.ui.tree_view import TreeView
 from dsh_tui.ui.turn_pane import TurnPane, caption
 
 _POLL_SECONDS = 0.08
 _PATIENCE_SECONDS = 0.15
+_DETAILS: dict[Detail, str] = {"all": "", "no-tools": "no tools", "prompts": "prompts only"}
 _OWN_ACTIONS = keys.actions(keys.CONVERSATION)
 
 
-class ConversationScreen(MainScreen):
-    BINDINGS: ClassVar[list[BindingType]] = keys.CONVERSATION
+class TurnsScreen(MainScreen):
     AUTO_FOCUS = "TreeView"
 
     def __init__(self, bench: Workbench, family: Family) -> None:
@@ -49,10 +46,12 @@ class ConversationScreen(MainScreen):
         self.turn_pane = TurnPane()
         self.editor = Editor(bench)
         self._watch = Watch(bench, family)
-        self._read = asyncio.Event()
+        self.whole = asyncio.Event()
+        """Set once all of the conversation has been read."""
         self._polling = asyncio.Lock()
-        self._submitter = Submitter(self)
-        self._branches = Branches(self)
+        self.finder = Input(placeholder="Find in this conversation", compact=True, id="finder")
+        self.needle, self.in_tools = "", False
+        self.detail: Detail = "all"
         self._at = ""
         self._offers = dict.fromkeys(("stop", "rescue", "revive", "subagent"), False)
         """Whether each of the keys that come and go applies."""
@@ -60,15 +59,17 @@ class ConversationScreen(MainScreen):
 
     @property
     def typing(self) -> bool:
-        return self.editor.subject is not None
+        return self.editor.subject is not None or self.focused is self.finder
 
     @property
     def commands(self) -> bool:
-        return not self.typing or self.editor.read_only
+        return not self.typing or (self.editor.subject is not None and self.editor.read_only)
 
-    @property
-    def help_section(self) -> str:
-        return "In the editor" if self.typing else "In a conversation"
+    def first_help(self) -> list[BindingType]:
+        return keys.EDITOR if self.typing else keys.CONVERSATION
+
+    def compose_foot(self) -> ComposeResult:
+        yield self.finder
 
     def compose_panes(self) -> ComposeResult:
         yield self.turns
@@ -87,11 +88,11 @@ class ConversationScreen(MainScreen):
         self.run_worker(self._follow())
         # Most conversations are read at once, and are better shown whole than in two steps.
         with contextlib.suppress(TimeoutError):
-            await asyncio.wait_for(self._read.wait(), _PATIENCE_SECONDS)
+            await asyncio.wait_for(self.whole.wait(), _PATIENCE_SECONDS)
 
     async def _follow(self) -> None:
         await self.reload()
-        self._read.set()
+        self.whole.set()
         self.refresh_bindings()
         self.run_worker(self._look_everywhere())
         while True:
@@ -128,7 +129,7 @@ class ConversationScreen(MainScreen):
         if node and self.is_attached and not self.typing:
             self.go(node, session_id)
 
-    def go(self, node: Node, session_id: str) -> None:
+    def go(self, node: Node, session_id: str | None = None) -> None:
         """Move the cursor, and leave the notice standing."""
         self.turns.select(node, session_id)
         self._at = node.id
@@ -142,14 +143,32 @@ class ConversationScreen(MainScreen):
         self.editor.describe()
         if self.turns.length:
             self.turns.refresh()
-            self._show_turn()
+            self.show_turn()
+
+    def on_screen_resume(self) -> None:
+        self.turns.marked = self.shell.marked[0] if self.shell.marked else ""
+        self.turns.refresh()
+
+    def highlight(self, needle: str, in_tools: bool = False) -> None:
+        self.needle, self.in_tools, self.turns.matches = needle, in_tools, set()
+        self.turns.refresh()
+        self.show_turn()
+
+    def close_finder(self) -> None:
+        self.finder.display = False
+        self.set_focus(self.turn_pane if self.has_class("-reading") else self.turns)
+
+    def on_key(self, event: events.Key) -> None:
+        if event.key == "escape" and self.focused is self.finder:
+            self.close_finder()
+            self.highlight("")
 
     def on_rows_moved(self) -> None:
         turns = self.turns
         if turns.node.id != self._at:
             self.notice.say("")
         self._at = turns.node.id
-        self._show_turn()
+        self.show_turn()
 
     @property
     def turn(self) -> Turn | None:
@@ -159,11 +178,11 @@ class ConversationScreen(MainScreen):
     def on_cut(self) -> bool:
         return self.turn is not None and self.turn.state == "cut"
 
-    def _show_turn(self) -> None:
+    def show_turn(self) -> None:
         turns, turn = self.turns, self.turn
         node, session, snapshot = turns.node, turns.session, turns.snapshot
         offers = {
-            "stop": self._stoppable_session() is not None,
+            "stop": self.stoppable_session() is not None,
             "rescue": bool(session.faults and session.turns),
             "revive": self.on_cut,
             "subagent": bool(turn and turn.subagents),
@@ -172,12 +191,13 @@ class ConversationScreen(MainScreen):
             self._offers = offers
             self.refresh_bindings()
         if fault := turns.fault:
-            advice = "DSH will refuse this log. " if refused(fault) and session.turns else ""
-            advice += "F makes a new session of its sound turns." if session.turns else ""
+            remedy = f"{keys.of('rescue')} makes a new session of its sound turns."
+            advice = f"DSH will refuse this log. {remedy}" if refused(fault) else remedy
+            advice = advice if session.turns else ""
             self.turn_pane.explain(one_line(session.label), f"{fault.message}\n\n{advice}")
             return
         if turn is None:
-            hint = "This session has no turn of its own yet. Press i to send it a prompt."
+            hint = f"This session has no turn of its own yet. {keys.of('prompt')} sends it one."
             faults = " ".join(each.message for each in session.faults)
             self.turn_pane.explain(one_line(session.label), faults or hint)
             return
@@ -198,19 +218,24 @@ class ConversationScreen(MainScreen):
             )
 
         self.turn_pane.load(
-            caption(turn, place) + (" · raw events" if raw else ""),
+            " · ".join(
+                filter(None, [caption(turn, place), "raw events" if raw else _DETAILS[self.detail]])
+            ),
             turn if raw else copy,
             read,
             (own_path, turn, node.origin, raw),
             overlays=snapshot.overlays[session.id],
             queued=session.queued,
+            detail=self.detail,
+            needle=self.needle,
+            in_tools=self.in_tools,
             running=turns.is_live(session) and turn is session.turns[-1],
             stream=run.stream if run else None,
             editing=edit.message if edit else "",
             subagents=family.subagents,
         )
 
-    def _stoppable_session(self) -> str | None:
+    def stoppable_session(self) -> str | None:
         """Return the current session if it runs, or else the only one here that does."""
         turns = self.turns
         sessions = turns.snapshot.tree.sessions.values()
@@ -226,117 +251,37 @@ class ConversationScreen(MainScreen):
             return False
         return not self.typing and (action in ("back", "pane", "zoom") or self.turns.snapshot.whole)
 
-    def _open_editor(self, edit: edits.Edit) -> None:
-        self.notice.say("")
-        self.remove_class("-zoom")
-        self.add_class("-editing")
-        self.editor.set_class(edit.plan is not None, "-above")
-        self.editor.set_class(edit.reply is not None, "-half")
-        self.editor.open(edit)
-        self.set_focus(self.editor)
-        self.turns.can_focus = self.turn_pane.can_focus = False
-        self._show_turn()
-
-    def close_editor(self) -> None:
-        self.editor.shut()
-        self.remove_class("-editing")
-        self.turns.can_focus = self.turn_pane.can_focus = True
-        self.set_focus(self.turns)
-        self._show_turn()
-
-    def on_editor_left(self) -> None:
-        self.close_editor()
-
-    def on_editor_paged(self, event: Editor.Paged) -> None:
-        self.turn_pane.action_page(event.by)
-
-    def on_editor_submitted(self, event: Editor.Submitted) -> None:
-        self._submitter.submit(event)
-
-    def action_edit(self) -> None:
-        with self.reporting():
-            plan = edits.plan_at(self.turns.session, self.turn, self.turn_pane.message)
-            self._open_editor(edits.of_prompt(self.bench, self.family, plan))
-
-    def _reply_edit(self) -> edits.Edit:
-        session, message = self.turns.session, self.turn_pane.message
-        return edits.of_reply(self.bench, self.family, session, self.turn, message)
-
-    def action_rewrite(self) -> None:
-        with self.reporting():
-            self._open_editor(self._reply_edit())
-
-    async def action_restore(self) -> None:
-        with self.reporting():
-            edit = self._reply_edit()
-            if not edit.reply or edit.plain == edit.reply.text:
-                raise UserError("not-found", "This reply is the original.")
-            rewrite(self.bench, self.turns.current, edit.reply, "")
-            await self.reload()
-            self.notice.say("The original reply is back.")
-
-    def action_send(self) -> None:
-        session = self.turns.session
-        self.turns.select(self.turns.snapshot.tree.heads[session.id])
-        self._open_editor(edits.of_next(self.bench, session))
-
-    def action_retry(self) -> None:
-        with self.reporting():
-            plan = edits.plan_at(self.turns.session, self.turn, self.turn_pane.message)
-            self._submitter.retry(plan)
-
-    def action_regenerate(self) -> None:
-        with self.reporting():
-            session = self.turns.session
-            self._submitter.retry(plan_from(session, find_target(session, "prompt", "last", None)))
-
-    def action_rewrites(self) -> None:
-        bench, family, session = self.bench, self.family, self.turns.session
-        self.attempt(browse_rewrites(self.app, bench, lambda: rewritten(bench, family, session)))
-
-    def action_stop(self) -> None:
-        if session_id := self._stoppable_session():
-            self.attempt(self._branches.stop(session_id))
-
-    def action_rescue(self) -> None:
-        self.attempt(self._branches.rescue())
-
-    def action_revive(self) -> None:
-        self.attempt(self._branches.revive())
-
-    def action_rename(self) -> None:
-        self.attempt(self._branches.rename())
-
-    def action_hide(self) -> None:
-        self.attempt(self._branches.hide())
-
-    def action_version(self, by: int) -> None:
-        self._branches.step(by)
-
     async def action_hidden(self) -> None:
         if not self.turns.snapshot.hidden:
-            self.notice.say("No branch of this conversation is hidden. X hides one.")
+            self.notice.say(
+                f"No branch of this conversation is hidden. {keys.of('hide')} hides one."
+            )
         self._watch.hidden_too = bool(self.turns.snapshot.hidden) and not self._watch.hidden_too
         await self.reload()
 
+    def action_detail(self) -> None:
+        levels = list(_DETAILS)
+        self.detail = levels[(levels.index(self.detail) + 1) % len(levels)]
+        self.show_turn()
+
     def action_raw(self) -> None:
         self._raw = not self._raw
-        self._show_turn()
+        self.show_turn()
 
     async def action_subagent(self) -> None:
         with self.reporting():
             if not (child := self.turn_pane.subagent):
                 raise UserError("not-found", "The subagent's log is not in this store.")
             family = await asyncio.to_thread(self.bench.family, child)
-            await self.app.push_screen(ConversationScreen(self.bench, family))
+            await self.app.push_screen(type(self)(self.bench, family))
 
     def action_alternative(self, by: int) -> None:
         if not self.turns.step_alternative(by):
-            self.notice.say("No fork above this turn. e edits it, and r retries it.")
+            self.notice.say(f"No fork above this turn. {keys.of('edit')} edits it into one.")
 
     def action_fork(self, by: int) -> None:
         if not self.turns.step_fork(by):
-            self.notice.say(f"No other fork {'below' if by > 0 else 'above'}.")
+            self.notice.say("No other fork below." if by > 0 else "No other fork above.")
 
     def action_pane(self) -> None:
         reading = self.focused is self.turns
@@ -348,7 +293,11 @@ class ConversationScreen(MainScreen):
         self.toggle_class("-zoom")
 
     async def action_back(self) -> None:
-        if self.has_class("-zoom"):
+        if self.needle:
+            self.workers.cancel_group(self, "find")
+            self.highlight("")
+            self.notice.say("")
+        elif self.has_class("-zoom"):
             self.remove_class("-zoom")
         elif self.focused is self.turn_pane:
             self.action_pane()

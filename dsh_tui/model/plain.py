@@ -1,0 +1,48 @@
+"""A turn as plain text, for `show` and for a pager."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping
+
+from dsh_tui.model import tools
+from dsh_tui.model.transcript import (
+    Detail,
+    Notice,
+    Prompt,
+    Reasoning,
+    Reply,
+    ToolCall,
+    Transcript,
+    attachment_name,
+    is_in,
+)
+from dsh_tui.text import one_line
+
+
+def call_text(call: ToolCall) -> str:
+    output = call.result.text if call.result else ""
+    return f"{call.line}\n{tools.spelled_out(call.arguments)}\n\n{output}".rstrip()
+
+
+def turn_lines(
+    body: Transcript, rewrites: Mapping[str, str], detail: Detail, outputs: bool = False
+) -> Iterator[str]:
+    """With `outputs`, calls and reasoning are whole, and otherwise one line each."""
+    for part in (part for part in body.parts if is_in(detail, part)):
+        match part:
+            case Prompt(message, steering):
+                text = message.paragraphs
+                yield f"You (steering): {text}" if steering else f"You: {text}"
+                yield from (f"  [{attachment_name(block)}]" for block in message.attachments)
+            case Reasoning(text):
+                text = text if outputs else one_line(text)
+                yield f"  Thinking: {text}"
+            case ToolCall():
+                yield f"\n{call_text(part)}\n" if outputs else f"  {part.line}"
+            case Reply(reply_id, text) if reply_id in rewrites:
+                yield f"Assistant (rewritten): {rewrites[reply_id]}"
+                yield f"  Original: {text}"
+            case Reply(_, text):
+                yield f"Assistant: {text}"
+            case Notice(_, text, more):
+                yield f"  {text} {more}".rstrip()

@@ -1,0 +1,135 @@
+"""The screen that holds two branches, two turns, or their edits to a file against each other."""
+
+from __future__ import annotations
+
+import asyncio
+from collections.abc import Callable, Iterator
+from functools import partial
+from typing import ClassVar
+
+from rich.text import Text
+from textual.app import ComposeResult
+from textual.binding import BindingType
+
+from dsh_tui.actions.compare import Chosen, Comparison, compare
+from dsh_tui.actions.workbench import Workbench
+from dsh_tui.draw.sheet import Sheet, summary
+from dsh_tui.model.compare import Pair, edit_pairs, edits, figures
+from dsh_tui.text import count, one_line
+from dsh_tui.ui import keys
+from dsh_tui.ui.base import MainScreen
+from dsh_tui.ui.pickers import Item, pick
+from dsh_tui.ui.piece_view import Piece, PieceView
+
+
+def _drawn(draw: Callable[[Sheet], list[Text]], spaced: bool = False) -> Piece:
+    return Piece("drawn", draw=lambda width: draw(Sheet(width, styled=True)), spaced=spaced)
+
+
+def _pieces(pairs: Iterator[Pair]) -> Iterator[Piece]:
+    for pair in pairs:
+        yield _drawn(partial(Sheet.heading, pair=pair), spaced=True)
+        yield from (_drawn(partial(Sheet.section, section=each)) for each in pair.sections)
+
+
+class _Sheet(PieceView):
+    head: list[Piece]
+    body: list[Piece]
+    found: Comparison | None = None
+
+    def pieces(self) -> list[Piece]:
+        if self.found is None:
+            return super().pieces()
+        is_open = "shared" in self.toggled
+        mark = "▾ " if is_open else "▸ "
+        fold = Piece(
+            "line", spans=((mark + self.found.folded, "muted"),), fold="shared", spaced=True
+        )
+        turns = self.found.shared if is_open else ()
+        shared = (((f"  {each.number} {each.preview}", "muted"),) for each in turns)
+        lines = [Piece("line", spans=spans, fold="shared") for spans in shared]
+        return [*self.head, fold, *lines, *self.body]
+
+
+class CompareScreen(MainScreen):
+    BINDINGS: ClassVar[list[BindingType]] = keys.COMPARE
+    AUTO_FOCUS = "PieceView"
+
+    def __init__(self, bench: Workbench, left: Chosen, right: Chosen) -> None:
+        super().__init__(bench)
+        self._sides = left, right
+        self._sheet = _Sheet()
+        self._ends_only = False
+        self._file = ""
+
+    def compose_panes(self) -> ComposeResult:
+        yield self._sheet
+
+    def on_mount(self) -> None:
+        self._sheet.say("Comparing…")
+        self._load()
+
+    def _load(self) -> None:
+        async def load() -> None:
+            sheet = self._sheet
+            sheet.found, sheet.head, sheet.body = await asyncio.to_thread(self._read)
+            what = f"Edits to {one_line(self._file)}" if self._file else "Compare"
+            sheet.retitle(f"{what} · only the last turns" if self._ends_only else what)
+            sheet.start()
+
+        self.supersede("load", load)
+
+    def _read(self) -> tuple[Comparison, list[Piece], list[Piece]]:
+        found = compare(self.bench, *self._sides, self._ends_only)
+        left, right = (
+            (one_line(side.branch.session.label, 24) + _turn(side), figures(read))
+            for side, read in zip(self._sides, (found.left, found.right), strict=True)
+        )
+        head = [Piece("drawn", draw=partial(summary, left, right))]
+        if self._file:
+            pairs = edit_pairs(edits(found.left, self._file), edits(found.right, self._file))
+            note = "What commands and scripts did to the file is not shown."
+        else:
+            pairs = found.pairs()
+            note = (
+                ""
+                if found.left.turns or found.right.turns
+                else "Neither side has a turn of its own."
+            )
+        end = [Piece("prose", note, style="muted", spaced=True)] if note else []
+        return found, head, [*_pieces(pairs), *end]
+
+    def action_ends(self) -> None:
+        self._ends_only, self._file = not self._ends_only, ""
+        self._load()
+
+    def action_file(self) -> None:
+        async def choose(found: Comparison) -> None:
+            files = found.files()
+            sides = [
+                [count(len(edits(side, file)), "edit") for side in (found.left, found.right)]
+                for file in files
+            ]
+            items = [
+                Item(one_line(f), "- {}  + {}".format(*n))
+                for f, n in zip(files, sides, strict=True)
+            ]
+            if not files:
+                self.notice.say("Neither side's own turns changed a file.")
+            elif (index := await pick(self.app, "Files", items) if files[1:] else 0) is not None:
+                self._file = files[index]
+                self._load()
+
+        if self._sheet.found:
+            self.attempt(choose(self._sheet.found))
+
+    def action_back(self) -> None:
+        if self._file:
+            self._file = ""
+            self._load()
+        else:
+            self.dismiss()
+
+
+def _turn(side: Chosen) -> str:
+    return f" @{side.branch.turns[-1].number}" if side.by_turn and side.branch.turns else ""

@@ -1,0 +1,124 @@
+"""What is done to a session as a whole: stepping through versions, reviving, naming, hiding."""
+
+from __future__ import annotations
+
+from dsh_tui.actions import carry_on, rerun
+from dsh_tui.actions.rescue import plan_rescue, rescue
+from dsh_tui.errors import UserError
+from dsh_tui.model.plan import find_cut
+from dsh_tui.model.versions import Place, came_from, start_of, versions, went_to
+from dsh_tui.text import one_line
+from dsh_tui.ui import keys
+from dsh_tui.ui.conversation.reviewing import Reviewing
+from dsh_tui.ui.conversation.sharing import Sharing
+from dsh_tui.ui.dialogs import Confirm
+from dsh_tui.ui.ink import label
+from dsh_tui.ui.pickers import Item, ask_line, pick
+
+
+class Branching(Reviewing, Sharing):
+    _trail: tuple[str, ...] = ()
+    """The versions that were left by going back, the latest last."""
+    _reviving = False
+
+    def action_version(self, by: int) -> None:
+        turns, tree = self.turns, self.turns.snapshot.tree
+        start = start_of(tree, Place(turns.node, turns.current))
+        place = went_to(tree, start, self._trail) if by > 0 else came_from(tree, start)
+        if place is None:
+            last, first = "No version was made from this one.", "This is the first version."
+            self.notice.say(last if by > 0 else first)
+            return
+        if by < 0:
+            self._trail += (start.id,)
+        self.go(*place)
+        starts = [version.node for version in versions(tree)]
+        number = starts.index(start_of(tree, Place(turns.node, turns.current))) + 1
+        what = f"{keys.of('revive')} revives its cut turns." if self.on_cut else ""
+        name = one_line(turns.session.label, 40)
+        self.notice.say(f"Version {number} of {len(starts)}, in “{name}”. {what}")
+
+    def action_revive(self) -> None:
+        async def revive(number: int) -> None:
+            try:
+                self.notice.say("Reviving…")
+                cut = find_cut(session, number)
+                await self.reveal(await rerun.revive(self.bench, self.family, session, cut))
+                self.notice.say("Revived as a branch. Files stay as they are now.")
+            finally:
+                self._reviving = False
+
+        session = self.turns.session
+        if self.turn and not self._reviving:
+            self._reviving = True
+            self.attempt(revive(self.turn.number))
+
+    def action_rescue(self) -> None:
+        async def carry_out() -> None:
+            plan = plan_rescue(self.family, self.turns.session)
+            hints = {"y": "Make the new session", "n": "Not now"}
+            dialog = Confirm("Rescue this session?", label("\n".join(plan.notes())), hints)
+            if await self.app.push_screen_wait(dialog):
+                self.notice.say("Rescuing…")
+                await self.reveal(await rescue(self.bench, self.family, plan))
+                self.notice.say(f"Rescued. {keys.of('prompt')} sends the new session a prompt.")
+
+        self.attempt(carry_out())
+
+    def action_stop(self) -> None:
+        async def stop(session_id: str) -> None:
+            if notes := await carry_on.stop(self.bench, self.family, session_id):
+                self.notice.say(" ".join(["The run was stopped.", *notes]), "warning")
+
+        if session_id := self.stoppable_session():
+            self.attempt(stop(session_id))
+
+    def action_branch(self) -> None:
+        async def choose() -> None:
+            session, mark = self.turns.session, self.mark_of(None)
+            hidden = session.id in self.turns.snapshot.hidden
+            entries = [
+                (Item("Rename", keys.of("rename")), self._rename),
+                (Item("Label", mark.label), lambda: self.edit_label(None)),
+                (
+                    Item("Take the star off" if mark.star else "Star"),
+                    lambda: self.toggle_star(None),
+                ),
+                (Item("Bring back" if hidden else "Hide", keys.of("hide")), self._hide),
+                (Item("Export", keys.of("export")), self.export),
+            ]
+            index = await pick(self.app, one_line(session.label, 60), [item for item, _ in entries])
+            if index is not None:
+                await entries[index][1]()
+
+        self.attempt(choose())
+
+    def action_rename(self) -> None:
+        self.attempt(self._rename())
+
+    async def _rename(self) -> None:
+        session = self.turns.session
+
+        async def take(title: str) -> None:
+            await carry_on.rename(self.bench, self.family, session, title)
+
+        about = "DSH shows the title too."
+        await ask_line(self.app, "Rename this session", about, take, session.title or "")
+
+    def action_hide(self) -> None:
+        self.attempt(self._hide())
+
+    async def _hide(self) -> None:
+        session = self.turns.session
+        hiding, name = session.id not in self.turns.snapshot.hidden, one_line(session.label, 40)
+        if hiding and self.on_cut:
+            message = f"Cut turns are part of “{name}”. {keys.of('fold')} folds them."
+            raise UserError("not-found", message)
+        if hiding and self.turns.is_live(session):
+            raise UserError("busy", f"This branch is running. {keys.of('stop')} stops it.")
+        self.bench.hidden.put(session.id, hiding)
+        await self.reload()
+        done = (
+            f"Hid “{name}”; nothing was deleted. Press {keys.of('hidden')} to see what is hidden."
+        )
+        self.notice.say(done if hiding else f"“{name}” is no longer hidden.")

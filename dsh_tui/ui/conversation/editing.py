@@ -1,0 +1,90 @@
+"""Opening the editor on a prompt or a reply, and running a prompt again."""
+
+from __future__ import annotations
+
+from functools import cached_property
+
+from dsh_tui.actions.rewrite import rewrite, rewritten
+from dsh_tui.errors import UserError
+from dsh_tui.model.plan import find_target, plan_from
+from dsh_tui.ui import edits
+from dsh_tui.ui.conversation.base import TurnsScreen
+from dsh_tui.ui.editor import Editor
+from dsh_tui.ui.managing import browse_rewrites
+from dsh_tui.ui.submitting import Submitter
+
+
+class Editing(TurnsScreen):
+    @cached_property
+    def _submitter(self) -> Submitter:
+        return Submitter(self)
+
+    def _open_editor(self, edit: edits.Edit) -> None:
+        self.notice.say("")
+        self.remove_class("-zoom")
+        self.add_class("-editing")
+        self.editor.set_class(edit.plan is not None, "-above")
+        self.editor.set_class(edit.reply is not None, "-half")
+        self.editor.open(edit)
+        self.set_focus(self.editor)
+        self.turns.can_focus = self.turn_pane.can_focus = False
+        self.turns.locked = True
+        self.show_turn()
+
+    def close_editor(self) -> None:
+        self.editor.shut()
+        self.remove_class("-editing")
+        self.turns.can_focus = self.turn_pane.can_focus = True
+        self.turns.locked = False
+        self.set_focus(self.turns)
+        self.show_turn()
+
+    def on_editor_left(self) -> None:
+        self.close_editor()
+
+    def on_editor_paged(self, event: Editor.Paged) -> None:
+        self.turn_pane.action_page(event.by)
+
+    def on_editor_submitted(self, event: Editor.Submitted) -> None:
+        self._submitter.submit(event)
+
+    def action_edit(self) -> None:
+        with self.reporting():
+            plan = edits.plan_at(self.turns.session, self.turn, self.turn_pane.message)
+            self._open_editor(edits.of_prompt(self.bench, self.family, plan))
+
+    def _reply_edit(self) -> edits.Edit:
+        session, message = self.turns.session, self.turn_pane.message
+        return edits.of_reply(self.bench, self.family, session, self.turn, message)
+
+    def action_rewrite(self) -> None:
+        with self.reporting():
+            self._open_editor(self._reply_edit())
+
+    async def action_restore(self) -> None:
+        with self.reporting():
+            edit = self._reply_edit()
+            if not edit.reply or edit.plain == edit.reply.text:
+                raise UserError("not-found", "This reply is the original.")
+            rewrite(self.bench, self.turns.current, edit.reply, "")
+            await self.reload()
+            self.notice.say("The original reply is back.")
+
+    def action_send(self) -> None:
+        session = self.turns.session
+        self.turns.select(self.turns.snapshot.tree.heads[session.id])
+        self._open_editor(edits.of_next(self.bench, session))
+
+    def action_retry(self) -> None:
+        with self.reporting():
+            plan = edits.plan_at(self.turns.session, self.turn, self.turn_pane.message)
+            self._submitter.retry(plan)
+
+    def action_regenerate(self) -> None:
+        with self.reporting():
+            session = self.turns.session
+            self._submitter.retry(plan_from(session, find_target(session, "prompt", "last", None)))
+
+    def action_rewrites(self) -> None:
+        bench, family, session = self.bench, self.family, self.turns.session
+        self.attempt(browse_rewrites(self.app, bench, lambda: rewritten(bench, family, session)))

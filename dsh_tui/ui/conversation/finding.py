@@ -1,0 +1,87 @@
+"""Finding text in one conversation."""
+
+from __future__ import annotations
+
+from functools import partial
+
+from textual.widgets import Input
+
+from dsh_tui.model.search import Hit, Query, Role
+from dsh_tui.model.tree import Node
+from dsh_tui.text import count
+from dsh_tui.ui import keys
+from dsh_tui.ui.conversation.base import TurnsScreen
+
+
+class Finding(TurnsScreen):
+    def action_find(self) -> None:
+        self.finder.value, self.finder.display = "", True
+        self.set_focus(self.finder)
+
+    def on_input_changed(self, event: Input.Changed) -> None:
+        if self.focused is self.finder:
+            self.highlight(event.value.strip().casefold())
+
+    def on_input_submitted(self, event: Input.Submitted) -> None:
+        self.close_finder()
+        if event.value.strip():
+            # What the turn's pane shows is what is searched.
+            role: Role | None = "user" if self.detail == "prompts" else None
+            query = Query(event.value, tools=self.detail == "all", role=role)
+            self.supersede("find", partial(self._find, query))
+
+    def land(self, hit: Hit, query: Query) -> None:
+        """Go to a hit of the search of every session, once the conversation is read."""
+
+        async def land() -> None:
+            await self.whole.wait()
+            tree = self.turns.snapshot.tree
+            turns = tree.sessions[hit.session.id].turns if hit.session.id in tree.sessions else ()
+            for turn in turns:
+                if turn.key and turn.key == hit.spot.key:
+                    self.go(tree.node_of(turn), hit.session.id)
+            if query.needle:
+                await self._find(Query(query.text, query.tools, query.role), stay=True)
+
+        self.supersede("find", land)
+
+    async def _find(self, query: Query, stay: bool = False) -> None:
+        from dsh_tui.ui.searching import batches
+
+        self.highlight(query.needle, query.wants_tools)
+        self.notice.say("Searching…")
+        paths, found = self.family.paths, set()
+        logs = [paths[each] for each in self.turns.snapshot.tree.sessions if each in paths]
+        async for steps in batches(self.bench, query, logs):
+            found |= {hit.spot.key for step in steps for hit in step.hits}
+        self.turns.matches = found - {""}
+        self.turns.refresh()
+        if stay or self._matches(self.turns.node):
+            self._tell()
+        else:
+            self._jump(1)
+
+    def _matches(self, node: Node) -> bool:
+        return any(turn.key in self.turns.matches for turn in node.copies.values())
+
+    def action_match(self, by: int) -> None:
+        if not self.needle:
+            self.notice.say(f"{keys.of('find')} finds text in this conversation.")
+        elif not self.turn_pane.seek(by):
+            self._jump(by)
+
+    def _jump(self, by: int) -> None:
+        if node := self.turns.nearest(by, self._matches, around=True):
+            self.go(node)
+        self._tell()
+
+    def _tell(self) -> None:
+        nodes = [row.node for row in self.turns.snapshot.rows if not row.fault]
+        nodes, here = list(filter(self._matches, nodes)), self.turns.node
+        if not nodes:
+            self.notice.say(f"No turn here has “{self.needle}”.", "warning")
+            return
+        turns = count(len(nodes), "turn")
+        where = f"{nodes.index(here) + 1} of {turns}" if here in nodes else turns
+        forward, back, clear = map(keys.of, ("next-match", "previous-match", "back"))
+        self.notice.say(f"“{self.needle}”: {where}. {forward} and {back} step, {clear} ends.")

@@ -1,0 +1,130 @@
+"""Comparing, ranking, the context, labels and stars, and the jumps between them."""
+
+from __future__ import annotations
+
+import asyncio
+
+from dsh_tui.actions.compare import Chosen, attempts
+from dsh_tui.model.branches import Branch, alternatives, branch_to
+from dsh_tui.model.marks import Mark
+from dsh_tui.model.session import Turn
+from dsh_tui.model.tree import Node, ancestry
+from dsh_tui.ui import keys
+from dsh_tui.ui.conversation.base import TurnsScreen
+from dsh_tui.ui.pickers import ask_line
+
+
+class Reviewing(TurnsScreen):
+    def _here(self) -> Chosen:
+        session, turn = self.turns.session, self.turn
+        at_end = turn is None or self.turns.node.ends is session
+        return Chosen(
+            self.family, branch_to(session, turn.number if turn else None), by_turn=not at_end
+        )
+
+    def action_mark(self) -> None:
+        node, app = self.turns.node, self.shell
+        if app.marked and app.marked[0] == node.id:
+            app.marked = None
+            self.notice.say("The mark is gone.")
+        else:
+            app.marked = node.id, self._here()
+            self.notice.say(
+                f"Marked. {keys.of('compare')} on any other turn compares it with this."
+            )
+        self.on_screen_resume()
+
+    def action_compare(self) -> None:
+        from dsh_tui.ui.comparing import CompareScreen
+        from dsh_tui.ui.ranking import chosen_end
+
+        turns, marked = self.turns, self.shell.marked
+        if marked and marked[0] != turns.node.id:
+            self.app.push_screen(CompareScreen(self.bench, marked[1], self._here()))
+            return
+        tree = turns.snapshot.tree
+        branches = alternatives(tree, self._fork_end(), turns.current)
+        if not branches:
+            self.notice.say(f"No fork is near. {keys.of('mark')} marks any turn to compare with.")
+            return
+        way = set(ancestry(self._fork_end()))
+        own = next((n for n, each in enumerate(branches) if tree.node_of(each.turns[0]) in way), 0)
+        sides = (chosen_end(self.family, branches[n]) for n in (own - 1 if own else 1, own))
+        self.app.push_screen(CompareScreen(self.bench, *sides))
+
+    def _fork_end(self) -> Node:
+        """Return the cursor's node, or with no fork above it the first alternative below."""
+        tree, node = self.turns.snapshot.tree, self.turns.node
+        way = (
+            []
+            if alternatives(tree, node, self.turns.current)
+            else ancestry(tree.heads[self.turns.current])
+        )
+        return next((each for each in reversed(list(way)) if len(tree.siblings(each)) > 1), node)
+
+    def action_rank(self) -> None:
+        from dsh_tui.ui.ranking import RankingScreen
+
+        def go(branch: Branch) -> None:
+            if node := self.turns.snapshot.tree.nodes.get(tree.node_of(branch.turns[-1]).id):
+                self.go(node, branch.session.id)
+
+        async def rank() -> None:
+            with self.notice.meanwhile("Summing the alternatives up…"):
+                found = await asyncio.to_thread(
+                    attempts, self.bench, self.family, tree, end, current
+                )
+            if self.is_active and not self.typing:
+                await self.app.push_screen(RankingScreen(self.bench, self.family, found, go))
+
+        tree, end, current = self.turns.snapshot.tree, self._fork_end(), self.turns.current
+        self.attempt(rank())
+
+    def action_context(self) -> None:
+        from dsh_tui.ui.context import ContextScreen
+
+        session = self.turns.session
+        turn = None if self.turns.node.ends is session else self.turn
+        self.app.push_screen(ContextScreen(self.bench, self.family, session, turn))
+
+    def mark_of(self, turn: Turn | None) -> Mark:
+        marks, session = self.bench.labels.all(), self.turns.current
+        found = marks.turns.get(turn.key) if turn else marks.sessions.get(session)
+        return found or Mark(session, None)
+
+    async def toggle_star(self, turn: Turn | None) -> None:
+        self.bench.labels.put(self.turns.session, turn, star=not self.mark_of(turn).star)
+        await self.reload()
+
+    async def edit_label(self, turn: Turn | None) -> None:
+        session = self.turns.session
+
+        async def take(text: str) -> None:
+            self.bench.labels.put(session, turn, label=text)
+
+        title = f"Label turn {turn.number}" if turn else "Label this branch"
+        about = "A search finds it. Blank text takes it off."
+        await ask_line(self.app, title, about, take, self.mark_of(turn).label)
+
+    async def action_star(self) -> None:
+        with self.reporting():
+            await self.toggle_star(self.turn)
+
+    def action_label(self) -> None:
+        self.attempt(self.edit_label(self.turn))
+
+    def action_failure(self, by: int) -> None:
+        def failed(node: Node) -> bool:
+            return bool(node.faults) or any(turn.failures for turn in node.copies.values())
+
+        if node := self.turns.nearest(by, failed):
+            self.turns.select(node)
+        else:
+            self.notice.say("No failure below." if by > 0 else "No failure above.")
+
+    def action_marked(self, by: int) -> None:
+        marks = self.turns.snapshot.marks
+        if node := self.turns.nearest(by, lambda node: any(marks.at(node))):
+            self.turns.select(node)
+        else:
+            self.notice.say("No label or star below." if by > 0 else "No label or star above.")

@@ -1,0 +1,86 @@
+"""Taking text out: onto the clipboard, into a file or the pager, or as a document."""
+
+from __future__ import annotations
+
+import asyncio
+
+from dsh_tui.actions import saving
+from dsh_tui.model.branches import branch_to
+from dsh_tui.model.transcript import ToolCall
+from dsh_tui.text import one_line, short_id
+from dsh_tui.ui.conversation.base import TurnsScreen
+from dsh_tui.ui.pickers import Item, ask_line, pick, pick_with
+
+
+class Sharing(TurnsScreen):
+    def action_copy(self) -> None:
+        self.attempt(self._copy())
+
+    async def _copy(self) -> None:
+        from dsh_tui.model.excerpts import excerpts
+
+        session, turn, part = self.turns.session, self.turn, self.turn_pane.part
+        found = []
+        if turn:
+            body = await asyncio.to_thread(self.family.transcript, session.id, turn)
+            everything = excerpts(body, self.bench.rewrites.texts(session.id))
+            # A turn may have hundreds of outputs, so only that under the cursor is offered.
+            found = [each for each in everything if each.kind != "output" or each.part == part]
+        items = [Item(one_line(e.text), f"{e.kind} {e.about}".strip(), e.text) for e in found]
+        items.append(Item(session.id, "session id", session.id))
+        here = [n for n, each in enumerate(found) if each.part == part]
+        replies = [n for n, each in enumerate(found) if each.kind == "reply"]
+        start = next(iter([*here, *replies[-1:]]), 0)
+        chosen = await pick_with(self.app, "Copy", items, {"enter": "Copy", "s": "Save"}, start)
+        if chosen is None:
+            return
+        (key, index), name = chosen, "session.txt"
+        excerpt = found[index] if index < len(found) else None
+        if key == "enter" and not (excerpt and excerpt.attachment):
+            self.notice.say(saving.copy(items[index].detail, self.shell.write_to_terminal))
+            return
+        data = saving.content_of(self.bench, excerpt) if excerpt else session.id.encode()
+        await self._save(excerpt.file_name if excerpt else name, data)
+
+    async def _save(self, name: str, data: bytes) -> None:
+        async def take(path: str) -> None:
+            self.notice.say(f"Wrote {await asyncio.to_thread(saving.save, path, data)}.")
+
+        await ask_line(self.app, "Save as", "A new file. None is overwritten.", take, name)
+
+    def action_export(self) -> None:
+        self.attempt(self.export())
+
+    async def export(self) -> None:
+        from dsh_tui.actions.compare import Chosen
+        from dsh_tui.actions.export import WRITERS, document_of
+
+        forms = {"html": "One HTML page", "md": "Markdown", "json": "JSON"}
+        ways = [(form, whole) for whole in (False, True) for form in forms]
+        items = [
+            Item(forms[form], "all branches" if whole else "this branch") for form, whole in ways
+        ]
+        if (index := await pick(self.app, "Export", items)) is None:
+            return
+        (form, whole), session = ways[index], self.turns.session
+        chosen = Chosen(self.family, branch_to(session))
+        with self.notice.meanwhile("Exporting…"):
+            text = await asyncio.to_thread(
+                lambda: WRITERS[form](document_of(self.bench, chosen, whole))
+            )
+        stem = "".join(each if each.isalnum() else "-" for each in short_id(session.id))
+        await self._save(f"{stem}.{form}", text.encode())
+
+    def action_pager(self) -> None:
+        from dsh_tui.model.plain import call_text, turn_lines
+        from dsh_tui.ui.external import page_outside
+
+        if (shown := self.turn_pane.shown) is None:
+            return
+        part = None if self.turn_pane.part is None else shown.body.parts[self.turn_pane.part]
+        rewrites = {key: each.text for key, each in shown.overlays.rewrites.items()}
+        whole = turn_lines(shown.body, rewrites, self.detail, outputs=True)
+        with self.reporting():
+            page_outside(
+                self.app, call_text(part) if isinstance(part, ToolCall) else "\n".join(whole)
+            )

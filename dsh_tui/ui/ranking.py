@@ -1,0 +1,144 @@
+"""The screen that ranks the alternatives at a fork by their figures."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import ClassVar
+
+from rich.text import Text
+from textual.app import ComposeResult
+from textual.binding import BindingType
+from textual.containers import Vertical
+from textual.widgets import Static
+
+from dsh_tui.actions.compare import Chosen
+from dsh_tui.actions.rewrite import overlays
+from dsh_tui.actions.workbench import Workbench
+from dsh_tui.draw.sheet import figure_cells, figure_names, table
+from dsh_tui.model.branches import Branch, branch_to
+from dsh_tui.model.compare import Figures
+from dsh_tui.store.family import Family
+from dsh_tui.text import count
+from dsh_tui.ui import keys
+from dsh_tui.ui.base import MainScreen
+from dsh_tui.ui.comparing import CompareScreen
+from dsh_tui.ui.ink import clipped, label
+from dsh_tui.ui.pieces import Shown
+from dsh_tui.ui.rows import Rows
+from dsh_tui.ui.turn_pane import TurnPane, caption
+
+_FIGURES = Figures.__struct_fields__
+
+
+class _Table(Rows):
+    lines: list[Text]
+
+    def draw(self, index: int, width: int) -> Text:
+        text = self.lines[index].copy()
+        text.truncate(width, overflow="ellipsis")
+        return text
+
+
+def chosen_end(family: Family, branch: Branch) -> Chosen:
+    """Return an alternative with all that led to it."""
+    session, last = branch.session, branch.turns[-1]
+    return Chosen(family, branch_to(session, last.number), by_turn=last.state == "cut")
+
+
+class RankingScreen(MainScreen):
+    BINDINGS: ClassVar[list[BindingType]] = keys.RANKING
+    AUTO_FOCUS = "Rows"
+
+    def __init__(
+        self,
+        bench: Workbench,
+        family: Family,
+        attempts: list[tuple[Branch, Figures]],
+        go: Callable[[Branch], None],
+    ) -> None:
+        super().__init__(bench)
+        self._family, self._attempts, self._go = family, attempts, go
+        self._rows, self._head, self._preview = _Table(), Static(id="heads"), TurnPane()
+        self._preview.can_focus = False
+        self._by = _FIGURES.index("failures")
+        self._marked: Branch | None = None
+
+    def compose_panes(self) -> ComposeResult:
+        with Vertical(id="table"):
+            yield self._head
+            yield self._rows
+            yield self._preview
+
+    def on_mount(self) -> None:
+        self._rows.styles.height = len(self._attempts) + 2
+        self.action_sort(0)
+
+    @property
+    def _branch(self) -> Branch:
+        return self._attempts[self._rows.cursor][0]
+
+    def _called(self, branch: Branch) -> str:
+        session, turns = branch
+        if turns[0].state == "cut":
+            return f"{clipped(session.label, 14)} (cut)"
+        starred = (mark := self.bench.labels.all().sessions.get(session.id)) and mark.star
+        return "★ " * bool(starred) + clipped(session.label, 20)
+
+    def _draw(self, cursor: int) -> None:
+        names = [f"{name}↑" if n == self._by else name for n, name in enumerate(figure_names())]
+        rows = [
+            [
+                "◆ " * (branch is self._marked) + self._called(branch),
+                *figure_cells(sums),
+                branch.turns[0].preview,
+            ]
+            for branch, sums in self._attempts
+        ]
+        head, *self._rows.lines = table([["", *names, "Prompt"], *rows], 0)
+        self._head.update(label(head.plain))
+        self._rows.retitle(count(len(rows), "alternative"))
+        self._rows.reset(len(rows), cursor)
+        self.on_rows_moved()
+
+    def on_rows_moved(self) -> None:
+        (session, turns), family = self._branch, self._family
+        self._preview.load(
+            f"How it ends · {caption(turns[-1])}",
+            turns[-1],
+            lambda: Shown(turns[-1], family.transcript(session.id, turns[-1])),
+            (session.id, turns[-1]),
+            overlays=overlays(self.bench, session.id),
+        )
+
+    def action_sort(self, by: int) -> None:
+        self._by = (self._by + by) % len(_FIGURES)
+        self._attempts.sort(key=lambda attempt: attempt[1].rank(_FIGURES[self._by]))
+        with self.reporting():
+            self._draw(0)
+
+    def action_mark(self) -> None:
+        self._marked = None if self._marked is self._branch else self._branch
+        with self.reporting():
+            self._draw(self._rows.cursor)
+
+    def action_star(self) -> None:
+        with self.reporting():
+            session, turns = self._branch
+            if turns[0].state == "cut":
+                self.notice.say(
+                    f"Cut turns are no branch. {keys.of('revive')} in the tree revives them."
+                )
+                return
+            mark = self.bench.labels.all().sessions.get(session.id)
+            self.bench.labels.put(session, None, star=not (mark and mark.star))
+            self._draw(self._rows.cursor)
+
+    def action_compare(self) -> None:
+        others = (self._marked, *(branch for branch, _ in self._attempts))
+        other = next(each for each in others if each and each is not self._branch)
+        sides = (chosen_end(self._family, each) for each in (other, self._branch))
+        self.app.push_screen(CompareScreen(self.bench, *sides))
+
+    def action_open(self) -> None:
+        self._go(self._branch)
+        self.dismiss()

@@ -1,0 +1,238 @@
+"""The screen that searches every session as you type."""
+
+from __future__ import annotations
+
+import asyncio
+import contextlib
+import time
+from collections.abc import AsyncIterator, Collection
+from datetime import date, timedelta
+from functools import partial
+from pathlib import PurePath
+from typing import ClassVar
+
+from rich.text import Text
+from textual.app import ComposeResult
+from textual.binding import BindingType
+from textual.containers import Vertical
+from textual.widgets import Input
+
+from dsh_tui.actions.rewrite import overlays
+from dsh_tui.actions.search import Filters, Step, search
+from dsh_tui.actions.workbench import Workbench
+from dsh_tui.errors import UserError
+from dsh_tui.model.search import Hit, Query
+from dsh_tui.text import age, count, one_line, padded
+from dsh_tui.ui import keys
+from dsh_tui.ui.base import MainScreen
+from dsh_tui.ui.ink import fitted, line
+from dsh_tui.ui.pickers import Item, ask_line, pick
+from dsh_tui.ui.pieces import Shown
+from dsh_tui.ui.rows import Rows
+from dsh_tui.ui.turn_pane import caption
+from dsh_tui.ui.turn_view import TurnView
+
+_REST_SECONDS = 0.08
+_BATCH_SECONDS = 0.1
+
+
+async def batches(
+    bench: Workbench, query: Query, only: Collection[str] | None = None
+) -> AsyncIterator[list[Step]]:
+    """Search off the screen's thread, a tenth of a second at a time, so that it can be dropped."""
+    steps = search(bench, query, only)
+
+    def some() -> list[Step]:
+        taken, deadline = [], time.monotonic() + _BATCH_SECONDS
+        for step in steps:
+            taken.append(step)
+            if time.monotonic() > deadline:
+                break
+        return taken
+
+    while taken := await asyncio.to_thread(some):
+        yield taken
+
+
+class _Hits(Rows, can_focus=False):
+    hits: list[Hit]
+
+    def draw(self, index: int, width: int) -> Text:
+        hit = self.hits[index]
+        name = line([(one_line(hit.session.label), "muted")])
+        name.truncate(max(10, width // 4), overflow="ellipsis", pad=True)
+        before, match, after = (" ".join(f".{part}.".split())[1:-1] for part in hit.snippet)
+        lead = line([(before, "")])
+        if lead.cell_len > width // 5:
+            lead = line([("…" + before[-(width // 10) :], "")])
+        found = Text.assemble(name, " ", lead, line([(match, "match"), (after, "")]))
+        where = hit.kind if hit.spot.number is None else f"turn {hit.spot.number}"
+        when = padded(age(time.time() * 1000 - hit.spot.time), 6, right=True)
+        return fitted(found, line([(where + when, "muted")]), width)
+
+
+class SearchScreen(MainScreen):
+    BINDINGS: ClassVar[list[BindingType]] = keys.SEARCH
+    AUTO_FOCUS = "Input"
+
+    def __init__(self, bench: Workbench, here: str) -> None:
+        super().__init__(bench)
+        self._here = here
+        self._box = Input(placeholder="Search every session", compact=True, select_on_focus=False)
+        self._rows, self._preview = _Hits(), TurnView()
+        self._rows.hits, self._preview.can_focus = [], False
+        self._filters = Filters()
+        self._query: Query | None = None
+        self._moved = False
+        self._landed = asyncio.Event()
+        """Set once the rows belong to the text in the box."""
+
+    @property
+    def typing(self) -> bool:
+        return True
+
+    def compose_panes(self) -> ComposeResult:
+        with Vertical(id="list"):
+            yield self._box
+            yield self._rows
+        yield self._preview
+
+    def on_mount(self) -> None:
+        self.on_input_changed()
+
+    def on_input_changed(self) -> None:
+        self._landed.clear()
+        self.supersede("search", self._search)
+
+    async def _search(self) -> None:
+        self._query, self._moved = None, False
+        with contextlib.suppress(UserError):
+            self._query = self._filters.query(self._box.value)
+        if (query := self._query) is None:
+            self._show([], "Search", "Type to search prompts, replies, titles and labels.")
+            self._landed.set()
+            return
+        await asyncio.sleep(_REST_SECONDS)
+        hits: list[Hit] = []
+        gaps = 0
+        async for steps in batches(self.bench, query):
+            hits = [*hits, *(hit for step in steps for hit in step.hits)]
+            gaps += sum(len(step.gaps) for step in steps)
+            progress = f"searching {steps[-1].done:,} / {steps[-1].total:,}"
+            self._show(hits, f"{count(len(hits), 'hit')} · {progress}", "Searching…")
+            if hits:
+                self._landed.set()
+        hint = "" if query.wants_tools else f" {keys.of('tools')} adds tool calls and output."
+        self._show(hits, count(len(hits), "hit"), f"Nothing matches.{hint}")
+        self._landed.set()
+        unread = f"{count(gaps, 'file')} could not be searched whole. `dsh-tui doctor` says why."
+        self.notice.say(unread if gaps else "", "warning")
+
+    def _show(self, hits: list[Hit], title: str, empty: str) -> None:
+        rows, filters = self._rows, self._filters
+        before = rows.hits[rows.cursor] if rows.hits else None
+        rows.hits = sorted(hits, key=lambda hit: -hit.spot.time)
+        stays = (n for n, hit in enumerate(rows.hits) if hit is before)
+        rows.reset(len(hits), next(stays, 0) if self._moved else 0)
+        facts = [
+            title,
+            filters.tools and "with tools",
+            filters.starred and "★",
+            filters.role,
+            filters.project and PurePath(filters.project).name,
+            (filters.since or filters.until) and f"{filters.since or ''}…{filters.until or ''}",
+        ]
+        rows.retitle(" · ".join(fact for fact in facts if fact))
+        rows.empty, self._preview.display = Text(empty, "muted"), bool(hits)
+        if hits and rows.hits[rows.cursor] is not before:
+            self.on_rows_moved()
+
+    def on_rows_moved(self) -> None:
+        if self._rows.hits and self._query:
+            show = partial(self._look, self._rows.hits[self._rows.cursor], self._query)
+            self.supersede("preview", show)
+
+    async def _look(self, hit: Hit, query: Query) -> None:
+        def read() -> Shown | None:
+            family, session = self.bench.named(hit.path)
+            turns = [turn for turn in session.turns if turn.key and hit.spot.key in ("", turn.key)]
+            if not turns:
+                return None
+            body, rewrites = (
+                family.transcript(session.id, turns[-1]),
+                overlays(self.bench, session.id),
+            )
+            return Shown(turns[-1], body, rewrites, needle=query.needle, in_tools=query.wants_tools)
+
+        await asyncio.sleep(_REST_SECONDS)
+        shown = await asyncio.to_thread(read)
+        title = f"{one_line(hit.session.label, 30)} · {PurePath(hit.session.cwd or '').name}"
+        self._preview.retitle(f"{title} · {caption(shown.turn)}" if shown else title)
+        self._preview.show(shown) if shown else self._preview.say("")
+
+    def action_step(self, by: int) -> None:
+        self._moved = True
+        self._rows.action_move(by)
+
+    def on_input_submitted(self) -> None:
+        self.action_open()
+
+    def action_open(self) -> None:
+        from dsh_tui.ui.conversation import ConversationScreen
+
+        async def land() -> None:
+            await self._landed.wait()
+            if self._rows.hits and self._query:
+                hit, query = self._rows.hits[self._rows.cursor], self._query
+                family = await asyncio.to_thread(self.bench.family, hit.path)
+                await self.app.push_screen(screen := ConversationScreen(self.bench, family))
+                screen.land(hit, query)
+
+        self.supersede("open", land)
+
+    def _set(self, filters: Filters) -> None:
+        filters.query("valid")
+        self._filters = filters
+        self.on_input_changed()
+
+    def action_tools(self) -> None:
+        self._set(self._filters._replace(tools=not self._filters.tools))
+
+    def action_filters(self) -> None:
+        self.attempt(self._choose_filter())
+
+    async def _choose_filter(self) -> None:
+        now, app = self._filters, self.app
+        items = [
+            Item("Project", now.project or "any"),
+            Item("Role", now.role or "any"),
+            Item("Since", now.since or "any"),
+            Item("Until", now.until or "any"),
+            Item("Only what has a star", "on" if now.starred else "off"),
+            Item("Clear the filters"),
+        ]
+
+        async def ask(field: str, title: str, about: str, offer: str) -> None:
+            async def take(text: str) -> None:
+                self._set(now._replace(**{field: text.strip() or None}))  # type: ignore[arg-type]
+
+            await ask_line(app, title, about, take, getattr(now, field) or offer)
+
+        day = "A date such as 2026-03-31. Blank text is any."
+        match await pick(app, "Filters", items):
+            case 0:
+                await ask(
+                    "project", "Project", "A directory, or its name. Blank text is any.", self._here
+                )
+            case 1:
+                names = ("any", "user", "assistant", "tool")
+                if (role := await pick(app, "Role", [Item(name) for name in names])) is not None:
+                    self._set(now._replace(role=(None, "user", "assistant", "tool")[role]))
+            case 2:
+                await ask("since", "Since", day, str(date.today() - timedelta(days=30)))
+            case 3:
+                await ask("until", "Until", day, str(date.today()))
+            case 4:
+                self._set(now._replace(starred=not now.starred))
+            case 5:
+                self._set(Filters())
