@@ -7,9 +7,12 @@ import shutil
 import pytest
 from hypothesis import settings
 
+from dsh_tui import language
 from dsh_tui.actions.workbench import Workbench
 from dsh_tui.cli.main import main
+from dsh_tui.store.config import Config
 from dsh_tui.store.places import Places
+from dsh_tui.ui import keys
 from tests.world import World
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
@@ -26,6 +29,13 @@ PIXEL = {
         )
     ).decode(),
 }
+
+
+@pytest.fixture(autouse=True)
+def _usual_words_and_keys():
+    yield
+    language.use("en")
+    keys.choose(Config())
 
 
 @pytest.fixture
@@ -66,6 +76,7 @@ def home(tmp_path, monkeypatch):
     monkeypatch.setenv("PATH", os.defpath)
     monkeypatch.delenv("DSH_TURNS_DSH", raising=False)
     monkeypatch.setenv("DSH_HOME", str(tmp_path / "home"))
+    monkeypatch.delenv("LANGUAGE", raising=False)
     monkeypatch.setenv("LC_ALL", "C.UTF-8")
     monkeypatch.setenv("XDG_CONFIG_HOME", str(tmp_path / "config"))
     monkeypatch.setenv("XDG_STATE_HOME", str(tmp_path / "state"))

@@ -154,7 +154,7 @@ async def test_the_users_own_editor_gets_the_text(bench, forked, monkeypatch):
 
 
 async def test_help_and_the_palette_come_from_the_keys(bench, forked):
-    async with visit(bench, "a", (100, 130)) as user:
+    async with visit(bench, "a", (100, 180)) as user:
         await user.press("?")
         await user.see(*(key.tooltip for section in keys.SECTIONS.values() for key in section))
         await user.press("escape", "ctrl+p", *"rewrite")

@@ -2,6 +2,7 @@
 
 import asyncio
 import contextlib
+import itertools
 import re
 import time
 
@@ -25,6 +26,19 @@ class Visit:
         rows = (row.split("││")[0] for row in self.text.splitlines())
         return next((row for row in rows if row.startswith("│>")), "")
 
+    @property
+    def highlighted(self):
+        """The runs of text in reverse video."""
+        rows = self.app.screen._compositor.render_strips()
+        runs = (itertools.groupby(row, lambda s: bool(s.style and s.style.reverse)) for row in rows)
+        return ["".join(s.text for s in run).strip() for row in runs for on, run in row if on]
+
+    async def settle(self):
+        """Wait until the screen has stopped changing."""
+        before = None
+        while before != (before := self.text):  # noqa: ASYNC110
+            await asyncio.sleep(0.15)
+
     async def press(self, *keys):
         await self.pilot.press(*keys)
 
@@ -34,7 +48,7 @@ class Visit:
         await self.press(key)
 
     async def until(self, condition):
-        deadline = time.monotonic() + 60
+        deadline = time.monotonic() + 12
         while not condition():
             assert time.monotonic() < deadline, f"waited in vain at:\n{self.text}"
             await asyncio.sleep(0.02)

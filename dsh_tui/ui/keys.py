@@ -2,15 +2,17 @@
 
 from __future__ import annotations
 
+import string
 from collections.abc import Iterable
 
 from textual.binding import Binding, BindingType
-from textual.keys import Keys, _character_to_key, key_to_character
+from textual.keys import Keys, _character_to_key
 
 from dsh_tui.store.config import Config
 
 _SHORT = {"escape": "esc", "pageup": "pgup", "pagedown": "pgdn"}
 _ARROWS = {"up": "↑", "down": "↓", "left": "←", "right": "→"}
+_SIGNS = {_character_to_key(sign): sign for sign in string.punctuation}
 _chosen: dict[str, str] = {}
 
 
@@ -207,7 +209,7 @@ def declared(bindings: Iterable[BindingType]) -> list[Binding]:
 _ALL = declared(each for section in SECTIONS.values() for each in section)
 _PLACES = {(each.action, each.tooltip): place for place, each in enumerate(_ALL)}
 _FIRST = ("answer", "stop", "rescue", "revive", "subagent", "unfold")
-_LAST = ("search", "hidden", "pane", "back")
+_LAST = ("back", "context", "search", "hidden", "pane")
 
 
 def keys_of(binding: Binding) -> list[str]:
@@ -215,10 +217,7 @@ def keys_of(binding: Binding) -> list[str]:
 
 
 def display(name: str) -> str:
-    character = key_to_character(name) if name not in ("space", "tab", "enter") else None
-    if character and character.isprintable():
-        return character
-    return (_SHORT | _ARROWS).get(name, name).replace("ctrl+", "^")
+    return (_SHORT | _ARROWS | _SIGNS).get(name, name).replace("ctrl+", "^")
 
 
 def of(name: str) -> str:

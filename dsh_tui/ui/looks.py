@@ -41,7 +41,11 @@ THEMES = (
         panel="#dadada",
     ),
     replace(
-        BUILTIN_THEMES["ansi-dark"], name="terminal", secondary="ansi_magenta", accent="ansi_cyan"
+        BUILTIN_THEMES["ansi-dark"],
+        name="terminal",
+        primary="ansi_bright_blue",
+        secondary="ansi_magenta",
+        accent="ansi_cyan",
     ),
 )
 

@@ -138,7 +138,7 @@ class PieceView(Inked, can_focus=True):
         lines = self._drawn.get((piece, width, self.needle))
         if lines is None:
             drawn = self._draw(piece, max(4, width - len(piece.margin[0])))
-            if needle := _squeezed(self.needle):
+            if piece.kind != "line" and (needle := _squeezed(self.needle)):
                 _highlight(drawn, needle)
             lines = [Text.assemble(piece.margin, each) for each in drawn]
             if piece.spaced:

@@ -1,0 +1,40 @@
+"""English or Chinese. A message is looked up by its English text in `zh.json`.
+
+It is a whole sentence with named places, since the two languages order them differently.
+"""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Mapping
+from pathlib import Path
+
+_catalogue: dict[str, str] = {}
+
+
+def of_locale(environ: Mapping[str, str]) -> str:
+    """Return the language that gettext would choose."""
+    names = ("LANGUAGE", "LC_ALL", "LC_MESSAGES", "LANG")
+    locale = next(filter(None, map(environ.get, names)), "")
+    return "zh" if locale.lower().startswith("zh") else "en"
+
+
+def use(language: str) -> None:
+    _catalogue.clear()
+    if language == "zh":
+        _catalogue.update(json.loads(Path(__file__).with_name("zh.json").read_bytes()))
+
+
+def current() -> str:
+    return "zh" if _catalogue else "en"
+
+
+def tr(message: str, /, **values: object) -> str:
+    """Translate a message, and fill its places. Values are never read as a format."""
+    message = _catalogue.get(message, message)
+    return message.format(**values) if values else message
+
+
+def later(message: str) -> str:
+    """Mark a message that is translated where it is used."""
+    return message
