@@ -7,6 +7,8 @@ from typing import TypeVar
 
 import msgspec
 
+from dsh_tui.language import tr
+
 T = TypeVar("T")
 
 
@@ -20,7 +22,7 @@ def decode(data: bytes | str, kind: type[T]) -> T:
         except (msgspec.DecodeError, UnicodeEncodeError):
             return msgspec.convert(json.loads(data), kind)
     except RecursionError:
-        raise ValueError("JSON is nested too deeply") from None
+        raise ValueError(tr("JSON is nested too deeply")) from None
 
 
 def encode(value: object, indent: int | None = None) -> bytes:
@@ -28,5 +30,5 @@ def encode(value: object, indent: int | None = None) -> bytes:
     try:
         text = json.dumps(msgspec.to_builtins(value), ensure_ascii=False, indent=indent)
     except RecursionError:
-        raise ValueError("JSON is nested too deeply") from None
+        raise ValueError(tr("JSON is nested too deeply")) from None
     return text.encode("utf-8", "backslashreplace")

@@ -5,9 +5,18 @@ from __future__ import annotations
 import re
 from unicodedata import east_asian_width
 
+from dsh_tui.language import later, tr
+
 # C0 and C1 controls but tab and newline, line separators, bidi controls and lone surrogates.
 _UNSAFE = re.compile(
     "[\x00-\x08\x0b-\x1f\x7f-\x9f\u061c\u200e\u200f\u2028-\u202e\u2066-\u2069\ud800-\udfff]"
+)
+_UNITS = (
+    (525_600, later("{n}y")),
+    (43_800, later("{n}mo")),
+    (1440, later("{n}d")),
+    (60, later("{n}h")),
+    (1, later("{n}m")),
 )
 
 
@@ -50,7 +59,7 @@ def typed(text: str) -> str:
 
 def count(number: int, noun: str) -> str:
     """Return "1 turn" or "2 turns"."""
-    return f"{number:,} {noun if number == 1 else noun + 's'}"
+    return tr(f"{{n}} {noun}{'' if number == 1 else 's'}", n=f"{number:,}")
 
 
 def padded(text: str, width: int, right: bool = False) -> str:
@@ -74,20 +83,24 @@ def percent(part: int, whole: int) -> str:
 def duration(ms: float) -> str:
     """Return "4.2 s" or "3 min 20 s"."""
     minutes, seconds = divmod(round(ms / 1000), 60)
-    return f"{minutes} min {seconds} s" if minutes else f"{ms / 1000:.1f} s"
+    return (
+        tr("{minutes} min {seconds} s", minutes=minutes, seconds=seconds)
+        if minutes
+        else tr("{n:.1f} s", n=ms / 1000)
+    )
 
 
 def age(ms: float) -> str:
     """Return how long ago something was, in its largest whole unit."""
     minutes = int(ms // 60_000)
-    for size, unit in ((525_600, "y"), (43_800, "mo"), (1440, "d"), (60, "h"), (1, "m")):
+    for size, unit in _UNITS:
         if minutes >= size:
-            return f"{minutes // size}{unit}"
-    return "now"
+            return tr(unit, n=minutes // size)
+    return tr("now")
 
 
 def ago(ms: float) -> str:
-    return "just now" if (word := age(ms)) == "now" else f"{word} ago"
+    return tr("just now") if ms < 60_000 else tr("{age} ago", age=age(ms))
 
 
 def short_id(session_id: str) -> str:

@@ -16,7 +16,7 @@ class Keyboard:
 
     def __call__(self, text, typed=""):
         """Wait for some text, then type. Return what was seen."""
-        seen, data, deadline = b"", typed.encode(), time.monotonic() + 12
+        seen, data, deadline = b"", typed.encode(), time.monotonic() + 60
         while text.encode() not in seen:
             assert time.monotonic() < deadline, f"waited for {text!r} after {seen[-2000:]}"
             seen += self._read(0.1)

@@ -128,7 +128,7 @@ def test_branches_run_at_once_warn_of_their_files_and_stop_alone(cart):
     first = cart.cli("branch", cart.id, "--turn", 2, "--text", "slow a", "--no-wait")["session"]
     assert "on the same files" in cart.cli("branch", cart.id, "--turn", 2, "--dry-run")["notes"][-1]
     done = cart.run("branch", cart.id, "--turn", 2, "--text", "slow b", "--no-wait", "--json")
-    assert b"1 other run is going in this directory" in done.stderr
+    assert b"has 1 other run going" in done.stderr
     second = json.loads(done.stdout)["session"]
     assert {run["id"] for run in runs(cart)} == {first, second}
     cart.cli("stop", first)

@@ -61,7 +61,7 @@ async def test_a_branch_without_sending_waits_and_a_replay_shows_its_progress(ca
         await user.press("ctrl+s")
         await user.at("replay 2/2")
         await user.press("e")
-        await user.see("1 other run is going in this directory")
+        await user.see("has 1 other run going")
         cart.gate.set()
         await user.until(lambda: rung)
     assert cart.requests[-1].prompts == ["one", "write cart.py", "three", "slow four"]

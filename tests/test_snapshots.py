@@ -13,14 +13,14 @@ from tests.visit import Visit
 # The keys that reach a view, and a text that is in it, in any language, once it is whole.
 VIEWS = {
     "list": ("", "100%"),
-    "conversation": ("j enter k", "四舍五入"),
-    "editor": ("j enter k e", "cart.py"),
+    "conversation": ("j enter k k", "十进制"),
+    "editor": ("j enter k k e", "cart.py"),
     "options": ("j enter k e ctrl+o", "^n"),
     "new-session": ("i", "^s"),
     "search": ("s t o t a l", "100%"),
-    "compare": ("j enter c", "Round the total half up"),
+    "compare": ("j enter k k c", "Round the total half up"),
     "ranking": ("j enter T", "Re: Use floats"),
-    "context": ("j enter v", "Re: Thanks"),
+    "context": ("j enter v", "Re: Use floats"),
     "copy": ("j enter g y", "sum(prices)"),
     "branch": ("j enter B", "f2"),
     "help": ("j enter ?", "f2 ="),

@@ -15,6 +15,11 @@ DRAFT_1 = """{"version": 1, "id": "s", "target": "session:s", "text": "草稿", 
   "sent_as": "", "attachments": [{"type": "image", "attachment": {"attachmentId": "sha256:00"}}]}"""
 REWRITES_1_BY = """{"version": 1, "session": "s", "messages": {
   "m1": [{"text": "甲", "time": 1, "by": "dsh-message-edit"}]}}"""
+LABELS_1 = """{"version": 1,
+  "sessions": {"s": {"session": "s", "turn": null, "label": "最好", "star": false}},
+  "turns": {"1-5-first": {"session": "s", "turn": 1, "label": "", "star": true}}}"""
+DRAFT_1_MODEL = """{"version": 1, "id": "s", "target": "new:/p", "text": "x", "time": 5,
+  "sent_as": "", "attachments": [], "model": "p/m", "effort": "max"}"""
 HIDDEN_1 = """{"version": 1, "sessions": ["s", "会话"]}"""
 SETTINGS_1 = """{"version": 1, "rewrites":
   {"enabled": true, "apply": false, "card": false, "limit": 7, "directory": "%s"}}"""
@@ -50,6 +55,22 @@ def test_format_1_of_settings_and_hidden_branches_opens_whole(home, bench):
     assert bench.hidden.all() == {"s", "会话"}
     assert bench.rewrites.current("s") == {"m1": ("甲", False, "dsh-message-edit")}
     assert (bench.settings.rewrites.card, bench.settings.rewrites.limit) == (False, 7)
+
+
+def test_format_1_of_labels_still_finds_its_turns_and_a_draft_its_model(home, bench, call):
+    log = Log("s").turns("one")
+    next(event for event in log.events if event["type"] == "turn/start")["time"] = 5
+    next(event for event in log.events if event["type"] == "user/message")["data"]["id"] = "first"
+    log.write(home)
+    store(bench.drafts.directory, DRAFT_1_MODEL)
+    bench.places.ours.mkdir()
+    (home / "dsh-turns/labels.json").write_text(LABELS_1, encoding="utf-8")
+
+    assert [(each["turn"], each["label"]) for each in call("labels", "s")] == [
+        (1, ""),
+        (None, "最好"),
+    ]
+    assert [(each.model, each.effort) for each in bench.drafts.all()] == [("p/m", "max")]
 
 
 def test_a_later_format_is_named_and_left_as_it_is(home, call):

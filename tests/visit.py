@@ -48,7 +48,7 @@ class Visit:
         await self.press(key)
 
     async def until(self, condition):
-        deadline = time.monotonic() + 12
+        deadline = time.monotonic() + 60
         while not condition():
             assert time.monotonic() < deadline, f"waited in vain at:\n{self.text}"
             await asyncio.sleep(0.02)

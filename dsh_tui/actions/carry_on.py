@@ -17,6 +17,7 @@ from dsh_tui.actions.rerun import cut_of
 from dsh_tui.actions.workbench import Workbench
 from dsh_tui.errors import UserError
 from dsh_tui.host.protocol import Command, Job, Progress
+from dsh_tui.language import tr
 from dsh_tui.model.plan import TITLE_BYTES, fruitless
 from dsh_tui.model.session import Session
 from dsh_tui.store import locks
@@ -87,7 +88,7 @@ async def stop(bench: Workbench, family: Family, session_id: str) -> list[str] |
     if host := bench.hosts.holder(session_id):
         run = host.runs[session_id]
         left = count(run.total - run.sent, "prompt")
-        notes = [f"The replay ended with {left} left."] * (0 < run.sent < run.total)
+        notes = [tr("The replay ended with {left} left.", left=left)] * (0 < run.sent < run.total)
         with contextlib.suppress(UserError):
             # Only what is safe in the drafts is taken out of DSH's queue.
             shelve(bench, session_id, family.session(session_id).queued)
@@ -96,7 +97,9 @@ async def stop(bench: Workbench, family: Family, session_id: str) -> list[str] |
         await host.tell("stop", session=session_id)
         return notes
     if locks.held({session_id: family.paths[session_id]}) and family.session(session_id).is_open:
-        message = "Another DSH is running this session. Stop it there, or run `dsh-tui connect`."
+        message = tr(
+            "Another DSH is running this session. Stop it there, or run `dsh-tui connect`."
+        )
         raise UserError("held", message)
     return None
 
@@ -105,10 +108,16 @@ async def rename(bench: Workbench, family: Family, session: Session, title: str)
     """Have DSH give a session a title, and return the title as DSH keeps it."""
     title = " ".join(typed(title).split())
     if not title:
-        raise UserError("empty-text", "The title is empty.")
+        raise UserError("empty-text", tr("The title is empty."))
     if (size := len(title.encode("utf-8", "replace"))) > TITLE_BYTES:
-        limit = f"{TITLE_BYTES} bytes, or {TITLE_BYTES // 3} Chinese characters"
-        raise UserError("text-too-large", f"A title can have {limit}, and this has {size} bytes.")
+        limit, chinese = TITLE_BYTES, TITLE_BYTES // 3
+        message = tr(
+            "A title can have {limit} bytes, or {chinese} Chinese characters; this has {size}.",
+            limit=limit,
+            chinese=chinese,
+            size=size,
+        )
+        raise UserError("text-too-large", message)
     await checks.require_writable(bench, family, session, running_too=True)
     async with bench.hosts.hold(session.id) as host:
         return (await carry_out(host, Job(session.id, steer=True, title=title))).title

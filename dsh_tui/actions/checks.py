@@ -7,6 +7,7 @@ from pathlib import Path
 from dsh_tui.actions.advice import refusal
 from dsh_tui.actions.workbench import Workbench
 from dsh_tui.errors import UserError
+from dsh_tui.language import tr
 from dsh_tui.log.events import NEWEST_FORMAT
 from dsh_tui.model.grammar import refused
 from dsh_tui.model.session import Session
@@ -18,23 +19,31 @@ from dsh_tui.text import count
 def require_runnable(bench: Workbench, family: Family, session: Session) -> None:
     """Refuse a session that DSH can neither continue nor fork."""
     if not family.in_home:
-        message = "This log is outside DSH's store. To run it, name its own with --sessions."
+        message = tr("This log is outside DSH's store. To run it, name its own with --sessions.")
         raise UserError("not-in-home", message)
     for fault in session.faults:
         if fault.code == "newer-format" or not refused(fault):
-            raise UserError(fault.code, f"dsh-tui cannot read all of this log. {fault.message}")
+            raise UserError(
+                fault.code,
+                tr("dsh-tui cannot read all of this log. {message}", message=fault.message),
+            )
         # The user's own DSH may be newer than we are, and know the event.
         if fault.code != "unknown-event" or bench.hosts.runtime().bundled:
-            message = f"DSH will not open this log. {fault.message} Rescue its sound turns first."
+            message = tr(
+                "DSH will not open this log. {message} Rescue its sound turns first.",
+                message=fault.message,
+            )
             raise UserError("damaged", message)
     require_directory(session.header.cwd)
 
 
 def require_directory(cwd: str | None) -> None:
     if cwd is None:
-        raise UserError("no-directory", "This session has no project directory to run in.")
+        raise UserError("no-directory", tr("This session has no project directory to run in."))
     if not Path(cwd).is_dir():
-        message = f"The project directory {cwd} is gone. Restore it or make it, then try again."
+        message = tr(
+            "The project directory {cwd} is gone. Restore it or make it, then try again.", cwd=cwd
+        )
         raise UserError("no-directory", message)
 
 
@@ -44,12 +53,15 @@ async def require_writable(
     """Refuse a session that cannot be continued in place just now."""
     require_runnable(bench, family, session)
     if session.header.subagent:
-        raise UserError("subagent", "Only its parent can continue a subagent. Branch instead.")
+        raise UserError("subagent", tr("Only its parent can continue a subagent. Branch instead."))
     if session.header.version < NEWEST_FORMAT and bench.hosts.runtime().bundled:
         raise UserError(
             "old-format",
-            f"This log has format {session.header.version}, which the DSH from PyPI cannot "
-            "continue. Branch instead, or put your own `dsh` on PATH.",
+            tr(
+                "This log has format {version}, which the DSH from PyPI cannot continue. "
+                "Branch instead, or put your own `dsh` on PATH.",
+                version=session.header.version,
+            ),
         )
     # The bridge would go on without the rewrites if it could not read them.
     bench.rewrites.history(session.id)
@@ -60,13 +72,13 @@ async def require_writable(
     if locks.held(paths) and not await bench.hosts.opener(session.id) and locks.held(paths):
         raise refusal("busy" if session.is_open and not running_too else "held")
     if bench.hosts.connected and session.id in bench.catalog.flags().archived:
-        message = "Your DSH runs no archived session. Bring it back there, or branch instead."
+        message = tr("Your DSH runs no archived session. Bring it back there, or branch instead.")
         raise UserError("archived", message)
 
 
 def sharing(bench: Workbench, cwd: str | None, but: str = "") -> list[str]:
     """Warn of other runs in a directory."""
     others = sum(run.cwd == cwd for key, run in bench.hosts.running.items() if key != but)
-    verb = "is" if others == 1 else "are"
-    warning = f"{count(others, 'other run')} {verb} going in this directory, on the same files."
+    runs = count(others, "other run")
+    warning = tr("This directory has {runs} going, on the same files.", runs=runs)
     return [warning] if others else []

@@ -18,6 +18,7 @@ from dsh_tui.actions.workbench import Workbench
 from dsh_tui.errors import UserError
 from dsh_tui.host.client import Host
 from dsh_tui.host.protocol import Catalogue, Model
+from dsh_tui.language import tr
 from dsh_tui.log.events import Block, Route
 from dsh_tui.store.drafts import Draft
 from dsh_tui.store.files import absolute
@@ -57,7 +58,14 @@ def find_model(found: Catalogue, name: str | None, before: Route | None) -> tupl
     named = [(p, m) for p, m in models if wanted in (m.id.lower(), f"{p}/{m.id}".lower())]
     if not named:
         names = ", ".join(dict.fromkeys(model.id for _, model in models))
-        raise UserError("not-found", f"DSH has no model {name or before.model!r}. It has {names}.")
+        raise UserError(
+            "not-found",
+            tr(
+                "DSH has no model {value!r}. It has {names}.",
+                value=name or before.model,
+                names=names,
+            ),
+        )
     return next((each for each in named if each[0] == before.provider), named[0])
 
 
@@ -71,8 +79,15 @@ async def chosen_route(host: Host, options: Options, before: Route | None) -> Ro
         same = before and before.provider == provider and before.reasoning_effort
         return Route(provider, model.id, efforts.get((same or "").lower()))
     if (effort := efforts.get(options.effort.strip().lower())) is None:
-        has = f"It has {', '.join(efforts.values())}." if efforts else "It has none to choose."
-        raise UserError("not-found", f"{model.id} has no effort {options.effort!r}. {has}")
+        has = (
+            tr("It has {names}.", names=", ".join(efforts.values()))
+            if efforts
+            else tr("It has none to choose.")
+        )
+        raise UserError(
+            "not-found",
+            tr("{id} has no effort {effort!r}. {has}", id=model.id, effort=options.effort, has=has),
+        )
     return Route(provider, model.id, effort)
 
 
@@ -80,7 +95,11 @@ def without(attachments: Sequence[Block], numbers: Sequence[int]) -> tuple[Block
     """Drop attachments by their place, counted from 1."""
     for number in numbers:
         if not 1 <= number <= len(attachments):
-            message = f"The prompt has no attachment {number}; it has {len(attachments)}."
+            message = tr(
+                "The prompt has no attachment {number}; it has {n}.",
+                number=number,
+                n=len(attachments),
+            )
             raise UserError("not-found", message)
     return tuple(block for n, block in enumerate(attachments, 1) if n not in numbers)
 
@@ -94,14 +113,20 @@ def _upload(name: str) -> dict[str, str]:
     kind = mimetypes.guess_type(path)[0] or f"image/{path.suffix[1:].lower()}"
     try:
         if not path.is_file():
-            raise UserError("not-found", f"There is no file {path}.")
+            raise UserError("not-found", tr("There is no file {path}.", path=path))
         if kind not in _IMAGES:
-            raise UserError("bad-image", f"{path.name} is not a PNG, JPEG, WebP or GIF image.")
+            raise UserError(
+                "bad-image", tr("{name} is not a PNG, JPEG, WebP or GIF image.", name=path.name)
+            )
         if path.stat().st_size > MAX_IMAGE:
-            raise UserError("bad-image", f"{path.name} is over {MAX_IMAGE >> 20} MB.")
+            raise UserError(
+                "bad-image", tr("{name} is over {n} MB.", name=path.name, n=MAX_IMAGE >> 20)
+            )
         data = base64.b64encode(path.read_bytes()).decode()
     except OSError as error:
-        raise UserError("bad-image", f"Cannot read {path}: {error.strerror}.") from error
+        raise UserError(
+            "bad-image", tr("Cannot read {path}: {why}.", path=path, why=error.strerror)
+        ) from error
     return {"type": "image", "mediaType": kind, "name": path.name, "data": data}
 
 
@@ -112,6 +137,8 @@ async def attach(bench: Workbench, name: str) -> Block:
         try:
             blocks: list[Any] = await host.call("attach", content=[upload])
         except UserError as error:
-            message = f"DSH does not take {upload['name']}: {error.message}"
+            message = tr(
+                "DSH does not take {value}: {message}", value=upload["name"], message=error.message
+            )
             raise UserError("bad-image", message) from error
     return msgspec.convert(blocks[0], Block)

@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from dsh_tui.actions.workbench import Workbench
 from dsh_tui.errors import UserError
+from dsh_tui.language import tr
 from dsh_tui.model.branches import Branch, alternatives, branch_to, split
 from dsh_tui.model.compare import Figures, Pair, Side, figures, file_name, reworded, turn_pairs
 from dsh_tui.model.session import Turn
@@ -63,7 +64,15 @@ class Comparison(NamedTuple):
     @property
     def folded(self) -> str:
         shared, differing = count(len(self.shared), "shared turn"), len(self.reworded[0].turns)
-        return f"{shared}, {differing:,} with different rewrites" if differing else shared
+        return (
+            tr(
+                "{shared}, {differing:,} with different rewrites",
+                shared=shared,
+                differing=differing,
+            )
+            if differing
+            else shared
+        )
 
     def pairs(self) -> Iterator[Pair]:
         yield from turn_pairs(*self.reworded)
@@ -79,10 +88,20 @@ class Comparison(NamedTuple):
         found = found or [file for file in changed if file.endswith(f"/{names[0]}")]
         if len(found) > 1:
             some = ", ".join(map(one_line, found[:3]))
-            raise UserError("ambiguous", f"{name!r} fits {len(found)} files, such as {some}.")
+            raise UserError(
+                "ambiguous",
+                tr("{name!r} fits {n} files, such as {some}.", name=name, n=len(found), some=some),
+            )
         if not found:
-            others = f" They changed {one_line(', '.join(changed))}." if changed else ""
-            raise UserError("not-found", f"Neither side's own turns changed {name!r}.{others}")
+            others = (
+                " " + tr("They changed {names}.", names=one_line(", ".join(changed)))
+                if changed
+                else ""
+            )
+            raise UserError(
+                "not-found",
+                tr("Neither side's own turns changed {name!r}.{others}", name=name, others=others),
+            )
         return found[0]
 
 
@@ -100,5 +119,5 @@ def attempts(
     """Return the alternatives at the nearest fork above a node, oldest first, summed up."""
     branches = alternatives(tree, node, current)
     if not branches:
-        raise UserError("not-found", "No turn on the way there has an alternative.")
+        raise UserError("not-found", tr("No turn on the way there has an alternative."))
     return [(branch, figures(read_side(bench, family, branch))) for branch in branches]

@@ -10,6 +10,7 @@ from dsh_tui.actions.workbench import Workbench
 from dsh_tui.errors import UserError
 from dsh_tui.host import connection
 from dsh_tui.host.client import Host
+from dsh_tui.language import tr
 
 _LOAD_SECONDS = 6
 """A running DSH takes about two seconds to notice its patch file."""
@@ -28,17 +29,21 @@ async def _theirs(bench: Workbench) -> list[Host]:
 async def connect(bench: Workbench, agent_tool: bool) -> Outcome:
     places = bench.places
     if not places.home.is_dir():
-        raise UserError("not-found", f"There is no DSH home at {places.home}. Pass --home.")
+        raise UserError(
+            "not-found", tr("There is no DSH home at {home}. Pass --home.", home=places.home)
+        )
     before, old = connection.status(places), await _theirs(bench)
     await asyncio.to_thread(connection.install, places, agent_tool)
     leaving = old if connection.status(places) != before else []
     deadline = time.monotonic() + _LOAD_SECONDS
     while not (hosts := [host for host in await _theirs(bench) if host not in leaving]):
         if time.monotonic() > deadline:
-            return Outcome([], "Connected. No running DSH took the bridge; it will when it starts.")
+            return Outcome(
+                [], tr("Connected. No running DSH took the bridge; it will when it starts.")
+            )
         await asyncio.sleep(0.1)
-    done = "Connected. Actions now go through your DSH, and rewrites apply on its web page too."
-    tool = ["DSH also has /message-edit and the tool edit_sent_message."] * agent_tool
+    done = tr("Connected. Actions now go through your DSH, and rewrites apply on its web page too.")
+    tool = [tr("DSH also has /message-edit and the tool edit_sent_message.")] * agent_tool
     return Outcome(
         [host.about.pid for host in hosts], " ".join([done, *tool, *bench.hosts.warnings()])
     )
@@ -52,6 +57,6 @@ async def disconnect(bench: Workbench) -> Outcome:
         gone = [asyncio.ensure_future(host.closed()) for host in hosts]
         await asyncio.wait(gone, timeout=_LOAD_SECONDS)
     if pids := [host.about.pid for host in hosts if host.alive]:
-        return Outcome(pids, "Disconnected, but the DSH that is running has kept the bridge.")
-    done = "Disconnected. DSH's web page sends the original replies again."
-    return Outcome([], done if was.connected or hosts else "The bridge was not in your DSH.")
+        return Outcome(pids, tr("Disconnected, but the DSH that is running has kept the bridge."))
+    done = tr("Disconnected. DSH's web page sends the original replies again.")
+    return Outcome([], done if was.connected or hosts else tr("The bridge was not in your DSH."))

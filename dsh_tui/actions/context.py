@@ -6,6 +6,7 @@ from itertools import chain
 
 from dsh_tui.actions.workbench import Workbench
 from dsh_tui.errors import UserError
+from dsh_tui.language import tr
 from dsh_tui.log.events import Event
 from dsh_tui.model.context import Context, context_of
 from dsh_tui.model.session import Session, Turn
@@ -28,8 +29,16 @@ def sent_context(
     starts = [pair for pair in events if pair[1].type == "step/start"]
     found = [pair for pair in starts if step in (None, pair[1].data.step)]
     if not found or turn.hidden:
-        wanted = f"Turn {turn.number} has no step {step}; it has {len(starts)}."
-        raise UserError("not-found", wanted if step else f"Turn {turn.number} made no request.")
+        wanted = tr(
+            "Turn {number} has no step {step}; it has {n}.",
+            number=turn.number,
+            step=step,
+            n=len(starts),
+        )
+        raise UserError(
+            "not-found",
+            wanted if step else tr("Turn {number} made no request.", number=turn.number),
+        )
     start, began = found[-1]
     ends = (p for p, e in events if p > start and e.type in ("assistant/message", "step/end"))
     earlier = read_items(path, [each for each in session.spans if each.index < turn.index])

@@ -17,6 +17,7 @@ from dsh_tui.actions.workbench import Workbench
 from dsh_tui.errors import UserError
 from dsh_tui.host import connection
 from dsh_tui.host.launch import live_sockets
+from dsh_tui.language import later, tr
 from dsh_tui.log.events import NEWEST_FORMAT
 from dsh_tui.log.parsing import split_lines
 from dsh_tui.model.grammar import refused
@@ -27,8 +28,8 @@ from dsh_tui.store.logs import first_batch
 Effect = Literal["store", "log", "none"]
 
 EFFECTS = {
-    "store": "This costs DSH its whole session list.",
-    "log": "DSH will refuse this log.",
+    "store": later("This costs DSH its whole session list."),
+    "log": later("DSH will refuse this log."),
     "none": "",
 }
 _HEADER_KEYS = frozenset(
@@ -100,7 +101,10 @@ def _of_log(bench: Workbench, entry: Entry, dsh_version: str) -> Iterator[Proble
         older = "" if entry.summary.turns else layout.older_hint(entry.path)
         yield Problem(session, fault.code, f"{fault.message} {older}".rstrip(), effect, entry.path)
     if entry.summary.later and dsh_version.startswith(("0.1.", "0.2.0", "0.2.1")):
-        message = f"The log was written by a later DSH than {dsh_version}, the one in use."
+        message = tr(
+            "The log was written by a later DSH than {dsh_version}, the one in use.",
+            dsh_version=dsh_version,
+        )
         yield Problem(session, "later-dsh", message, "log", entry.path)
     if flaw := _header_flaw(entry):
         yield Problem(session, "bad-header", flaw, "log", entry.path)
@@ -129,7 +133,9 @@ def _of_ours(bench: Workbench) -> Iterator[Problem]:
     if caveat := bench.rewrites.caveat():
         yield Problem(None, "bad-store", caveat, "none", str(places.edits))
     if connection.outdated(places):
-        message = "The bridge in your DSH is missing or out of date. `dsh-tui connect` renews it."
+        message = tr(
+            "The bridge in your DSH is missing or out of date. `dsh-tui connect` renews it."
+        )
         yield Problem(None, "old-bridge", message, "none", patch)
     for warning in asyncio.run(ask_hosts()):
         yield Problem(None, "bridge-fault", warning, "none", patch)
@@ -146,13 +152,18 @@ def _header_flaw(entry: Entry) -> str | None:
     if header.get("type") != "session" or header.get("version") not in range(NEWEST_FORMAT + 1):
         return None
     if more and path.endswith(".zstd"):
-        return "The first frame holds more than the header."
+        return tr("The first frame holds more than the header.")
     if header.get("isSeeded") and not summary.inherited and not summary.faults:
-        return "The header says that the log is a fork, and no event marks what it inherited."
+        return tr("The header says that the log is a fork, and no event marks what it inherited.")
     if unknown := sorted(header.keys() - _HEADER_KEYS):
-        return f"The header has the key {unknown[0]!r}, which DSH 0.2.1 does not know."
+        return tr(
+            "The header has the key {value!r}, which DSH 0.2.1 does not know.", value=unknown[0]
+        )
     if header.get("origin") not in (None, "subagent", "side"):
-        return f"The header has the origin {header['origin']!r}, which DSH 0.2.1 does not know."
+        return tr(
+            "The header has the origin {value!r}, which DSH 0.2.1 does not know.",
+            value=header["origin"],
+        )
     return None
 
 
@@ -161,11 +172,11 @@ def _of_store(bench: Workbench, everything: list[Entry]) -> Iterator[Problem]:
     if bench.places.doubt:
         yield Problem(None, "unknown-root", bench.places.doubt, "none", str(bench.places.home))
     if store := layout.sqlite_store(root):
-        yield Problem(None, "sqlite-store", layout.SQLITE_NOTICE, "none", str(store))
+        yield Problem(None, "sqlite-store", tr(layout.SQLITE_NOTICE), "none", str(store))
     for project in layout.projects(root):
         for file in layout.entries(project):
             if file.name.endswith((".jsonl", ".jsonl.zstd")) and file.is_file():
-                message = "A log lies directly in a project's folder. Move it out of the store."
+                message = tr("A log lies directly in a project's folder. Move it out of the store.")
                 yield Problem(None, "misplaced-file", message, "store", file.path)
     ids = Counter(entry.summary.id for entry in everything)
     compressed = bench.places.compressed
@@ -175,16 +186,19 @@ def _of_store(bench: Workbench, everything: list[Entry]) -> Iterator[Problem]:
         summary, path = entry.summary, Path(entry.path)
         for file in layout.entries(path.parent):
             if layout.LOG_NAME.fullmatch(file.name) and file.name.endswith(".zstd") != compressed:
-                how = "plain, among compressed logs" if compressed else "compressed, among plain"
-                message = f"This log is {how}. Move it out of the store."
+                plain = tr("This log is plain, among compressed logs. Move it out of the store.")
+                packed = tr("This log is compressed, among plain logs. Move it out of the store.")
+                message = plain if compressed else packed
                 yield Problem(summary.id, "mixed-compression", message, "store", file.path)
         if ids[summary.id] > 1:
-            message = "Another log has the same id. Move one of them out of the store."
+            message = tr("Another log has the same id. Move one of them out of the store.")
             yield Problem(summary.id, "duplicate-id", message, "store", entry.path)
         elif summary.created:
             version = f".v{summary.format}" if summary.format else ""
             name = f"session{version}.jsonl{'.zstd' if path.suffix == '.zstd' else ''}"
             home = root / layout.project_name(summary.cwd) / layout.escaped(summary.id) / name
             if path != home:
-                message = f"By its header this log belongs at {home}. Move it there, or out."
+                message = tr(
+                    "By its header this log belongs at {home}. Move it there, or out.", home=home
+                )
                 yield Problem(summary.id, "misplaced-file", message, "store", entry.path)

@@ -20,6 +20,7 @@ from dsh_tui.actions.workbench import Workbench
 from dsh_tui.errors import UserError
 from dsh_tui.host.client import Host
 from dsh_tui.host.protocol import Job, Progress
+from dsh_tui.language import tr
 from dsh_tui.log.events import Failure, Message, Reason
 from dsh_tui.model.plan import own_cut
 from dsh_tui.model.session import Session
@@ -61,9 +62,13 @@ class Running:
         if error.code == "detached":
             pass
         elif sent > 1:
-            error.message = f"Replayed prompt {sent - 1} did not finish. {error.message}"
+            error.message = tr(
+                "Replayed prompt {n} did not finish. {message}", n=sent - 1, message=error.message
+            )
         elif cut:
-            error.message = f"History was cut, but the rerun did not finish. {error.message}"
+            error.message = tr(
+                "History was cut, but the rerun did not finish. {message}", message=error.message
+            )
         if sent and (left := job.prompts[sent:]):
             texts = (Message(content=prompt.content).text for prompt in left[:3])
             named = ", ".join(
@@ -71,15 +76,17 @@ class Running:
             )
             error.facts["left"] = len(left)
             if error.code != "detached":
-                error.message += (
-                    f" The replay ended with {count(len(left), 'prompt')} left: {named}."
+                error.message += " " + tr(
+                    "The replay ended with {prompts} left: {named}.",
+                    prompts=count(len(left), "prompt"),
+                    named=named,
                 )
         # Steering and commands leave the drafts before they are in the context.
         wanted = changed or self.draft.target == for_session(job.session)
         if wanted and (not sent or (sent == 1 and error.code not in ("stopped", "detached"))):
             with contextlib.suppress(UserError):
                 self.leave_waiting(job.prompts[0].id if job.prompts and not sent else "")
-                error.message += " Your text is kept as the session's draft."
+                error.message += " " + tr("Your text is kept as the session's draft.")
         return error
 
     def leave_waiting(self, sent_as: str = "") -> None:
@@ -111,13 +118,15 @@ def _error_of(progress: Progress, job: Job) -> UserError | None:
     if failure := progress.error or reason.error:
         error = explain(failure)
     elif progress.command and progress.command.kind != "success":
-        error = UserError("command-failed", f"DSH says: {progress.command.text.rstrip('.')}.")
+        error = UserError(
+            "command-failed", tr("DSH says: {text}.", text=progress.command.text.rstrip("."))
+        )
     elif reason.kind == "aborted":
-        error = UserError("stopped", "The run was stopped.")
+        error = UserError("stopped", tr("The run was stopped."))
     elif reason.kind == "completed" or (reason.kind == "max-tokens" and not left):
         return None
     else:
-        error = UserError("run-failed", f"The turn ended as {reason.kind}. Retry it.")
+        error = UserError("run-failed", tr("The turn ended as {kind}. Retry it.", kind=reason.kind))
     return error
 
 
@@ -157,11 +166,14 @@ async def execute(
         await ending
         name, has = job.command.name, ", ".join(f"/{each}" for each in progress.commands)
         for meant in difflib.get_close_matches(name, progress.commands, n=1, cutoff=0.8):
-            message = f"DSH has no /{name}. Did you mean /{meant}?"
+            message = tr("DSH has no /{name}. Did you mean /{meant}?", name=name, meant=meant)
             raise await running.failed(UserError("command-failed", message))
         plain = replace(job, command=None, create=None, cut=None, model=None)
         notes, running = running.notes, await execute(bench, host, plain, draft, source)
-        running.notes += [*notes, f"Sent as a prompt: DSH has no /{name}, only {has}."]
+        running.notes += [
+            *notes,
+            tr("Sent as a prompt: DSH has no /{name}, only {has}.", name=name, has=has),
+        ]
         return running
     if not progress.sent:
         if error := _error_of(await ending, job):
@@ -187,5 +199,8 @@ def shelve(
         # Should it stay in the queue after all, and run, `sent_as` makes the draft go.
         draft = Draft(for_session(session_id), message.text, tuple(message.attachments))
         bench.drafts.save(replace(draft, id=message.id, sent_as=message.id))
-    moved = f"Moved {count(len(queued), 'prompt')} from DSH's queue to this session's drafts."
+    moved = tr(
+        "Moved {prompts} from DSH's queue to this session's drafts.",
+        prompts=count(len(queued), "prompt"),
+    )
     return [moved] if queued else []

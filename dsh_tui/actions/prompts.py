@@ -12,6 +12,7 @@ from dsh_tui.actions.advice import refusal
 from dsh_tui.actions.workbench import Workbench
 from dsh_tui.errors import UserError
 from dsh_tui.host.protocol import Outgoing
+from dsh_tui.language import tr
 from dsh_tui.log import vocabulary
 from dsh_tui.log.events import Block, Message
 from dsh_tui.model.plan import Target
@@ -40,7 +41,10 @@ def read_prompts(family: Family, session: Session, targets: Sequence[Target]) ->
     messages = _logged(family, session, targets)
     for block in (block for message in messages for block in message.content):
         if block.type not in vocabulary.BLOCKS:
-            message = f"The prompt has a block of type {block.type}, which cannot be sent again."
+            message = tr(
+                "The prompt has a block of type {type}, which cannot be sent again.",
+                type=block.type,
+            )
             raise UserError("unknown-block", message)
     return messages
 
@@ -106,9 +110,13 @@ def outgoing(text: str, attachments: Iterable[Block] = ()) -> Outgoing:
 
 def require_prompt(draft: Draft) -> None:
     if not draft.text.strip() and not draft.attachments:
-        raise UserError("empty-text", "The prompt is empty.")
+        raise UserError("empty-text", tr("The prompt is empty."))
     if len(draft.text) > MAX_PROMPT:
-        message = f"A prompt can have {MAX_PROMPT:,} characters, and this has {len(draft.text):,}."
+        message = tr(
+            "A prompt can have {max_prompt:,} characters, and this has {n:,}.",
+            max_prompt=MAX_PROMPT,
+            n=len(draft.text),
+        )
         raise UserError("text-too-large", message)
 
 

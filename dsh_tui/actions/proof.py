@@ -21,6 +21,7 @@ from dsh_tui.errors import UserError
 from dsh_tui.host.client import Host
 from dsh_tui.host.connection import SOURCE
 from dsh_tui.host.protocol import Job
+from dsh_tui.language import tr
 from dsh_tui.log.events import Message
 from dsh_tui.model.origins import OUR_MARKER
 from dsh_tui.store import files
@@ -57,17 +58,30 @@ async def require_proof(bench: Workbench, host: Host) -> None:
         return
     record, name = _record(bench, host), f"DSH {host.about.version}".strip()
     if (verdict := _verdict(record)) is None:
-        bench.announce(f"Trying a truncation on {name} in a throwaway home first, just this once…")
+        bench.announce(
+            tr(
+                "Trying a truncation on {name} in a throwaway home first, just this once…",
+                name=name,
+            )
+        )
         try:
             verdict = _Verdict(_FORMAT, host.about.version, await _flaw(bench, host))
         except (UserError, OSError) as error:
             # This may say nothing of the version, so the next truncation tries again.
-            message = f"A truncation could not be tried out on {name} ({error}). Branch instead."
+            message = tr(
+                "A truncation could not be tried out on {name} ({error}). Branch instead.",
+                name=name,
+                error=error,
+            )
             raise UserError("unproven", message) from error
         with contextlib.suppress(UserError):
             files.write(record, verdict)
     if verdict.flaw:
-        message = f"A trial truncation failed on {name}: {verdict.flaw} Branch instead."
+        message = tr(
+            "A trial truncation failed on {name}: {flaw} Branch instead.",
+            name=name,
+            flaw=verdict.flaw,
+        )
         raise UserError("unproven", message)
 
 
@@ -104,7 +118,7 @@ async def _flaw(bench: Workbench, host: Host) -> str:
     prompts = [
         message.text for message in messages if message.role == "user" and message.from_person
     ]
-    wrong = f"After a restart the model was sent {prompts}."
+    wrong = tr("After a restart the model was sent {prompts}.", prompts=prompts)
     return flaw or ("" if prompts == ["kept", "new", "later"] else wrong)
 
 

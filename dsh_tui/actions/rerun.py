@@ -19,6 +19,7 @@ from dsh_tui.actions.workbench import Workbench
 from dsh_tui.errors import UserError
 from dsh_tui.host.client import Host
 from dsh_tui.host.protocol import Job, Outgoing
+from dsh_tui.language import tr
 from dsh_tui.log.events import Message
 from dsh_tui.model.origins import OUR_MARKER, OURS, Origin
 from dsh_tui.model.plan import Anchor, Plan, Target, next_title, own_cut, require_in_context
@@ -108,7 +109,10 @@ def _supersede(running: Running, plan: Plan, old: Message) -> Running:
 
 def require_text(plan: Plan, old: Message, expected: str) -> None:
     if typed(expected) != typed(old.text):
-        message = f"The prompt of turn {plan.turn.number} is not the text that was expected."
+        message = tr(
+            "The prompt of turn {number} is not the text that was expected.",
+            number=plan.turn.number,
+        )
         raise UserError("stale", message)
 
 

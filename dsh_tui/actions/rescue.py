@@ -13,6 +13,7 @@ from dsh_tui.actions.execute import carry_out
 from dsh_tui.actions.rerun import child_of
 from dsh_tui.actions.workbench import Workbench
 from dsh_tui.errors import UserError
+from dsh_tui.language import tr
 from dsh_tui.model.origins import OURS, Origin
 from dsh_tui.model.plan import turns_named
 from dsh_tui.model.salvage import LeftOut, salvage, sort_out
@@ -31,30 +32,51 @@ class Rescue:
     cwd: str
 
     def notes(self) -> list[str]:
-        lines = [f"Keeps {turns_named([turn.number for turn in self.kept])}."]
+        lines = [
+            tr("Keeps {turns_named}.", turns_named=turns_named([turn.number for turn in self.kept]))
+        ]
         for why in dict.fromkeys(each.why for each in self.left_out):
             numbers = [each.turn for each in self.left_out if each.why == why]
-            lines.append(f"Leaves out {turns_named(numbers)} ({why}).")
+            lines.append(
+                tr(
+                    "Leaves out {turns_named} ({why}).",
+                    turns_named=turns_named(numbers),
+                    why=tr(why),
+                )
+            )
         faults = self.session.faults
         if any(fault.code in ("bad-frame", "bad-event") for fault in faults):
-            lines.append("If a cut was among the lost lines, the turns that it dropped are back.")
+            lines.append(
+                tr("If a cut was among the lost lines, the turns that it dropped are back.")
+            )
         if not Path(self.cwd).is_dir():
-            lines.append(f"To run it, the project directory {self.cwd} must exist.")
+            lines.append(tr("To run it, the project directory {cwd} must exist.", cwd=self.cwd))
         if faults:
-            more = f" (and {len(faults) - 1} more)" if faults[1:] else ""
-            lines.append(f"The old log stays as it is, with its fault{more}. {faults[0].message}")
+            more = " " + tr("(and {n} more)", n=len(faults) - 1) if faults[1:] else ""
+            lines.append(
+                tr(
+                    "The old log stays as it is, with its fault{more}. {message}",
+                    more=more,
+                    message=faults[0].message,
+                )
+            )
         return lines
 
 
 def plan_rescue(family: Family, session: Session) -> Rescue:
     kept, left_out = sort_out(session)
     if not kept:
-        why = session.faults[0].message if session.faults else "The log has no finished turn."
+        why = session.faults[0].message if session.faults else tr("The log has no finished turn.")
         older = older_hint(family.paths[session.id])
-        raise UserError("nothing-to-rescue", f"There is no turn to rescue. {why} {older}".rstrip())
+        raise UserError(
+            "nothing-to-rescue",
+            tr("There is no turn to rescue. {why} {older}", why=why, older=older).rstrip(),
+        )
     cwd = session.header.cwd or family.project_directory()
     if cwd is None:
-        message = "The log's header is lost, and no log beside it names the project's directory."
+        message = tr(
+            "The log's header is lost, and no log beside it names the project's directory."
+        )
         raise UserError("no-directory", message)
     return Rescue(session, kept, left_out, cwd)
 

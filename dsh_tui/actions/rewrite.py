@@ -8,6 +8,7 @@ from typing import NamedTuple
 from dsh_tui.actions.workbench import Workbench
 from dsh_tui.errors import UserError
 from dsh_tui.host import connection
+from dsh_tui.language import later, tr
 from dsh_tui.model.session import Session, State, Turn
 from dsh_tui.model.transcript import Reply
 from dsh_tui.store.family import Family
@@ -15,15 +16,16 @@ from dsh_tui.store.logs import read_turns
 from dsh_tui.store.rewrites import Revision, Rewrite
 from dsh_tui.text import typed
 
-EFFECTS = {
-    "applied": "In effect.",
-    "not-connected": "In effect here, but not in your own DSH.",
-    "annotation": "Only an annotation: by your settings, the model is sent the original.",
-    "cut": "No effect on this session, since the reply was cut; a branch from here gets it.",
-    "compacted": "No effect on this session, since the reply was compacted; a branch from here "
-    "gets it.",
-    "restored": "The original is back.",
-    "off": "No effect: rewrites are turned off.",
+_EFFECTS = {
+    "applied": later("In effect."),
+    "not-connected": later("In effect here, but not in your own DSH."),
+    "annotation": later("Only an annotation: by your settings, the model is sent the original."),
+    "cut": later("No effect on this session, since the reply was cut; a branch from here gets it."),
+    "compacted": later(
+        "No effect on this session, since the reply was compacted; a branch from here gets it."
+    ),
+    "restored": later("The original is back."),
+    "off": later("No effect: rewrites are turned off."),
 }
 
 
@@ -56,9 +58,13 @@ def overlays(bench: Workbench, session_id: str) -> Overlays:
     return Overlays(rewrites, card, status.connected, bench.rewrites.caveat() or status.caveat)
 
 
+def effect_text(effect: str) -> str:
+    return tr(_EFFECTS[effect])
+
+
 def require_enabled(bench: Workbench) -> None:
     if not bench.settings.rewrites.enabled:
-        message = "Rewrites are off. `dsh-tui settings rewrites.enabled on` turns them on."
+        message = tr("Rewrites are off. `dsh-tui settings rewrites.enabled on` turns them on.")
         raise UserError("disabled", message)
 
 
@@ -69,7 +75,9 @@ def rewrite(bench: Workbench, session_id: str, reply: Reply, text: str) -> str |
     if not restored:
         require_enabled(bench)
     if len(new) > limit and not restored:
-        message = f"A rewrite can have {limit:,} characters, and this has {len(new):,}."
+        message = tr(
+            "A rewrite can have {limit:,} characters, and this has {n:,}.", limit=limit, n=len(new)
+        )
         raise UserError("text-too-large", message)
     saved = None if restored else new
     bench.rewrites.put(session_id, reply.id, saved)
@@ -80,7 +88,10 @@ def restore(bench: Workbench, session_id: str, reply: Reply, number: int) -> str
     """Go back to a revision, counted from 1, or to the original with 0. History only grows."""
     past = bench.rewrites.history(session_id).get(reply.id, [])
     if not 0 <= number <= len(past):
-        raise UserError("not-found", f"The reply has no revision {number}; it has {len(past)}.")
+        raise UserError(
+            "not-found",
+            tr("The reply has no revision {number}; it has {n}.", number=number, n=len(past)),
+        )
     if (text := past[number - 1].text if number else None) is not None:
         require_enabled(bench)
     bench.rewrites.put(session_id, reply.id, text)
@@ -88,7 +99,7 @@ def restore(bench: Workbench, session_id: str, reply: Reply, number: int) -> str
 
 
 def effect_of(current: Rewrite | None, state: State, connected: bool) -> str:
-    """Return the key in `EFFECTS` of what a rewrite does for a reply in this state."""
+    """Return the key in `_EFFECTS` of what a rewrite does for a reply in this state."""
     if current is None:
         return "restored"
     if not current.applied:

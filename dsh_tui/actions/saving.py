@@ -12,6 +12,7 @@ from pathlib import Path
 
 from dsh_tui.actions.workbench import Workbench
 from dsh_tui.errors import UserError
+from dsh_tui.language import tr
 from dsh_tui.model.excerpts import Excerpt
 from dsh_tui.store import files
 
@@ -28,13 +29,16 @@ def content_of(bench: Workbench, excerpt: Excerpt) -> bytes:
         with contextlib.suppress(OSError):
             place = bench.places.home / "attachments/v1" / store / found[1][:2] / found[1]
             return place.read_bytes()
-    raise UserError("not-found", f"DSH no longer has the attachment {excerpt.file_name}.")
+    raise UserError(
+        "not-found",
+        tr("DSH no longer has the attachment {file_name}.", file_name=excerpt.file_name),
+    )
 
 
 def save(name: str, data: bytes) -> Path:
     """Write a file that does not exist yet, and leave none if that fails."""
     if not name.strip():
-        raise UserError("write-failed", "The file's name is blank.")
+        raise UserError("write-failed", tr("The file's name is blank."))
     with files.writing(path := files.absolute(name)):
         file = path.open("xb")
         try:
@@ -56,5 +60,7 @@ def copy(text: str, write: Callable[[str], object]) -> str:
             command = ["tmux", "load-buffer", "-w", "-"]
             subprocess.run(command, input=data, capture_output=True, timeout=2, check=False)
     if len(data) > _SURE_BYTES:
-        return "Sent to the clipboard, but many terminals drop text this long. Saving always works."
-    return "Sent to the clipboard. If your terminal does not take it, save it to a file."
+        return tr(
+            "Sent to the clipboard, but many terminals drop text this long. Saving always works."
+        )
+    return tr("Sent to the clipboard. If your terminal does not take it, save it to a file.")

@@ -11,6 +11,7 @@ from msgspec.structs import replace
 
 from dsh_tui.actions.workbench import Workbench
 from dsh_tui.errors import UserError
+from dsh_tui.language import tr
 from dsh_tui.model.marks import Marks
 from dsh_tui.model.search import Distinct, Hit, Query, Role, find, hit_in
 from dsh_tui.store.files import absolute
@@ -45,13 +46,16 @@ def _moment(text: str, end_of_day: bool) -> float:
             moment = datetime.combine(moment, datetime.max.time())
         return moment.timestamp() * 1000
     except (ValueError, OverflowError, OSError):
-        message = f"{text!r} is not a date such as 2026-03-31, or a time such as 2026-03-31T14:00."
+        message = tr(
+            "{text!r} is not a date such as 2026-03-31, or a time such as 2026-03-31T14:00.",
+            text=text,
+        )
         raise UserError("usage", message) from None
 
 
 def _project(text: str) -> str:
     if not (text := typed(text.strip())):
-        raise UserError("usage", "The project's directory is blank.")
+        raise UserError("usage", tr("The project's directory is blank."))
     relative = text.startswith("~") or text.replace("\\", "/").split("/")[0] in (".", "..")
     return str(absolute(text)) if relative else text
 
@@ -126,7 +130,7 @@ class _Scanner:
                 else:
                     cover = page.cover()
                     if cover.partial:
-                        gaps.append(f"{path}: Not all of the log can be read.")
+                        gaps.append(tr("{path}: Not all of the log can be read.", path=path))
                     try:
                         texts = self._bench.rewrites.texts(cover.id).items()
                         rewritten = {key: text for key, text in texts if find(query.needle, text)}

@@ -6,15 +6,16 @@ import unicodedata
 
 from dsh_tui.actions.workbench import Workbench
 from dsh_tui.errors import UserError
+from dsh_tui.language import later, tr
 from dsh_tui.store.files import absolute
 from dsh_tui.store.settings import MAX_LIMIT, RewriteSettings
 
 MEANINGS = {
-    "rewrites.enabled": "Use rewrites at all; off keeps them stored",
-    "rewrites.apply": "Send them to the model; off makes them annotations",
-    "rewrites.card": "Show a card with the original and the effect",
-    "rewrites.limit": "The most characters in one",
-    "rewrites.directory": "Where they are kept; changing it moves them",
+    "rewrites.enabled": later("Use rewrites at all; off keeps them stored"),
+    "rewrites.apply": later("Send them to the model; off makes them annotations"),
+    "rewrites.card": later("Show a card with the original and the effect"),
+    "rewrites.limit": later("The most characters in one"),
+    "rewrites.directory": later("Where they are kept; changing it moves them"),
 }
 _SWITCHES = dict.fromkeys(("on", "true", "yes", "1"), True)
 _SWITCHES |= dict.fromkeys(("off", "false", "no", "0"), False)
@@ -34,7 +35,10 @@ def spelled(value: Value) -> str:
 
 def known(name: str) -> str:
     if (tidy := name.strip().lower()) not in MEANINGS:
-        raise UserError("not-found", f"No setting is named {name!r}. Try {', '.join(MEANINGS)}.")
+        raise UserError(
+            "not-found",
+            tr("No setting is named {name!r}. Try {names}.", name=name, names=", ".join(MEANINGS)),
+        )
     return tidy
 
 
@@ -47,12 +51,19 @@ def change(bench: Workbench, name: str, text: str) -> None:
         pass
     elif isinstance(value, bool):
         if word not in _SWITCHES:
-            raise UserError("bad-setting", f"{known(name)} is on or off, not {text!r}.")
+            raise UserError(
+                "bad-setting", tr("{name} is on or off, not {text!r}.", name=known(name), text=text)
+            )
         value = _SWITCHES[word]
     elif isinstance(value, int):
         digits = word.replace(",", "").replace("_", "")
         if not (digits.isdecimal() and len(digits) < 10 and 1 <= int(digits) <= MAX_LIMIT):
-            message = f"{known(name)} is a number from 1 to {MAX_LIMIT:,}, not {text!r}."
+            message = tr(
+                "{name} is a number from 1 to {max_limit:,}, not {text!r}.",
+                name=known(name),
+                max_limit=MAX_LIMIT,
+                text=text,
+            )
             raise UserError("bad-setting", message)
         value = int(digits)
     else:

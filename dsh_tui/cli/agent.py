@@ -17,6 +17,7 @@ from dsh_tui.actions.workbench import Workbench
 from dsh_tui.cli.inputs import text_option
 from dsh_tui.cli.output import emit
 from dsh_tui.errors import UserError
+from dsh_tui.language import tr
 from dsh_tui.model.plan import plan_from
 from dsh_tui.text import one_line
 
@@ -48,32 +49,42 @@ async def message_edit(bench: Workbench, _: Namespace) -> None:
         call = codec.decode(text_option("-") or "", _Call)
         request = codec.decode(call.request.strip() or '{"action": "list"}', _Request)
     except ValueError as error:
-        raise UserError("usage", f"The request is not understood: {error}.") from error
+        raise UserError(
+            "usage", tr("The request is not understood: {error}.", error=error)
+        ) from error
     session_id = (request.session_id or call.caller).strip()
     family, session = bench.readable(session_id)
     if session.id != session_id or not family.in_home:
-        raise UserError("not-found", f"No session has the whole id {session_id!r}.")
+        raise UserError(
+            "not-found", tr("No session has the whole id {session_id!r}.", session_id=session_id)
+        )
     if request.action == "list":
         return emit(page(family, session, request.before_seq))
 
     if request.seq is None or request.original_text is None or request.text is None:
-        raise UserError("usage", "An edit needs seq, originalText and text.")
+        raise UserError("usage", tr("An edit needs seq, originalText and text."))
     if session.id == call.caller and not call.by_user:
-        raise UserError("busy", "An agent cannot edit its own session. Name another, idle one.")
+        raise UserError("busy", tr("An agent cannot edit its own session. Name another, idle one."))
     if earlier := rerun.earlier_result(family, session, request.request_id):
         return emit(earlier)
     target = next((each for each in editable(session) if each.said.seq == request.seq), None)
     if target is None:
-        raise UserError("not-in-context", f"No prompt in the context has the seq {request.seq}.")
+        raise UserError(
+            "not-in-context", tr("No prompt in the context has the seq {seq}.", seq=request.seq)
+        )
     plan, old = plan_from(session, target), read_prompt(family, session, target)
     rerun.require_text(plan, old, request.original_text)
     draft = edit_of(old, request.text)
     require_prompt(draft)
     await checks.require_writable(bench, family, session)
     if not call.by_user and call.approved is None:
-        lead = f"Drop {plan.loss} of “{one_line(session.label, 60)}”, and run new text there."
+        lead = tr(
+            "Drop {loss} of “{label}”, and run new text there.",
+            loss=plan.loss,
+            label=one_line(session.label, 60),
+        )
         return emit({"approve": _Approval(" ".join([lead, *plan.leftovers()]), plan.dropped)})
     if call.approved and call.approved.cut != plan.dropped:
-        raise UserError("stale", "The session went on while the user was being asked.")
+        raise UserError("stale", tr("The session went on while the user was being asked."))
     running = await rerun.truncate(bench, family, plan, draft, request_id=request.request_id)
     return emit(rerun.truncation_result(plan, running.marker, await running.finish()))

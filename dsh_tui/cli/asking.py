@@ -7,6 +7,7 @@ import os
 
 from dsh_tui.cli.output import remark
 from dsh_tui.host.protocol import Ask, answer_to
+from dsh_tui.language import tr
 
 
 def terminal() -> int | None:
@@ -43,10 +44,11 @@ async def confirm(descriptor: int, question: str) -> bool:
 async def answer(descriptor: int | None, ask: Ask) -> object:
     """Return the answer to a run's question. With nobody to ask, it is refused."""
     if descriptor is None:
-        remark(f"Refused {ask.tool or 'a question'}: there is no terminal to ask on.")
+        what = ask.tool or tr("a question")
+        remark(tr("Refused {what}: there is no terminal to ask on.", what=what))
         return ask.refusal
     if ask.kind == "approval":
-        question = f"\n{ask.reason}\n{ask.call}\nAllow {ask.tool} once?"
+        question = "\n".join(["", ask.reason, ask.call, tr("Allow {tool} once?", tool=ask.tool)])
         return ask.approval if await confirm(descriptor, question) else ask.refusal
     answers = []
     for each in ask.questions:
@@ -54,6 +56,6 @@ async def answer(descriptor: int | None, ask: Ask) -> object:
         lines = filter(None, [each.question, each.detail, *options, "> "])
         prompt = "\n" + "\n".join(lines)
         while (given := answer_to(each, await read_line(descriptor, prompt))) is None:
-            prompt = "The number of one option: "
+            prompt = tr("The number of one option:") + " "
         answers.append(given)
     return {"answers": answers}

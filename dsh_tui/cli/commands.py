@@ -6,6 +6,8 @@ from argparse import ArgumentParser, ArgumentTypeError
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
+from dsh_tui.language import tr
+
 SESSION = "an id, a unique prefix of one, or the path of a log or its directory"
 
 Option = Callable[[ArgumentParser], object]
@@ -21,7 +23,7 @@ class Command(NamedTuple):
 def _turn(text: str) -> int | str:
     text = text.strip().lower()
     if text != "last" and not text.isdecimal():
-        raise ArgumentTypeError(f"{text!r} is neither a turn's number nor 'last'")
+        raise ArgumentTypeError(tr("{text!r} is neither a turn's number nor 'last'", text=text))
     return text if text == "last" else int(text)
 
 
@@ -30,11 +32,13 @@ def _word(text: str) -> str:
 
 
 def _value(name: str, metavar: str | None, does: str, *aliases: str, **more: Any) -> Option:
-    return lambda parser: parser.add_argument(name, *aliases, metavar=metavar, help=does, **more)
+    return lambda parser: parser.add_argument(
+        name, *aliases, metavar=metavar, help=tr(does), **more
+    )
 
 
 def _flag(name: str, does: str, *aliases: str) -> Option:
-    return lambda parser: parser.add_argument(name, *aliases, action="store_true", help=does)
+    return lambda parser: parser.add_argument(name, *aliases, action="store_true", help=tr(does))
 
 
 def _one_of(*options: Option, required: bool = True) -> Option:
@@ -49,13 +53,13 @@ def _one_of(*options: Option, required: bool = True) -> Option:
 def _target(what: str) -> Option:
     return _one_of(
         _TURN,
-        _value("--message", "ID", f"the id of {what}", type=str.strip),
+        _value("--message", "ID", what, type=str.strip),
     )
 
 
 def _running(text: str) -> tuple[Option, ...]:
     return (
-        _value("--text", "T", f"the prompt; - reads standard input (default: {text})"),
+        _value("--text", "T", text),
         _value("--image", "FILE", "attach an image", action="append", default=[]),
         _value("--drop", "N", "leave out attachment N", type=int, action="append", default=[]),
         _value("--model", "M", "another model for this session; your default stays"),
@@ -71,7 +75,7 @@ def _choice(name: str, does: str, *choices: str, **more: Any) -> Option:
 def _second_session(parser: ArgumentParser) -> None:
     # With nargs="?", argparse would refuse an option between the two.
     does = "the same; two turns are compared alone"
-    parser.add_argument("right", metavar="B", help=does).required = False
+    parser.add_argument("right", metavar="B", help=tr(does)).required = False
 
 
 FIGURES = ("turns", "tools", "failures", "time", "tokens", "files")
@@ -81,14 +85,14 @@ _SESSION = _value("session", "SESSION", SESSION)
 _ANY_SESSION = _value("session", "SESSION", SESSION, nargs="?")
 _RERUNNING = (
     _SESSION,
-    _target("a prompt, such as one that steered"),
-    *_running("the old text"),
+    _target("the id of a prompt, such as one that steered"),
+    *_running("the prompt, or - for standard input (default: the old text)"),
     _flag("--replay", "send the later prompts again"),
     _flag("--dry-run", "print the plan, change nothing"),
 )
 
 GROUPS: dict[str, dict[str, Command]] = {
-    "read": {
+    "to read": {
         "list": Command(
             "list the sessions",
             "listing.list_sessions",
@@ -134,7 +138,7 @@ GROUPS: dict[str, dict[str, Command]] = {
             (_SESSION, _value("--turn", "N", "one turn; 0 is before the first", type=int)),
         ),
     },
-    "review": {
+    "to review": {
         "search": Command(
             "find text in every session",
             "search.run",
@@ -203,7 +207,7 @@ GROUPS: dict[str, dict[str, Command]] = {
         ),
         "labels": Command("list the labels and stars", "labelling.list_labels", (_ANY_SESSION,)),
     },
-    "run": {
+    "to run": {
         "branch": Command(
             "run a prompt again, changed or not, in a new session",
             "rerunning.branch",
@@ -229,7 +233,7 @@ GROUPS: dict[str, dict[str, Command]] = {
             "running.send",
             (
                 _SESSION,
-                *_running("the waiting draft"),
+                *_running("the prompt, or - for standard input (default: the waiting draft)"),
                 _flag("--steer", "if a turn is running, add the prompt to it"),
                 _flag("--literal", "send text that begins with / as a prompt"),
             ),
@@ -238,20 +242,20 @@ GROUPS: dict[str, dict[str, Command]] = {
             "start a new session",
             "running.new",
             (
-                *_running("this directory's draft"),
+                *_running("the prompt, or - for standard input (default: the waiting draft)"),
                 _value("--cwd", "DIR", "its project directory (default: this one)", default="."),
             ),
         ),
         "stop": Command("stop a session's run", "running.stop", (_SESSION,)),
         "models": Command("list DSH's models and their reasoning efforts", "hosting.models"),
     },
-    "change": {
+    "to change": {
         "rewrite": Command(
             "change what the model is told that it replied",
             "rewriting.rewrite_reply",
             (
                 _SESSION,
-                _target("a reply, such as an earlier one of its turn"),
+                _target("the id of a reply, such as an earlier one of its turn"),
                 _one_of(
                     _value("--text", "T", "the new reply; - reads standard input; blank restores"),
                     _flag("--restore", "go back to the original"),
@@ -273,7 +277,7 @@ GROUPS: dict[str, dict[str, Command]] = {
             (_SESSION, _flag("--dry-run", "say what would be kept")),
         ),
     },
-    "set up": {
+    "to set up": {
         "connect": Command(
             "put the bridge into your own DSH",
             "hosting.connect",

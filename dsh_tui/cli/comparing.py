@@ -15,6 +15,7 @@ from dsh_tui.actions.workbench import Workbench
 from dsh_tui.cli.output import emit, report_damage, say
 from dsh_tui.draw.sheet import Sheet, figure_cells, figure_names, summary, table
 from dsh_tui.errors import UserError
+from dsh_tui.language import tr
 from dsh_tui.model.compare import Pair, edit_pairs, edits, figures
 from dsh_tui.model.records import turn_json
 from dsh_tui.text import count, one_line, short_id, shown
@@ -57,7 +58,7 @@ class _Page:
 
 def diff(bench: Workbench, options: Namespace) -> None:
     if (options.right is None) != bool(options.rank):
-        message = "Name two sessions to compare, or one with --rank. See `dsh-tui diff --help`."
+        message = tr("Name two sessions to compare, or one with --rank. See `dsh-tui diff --help`.")
         raise UserError("usage", message)
     a = find_branch(bench, options.left)
     if options.rank:
@@ -85,7 +86,7 @@ def diff(bench: Workbench, options: Namespace) -> None:
             sums = summary((a.name, figures(left)), (b.name, figures(right)), page.width)
             page.print([Text(), *sums])
         else:
-            page.note("Neither side has a turn of its own.")
+            page.note(tr("Neither side has a turn of its own."))
     return report_damage([left.session, right.session])
 
 
@@ -97,9 +98,16 @@ def _edits(found: Comparison, options: Namespace, *sides: Chosen) -> None:
         return
     page = _Page()
     page.names(*sides)
-    page.note(f"{one_line(file)}: {count(len(ours), 'edit')} against {len(theirs):,}")
+    page.note(
+        tr(
+            "{file}: {edits} against {n:,}",
+            file=one_line(file),
+            edits=count(len(ours), "edit"),
+            n=len(theirs),
+        )
+    )
     page.pairs(edit_pairs(ours, theirs))
-    page.note("What commands and scripts did to the file is not shown.")
+    page.note(tr("What commands and scripts did to the file is not shown."))
 
 
 def _rank(bench: Workbench, chosen: Chosen, options: Namespace) -> None:
@@ -114,10 +122,11 @@ def _rank(bench: Workbench, chosen: Chosen, options: Namespace) -> None:
             [
                 f"{short_id(each.id)}@{turns[0].number}",
                 *figure_cells(sums),
-                ("(cut) " if turns[0].state == "cut" else "") + one_line(turns[0].preview, 60),
+                (tr("(cut)") + " " if turns[0].state == "cut" else "")
+                + one_line(turns[0].preview, 60),
             ]
             for (each, turns), sums in ranked
         ]
         page = _Page()
-        page.print(table([["Starts at", *figure_names(), "Prompt"], *rows], page.width))
+        page.print(table([[tr("Starts at"), *figure_names(), tr("Prompt")], *rows], page.width))
     report_damage(branch.session for branch, _ in ranked)

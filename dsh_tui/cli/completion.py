@@ -9,6 +9,7 @@ from dsh_tui.actions.workbench import Workbench
 from dsh_tui.cli.commands import GROUPS
 from dsh_tui.cli.output import emit, say
 from dsh_tui.cli.parser import parser_for
+from dsh_tui.language import tr
 from dsh_tui.store.places import Places
 from dsh_tui.text import one_line
 
@@ -64,7 +65,9 @@ def _candidates(bench: Workbench, before: list[str], word: str) -> Iterator[tupl
         return
     yield from ((choice, "") for choice in action.choices or ())
     if rest == before and action.dest == "session":
-        yield from ((name, each.does) for group in GROUPS.values() for name, each in group.items())
+        yield from (
+            (name, tr(each.does)) for group in GROUPS.values() for name, each in group.items()
+        )
         if not word:
             return
     if action.dest in ("session", "left", "right"):

@@ -8,6 +8,7 @@ from argparse import Namespace
 from dsh_tui.actions.doctor import EFFECTS, problems, surroundings
 from dsh_tui.actions.workbench import Workbench
 from dsh_tui.cli.output import emit, say
+from dsh_tui.language import tr
 from dsh_tui.text import count, padded, short_id
 
 
@@ -19,24 +20,42 @@ def doctor(bench: Workbench, options: Namespace) -> int:
         return int(bool(found))
     runtime, bridge = facts["runtime"], facts["bridge"]
     command = shlex.join(runtime["command"] or ())
-    where = "connected to your DSH" if bridge["connected"] else "not connected to your DSH"
+    where = tr("connected to your DSH") if bridge["connected"] else tr("not connected to your DSH")
     rows = (
-        ("Home", facts["home"]),
-        ("Sessions", facts["sessions"]),
-        ("Config", facts["config"]),
-        ("Runtime", f"{runtime.get('version') or runtime['error']}  {command}"),
-        ("Bridge", f"{bridge['version']}, {where}; in {count(len(bridge['sockets']), 'host')} now"),
+        (tr("Home"), facts["home"]),
+        (tr("Sessions"), facts["sessions"]),
+        (tr("Config"), facts["config"]),
+        (tr("Runtime"), f"{runtime.get('version') or runtime['error']}  {command}"),
+        (
+            tr("Bridge"),
+            tr(
+                "{value}, {where}; in {hosts} now",
+                value=bridge["version"],
+                where=where,
+                hosts=count(len(bridge["sockets"]), "host"),
+            ),
+        ),
     )
     say("\n".join(f"{padded(name, 10)}{value}".rstrip() for name, value in rows))
-    say(f"\n{count(len(found), 'problem') if found else 'No problems'}.")
+    say(
+        "\n" + tr("Found {problems}.", problems=count(len(found), "problem"))
+        if found
+        else "\n" + tr("No problems.")
+    )
     path = None
     for problem in found:
         if path != (path := problem.path):
             say(f"\n{path}")
-        say(f"  {problem.code}: {problem.message} {EFFECTS[problem.refuses]}".rstrip())
+        say(f"  {problem.code}: {problem.message} {tr(EFFECTS[problem.refuses])}".rstrip())
     refused = [each.session for each in found if each.session and each.refuses == "log"]
     if refused:
         example = short_id(refused[0]) if len(set(refused)) == 1 else "SESSION"
         example = shlex.quote(options.session or example)
-        say(f"\n`dsh-tui rescue {example}` makes a new session of a refused log's sound turns.")
+        say(
+            "\n"
+            + tr(
+                "`dsh-tui rescue {example}` makes a new session of a refused log's sound turns.",
+                example=example,
+            )
+        )
     return int(bool(found))

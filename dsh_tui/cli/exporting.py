@@ -10,6 +10,7 @@ from dsh_tui.actions.compare import find_branch
 from dsh_tui.actions.workbench import Workbench
 from dsh_tui.cli.output import emit, remark, report_damage, say
 from dsh_tui.errors import UserError
+from dsh_tui.language import tr
 from dsh_tui.model.excerpts import excerpts
 from dsh_tui.model.plan import find_turn
 from dsh_tui.text import count
@@ -20,7 +21,7 @@ def _save(name: str, data: bytes, options: Namespace) -> None:
     if options.json:
         emit({"path": str(path)})
     else:
-        say(f"Wrote {path}.")
+        say(tr("Wrote {path}.", path=path))
 
 
 def export(bench: Workbench, options: Namespace) -> None:
@@ -51,11 +52,18 @@ def extract(bench: Workbench, options: Namespace) -> None:
     if not 1 <= number <= len(found):
         has = count(len(found), "such part")
         raise UserError(
-            "not-found", f"Turn {turn.number} has no {options.part} {number}, but {has}."
+            "not-found",
+            tr(
+                "Turn {number} has no {part} {number2}, but {has}.",
+                number=turn.number,
+                part=tr(options.part),
+                number2=number,
+                has=has,
+            ),
         )
     excerpt = found[number - 1]
     if excerpt.attachment and options.copy:
-        raise UserError("usage", "An attachment can be saved, but not copied.")
+        raise UserError("usage", tr("An attachment can be saved, but not copied."))
     if excerpt.attachment and options.output is None:
         options.output = excerpt.file_name
     if options.output not in (None, "-"):
@@ -64,7 +72,7 @@ def extract(bench: Workbench, options: Namespace) -> None:
         emit({"text": excerpt.text, "count": len(found)})
     elif options.copy:
         if not sys.stderr.isatty():
-            raise UserError("no-terminal", "Copying needs a terminal.")
+            raise UserError("no-terminal", tr("Copying needs a terminal."))
         remark(saving.copy(excerpt.text, sys.stderr.write))
     elif sys.stdout.isatty():
         say(excerpt.text.removesuffix("\n"))

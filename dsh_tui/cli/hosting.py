@@ -10,16 +10,23 @@ from dsh_tui.actions.workbench import Workbench
 from dsh_tui.cli.output import emit, remark, say
 from dsh_tui.host import connection
 from dsh_tui.host.client import Host
+from dsh_tui.language import tr
 from dsh_tui.text import short_id
 
 
 def _line(host: Host, stopping: bool) -> str:
-    runs = (
-        f"{short_id(run.session)} ({', '.join(filter(None, [run.state, run.replay]))})"
+    runs = ", ".join(
+        f"{short_id(run.session)} ({', '.join(filter(None, [tr(run.state), run.replay]))})"
         for run in host.runs.values()
     )
-    whose = "Running: your" if not host.about.private else "Stopped" if stopping else "Running:"
-    return f"{whose} DSH {host.about.pid}, with {', '.join(runs) or 'no runs'}"
+    runs, pid = runs or tr("no runs"), host.about.pid
+    if not host.about.private:
+        return tr("Running: your DSH {pid}, with {runs}", pid=pid, runs=runs)
+    return (
+        tr("Stopped DSH {pid}, with {runs}", pid=pid, runs=runs)
+        if stopping
+        else tr("Running: DSH {pid}, with {runs}", pid=pid, runs=runs)
+    )
 
 
 async def host(bench: Workbench, options: Namespace) -> None:
@@ -46,7 +53,7 @@ async def host(bench: Workbench, options: Namespace) -> None:
     if options.json:
         emit({"hosts": report})
     else:
-        say("\n".join(lines) or "No DSH with the bridge is running for this home.")
+        say("\n".join(lines) or tr("No DSH with the bridge is running for this home."))
 
 
 def _report(bench: Workbench, options: Namespace, done: connecting.Outcome) -> None:

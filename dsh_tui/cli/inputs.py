@@ -5,6 +5,7 @@ from __future__ import annotations
 import sys
 
 from dsh_tui.errors import UserError
+from dsh_tui.language import tr
 
 MAX_INPUT = 16 << 20
 
@@ -19,8 +20,10 @@ def text_option(value: str | None) -> str | None:
             return value.encode().decode()
         data = sys.stdin.buffer.read(MAX_INPUT + 1)
         if len(data) > MAX_INPUT:
-            raise UserError("text-too-large", f"Standard input is over {MAX_INPUT >> 20} MB.")
+            raise UserError(
+                "text-too-large", tr("Standard input is over {n} MB.", n=MAX_INPUT >> 20)
+            )
         return data.decode()
     except UnicodeError as error:
-        message = f"The text is not UTF-8 ({error}). Save it as UTF-8."
+        message = tr("The text is not UTF-8 ({error}). Save it as UTF-8.", error=error)
         raise UserError("bad-text", message) from error

@@ -7,6 +7,7 @@ from argparse import Namespace
 from dsh_tui.actions.workbench import Workbench
 from dsh_tui.cli.inputs import text_option
 from dsh_tui.cli.output import emit, remark, say
+from dsh_tui.language import tr
 from dsh_tui.model.marks import Mark
 from dsh_tui.model.plan import find_turn
 from dsh_tui.text import short_id
@@ -41,4 +42,4 @@ def list_labels(bench: Workbench, options: Namespace) -> None:
     elif found:
         say("\n".join(map(_line, found)))
     else:
-        remark("Nothing has a label or a star.")
+        remark(tr("Nothing has a label or a star."))

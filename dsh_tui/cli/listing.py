@@ -8,6 +8,7 @@ from argparse import Namespace
 from dsh_tui.actions.workbench import Workbench
 from dsh_tui.cli.output import emit, remark, say
 from dsh_tui.draw.glyphs import ASCII
+from dsh_tui.language import tr
 from dsh_tui.model.lanes import gutter, lay_out
 from dsh_tui.model.listing import conversations
 from dsh_tui.model.marks import Marks
@@ -56,7 +57,7 @@ def list_sessions(bench: Workbench, options: Namespace) -> None:
         )
         return
     if not rows:
-        remark(f"No sessions in {bench.places.sessions}.")
+        remark(tr("No sessions in {sessions}.", sessions=bench.places.sessions))
     now = time.time() * 1000
     for summary, conversation in rows:
         words = {
@@ -66,7 +67,7 @@ def list_sessions(bench: Workbench, options: Namespace) -> None:
             "subagent": summary.subagent,
             summary.trouble: summary.trouble,
         }
-        state = "".join(f" [{word}]" for word, applies in words.items() if applies)
+        state = "".join(f" [{tr(word)}]" for word, applies in words.items() if applies)
         say(
             f"{short_id(summary.id):<14}{padded(age(now - summary.updated), 6, right=True)}"
             f"{padded(count(summary.turns, 'turn'), 11, right=True)}  "
@@ -85,7 +86,14 @@ def tree(bench: Workbench, options: Namespace) -> None:
             line = joined.damage(*row.fault) if row.fault else _node_line(row.node, marks)
             say((gutter(row, first=index == 0) + line).translate(glyphs))
         for each in family.subagents:
-            say(f"↳ subagent {short_id(each.id)} of {short_id(each.parent or '')}")
+            say(
+                "↳ "
+                + tr(
+                    "subagent {id} of {value}",
+                    id=short_id(each.id),
+                    value=short_id(each.parent or ""),
+                )
+            )
         return
     ages = {session_id: age for age, session_id in enumerate(joined.sessions)}
     prompts: dict[str, str] = {}
@@ -120,9 +128,13 @@ def tree(bench: Workbench, options: Namespace) -> None:
 
 def _node_line(node: Node, marks: Marks) -> str:
     turn = next(iter(node.copies.values()), None)
-    line = "◌ cannot be read" if node.ends and node.ends.faults else "◌ no turn of its own"
+    line = (
+        "◌ " + tr("cannot be read")
+        if node.ends and node.ends.faults
+        else "◌ " + tr("no turn of its own")
+    )
     if turn:
-        mark, cut = ("○", " (cut)") if node.cut else ("●", "")
+        mark, cut = ("○", " " + tr("(cut)")) if node.cut else ("●", "")
         line = f"{mark} {turn.number} {one_line(turn.preview, 60)}{cut}"
     if node.origin:
         line += f"  [{node.origin.word}]"
@@ -144,7 +156,9 @@ def list_versions(bench: Workbench, options: Namespace) -> None:
 
     def words(place: Place) -> str:
         turn = place.node.copies.get(place.session)
-        return short_id(place.session) + (f" turn {turn.number}" if turn else "")
+        return short_id(place.session) + (
+            " " + tr("turn {number}", number=turn.number) if turn else ""
+        )
 
     rows = []
     for version in versions(joined):
@@ -155,8 +169,8 @@ def list_versions(bench: Workbench, options: Namespace) -> None:
         )
         if not options.json:
             turn = node.copies.get(version.session)
-            how = node.origin.word if node.origin else kind
-            how = f"{how}, from {words(source)}" if source else how
+            how = node.origin.word if node.origin else tr(kind)
+            how = tr("{how}, from {words}", how=how, words=words(source)) if source else how
             text, start = one_line(turn.preview, 40) if turn else "", padded(words(version), 18)
             say(f"{'*' if here else ' '} {start} {padded(how, 32)} {text}".rstrip())
     if options.json:
@@ -169,6 +183,11 @@ def hide(bench: Workbench, options: Namespace) -> None:
     if options.json:
         emit({"session": session_id, "hidden": hidden})
     elif hidden:
-        say(f"Hidden; nothing was deleted. `dsh-tui unhide {short_id(session_id)}` brings it back.")
+        say(
+            tr(
+                "Hidden; nothing was deleted. `dsh-tui unhide {session_id}` brings it back.",
+                session_id=short_id(session_id),
+            )
+        )
     else:
-        say(f"{session_id} is shown again.")
+        say(tr("{session_id} is shown again.", session_id=session_id))

@@ -10,6 +10,7 @@ import os
 import sys
 from collections.abc import Coroutine
 
+from dsh_tui import language
 from dsh_tui.cli.parser import parse
 from dsh_tui.errors import UserError
 from dsh_tui.store.config import Config, config_path, read_config
@@ -35,7 +36,12 @@ def main(arguments: list[str] | None = None) -> int:
 
 def _report(arguments: list[str]) -> int:
     try:
+        # What programs read does not change with the locale.
+        for_people = "--json" not in arguments
+        language.use(language.of_locale(os.environ) if for_people else "en")
         config = read_config(config_path())
+        if for_people and config.language != "auto":
+            language.use(config.language)
         return _run(parse(arguments), config)
     except UserError as error:
         from dsh_tui.cli.output import emit, remark

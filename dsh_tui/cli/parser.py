@@ -8,24 +8,35 @@ from typing import NoReturn
 from dsh_tui import __version__
 from dsh_tui.cli.commands import COMMANDS, GROUPS, SESSION
 from dsh_tui.errors import UserError
+from dsh_tui.language import tr
 
 
 class _Parser(argparse.ArgumentParser):
     def error(self, message: str) -> NoReturn:
-        raise UserError("usage", f"{message[:1].upper()}{message[1:]}. See `{self.prog} --help`.")
+        problem = message[:1].upper() + message[1:]
+        raise UserError(
+            "usage", tr("{problem}. See `{prog} --help`.", problem=problem, prog=self.prog)
+        )
+
+
+# argparse looks its own words up under this name.
+vars(argparse)["_"] = tr
 
 
 def _add_common(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("--home", metavar="DIR", help="DSH's home (default: $DSH_HOME or ~/.dsh)")
     parser.add_argument(
-        "--sessions", metavar="DIR", help="the logs, if not where DSH's config says"
+        "--home", metavar="DIR", help=tr("DSH's home (default: $DSH_HOME or ~/.dsh)")
     )
-    parser.add_argument("--json", action="store_true", help="print one JSON value")
+    parser.add_argument(
+        "--sessions", metavar="DIR", help=tr("the logs, if not where DSH's config says")
+    )
+    parser.add_argument("--json", action="store_true", help=tr("print one JSON value"))
 
 
 def _command_parser(name: str) -> argparse.ArgumentParser:
     does, runs, options = COMMANDS[name]
-    parser = _Parser(prog=f"dsh-tui {name}", description=f"{does[0].upper()}{does[1:]}.")
+    does = tr(does)
+    parser = _Parser(prog=f"dsh-tui {name}", description=does[0].upper() + does[1:])
     for add in options:
         add(parser)
     parser.set_defaults(command=name, runs=runs)
@@ -34,17 +45,24 @@ def _command_parser(name: str) -> argparse.ArgumentParser:
 
 def _screen_parser() -> argparse.ArgumentParser:
     sections = (
-        "\n".join([f"to {title}:", *(f"  {name:<12}{each.does}" for name, each in group.items())])
+        "\n".join(
+            [f"{tr(title)}:", *(f"  {name:<12}{tr(each.does)}" for name, each in group.items())]
+        )
         for title, group in GROUPS.items()
     )
     parser = _Parser(
         prog="dsh-tui",
         usage="dsh-tui [--home DIR] [SESSION]\n       dsh-tui COMMAND [--home DIR] [--json] ...",
-        description="Browse DeepSeek Harness conversations as a tree, and change any turn.",
+        description=tr("Browse DeepSeek Harness conversations as a tree, and change any turn."),
         epilog="\n\n".join(sections),
         formatter_class=argparse.RawDescriptionHelpFormatter,
     )
-    parser.add_argument("session", nargs="?", metavar="SESSION", help=f"what to open: {SESSION}")
+    parser.add_argument(
+        "session",
+        nargs="?",
+        metavar="SESSION",
+        help=tr("what to open: {session}", session=tr(SESSION)),
+    )
     parser.add_argument("--version", action="version", version=f"dsh-tui {__version__}")
     parser.set_defaults(runs="screen.screen")
     return parser

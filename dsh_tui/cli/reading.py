@@ -9,12 +9,13 @@ from dsh_tui.actions.context import next_context, sent_context
 from dsh_tui.actions.workbench import Workbench
 from dsh_tui.cli.output import emit, remark, say
 from dsh_tui.errors import UserError
+from dsh_tui.language import tr
 from dsh_tui.log.events import Fault
-from dsh_tui.model.plain import turn_lines
+from dsh_tui.model.plain import caption, turn_lines
 from dsh_tui.model.plan import find_turn
 from dsh_tui.model.records import turn_json
 from dsh_tui.store.logs import read_raw, read_turns
-from dsh_tui.text import count, one_line, percent, short_number
+from dsh_tui.text import count, one_line, percent
 
 
 def show(bench: Workbench, options: Namespace) -> None:
@@ -28,9 +29,7 @@ def show(bench: Workbench, options: Namespace) -> None:
         return
     say(f"{one_line(session.label)}  ({session.id})")
     for turn, body in turns:
-        state = f" · {turn.state}" if turn.state != "active" else ""
-        tokens = f" · {short_number(turn.tokens)} tokens" if turn.tokens else ""
-        say(f"\n── Turn {turn.number}{state}{tokens}")
+        say(f"\n── {caption(turn)}")
         say("\n".join(turn_lines(body, rewrites, options.detail)))
     for fault in session.faults:
         remark(f"dsh-tui: {fault.message}")
@@ -43,7 +42,7 @@ def context(bench: Workbench, options: Namespace) -> None:
     elif options.step is None:
         found = next_context(bench, family, session)
     else:
-        raise UserError("usage", "--step needs --turn.")
+        raise UserError("usage", tr("--step needs --turn."))
     if options.json:
         keys = ("id", "role", "text", "kind", "size")
         messages = [{key: getattr(each, key) for key in keys} for each in found.messages]
@@ -51,7 +50,7 @@ def context(bench: Workbench, options: Namespace) -> None:
     else:
         total = sum(found.sizes().values())
         for part in found.whole:
-            facts = (part.kind, part.origin, part.size and percent(part.size, total))
+            facts = (tr(part.kind), part.origin, part.size and percent(part.size, total))
             head = " · ".join(fact for fact in facts if fact)
             say("\n".join(filter(None, [f"── {head}", part.text, part.more])).rstrip() + "\n")
         say(found.summary())
@@ -64,7 +63,7 @@ def events(bench: Workbench, options: Namespace) -> None:
     session = family.session(family.named)
     turns = [turn for turn in session.spans if options.turn in (None, turn.number)]
     if not turns:
-        raise UserError("not-found", f"This session has no turn {options.turn}.")
+        raise UserError("not-found", tr("This session has no turn {turn}.", turn=options.turn))
     if session.faults and not session.preamble.length:
         raise UserError(session.faults[0].code, session.faults[0].message)
     records = []
@@ -90,8 +89,13 @@ def prompts(bench: Workbench, options: Namespace) -> None:
         emit(found)
         return
     for prompt in found.prompts:
-        attached = f" · {count(prompt.attachments, 'attachment')}" if prompt.attachments else ""
-        say(f"── Turn {prompt.turn} · seq {prompt.seq} · {prompt.id}{attached}")
-        say(prompt.text + (" … [truncated]" if prompt.truncated else ""))
+        attached = [count(prompt.attachments, "attachment")] if prompt.attachments else []
+        say(
+            "── "
+            + " · ".join(
+                [tr("Turn {turn}", turn=prompt.turn), f"seq={prompt.seq}", prompt.id, *attached]
+            )
+        )
+        say(prompt.text + (" … " + tr("[truncated]") if prompt.truncated else ""))
     if found.next is not None:
-        remark(f"There are more: --before {found.next}")
+        remark(tr("There are more: --before {next}", next=found.next))

@@ -15,6 +15,7 @@ from dsh_tui.cli.inputs import text_option
 from dsh_tui.cli.output import emit, remark, say
 from dsh_tui.cli.running import chosen, outcome, with_attachments
 from dsh_tui.errors import UserError
+from dsh_tui.language import tr
 from dsh_tui.log.events import Message
 from dsh_tui.model.plan import (
     Plan,
@@ -44,16 +45,24 @@ async def _print_plan(
         rest = {"attachments": attached, "files": plan.files, "notes": notes}
         emit({"session": plan.session.id, **turns, **rest})
         return
-    say(f"The model would get {count(len(plan.kept), 'earlier turn')}, and not {plan.loss}.")
+    say(
+        tr(
+            "The model would get {turns}, and not {loss}.",
+            turns=count(len(plan.kept), "earlier turn"),
+            loss=plan.loss,
+        )
+    )
     if attached:
-        say(f"The prompt would go with {count(attached, 'attachment')}.")
+        say(
+            tr("The prompt would go with {attachments}.", attachments=count(attached, "attachment"))
+        )
     for line in notes:
         say(line)
 
 
 async def branch(bench: Workbench, options: Namespace) -> None:
     if options.no_send and options.replay:
-        raise UserError("usage", "--replay has nothing to follow with --no-send.")
+        raise UserError("usage", tr("--replay has nothing to follow with --no-send."))
     family, session = bench.named(options.session)
     plan = _plan(session, options)
     old = read_prompt(family, session, plan.target)
@@ -63,11 +72,11 @@ async def branch(bench: Workbench, options: Namespace) -> None:
     running = await rerun.branch(bench, family, plan, draft, chosen(options))
     child = running.job.session
     if not options.json:
-        remark(f"Branched into {child}: {plan.brief(options.replay)}.")
+        remark(tr("Branched into {child}: {brief}.", child=child, brief=plan.brief(options.replay)))
         for line in plan.leftovers():
             remark(line)
         if options.no_send:
-            remark(f"Its draft waits for `dsh-tui send {short_id(child)}`.")
+            remark(tr("Its draft waits for `dsh-tui send {child}`.", child=short_id(child)))
     reply = await outcome(running, options)
     if options.json:
         emit({"session": child, "source": session.id, "reply": reply})
@@ -77,7 +86,10 @@ async def branch(bench: Workbench, options: Namespace) -> None:
 async def truncate(bench: Workbench, options: Namespace) -> None:
     family, session = bench.named(options.session)
     if earlier := rerun.earlier_result(family, session, options.request_id):
-        done = f"Request {options.request_id} was carried out before. Nothing was changed now."
+        done = tr(
+            "Request {request_id} was carried out before. Nothing was changed now.",
+            request_id=options.request_id,
+        )
         return emit(earlier) if options.json else say(done)
     plan = _plan(session, options)
     require_in_context(plan)
@@ -92,7 +104,7 @@ async def truncate(bench: Workbench, options: Namespace) -> None:
         await _confirm(plan, options.replay)
     running = await rerun.truncate(bench, family, plan, draft, chosen(options), options.request_id)
     if not options.json:
-        remark(f"Truncated {session.id}: {plan.brief(options.replay)}.")
+        remark(tr("Truncated {id}: {brief}.", id=session.id, brief=plan.brief(options.replay)))
         for line in plan.truncation_notes(replay=False) if options.yes else ():
             remark(line)
     reply = await outcome(running, options)
@@ -104,13 +116,16 @@ async def truncate(bench: Workbench, options: Namespace) -> None:
 async def _confirm(plan: Plan, replay: bool) -> None:
     descriptor = asking.terminal()
     if descriptor is None:
-        message = f"This would drop {plan.loss}. Pass --yes to go ahead."
+        message = tr("This would drop {loss}. Pass --yes to go ahead.", loss=plan.loss)
         raise UserError("confirmation-needed", message)
-    lines = [f"This drops {plan.loss} of “{plan.session.label}”.", *plan.truncation_notes(replay)]
+    lines = [
+        tr("This drops {loss} of “{label}”.", loss=plan.loss, label=plan.session.label),
+        *plan.truncation_notes(replay),
+    ]
     with contextlib.suppress(EOFError):
-        if await asking.confirm(descriptor, "\n".join([*lines, "Truncate and rerun?"])):
+        if await asking.confirm(descriptor, "\n".join([*lines, tr("Truncate and rerun?")])):
             return
-    raise UserError("confirmation-needed", "Not confirmed. Nothing was changed.")
+    raise UserError("confirmation-needed", tr("Not confirmed. Nothing was changed."))
 
 
 async def revive(bench: Workbench, options: Namespace) -> None:
@@ -120,7 +135,8 @@ async def revive(bench: Workbench, options: Namespace) -> None:
     if options.json:
         emit({"session": child, "source": session.id, "turns": cut.turns})
     else:
-        say(f"Revived {turns_named(cut.turns) if cut.turns else 'what was cut'} in {child}.")
+        turns = turns_named(cut.turns) if cut.turns else tr("what was cut")
+        say(tr("Revived {turns} in {child}.", turns=turns, child=child))
 
 
 async def rescue(bench: Workbench, options: Namespace) -> None:
@@ -132,4 +148,4 @@ async def rescue(bench: Workbench, options: Namespace) -> None:
         facts = {"kept": kept, "left_out": left_out, "problems": session.faults}
         emit({"session": child, "source": session.id, **facts})
     else:
-        say("\n".join([f"Rescued into {child}."] * bool(child) + plan.notes()))
+        say("\n".join([tr("Rescued into {child}.", child=child)] * bool(child) + plan.notes()))

@@ -6,17 +6,27 @@ import time
 from argparse import Namespace
 
 from dsh_tui.actions import settings as options_of
-from dsh_tui.actions.rewrite import EFFECTS, all_rewritten, effect_of, restore, rewrite, rewritten
+from dsh_tui.actions.rewrite import (
+    all_rewritten,
+    effect_of,
+    effect_text,
+    restore,
+    rewrite,
+    rewritten,
+)
 from dsh_tui.actions.workbench import Workbench
 from dsh_tui.cli.inputs import text_option
 from dsh_tui.cli.output import emit, remark, say
 from dsh_tui.host import connection
+from dsh_tui.language import tr
 from dsh_tui.model.plan import find_target
-from dsh_tui.text import ago, one_line, short_id
+from dsh_tui.text import ago, one_line, padded, short_id
 
 
 def _effect(key: str) -> str:
-    return EFFECTS[key] + (" `dsh-tui connect` connects it." if key == "not-connected" else "")
+    return effect_text(key) + (
+        " " + tr("`dsh-tui connect` connects it.") if key == "not-connected" else ""
+    )
 
 
 def rewrite_reply(bench: Workbench, options: Namespace) -> None:
@@ -31,10 +41,15 @@ def rewrite_reply(bench: Workbench, options: Namespace) -> None:
     if options.json:
         emit({"session": session.id, "message": reply.id, "rewrite": saved})
     elif saved is None:
-        say(f"The reply of turn {turn.number} is the original.")
+        say(tr("The reply of turn {number} is the original.", number=turn.number))
     else:
         current = bench.rewrites.current(session.id).get(reply.id)
-        say(f"Rewrote the reply of turn {turn.number}; the log keeps the original.")
+        say(
+            tr(
+                "Rewrote the reply of turn {number}; the log keeps the original.",
+                number=turn.number,
+            )
+        )
         say(_effect(effect_of(current, said.state, connection.status(bench.places).connected)))
 
 
@@ -60,15 +75,18 @@ def list_rewrites(bench: Workbench, options: Namespace) -> None:
         )
         return
     if not found:
-        remark("No reply has been rewritten.")
+        remark(tr("No reply has been rewritten."))
     for each in found:
         session = each.session
-        say(f"{short_id(session.id)}  {one_line(session.label, 40)} · turn {each.turn.number}")
-        say(f"  {_effect(each.effect)}\n    0 {'original':<10}{one_line(each.reply.text, 60)}")
+        turn = tr("turn {number}", number=each.turn.number)
+        say(f"{short_id(session.id)}  {one_line(session.label, 40)} · {turn}")
+        say(f"  {_effect(each.effect)}")
+        say(f"    0 {padded(tr('original'), 10)}{one_line(each.reply.text, 60)}")
         for number, revision in enumerate(each.history, 1):
             mark, by = "*" if number == len(each.history) else " ", revision.by
-            text = one_line(revision.text or "(restored)", 60) + (f"  [{by}]" if by else "")
-            say(f"  {mark} {number} {ago(time.time() * 1000 - revision.time):<10}{text}")
+            text = one_line(revision.text or tr("(restored)"), 60) + (f"  [{by}]" if by else "")
+            when = padded(ago(time.time() * 1000 - revision.time), 10)
+            say(f"  {mark} {number} {when}{text}")
 
 
 def settings(bench: Workbench, options: Namespace) -> None:
@@ -82,4 +100,4 @@ def settings(bench: Workbench, options: Namespace) -> None:
         emit(values)
         return
     for name, value in values.items():
-        say(f"{name:<20}{options_of.spelled(value):<7} {options_of.MEANINGS[name]}")
+        say(f"{name:<20}{options_of.spelled(value):<7} {tr(options_of.MEANINGS[name])}")

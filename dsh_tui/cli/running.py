@@ -15,6 +15,7 @@ from dsh_tui.cli.inputs import text_option
 from dsh_tui.cli.output import emit, remark, say
 from dsh_tui.cli.watching import watch
 from dsh_tui.errors import UserError
+from dsh_tui.language import tr
 from dsh_tui.model.session import Session
 from dsh_tui.store.drafts import Draft, for_new_session, for_session
 from dsh_tui.store.files import absolute
@@ -51,7 +52,7 @@ async def _draft(
     text = text_option(options.text)
     draft = bench.drafts.latest(target, sessions) if text is None else Draft(target, typed(text))
     if draft is None and not options.image:
-        raise UserError("not-found", "No draft is waiting. Pass --text.")
+        raise UserError("not-found", tr("No draft is waiting. Pass --text."))
     return await with_attachments(bench, draft or Draft(target, ""), options)
 
 
@@ -60,7 +61,7 @@ async def _see_through(running: Running, options: Namespace) -> None:
     if options.json:
         emit({"session": running.job.session, "reply": reply})
     elif options.no_wait:
-        say(f"Sent to {running.job.session}.")
+        say(tr("Sent to {session}.", session=running.job.session))
 
 
 async def send(bench: Workbench, options: Namespace) -> None:
@@ -75,11 +76,11 @@ async def send(bench: Workbench, options: Namespace) -> None:
 async def new(bench: Workbench, options: Namespace) -> None:
     cwd = absolute(options.cwd)
     if not cwd.is_dir():
-        raise UserError("no-directory", f"--cwd names {cwd}, which is not a directory.")
+        raise UserError("no-directory", tr("--cwd names {cwd}, which is not a directory.", cwd=cwd))
     draft = await _draft(bench, for_new_session(str(cwd)), carry_on.begun(bench), options)
     running = await carry_on.start(bench, str(cwd), draft, chosen(options))
     if not options.json:
-        remark(f"Started {running.job.session} in {cwd}.")
+        remark(tr("Started {session} in {cwd}.", session=running.job.session, cwd=cwd))
     await _see_through(running, options)
 
 
@@ -91,7 +92,11 @@ async def stop(bench: Workbench, options: Namespace) -> None:
     if options.json:
         emit({"session": family.named})
     else:
-        say(f"{family.named} is not running." if notes is None else f"Stopped {family.named}.")
+        say(
+            tr("{named} is not running.", named=family.named)
+            if notes is None
+            else tr("Stopped {named}.", named=family.named)
+        )
 
 
 async def rename(bench: Workbench, options: Namespace) -> None:
@@ -100,4 +105,4 @@ async def rename(bench: Workbench, options: Namespace) -> None:
     if options.json:
         emit({"session": session.id, "title": title})
     else:
-        say(f"{session.id} is now “{title}”.")
+        say(tr("{id} is now “{title}”.", id=session.id, title=title))

@@ -7,11 +7,14 @@ from argparse import Namespace
 
 from dsh_tui.actions.workbench import Workbench
 from dsh_tui.errors import UserError
+from dsh_tui.language import tr
 
 
 def _require_terminal(options: Namespace) -> None:
     if options.json or not (sys.stdin.isatty() and sys.stdout.isatty()):
-        message = "The screen needs a terminal. For scripts there are commands: `dsh-tui --help`."
+        message = tr(
+            "The screen needs a terminal. For scripts there are commands: `dsh-tui --help`."
+        )
         raise UserError("no-terminal", message)
 
 

@@ -12,6 +12,7 @@ from dsh_tui.actions.search import Filters, Step, search
 from dsh_tui.actions.workbench import Workbench
 from dsh_tui.cli.inputs import text_option
 from dsh_tui.cli.output import emit, remark, say
+from dsh_tui.language import tr
 from dsh_tui.model.search import Hit
 from dsh_tui.text import age, count, one_line, padded, short_id
 
@@ -35,11 +36,21 @@ def run(bench: Workbench, options: Namespace) -> None:
     elif hits:
         say("\n".join(_lines(hits)))
     else:
-        hint = "" if query.wants_tools or query.role else " --tools adds tool calls and output."
-        remark(f"No match in {count(steps[-1].total, 'session')}.{hint}")
+        hint = (
+            ""
+            if query.wants_tools or query.role
+            else " " + tr("--tools adds tool calls and output.")
+        )
+        remark(
+            tr(
+                "No match in {sessions}.{hint}",
+                sessions=count(steps[-1].total, "session"),
+                hint=hint,
+            )
+        )
     gaps = [gap for step in steps for gap in step.gaps]
     if len(gaps) > _GAPS:
-        gaps[_GAPS:] = [f"And {len(gaps) - _GAPS:,} more. See `dsh-tui doctor`."]
+        gaps[_GAPS:] = [tr("And {n:,} more. See `dsh-tui doctor`.", n=len(gaps) - _GAPS)]
     for note in filter(None, [*gaps, bench.catalog.caveat()]):
         remark(f"dsh-tui: {note}")
 
@@ -50,7 +61,10 @@ def _with_progress(steps: Iterable[Step]) -> Iterator[Step]:
     try:
         for step in steps:
             if time.monotonic() > due:
-                due, line = time.monotonic() + 0.1, f"Searching {step.done:,} / {step.total:,}"
+                due, line = (
+                    time.monotonic() + 0.1,
+                    tr("Searching {done:,} / {total:,}", done=step.done, total=step.total),
+                )
                 print(line, end="\r", file=sys.stderr, flush=True)
             yield step
     finally:
@@ -70,5 +84,5 @@ def _lines(hits: list[Hit]) -> Iterator[str]:
         for hit in group:
             number = "" if hit.spot.number is None else hit.spot.number
             when = padded(age(now - hit.spot.time), 6, right=True)
-            where = f"{when} {number:>4} {padded(hit.kind, 7)}"
+            where = f"{when} {number:>4} {padded(tr(hit.kind), 7)}"
             yield f"{where} {one_line(str(hit.snippet))}"

@@ -13,6 +13,7 @@ from dsh_tui.actions.workbench import Workbench
 from dsh_tui.cli import asking
 from dsh_tui.cli.output import remark, say
 from dsh_tui.host.protocol import Ask, Stream
+from dsh_tui.language import tr
 from dsh_tui.log.events import Message
 from dsh_tui.text import one_line
 
@@ -25,7 +26,7 @@ def run_with_hosts(bench: Workbench, command: Awaitable[None]) -> None:
             except asyncio.CancelledError:
                 # Ctrl+C stops what this command started. A lost terminal leaves it running.
                 if any([await each.stop_started() for each in bench.hosts.reachable]):
-                    remark("\nStopped.")
+                    remark("\n" + tr("Stopped."))
                 raise
 
     asyncio.run(main())
@@ -80,7 +81,13 @@ async def watch(running: Running, stream: bool) -> str | None:
                 await hosts.answer(session_id, ask, await asking.answer(descriptor, ask))
             except EOFError:
                 with contextlib.suppress(OSError):
-                    remark(f"\nThe run waits for its answer in `dsh-tui {session_id}`.")
+                    remark(
+                        "\n"
+                        + tr(
+                            "The run waits for its answer in `dsh-tui {session_id}`.",
+                            session_id=session_id,
+                        )
+                    )
 
     def changed() -> None:
         nonlocal reported

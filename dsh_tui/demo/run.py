@@ -21,12 +21,13 @@ from dsh_tui.actions.workbench import Workbench
 from dsh_tui.demo import story
 from dsh_tui.demo.model import ScriptedModel
 from dsh_tui.host.runtime import bundled_runtime, find_runtime
+from dsh_tui.language import later, tr
 from dsh_tui.model.plan import find_target, plan_from
 from dsh_tui.store.config import Config
 from dsh_tui.store.drafts import Draft, for_new_session, for_session
 from dsh_tui.store.places import Places
 
-BANNER = "Demo: real DSH, an offline scripted model, and a throwaway sample home."
+BANNER = later("Demo: real DSH, an offline scripted model, and a throwaway sample home.")
 _MODEL = "scripted-model"
 _SETTINGS = [
     {"id": "llm-deepseek", "config": {"models": [{"id": _MODEL}, {"id": f"{_MODEL}-2"}]}},
@@ -96,7 +97,7 @@ async def _play(bench: Workbench, root: Path) -> None:
 
 
 def run_demo(config: Config) -> int:
-    print("Starting DSH and playing the sample conversations through it…", flush=True)
+    print(tr("Starting DSH and playing the sample conversations through it…"), flush=True)
     # The sample home is cleared away even if the terminal is closed.
     if sys.platform != "win32":
         signal.signal(signal.SIGHUP, lambda *_: sys.exit(129))
@@ -105,7 +106,7 @@ def run_demo(config: Config) -> int:
         from dsh_tui.ui.app import TurnsApp
         from dsh_tui.ui.hangup import leaving_on_hangup
 
-        app = TurnsApp(bench, banner=BANNER, here=bench.places.home.with_name("shop"))
+        app = TurnsApp(bench, banner=tr(BANNER), here=bench.places.home.with_name("shop"))
         clearing = threading.Lock()
 
         def clear() -> None:

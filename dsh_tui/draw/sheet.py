@@ -9,6 +9,7 @@ from rich.cells import cell_len, set_cell_size
 from rich.text import Text
 
 from dsh_tui.draw.wrapping import wrap
+from dsh_tui.language import tr
 from dsh_tui.model.compare import Figures, Pair, Section
 from dsh_tui.model.words import Hunk, Line
 from dsh_tui.text import count, duration, one_line, padded, short_number, shown
@@ -89,7 +90,7 @@ class Sheet:
 
 
 def figure_names() -> list[str]:
-    return ["Turns", "Tools", "Failures", "Time", "Tokens", "Files"]
+    return [tr("Turns"), tr("Tools"), tr("Failures"), tr("Time"), tr("Tokens"), tr("Files")]
 
 
 def figure_cells(sums: Figures) -> list[str]:
@@ -119,6 +120,6 @@ def summary(left: tuple[str, Figures], right: tuple[str, Figures], width: int) -
     for name, sums in sides:
         if sums.files:
             files = ", ".join(map(one_line, sums.files))
-            line = Text(shown(f"{name} changed {files}"), "muted")
+            line = Text(shown(tr("{name} changed {files}", name=name, files=files)), "muted")
             rows += wrap(line, width) if width else [line]
     return rows

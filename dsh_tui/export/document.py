@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
+from dsh_tui.language import tr
 from dsh_tui.model import tools
 from dsh_tui.model.lanes import Row, lay_out
 from dsh_tui.model.session import OPEN, Session, Turn
@@ -68,7 +69,11 @@ class Document:
     def about(self) -> str:
         turns = count(sum(entry.read is not None for entry in self.entries), "turn")
         sessions = len(self.tree.sessions)
-        facts = (turns, sessions > 1 and f"{sessions:,} sessions", self.session.id)
+        facts = (
+            turns,
+            sessions > 1 and tr("{sessions:,} sessions", sessions=sessions),
+            self.session.id,
+        )
         return " · ".join(fact for fact in facts if fact)
 
     @property
@@ -79,7 +84,7 @@ class Document:
     def ending(self, entry: Entry) -> str:
         """Say which session ends with an entry, if there are several to tell apart."""
         ends = entry.row.node.ends
-        return f"End of {_name(ends)}" if ends and len(self.tree.sessions) > 1 else ""
+        return tr("End of {name}", name=_name(ends)) if ends and len(self.tree.sessions) > 1 else ""
 
     def cards(self, entry: Entry) -> Iterator[Card]:
         """Yield a turn as a reader wants it, which is without the context that DSH injected."""
@@ -87,16 +92,18 @@ class Document:
             match part:
                 case Prompt(message, steering):
                     names = ", ".join(map(attachment_name, message.attachments))
-                    label = "You (steering)" if steering else "You"
+                    label = tr("You (steering)") if steering else tr("You")
                     yield Card("prompt", label, names and f"+ {names}", (message.paragraphs,))
                 case Reasoning(text):
-                    yield Card("thinking", "Thinking", texts=(text,))
+                    yield Card("thinking", tr("Thinking"), texts=(text,))
                 case Reply():
                     yield from self._reply(entry, part)
                 case ToolCall():
                     yield _call(part)
                 case Notice(level, text, detail):
-                    label = "Note" if level == "info" else level.capitalize()
+                    label = {"info": tr("Note"), "warning": tr("Warning"), "error": tr("Error")}[
+                        level
+                    ]
                     yield Card("failure" if level == "error" else "notice", label, text, (detail,))
 
     def _reply(self, entry: Entry, reply: Reply) -> Iterator[Card]:
@@ -106,13 +113,13 @@ class Document:
             text = self.rewrites[session_id].get(reply.id)
             readers.setdefault(text, []).append(_name(self.tree.sessions[session_id]))
         for text, names in readers.items():
-            where = f"in {', '.join(names)}" if len(readers) > 1 else ""
+            where = tr("in {names}", names=", ".join(names)) if len(readers) > 1 else ""
             if text is None:
-                yield Card("reply", "Assistant", where, (reply.text,))
+                yield Card("reply", tr("Assistant"), where, (reply.text,))
             else:
-                yield Card("rewrite", "Assistant (rewritten)", where, (text,))
+                yield Card("rewrite", tr("Assistant (rewritten)"), where, (text,))
         if None not in readers:
-            yield Card("original", "Original reply", texts=(reply.text,))
+            yield Card("original", tr("Original reply"), texts=(reply.text,))
 
 
 def _name(session: Session) -> str:
@@ -123,7 +130,7 @@ def _call(call: ToolCall) -> Card:
     result = call.result
     attached = (f"+ {attachment_name(block)}" for block in (result.attachments if result else ()))
     output = "\n".join([result.text, *attached]) if result else ""
-    outcome = " (failed)" if call.failed else "" if result else " (no result)"
+    outcome = " " + tr("(failed)") if call.failed else "" if result else " " + tr("(no result)")
     return Card(
         "failure" if call.failed else "tool",
         call.name + outcome,
@@ -135,11 +142,11 @@ def _call(call: ToolCall) -> Card:
 def facts(turn: Turn) -> str:
     """Return what stands beside a turn's number."""
     found = (
-        turn.state != "active" and turn.state,
-        turn.outcome == OPEN and "not ended",
+        turn.state != "active" and tr(turn.state),
+        turn.outcome == OPEN and tr("not ended"),
         turn.route and turn.route.model,
         turn.elapsed > 0 and duration(turn.elapsed),
-        turn.tokens and f"{short_number(turn.tokens)} tokens",
+        turn.tokens and tr("{tokens} tokens", tokens=short_number(turn.tokens)),
     )
     return " · ".join(fact for fact in found if fact)
 

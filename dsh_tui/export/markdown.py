@@ -9,6 +9,7 @@ from markdown_it.token import Token
 
 from dsh_tui.export.document import Card, Document, facts
 from dsh_tui.export.prose import Parser, flattened
+from dsh_tui.language import tr
 from dsh_tui.text import shown
 
 _PARSER = Parser(html=True)
@@ -29,11 +30,19 @@ def _blocks(document: Document) -> Iterator[str]:
         if choice := entry.choice:
             parent = entry.row.node.parent
             before = next(iter(parent.copies.values())) if parent else None
-            where = f"after turn {before.number}" if before else "at the start"
-            yield f"## Fork {choice.fork}, {where}: alternative {choice.number} of {choice.among}"
+            where = (
+                tr("after turn {number}", number=before.number) if before else tr("at the start")
+            )
+            yield "## " + tr(
+                "Fork {fork}, {where}: alternative {number} of {among}",
+                fork=choice.fork,
+                where=where,
+                number=choice.number,
+                among=choice.among,
+            )
         if entry.read:
             turn = entry.read[0]
-            yield f"{level} Turn {turn.number}"
+            yield f"{level} " + tr("Turn {number}", number=turn.number)
             yield _emphasis(facts(turn))
         for card in document.cards(entry):
             yield from _card(card)
@@ -41,7 +50,8 @@ def _blocks(document: Document) -> Iterator[str]:
 
 
 def _card(card: Card) -> Iterator[str]:
-    yield f"**{_inline(card.label) or 'Tool'}** {_inline(card.about)}".rstrip()
+    name = _inline(card.label) or tr("Tool")
+    yield f"**{name}** {_inline(card.about)}".rstrip()
     enclose = _fenced if card.kind in ("tool", "failure") else _quoted
     yield from (enclose(shown(text).strip("\n")) for text in card.texts if text.strip())
 

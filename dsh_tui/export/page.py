@@ -16,6 +16,7 @@ from markdown_it.token import Token
 
 from dsh_tui.export.document import Card, Choice, Document, Entry, facts
 from dsh_tui.export.prose import Parser, flattened
+from dsh_tui.language import tr
 from dsh_tui.text import count, masked, one_line, shown
 
 _PROSE = Parser(html=False)
@@ -57,7 +58,8 @@ def _lanes(document: Document) -> Iterator[str]:
         if entry.read:
             turn = entry.read[0]
             yield f'<article class="{turn.state}">'
-            yield f"<h2>Turn {turn.number} <small>{_text(facts(turn))}</small></h2>"
+            name = tr("Turn {number}", number=turn.number)
+            yield f"<h2>{name} <small>{_text(facts(turn))}</small></h2>"
             yield from map(_card, document.cards(entry))
             yield "</article>"
         if ending := document.ending(entry):
@@ -70,9 +72,9 @@ def _tab(entry: Entry, choice: Choice) -> Iterator[str]:
     if choice.number == 1:
         yield f'<div class="fork"><p>{count(choice.among, "alternative")}</p>'
     node, turn = entry.row.node, entry.read[0] if entry.read else None
-    notes = (node.cut and "cut", node.origin and node.origin.word, entry.session.label)
+    notes = (node.cut and tr("cut"), node.origin and node.origin.word, entry.session.label)
     about = one_line(" · ".join(note for note in notes if note), 60)
-    preview = one_line(turn.preview, 80) if turn else "No turn of its own"
+    preview = one_line(turn.preview, 80) if turn else tr("No turn of its own")
     yield f'<input type="radio" name="{fork}" id="{name}"{" checked" * choice.chosen}>'
     yield f'<label for="{name}"><b>{choice.number}</b><span>{_text(preview)}</span>'
     yield f"<small>{_text(about)}</small></label>"

@@ -15,13 +15,14 @@ import msgspec
 from dsh_tui import codec
 from dsh_tui.errors import UserError
 from dsh_tui.host.protocol import PROTOCOL, Hello, Incoming, Job, Progress, Run
+from dsh_tui.language import later, tr
 from dsh_tui.log.events import Failure
 
 GREETING_SECONDS = 10
 MAX_REQUEST = 64 << 20
 _MAX_LINE = 256 << 20
-_LOST = Failure("DSH ended unexpectedly.", "host-lost")
-_DETACHED = Failure("Your DSH ended, or let go of the bridge.", "detached")
+_LOST = Failure(later("DSH ended unexpectedly."), "host-lost")
+_DETACHED = Failure(code="detached")
 
 
 class Host:
@@ -69,9 +70,9 @@ class Host:
     def unfit(self) -> str:
         """Say why nothing can be run here, if that is so."""
         if self.about.protocol != PROTOCOL:
-            return "has the bridge of another release of dsh-tui"
+            return tr("has the bridge of another release of dsh-tui")
         if self.about.missing:
-            return f"lacks {', '.join(self.about.missing)}, which dsh-tui needs"
+            return tr("lacks {names}, which dsh-tui needs", names=", ".join(self.about.missing))
         return ""
 
     async def tell(self, op: str, **arguments: object) -> None:
@@ -107,10 +108,10 @@ class Host:
         number = next(self._ids)
         request = codec.encode({**arguments, "id": number, "op": op})
         if len(request) > MAX_REQUEST:
-            message = f"DSH can be handed {MAX_REQUEST >> 20} MB at once, and this is more."
+            message = tr("DSH can be handed {n} MB at once, and this is more.", n=MAX_REQUEST >> 20)
             raise UserError("text-too-large", message)
         if not self.alive:
-            raise UserError(_LOST.code, _LOST.message)
+            raise UserError(_LOST.code, tr(_LOST.message))
         answer = self._answers[number] = asyncio.get_running_loop().create_future()
         self._writer.write(request + b"\n")
         line = await answer

@@ -13,12 +13,13 @@ from typing import Any, NamedTuple
 from dsh_tui import codec
 from dsh_tui.errors import UserError
 from dsh_tui.host import patch
+from dsh_tui.language import later, tr
 from dsh_tui.store import files
 from dsh_tui.store.dsh_config import PATCH_FILE
 from dsh_tui.store.places import Places, digest, socket_directory
 
 SOURCE = Path(__file__).with_name("bridge")
-_STALE = "Your DSH follows the old settings of dsh-message-edit until you connect again."
+_STALE = later("Your DSH follows the old settings of dsh-message-edit until you connect again.")
 _CONFIG = "config.json"
 
 
@@ -57,7 +58,7 @@ def status(places: Places) -> Status:
         if name := patch.plugin_in(patch_file(places).read_bytes().decode()):
             plugin = Path(name)
             config = codec.decode(plugin.with_name(_CONFIG).read_bytes(), dict[str, Any])
-            caveat = "" if config.get("edits") == _edits(places) else _STALE
+            caveat = "" if config.get("edits") == _edits(places) else tr(_STALE)
             return Status(True, bool(config.get("agentTool")), plugin, caveat)
     return Status(plugin=plugin)
 
@@ -95,7 +96,9 @@ def _editing(places: Places) -> Iterator[tuple[Path, str | None]]:
         try:
             yield file, patch.without_row(file.read_bytes().decode()) if file.exists() else None
         except (OSError, ValueError) as error:
-            raise UserError("bad-patch", f"Cannot edit {file}: {error}.") from error
+            raise UserError(
+                "bad-patch", tr("Cannot edit {file}: {error}.", file=file, error=error)
+            ) from error
 
 
 def _save(file: Path, text: str | None) -> None:

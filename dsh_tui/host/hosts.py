@@ -13,6 +13,7 @@ from dsh_tui.host.client import Host
 from dsh_tui.host.launch import ensure_host, sockets_of, start_failure
 from dsh_tui.host.protocol import Ask, Run
 from dsh_tui.host.runtime import Runtime, find_runtime
+from dsh_tui.language import tr
 from dsh_tui.store.files import absolute
 from dsh_tui.store.places import Places
 
@@ -74,11 +75,21 @@ class Hosts:
 
     def warnings(self) -> list[str]:
         """Say what is wrong with the bridge, in each host."""
-        lines = [f"The bridge reported: {f}" for host in self.reachable for f in host.about.faults]
+        lines = [
+            tr("The bridge reported: {f}", f=f)
+            for host in self.reachable
+            for f in host.about.faults
+        ]
         for host in self.reachable:
             if host.unfit and not host.about.private:
-                remedy = "" if host.about.missing else " `dsh-tui connect` renews it."
-                lines.append(f"Your DSH {host.unfit}, so runs do not go through it.{remedy}")
+                remedy = "" if host.about.missing else " " + tr("`dsh-tui connect` renews it.")
+                lines.append(
+                    tr(
+                        "Your DSH {unfit}, so runs do not go through it.{remedy}",
+                        unfit=host.unfit,
+                        remedy=remedy,
+                    )
+                )
         return lines
 
     async def discover(self) -> list[Host]:
@@ -103,8 +114,12 @@ class Hosts:
         if self._silent:
             raise UserError(
                 "host-failed",
-                f"The DSH at {self._silent[0]} does not answer. Wait, or end the process that "
-                f"`pgrep -f {self._silent[0].stem}` names.",
+                tr(
+                    "The DSH at {value} does not answer. Wait, or end the process that `pgrep -f "
+                    "{stem}` names.",
+                    value=self._silent[0],
+                    stem=self._silent[0].stem,
+                ),
             )
 
     @contextlib.asynccontextmanager
@@ -139,7 +154,10 @@ class Hosts:
                 await self.discover()
                 self._own = self._hosts.get(path)
             if self._own and self._own.unfit:
-                message = f"This DSH {self._own.unfit}. Look for a newer dsh-tui, or a newer DSH."
+                message = tr(
+                    "This DSH {unfit}. Look for a newer dsh-tui, or a newer DSH.",
+                    unfit=self._own.unfit,
+                )
                 raise UserError("host-failed", message)
             with contextlib.suppress(UserError):
                 if self._own:
@@ -149,7 +167,7 @@ class Hosts:
             self.require_answers()
             if time.monotonic() - began > _RETRY_SECONDS:
                 break
-        raise start_failure(self._places, self.runtime(), "DSH ended just after it started.")
+        raise start_failure(self._places, self.runtime(), tr("DSH ended just after it started."))
 
     async def answer(self, session_id: str, ask: Ask, value: object) -> None:
         if host := self.holder(session_id):

@@ -16,6 +16,7 @@ from dsh_tui import __version__, codec
 from dsh_tui.errors import UserError
 from dsh_tui.host import connection
 from dsh_tui.host.runtime import Runtime
+from dsh_tui.language import tr
 from dsh_tui.store import files
 from dsh_tui.store.config import NAME
 from dsh_tui.store.dsh_config import SESSIONS_ROW, STORAGE_ROW
@@ -56,12 +57,15 @@ def ensure_host(places: Places, runtime: Runtime, environ: Mapping[str, str]) ->
     from a different one is not shared.
     """
     if os.name != "posix":
-        raise UserError("no-runtime", "Running a prompt needs Linux or macOS.")
+        raise UserError("no-runtime", tr("Running a prompt needs Linux or macOS."))
     directory = socket_directory()
     with files.writing(directory):
         directory.mkdir(mode=0o700, exist_ok=True)
     if not _is_private(directory):
-        raise UserError("host-failed", f"{directory} must be a directory of yours with mode 700.")
+        raise UserError(
+            "host-failed",
+            tr("{directory} must be a directory of yours with mode 700.", directory=directory),
+        )
     lasting = sorted(item for item in environ.items() if item[0] not in _FLEETING)
     identity = digest(repr((__version__, runtime, places.sessions, places.profile, lasting)))
     path = directory / f"{places.tag}-{identity[:12]}.sock"
@@ -96,9 +100,15 @@ def start_failure(places: Places, runtime: Runtime, trouble: str) -> UserError:
     with contextlib.suppress(OSError):
         lines = _output(places).read_text(errors="replace").strip().splitlines()
         errors = [line for line in lines if "error" in line.lower()] or lines[-1:]
-        said = f" It said: {one_line(errors[0], 300).rstrip('.')}." if errors else ""
+        said = (
+            " " + tr("It said: {value}.", value=one_line(errors[0], 300).rstrip("."))
+            if errors
+            else ""
+        )
     command, output = f"{runtime.command[0]} {places.profile}", _output(places)
-    check = f"Check that `{command}` starts; its output is in {output}."
+    check = tr(
+        "Check that `{command}` starts; its output is in {output}.", command=command, output=output
+    )
     return UserError("host-failed", f"{trouble}{said} {check}")
 
 
@@ -141,7 +151,7 @@ def _start(places: Places, runtime: Runtime, environ: Mapping[str, str], path: P
                 start_new_session=True,
             )
         except OSError as error:
-            trouble: str | None = f"DSH could not be run: {error.strerror}."
+            trouble: str | None = tr("DSH could not be run: {why}.", why=error.strerror)
         else:
             trouble = _wait_until_ready(process, path)
     if trouble:
@@ -165,9 +175,13 @@ def _wait_until_ready(process: subprocess.Popen[bytes], path: Path) -> str | Non
     deadline = time.monotonic() + START_SECONDS
     while not _answers(path):
         if process.poll() is not None:
-            return f"DSH exited with status {process.returncode} while starting."
+            return tr(
+                "DSH exited with status {returncode} while starting.", returncode=process.returncode
+            )
         if time.monotonic() > deadline:
             process.kill()
-            return f"DSH did not start within {START_SECONDS} seconds."
+            return tr(
+                "DSH did not start within {start_seconds} seconds.", start_seconds=START_SECONDS
+            )
         time.sleep(0.02)
     return None

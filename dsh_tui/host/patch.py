@@ -8,6 +8,7 @@ from __future__ import annotations
 import json
 import re
 
+from dsh_tui.language import tr
 from dsh_tui.store.config import NAME
 from dsh_tui.store.dsh_config import parse_patch, rows_of
 from dsh_tui.store.places import digest
@@ -41,7 +42,9 @@ def without_row(text: str) -> str | None:
         return rest
     for row in rows_of(patch):
         if str(row.get("id")).startswith(NAME) and "name" in row:
-            raise ValueError(f"its row with the id {row['id']} was edited. Remove that by hand")
+            raise ValueError(
+                tr("its row with the id {value} was edited. Remove that by hand", value=row["id"])
+            )
     if not found or patch is not None or found["was"] == _ONLY_ROW:
         return rest
     if found["was"] == _NEW_FILE and not rest.strip():
@@ -57,7 +60,7 @@ def with_row(text: str | None, plugin: str) -> str:
     old = text or ""
     rows = parse_patch(old)
     if not isinstance(rows, list | None):
-        raise ValueError("it is not a list of rows")
+        raise ValueError(tr("it is not a list of rows"))
     # A running DSH loads another file only for a row with another id.
     row = {"insert": [{"id": f"{NAME}-{digest(plugin)[:8]}", "name": plugin}]}
     line, end = json.dumps(row, ensure_ascii=False), "\r\n" if "\r\n" in old else "\n"
@@ -74,5 +77,5 @@ def with_row(text: str | None, plugin: str) -> str:
     new = old[:at] + line + end + old[at:]
     written = parse_patch(new)
     if written != [row, *(rows or [])] or without_row(new) != text:
-        raise ValueError("a row cannot be added to it without changing its layout")
+        raise ValueError(tr("a row cannot be added to it without changing its layout"))
     return new

@@ -7,6 +7,7 @@ from typing import Any, ClassVar
 
 from msgspec import Struct, field
 
+from dsh_tui.language import later, tr
 from dsh_tui.log.events import Block, Failure, Message, Reason, Record, Route
 from dsh_tui.model import tools
 
@@ -143,12 +144,13 @@ class Run(Record):
 
     @property
     def state(self) -> str:
-        return "waiting" if self.questions else "running" if self.running else "background jobs"
+        jobs = later("background jobs")
+        return later("waiting") if self.questions else later("running") if self.running else jobs
 
     @property
     def replay(self) -> str:
         """Say how far a replay is, once it has begun."""
-        return f"replay {self.sent - 1}/{self.total - 1}" if self.sent > 1 else ""
+        return tr("replay {n}/{n2}", n=self.sent - 1, n2=self.total - 1) if self.sent > 1 else ""
 
 
 class Hello(Record):

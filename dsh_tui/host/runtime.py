@@ -13,6 +13,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from dsh_tui.errors import UserError
+from dsh_tui.language import tr
 
 _PACKAGE = "deepseek_harness_runtime"
 _REQUIREMENT = "deepseek-harness-runtime-bin==0.2.1rc2"
@@ -33,10 +34,16 @@ def find_runtime(environ: Mapping[str, str], configured: str = "") -> Runtime:
         try:
             program, *arguments = shlex.split(configured)
         except ValueError as error:
-            raise UserError("no-runtime", f"{source} is not a command: {error}.") from error
+            raise UserError(
+                "no-runtime", tr("{source} is not a command: {error}.", source=source, error=error)
+            ) from error
         if found := shutil.which(os.path.expanduser(program), path=search):  # noqa: PTH111
             return Runtime((found, *arguments), bundled=False)
-        message = f"{source} names {program!r}, which is not a program. Correct or unset it."
+        message = tr(
+            "{source} names {program!r}, which is not a program. Correct or unset it.",
+            source=source,
+            program=program,
+        )
         raise UserError("no-runtime", message)
     bundled = bundled_runtime()
     # The package from PyPI installs a `dsh` beside us, which must not hide the user's own.
@@ -48,8 +55,12 @@ def find_runtime(environ: Mapping[str, str], configured: str = "") -> Runtime:
         return bundled
     raise UserError(
         "no-runtime",
-        "Running a prompt needs DSH. Put your `dsh` on PATH, or install its runtime with: "
-        f"{shlex.quote(sys.executable)} -m pip install {_REQUIREMENT}",
+        tr(
+            "Running a prompt needs DSH. Put your `dsh` on PATH, or install its runtime "
+            "with: {executable} -m pip install {requirement}",
+            executable=shlex.quote(sys.executable),
+            requirement=_REQUIREMENT,
+        ),
     )
 
 

@@ -11,6 +11,7 @@ from typing import NamedTuple
 
 import zstandard
 
+from dsh_tui.language import tr
 from dsh_tui.log.events import Fault
 
 Read = Callable[[int, int], bytes]
@@ -106,7 +107,7 @@ class Lines:
                         length += len(piece)
                         continue
                     piece = piece[first + 1 :]
-                    message = f"A line is longer than the limit of {MAX_LINE >> 20} MB."
+                    message = tr("A line is longer than the limit of {n} MB.", n=MAX_LINE >> 20)
                     yield self._back(after, len(piece)), Fault("too-large", message)
                 length = len(piece) - 1 - piece.rfind(b"\n") + (length if first < 0 else 0)
             yield after, piece
@@ -134,7 +135,11 @@ class Lines:
             for after, piece in pieces:
                 total += len(piece) if isinstance(piece, bytes) else 0
                 if total > FREE_BYTES + MAX_RATIO * max(self._reached, after.offset):
-                    message = f"From byte {start:,} the log expands more than {MAX_RATIO} times."
+                    message = tr(
+                        "From byte {start:,} the log expands more than {max_ratio} times.",
+                        start=start,
+                        max_ratio=MAX_RATIO,
+                    )
                     yield Position(start), Fault("too-large", message)
                     return
                 offset = after.offset
@@ -152,8 +157,9 @@ class Lines:
             try:
                 held += decoder.decompress(feed) if feed else b""
             except zstandard.ZstdError as error:
-                how = "fails its checksum" if "checksum" in str(error) else "cannot be decoded"
-                message = f"The data at byte {frame:,} {how}."
+                message = tr("The data at byte {frame:,} cannot be decoded.", frame=frame)
+                if "checksum" in str(error):
+                    message = tr("The data at byte {frame:,} fails its checksum.", frame=frame)
                 fault = Fault("bad-frame", message, taints_frame=decoded > 0)
                 yield Position(next_frame(self._read, frame + 1)), fault
                 return

@@ -10,6 +10,7 @@ import msgspec
 
 from dsh_tui import codec
 from dsh_tui.errors import UserError
+from dsh_tui.language import tr
 from dsh_tui.log.events import NEWEST_FORMAT, Event, Fault, Header, Item, Message, Source
 from dsh_tui.log.vocabulary import EVENTS
 
@@ -31,9 +32,15 @@ def parse_header(lines: bytes) -> Header:
     try:
         header = codec.decode(lines.partition(b"\n")[0].removeprefix(b"\xef\xbb\xbf"), Header)
     except ValueError as error:
-        raise UserError("bad-header", "The first line is not the header of a DSH log.") from error
+        raise UserError(
+            "bad-header", tr("The first line is not the header of a DSH log.")
+        ) from error
     if header.version > NEWEST_FORMAT:
-        message = f"The log has format v{header.version}; dsh-tui reads up to v{NEWEST_FORMAT}."
+        message = tr(
+            "The log has format v{version}; dsh-tui reads up to v{newest_format}.",
+            version=header.version,
+            newest_format=NEWEST_FORMAT,
+        )
         raise UserError("newer-format", message)
     return header
 
@@ -67,9 +74,9 @@ def _parse_line(line: bytes) -> Item:
             # The standard parser also takes lone surrogates.
             return _repaired(json.loads(line))
     except RecursionError:
-        return Fault("too-deep", "A line's JSON is nested deeper than can be read.")
+        return Fault("too-deep", tr("A line's JSON is nested deeper than can be read."))
     except ValueError as error:
-        return Fault("bad-event", f"A line is not a DSH event ({error}).")
+        return Fault("bad-event", tr("A line is not a DSH event ({error}).", error=error))
 
 
 def _repaired(record: Any) -> Event:
@@ -90,7 +97,7 @@ def _repaired(record: Any) -> Event:
             else:
                 raise
     if not _is_foreign(record):
-        raise ValueError("too many of its fields are of the wrong type")
+        raise ValueError(tr("too many of its fields are of the wrong type"))
     return msgspec.convert(record | {"data": {}}, Event)
 
 

@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 from msgspec import Struct
 
+from dsh_tui.language import later, tr
 from dsh_tui.model import tools
 from dsh_tui.model.align import align
 from dsh_tui.model.branches import Branch, Split
@@ -137,7 +138,9 @@ class _Texts(NamedTuple):
 def _pair(left: _Texts | None, right: _Texts | None) -> Pair:
     left, right = left or _Texts(), right or _Texts()
     sections = (
-        Section(name, differences(*(shown(side.sections.get(name, "")) for side in (left, right))))
+        Section(
+            tr(name), differences(*(shown(side.sections.get(name, "")) for side in (left, right)))
+        )
         for name in {**left.sections, **right.sections}
     )
     return Pair(left.heading, right.heading, [section for section in sections if section.hunks])
@@ -151,21 +154,24 @@ def _turn_texts(turn: Turn, body: Transcript, rewrites: Mapping[str, str]) -> _T
     replies = (rewrites.get(reply.id, reply.text) for reply in body.replies)
     notices = (p.text for p in body.parts if isinstance(p, Notice) and p.level != "info")
     facts = (
-        f"Turn {turn.number}",
-        turn.state != "active" and turn.state,
-        turn.outcome == OPEN and "not ended",
-        any(reply.id in rewrites for reply in body.replies) and "rewritten",
+        tr("Turn {number}", number=turn.number),
+        turn.state != "active" and tr(turn.state),
+        turn.outcome == OPEN and tr("not ended"),
+        any(reply.id in rewrites for reply in body.replies) and tr("rewritten"),
         turn.route and shown(one_line(turn.route.model)),
     )
     sections = {
-        "You": "\n\n".join(prompts),
-        "Tools": "\n".join(call.line for call in body.calls),
-        "Assistant": "\n\n".join(replies),
-        "Problems": "\n".join(notices),
+        later("You"): "\n\n".join(prompts),
+        later("Tools"): "\n".join(call.line for call in body.calls),
+        later("Assistant"): "\n\n".join(replies),
+        later("Problems"): "\n".join(notices),
     }
     heading = " · ".join(fact for fact in facts if fact)
     return _Texts(heading, {name: text.strip("\n") for name, text in sections.items()})
 
 
 def _edit_texts(edit: Edit) -> _Texts:
-    return _Texts(f"Turn {edit.turn}", {"Replaces": edit.old or "", "Writes": edit.new})
+    return _Texts(
+        tr("Turn {turn}", turn=edit.turn),
+        {later("Replaces"): edit.old or "", later("Writes"): edit.new},
+    )

@@ -6,12 +6,13 @@ from collections import Counter
 from collections.abc import Iterable, Mapping
 from typing import NamedTuple
 
+from dsh_tui.language import later, tr
 from dsh_tui.log.events import Event, Fault, Item, Message, Replace
 from dsh_tui.model.surface import Surface, change_of
 from dsh_tui.model.transcript import attachment_name
 from dsh_tui.text import percent, short_number
 
-_INTERRUPTED = "(DSH will report this tool call as interrupted.)"
+_INTERRUPTED = later("(DSH will report this tool call as interrupted.)")
 
 
 class Sent(NamedTuple):
@@ -58,8 +59,8 @@ class Context(NamedTuple):
     def summary(self) -> str:
         """Say what the size is made of."""
         total = sum((sizes := self.sizes()).values())
-        shares = (f"{kind} {percent(size, total)}" for kind, size in sizes.items())
-        return " · ".join([f"{short_number(total)} characters", *shares])
+        shares = (f"{tr(kind)} {percent(size, total)}" for kind, size in sizes.items())
+        return " · ".join([tr("{total} characters", total=short_number(total)), *shares])
 
 
 def context_of(items: Iterable[Item], rewrites: Mapping[str, str]) -> Context:
@@ -95,7 +96,7 @@ def context_of(items: Iterable[Item], rewrites: Mapping[str, str]) -> Context:
             messages[event.seq] = Sent(message.id, message.role, "", "cut", turn=turn)
     # DSH answers the calls of a turn that was left open before it goes on.
     closers = [
-        Sent(f"interrupted-tool-result-{call}-{seq}", "tool", _INTERRUPTED, "tool", turn=turn)
+        Sent(f"interrupted-tool-result-{call}-{seq}", "tool", tr(_INTERRUPTED), "tool", turn=turn)
         for seq, call in enumerate(unanswered, last_seq + 1)
     ]
     sent = [messages[seq] for seq in dict.fromkeys(surface.seqs) if seq in messages]

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 
+from dsh_tui.language import tr
 from dsh_tui.log.events import Event, Fault
 from dsh_tui.log.vocabulary import EVENTS
 
@@ -37,12 +38,20 @@ class Grammar:
         elif fault := self._check_seq(event):
             return fault
         if event.foreign_key:
-            message = f"Event {event.seq} has the key {event.foreign_key!r}, unknown to DSH."
+            message = tr(
+                "Event {seq} has the key {foreign_key!r}, unknown to DSH.",
+                seq=event.seq,
+                foreign_key=event.foreign_key,
+            )
             return self._apply(event) or Fault("unknown-key", message)
         if event.type not in EVENTS and not (event.ignorable and self._version >= 3):
             return Fault(
                 "unknown-event",
-                f"Event {event.seq} has the type {event.type}, which DSH 0.2.1 does not know.",
+                tr(
+                    "Event {seq} has the type {type}, which DSH 0.2.1 does not know.",
+                    seq=event.seq,
+                    type=event.type,
+                ),
             )
         return self._apply(event)
 
@@ -65,8 +74,14 @@ class Grammar:
             return None
         self.lost = True
         self._apply(event)
-        how = "goes back" if seq < expected else "jumps"
-        return Fault("bad-seq", f"After event {expected - 1} the seq {how} to {seq}.")
+        last = expected - 1
+        if seq < expected:
+            return Fault(
+                "bad-seq", tr("After event {last} the seq goes back to {seq}.", last=last, seq=seq)
+            )
+        return Fault(
+            "bad-seq", tr("After event {last} the seq jumps to {seq}.", last=last, seq=seq)
+        )
 
     def _start_turn(self, event: Event) -> Fault | None:
         # Older logs leave turns open, and DSH closes them when it converts the log.
@@ -93,7 +108,9 @@ class Grammar:
             return _out_of_order(event)
         self._step = None
         if self._calls:
-            message = f"The step that ends at event {event.seq} leaves a tool call unanswered."
+            message = tr(
+                "The step that ends at event {seq} leaves a tool call unanswered.", seq=event.seq
+            )
             return Fault("unanswered-call", message)
         return None
 
@@ -103,7 +120,10 @@ class Grammar:
             self._step,
         ):
             return None
-        return Fault("outside-step", f"Event {event.seq} ({event.type}) is outside its step.")
+        return Fault(
+            "outside-step",
+            tr("Event {seq} ({type}) is outside its step.", seq=event.seq, type=event.type),
+        )
 
     def _reply(self, event: Event) -> Fault | None:
         return self._calls_of(event) or self._within_step(event)
@@ -112,7 +132,9 @@ class Grammar:
         calls = [block.id for block in event.message.content if block.type == "tool-call"]
         self._calls = set(calls)
         if len(self._calls) < len(calls) or "" in self._calls:
-            return Fault("bad-call", f"Event {event.seq} has an empty or repeated tool call id.")
+            return Fault(
+                "bad-call", tr("Event {seq} has an empty or repeated tool call id.", seq=event.seq)
+            )
         return None
 
     def _result(self, event: Event) -> Fault | None:
@@ -120,27 +142,31 @@ class Grammar:
             return None
         call = event.message.tool_call_id
         if call not in self._calls:
-            return Fault("bad-call", f"Event {event.seq} answers a tool call that was not made.")
+            return Fault(
+                "bad-call", tr("Event {seq} answers a tool call that was not made.", seq=event.seq)
+            )
         self._calls.remove(call)
         return None
 
 
 def _out_of_order(event: Event) -> Fault:
-    return Fault("out-of-order", f"Event {event.seq} ({event.type}) is out of order.")
+    return Fault(
+        "out-of-order", tr("Event {seq} ({type}) is out of order.", seq=event.seq, type=event.type)
+    )
 
 
 def check_replacement(event: Event, removed: Sequence[int], head: int) -> Fault | None:
     """`head` is the seq of the first system prompt, which only another may replace."""
     op = event.surface_op
     if not removed or isinstance(op, str) or op is None or op.span != (removed[0], removed[-1]):
-        why = "replaces what is not in the context"
+        why = tr("Event {seq} replaces what is not in the context.", seq=event.seq)
     elif head in removed and event.type != "system/message":
-        why = "replaces the system prompt"
+        why = tr("Event {seq} replaces the system prompt.", seq=event.seq)
     elif not all(map(event.cited, removed)):
-        why = "does not list all that it replaces"
+        why = tr("Event {seq} does not list all that it replaces.", seq=event.seq)
     else:
         return None
-    return Fault("bad-replace", f"Event {event.seq} {why}.")
+    return Fault("bad-replace", why)
 
 
 Rules = dict[str, Callable[[Grammar, Event], Fault | None]]

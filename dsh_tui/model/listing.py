@@ -7,6 +7,7 @@ from dataclasses import dataclass
 
 from msgspec import Struct
 
+from dsh_tui.language import tr
 from dsh_tui.log.events import Fault
 from dsh_tui.model.session import Session, Turn
 
@@ -33,8 +34,11 @@ class Summary(Struct, frozen=True, gc=False, array_like=True):
     @property
     def trouble(self) -> str:
         """A word or two for what is wrong with the log, if anything is."""
-        words = {"sqlite-store": "in SQLite", "newer-format": f"format v{self.format}"}
-        return words.get(self.faults[0].code, "damaged") if self.faults else ""
+        words = {
+            "sqlite-store": tr("in SQLite"),
+            "newer-format": tr("format v{format}", format=self.format),
+        }
+        return words.get(self.faults[0].code, tr("damaged")) if self.faults else ""
 
     @property
     def blank(self) -> bool:

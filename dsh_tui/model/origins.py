@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from msgspec import Struct
 
+from dsh_tui.language import tr
 from dsh_tui.log.events import Effect, Event
 
 OURS = "dsh-tui"
@@ -28,7 +29,9 @@ class Origin(Struct, frozen=True):
     @property
     def word(self) -> str:
         """A row that says "cut" has been cut, so the one that took its place says otherwise."""
-        return {"cut": "in place", "reply-edit": "reply edit"}.get(self.kind, self.kind)
+        return {"cut": tr("in place"), "reply-edit": tr("reply edit")}.get(self.kind) or tr(
+            self.kind
+        )
 
 
 def origin_in(event: Event) -> Origin:

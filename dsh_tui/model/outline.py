@@ -8,6 +8,7 @@ from copy import copy
 
 from msgspec.structs import replace
 
+from dsh_tui.language import tr
 from dsh_tui.log.events import HEADER, Event, Fault, Header, Item, Message, Reason, Replace, Route
 from dsh_tui.log.frames import Position
 from dsh_tui.log.parsing import MAX_FAULTS
@@ -133,13 +134,22 @@ class Outliner:
             for index in range(self._frame[1], len(self._turns) - 1):
                 self._turns[index] = replace(self._turns[index], broken=True)
             turn.broken = True
-            fault = Fault(fault.code, fault.message + " Earlier turns in it may be altered.")
+            fault = Fault(
+                fault.code, fault.message + " " + tr("Earlier turns in it may be altered.")
+            )
         turn.broken |= turn.outcome == OPEN and fault.code not in HARMLESS
         if fault.code in HARMLESS and sum(f.code == fault.code for f in self._faults) >= _ALIKE:
             return
         if len(self._faults) == MAX_FAULTS:
-            fault = Fault("too-damaged", f"After {MAX_FAULTS} faults the rest was not read.")
-        where = f"{'In' if turn.outcome == OPEN else 'After'} turn {turn.number}: "
+            fault = Fault(
+                "too-damaged",
+                tr("After {max_faults} faults the rest was not read.", max_faults=MAX_FAULTS),
+            )
+        where = (
+            tr("In turn {number}:", number=turn.number) + " "
+            if turn.outcome == OPEN
+            else tr("After turn {number}:", number=turn.number) + " "
+        )
         if self._turns:
             fault = Fault(fault.code, where + fault.message[0].lower() + fault.message[1:])
         self._faults.append(fault)
@@ -328,7 +338,9 @@ class Outliner:
         if event.data.inherited:
             self._inherited = event.seq
             if not self.header.is_seeded and self.header.created_at:
-                self._fault(Fault("bad-seed", "The log is a fork, and its header says it is not."))
+                self._fault(
+                    Fault("bad-seed", tr("The log is a fork, and its header says it is not."))
+                )
 
     def _on_later(self, event: Event) -> None:
         self._later = True

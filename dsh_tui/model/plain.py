@@ -4,7 +4,9 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Mapping
 
+from dsh_tui.language import tr
 from dsh_tui.model import tools
+from dsh_tui.model.session import Turn
 from dsh_tui.model.transcript import (
     Detail,
     Notice,
@@ -16,7 +18,19 @@ from dsh_tui.model.transcript import (
     attachment_name,
     is_in,
 )
-from dsh_tui.text import one_line
+from dsh_tui.text import duration, one_line, short_number
+
+
+def caption(turn: Turn, place: str = "") -> str:
+    facts = (
+        tr("Turn {number}", number=turn.number),
+        place,
+        tr(turn.state) if turn.state != "active" else "",
+        one_line(turn.route.model) if turn.route else "",
+        duration(turn.elapsed) if turn.elapsed else "",
+        tr("{tokens} tokens", tokens=short_number(turn.tokens)) if turn.tokens else "",
+    )
+    return " · ".join(filter(None, facts))
 
 
 def call_text(call: ToolCall) -> str:
@@ -32,17 +46,21 @@ def turn_lines(
         match part:
             case Prompt(message, steering):
                 text = message.paragraphs
-                yield f"You (steering): {text}" if steering else f"You: {text}"
+                yield (
+                    tr("You (steering): {text}", text=text)
+                    if steering
+                    else tr("You: {text}", text=text)
+                )
                 yield from (f"  [{attachment_name(block)}]" for block in message.attachments)
             case Reasoning(text):
                 text = text if outputs else one_line(text)
-                yield f"  Thinking: {text}"
+                yield "  " + tr("Thinking: {text}", text=text)
             case ToolCall():
                 yield f"\n{call_text(part)}\n" if outputs else f"  {part.line}"
             case Reply(reply_id, text) if reply_id in rewrites:
-                yield f"Assistant (rewritten): {rewrites[reply_id]}"
-                yield f"  Original: {text}"
+                yield tr("Assistant (rewritten): {value}", value=rewrites[reply_id])
+                yield "  " + tr("Original: {text}", text=text)
             case Reply(_, text):
-                yield f"Assistant: {text}"
+                yield tr("Assistant: {text}", text=text)
             case Notice(_, text, more):
                 yield f"  {text} {more}".rstrip()

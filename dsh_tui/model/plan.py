@@ -9,6 +9,7 @@ from pathlib import PurePath
 from typing import Literal, NamedTuple
 
 from dsh_tui.errors import UserError
+from dsh_tui.language import tr
 from dsh_tui.model.session import Cut, Said, Session, Turn
 from dsh_tui.text import count
 
@@ -38,9 +39,14 @@ def find_turn(session: Session, number: int | str) -> Turn:
     if found := [turn for turn in turns if turn.number == number]:
         return found[-1]
     if not turns or number == "last":
-        raise UserError("not-found", "This session has no turn yet.")
+        raise UserError("not-found", tr("This session has no turn yet."))
     raise UserError(
-        "not-found", f"This session has no turn {number}; its last is {turns[-1].number}."
+        "not-found",
+        tr(
+            "This session has no turn {number}; its last is {number2}.",
+            number=number,
+            number2=turns[-1].number,
+        ),
     )
 
 
@@ -55,7 +61,9 @@ def find_target(
     ]
     if message is not None:
         found = [target for target in targets if target.said.id == message]
-        missing = f"This session has no {kind} with the id {message!r}."
+        missing = tr(
+            "This session has no {kind} with the id {message!r}.", kind=tr(kind), message=message
+        )
     else:
         if turn == "last":
             last = [target for target in targets if target.said.state != "cut"][-1:]
@@ -63,11 +71,15 @@ def find_target(
         found = [target for target in targets if session.turns[target.turn_index].number == turn]
         numbers = [each.number for each in session.turns]
         if turn in numbers:
-            missing = f"Turn {turn} has no {kind}."
+            missing = tr("Turn {turn} has no {kind}.", turn=turn, kind=tr(kind))
         elif turn is None or not numbers:
-            missing = f"This session has no {kind}."
+            missing = tr("This session has no {kind}.", kind=tr(kind))
         else:
-            missing = f"This session has no turn {turn}; its last is {numbers[-1]}."
+            missing = tr(
+                "This session has no turn {turn}; its last is {value}.",
+                turn=turn,
+                value=numbers[-1],
+            )
     if not found:
         raise UserError("not-found", missing)
     return found[0 if kind == "prompt" else -1]
@@ -120,45 +132,65 @@ class Plan:
     @property
     def loss(self) -> str:
         """Name what is dropped: "turns 2–4", or "the rest of turn 2 and turn 3"."""
-        parts = [] if self.turn.number in self.dropped else [f"the rest of turn {self.turn.number}"]
-        if self.dropped:
-            parts.append(turns_named(self.dropped))
-        return " and ".join(parts)
+        rest = tr("the rest of turn {number}", number=self.turn.number)
+        if not self.dropped:
+            return rest
+        turns = turns_named(self.dropped)
+        return (
+            turns
+            if self.turn.number in self.dropped
+            else tr("{rest} and {turns}", rest=rest, turns=turns)
+        )
 
     def brief(self, replay: bool = False) -> str:
-        parts = [f"{count(len(self.kept), 'turn')} kept", f"{len(self.dropped)} dropped"]
+        parts = [
+            tr("{turns} kept", turns=count(len(self.kept), "turn")),
+            tr("{n} dropped", n=len(self.dropped)),
+        ]
         if replay:
-            parts.append(f"{count(len(self.later), 'prompt')} replayed")
+            parts.append(tr("{prompts} replayed", prompts=count(len(self.later), "prompt")))
         if len(self.files) > 2:
-            parts.append(f"{len(self.files)} files stay changed")
+            parts.append(tr("{n} files stay changed", n=len(self.files)))
         elif self.files:
             names = ", ".join(PurePath(path).name for path in self.files)
-            parts.append(f"{names} {'stay' if self.files[1:] else 'stays'} changed")
+            parts.append(
+                tr("{names} stay changed", names=names)
+                if self.files[1:]
+                else tr("{names} stays changed", names=names)
+            )
         return " · ".join(parts)
 
     def leftovers(self) -> list[str]:
         """Say what running again does not undo."""
         lines = []
         if self.files:
-            more = f" and {len(self.files) - 12} more" if len(self.files) > 12 else ""
-            lines.append(f"These files stay changed: {', '.join(self.files[:12])}{more}.")
+            more = " " + tr("and {n} more", n=len(self.files) - 12) if len(self.files) > 12 else ""
+            lines.append(
+                tr(
+                    "These files stay changed: {names}{more}.",
+                    names=", ".join(self.files[:12]),
+                    more=more,
+                )
+            )
         if self.commands:
             ran = count(self.commands, "shell command")
-            lines.append(f"What {ran} changed is not known, and is not undone.")
+            lines.append(tr("What {ran} changed is not known, and is not undone.", ran=ran))
         return lines
 
     def notes(self, replay: bool) -> list[str]:
-        lines = self.leftovers() or ["No tool in the dropped turns changed a file."]
+        lines = self.leftovers() or [tr("No tool in the dropped turns changed a file.")]
         if replay:
-            lines.append(f"{count(len(self.later), 'later prompt')} will be sent again.")
+            lines.append(
+                tr("{prompts} will be sent again.", prompts=count(len(self.later), "later prompt"))
+            )
         return lines
 
     def truncation_notes(self, replay: bool) -> list[str]:
         """Return what someone must know before they agree to a truncation."""
         lines = self.notes(replay)
         if self.reshaped:
-            lines.append("Earlier history that was summarised or pruned since stays so.")
-        lines.append("The log keeps the dropped turns, and DSH's web page still shows them.")
+            lines.append(tr("Earlier history that was summarised or pruned since stays so."))
+        lines.append(tr("The log keeps the dropped turns, and DSH's web page still shows them."))
         return lines
 
 
@@ -201,11 +233,15 @@ def plan_from(session: Session, target: Target) -> Plan:
 
 def require_in_context(plan: Plan) -> None:
     if (state := plan.target.said.state) != "active":
-        was = "cut" if state == "cut" else "compacted into a summary"
+        was = tr("cut") if state == "cut" else tr("compacted into a summary")
         raise UserError(
             "not-in-context",
-            f"That prompt of turn {plan.turn.number} was {was}, so there is nothing to truncate. "
-            "Branch from it instead.",
+            tr(
+                "That prompt of turn {number} was {was}, so there is nothing to truncate. "
+                "Branch from it instead.",
+                number=plan.turn.number,
+                was=was,
+            ),
         )
 
 
@@ -228,7 +264,11 @@ def find_cut(session: Session, turn: int | None) -> Cut:
     seqs = {said.gone_at for t in session.turns if t.number == turn for said in t.prompts}
     cuts = [cut for cut in session.cuts if turn is None or turn in cut.turns or cut.seq in seqs]
     if not cuts:
-        missing = "This session has no cut turns." if turn is None else f"Turn {turn} was not cut."
+        missing = (
+            tr("This session has no cut turns.")
+            if turn is None
+            else tr("Turn {turn} was not cut.", turn=turn)
+        )
         raise UserError("not-found", missing)
     return cuts[-1]
 
@@ -250,4 +290,4 @@ def turns_named(numbers: Sequence[int]) -> str:
         else:
             runs.append([number, number])
     spans = ", ".join(str(low) if low == high else f"{low}–{high}" for low, high in runs)
-    return f"turn{'s' if numbers[1:] else ''} {spans}"
+    return tr("turns {spans}", spans=spans) if numbers[1:] else tr("turn {spans}", spans=spans)

@@ -13,6 +13,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from dsh_tui.errors import UserError
+from dsh_tui.language import tr
 from dsh_tui.model.grammar import HARMLESS
 from dsh_tui.model.marks import Marks
 from dsh_tui.model.session import Session, Turn
@@ -47,9 +48,11 @@ class Query:
 
     def __post_init__(self) -> None:
         if not (self.needle or self.starred):
-            raise UserError("usage", "The text to search for is blank.")
+            raise UserError("usage", tr("The text to search for is blank."))
         if self.since > self.until:
-            raise UserError("usage", "The time to search until is before the time to search since.")
+            raise UserError(
+                "usage", tr("The time to search until is before the time to search since.")
+            )
 
     @cached_property
     def needle(self) -> str:

@@ -7,6 +7,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Literal
 
+from dsh_tui.language import later, tr
 from dsh_tui.log import vocabulary
 from dsh_tui.log.events import Block, Event, Fault, Item, Message, Reason, Replace
 from dsh_tui.model import tools
@@ -66,7 +67,13 @@ class ToolCall:
     @property
     def line(self) -> str:
         about = one_line(tools.main_argument(tools.arguments_of(self.arguments)))
-        how = f" (exit {self.exit_code})" if self.exit_code else " (failed)" if self.failed else ""
+        how = (
+            " " + tr("(exit {exit_code})", exit_code=self.exit_code)
+            if self.exit_code
+            else " " + tr("(failed)")
+            if self.failed
+            else ""
+        )
         return f"{one_line(self.name)} {about}".rstrip() + how
 
 
@@ -89,11 +96,11 @@ def is_in(detail: Detail, part: Part) -> bool:
 
 
 _ENDINGS = {
-    "aborted": Notice("warning", "Stopped."),
-    "max-tokens": Notice("warning", "The reply was cut off at the model's token limit."),
-    "blocked": Notice("warning", "DSH blocked this turn."),
-    "interrupted": Notice("warning", "DSH ended in the middle of this turn."),
-    "forked": Notice("info", "This session was forked in the middle of the turn."),
+    "aborted": Notice("warning", later("Stopped.")),
+    "max-tokens": Notice("warning", later("The reply was cut off at the model's token limit.")),
+    "blocked": Notice("warning", later("DSH blocked this turn.")),
+    "interrupted": Notice("warning", later("DSH ended in the middle of this turn.")),
+    "forked": Notice("info", later("This session was forked in the middle of the turn.")),
 }
 
 
@@ -142,11 +149,13 @@ class Transcript:
             self.parts.append(Prompt(message, steering=self._prompted))
             self._prompted = True
         elif message.content:
-            origin = "system prompt" if event.type == "system/message" else message.origin
+            origin = tr("system prompt") if event.type == "system/message" else message.origin
             self.parts.append(Injected(origin, message.paragraphs or _names(message.content)))
             return
         unknown = (block for block in message.content if block.type not in vocabulary.BLOCKS)
-        self.parts += [Notice("info", f"A block of type {b.type}", b.text) for b in unknown]
+        self.parts += [
+            Notice("info", tr("A block of type {type}", type=b.type), b.text) for b in unknown
+        ]
 
     def _assistant(self, event: Event) -> None:
         message = event.message
@@ -170,7 +179,7 @@ class Transcript:
     def _unfinished(self) -> None:
         """Formats 0 and 1 log a reply piece by piece, so one that never ended is there too."""
         if text := "".join(self._pieces).strip():
-            self.parts.append(Notice("warning", "An unfinished reply", text))
+            self.parts.append(Notice("warning", tr("An unfinished reply"), text))
         self._pieces = []
 
     def _unanswered(self, call_id: str) -> ToolCall | None:
@@ -179,26 +188,40 @@ class Transcript:
     def _replacement(self, event: Event) -> None:
         match change_of(event):
             case "summary":
-                text = "Earlier history was compacted into a summary."
+                text = tr("Earlier history was compacted into a summary.")
                 self.parts.append(Notice("info", text, event.message.text))
             case "prune":
-                self.parts.append(Notice("info", "An earlier tool result was shortened."))
+                self.parts.append(Notice("info", tr("An earlier tool result was shortened.")))
             case "cut":
-                self.parts.append(Notice("info", "Earlier turns were cut from the context here."))
+                self.parts.append(
+                    Notice("info", tr("Earlier turns were cut from the context here."))
+                )
             case "system":
-                self.parts.append(Injected("system prompt", event.message.text))
+                self.parts.append(Injected(tr("system prompt"), event.message.text))
 
     def _event(self, event: Event) -> None:
         data = event.data
         match event.type:
             case "turn/end" if isinstance(data.reason, Reason):
                 if error := data.reason.error:
-                    self.parts.append(Notice("error", f"Failed: {error.message} ({error.code})"))
+                    self.parts.append(
+                        Notice(
+                            "error",
+                            tr(
+                                "Failed: {message} ({code})", message=error.message, code=error.code
+                            ),
+                        )
+                    )
                 elif data.reason.kind != "completed":
-                    unknown = Notice("warning", f"The turn ended as {data.reason.kind}.")
-                    self.parts.append(_ENDINGS.get(data.reason.kind, unknown))
+                    known = _ENDINGS.get(data.reason.kind)
+                    unknown = Notice(
+                        "warning", tr("The turn ended as {kind}.", kind=data.reason.kind)
+                    )
+                    self.parts.append(Notice(known.level, tr(known.text)) if known else unknown)
             case "llm/retry" if data.failure:
-                self.parts.append(Notice("warning", f"Retried after: {data.failure.message}"))
+                self.parts.append(
+                    Notice("warning", tr("Retried after: {message}", message=data.failure.message))
+                )
             case "approval/asked":
                 self._asked[data.id] = self._unanswered(data.call_id)
             case "approval/decided":
@@ -214,7 +237,7 @@ class Transcript:
                 for call in (named or waiting)[:1]:
                     call.child = data.child_id
             case "agent/retry":
-                self.parts.append(Notice("info", "DSH tried a failed turn again."))
+                self.parts.append(Notice("info", tr("DSH tried a failed turn again.")))
             case "text-chunks":
                 self._pieces += data.texts or ()
             case "assistant/chunk" if data.chunk and data.chunk.type == "text-delta":
@@ -222,9 +245,13 @@ class Transcript:
             case "step/end":
                 self._unfinished()
             case "working-directory/change":
-                self.parts.append(Notice("info", f"The working directory is now {data.cwd}"))
+                self.parts.append(
+                    Notice("info", tr("The working directory is now {cwd}", cwd=data.cwd))
+                )
             case other if other not in vocabulary.EVENTS and other not in VERSION_EVENTS:
-                self.parts.append(Notice("info", f"Event {event.seq} of type {other}"))
+                self.parts.append(
+                    Notice("info", tr("Event {seq} of type {other}", seq=event.seq, other=other))
+                )
 
 
 def _names(blocks: list[Block]) -> str:
@@ -234,5 +261,5 @@ def _names(blocks: list[Block]) -> str:
 def attachment_name(block: Block) -> str:
     """Return a few words that name an attached image or file."""
     facts = block.attachment or {}
-    name = f"{block.type} {facts.get('name') or ''}".rstrip()
+    name = f"{tr(block.type)} {facts.get('name') or ''}".rstrip()
     return f"{name} {facts['width']}×{facts.get('height')}" if "width" in facts else name

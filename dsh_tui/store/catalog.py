@@ -10,8 +10,9 @@ from pathlib import Path
 
 from msgspec import Struct
 
-from dsh_tui import __version__, codec
+from dsh_tui import __version__, codec, language
 from dsh_tui.errors import UserError
+from dsh_tui.language import tr
 from dsh_tui.model.listing import Summary, summarise
 from dsh_tui.store import files
 from dsh_tui.store.files import absolute
@@ -58,7 +59,10 @@ class _Workspace(Struct, rename={"flags": "global"}):
 class Catalog:
     def __init__(self, places: Places) -> None:
         self._places = places
-        self._cache = places.cache / f"sessions-{digest(str(places.sessions))[:12]}.json"
+        # The messages of faults are in it, so each language has its own.
+        self._cache = (
+            places.cache / f"sessions-{digest(str(places.sessions))[:12]}-{language.current()}.json"
+        )
         self._lock = threading.Lock()
         self._entries: dict[str, Entry] | None = None
         self._unsaved = False
@@ -74,7 +78,7 @@ class Catalog:
 
     def caveat(self) -> str:
         """Say why DSH may have sessions that are not listed here, if it may."""
-        return SQLITE_NOTICE if sqlite_store(self._places.sessions) else self._places.doubt
+        return tr(SQLITE_NOTICE) if sqlite_store(self._places.sessions) else self._places.doubt
 
     def scan(self, whole: bool = True) -> Iterator[tuple[int, Entry]]:
         """Yield each log's entry, newest first, with the number of logs in all."""
@@ -119,13 +123,26 @@ class Catalog:
             name, [(self.entry(log, whole=False).summary.id, log) for log in logs]
         )
         if not found:
-            hint = self.caveat() or "Try `dsh-tui list`."
-            message = f"No session matches {name!r} in {self._places.sessions}. {hint}"
+            hint = self.caveat() or tr("Try `dsh-tui list`.")
+            message = tr(
+                "No session matches {name!r} in {sessions}. {hint}",
+                name=name,
+                sessions=self._places.sessions,
+                hint=hint,
+            )
             raise UserError("not-found", message)
         if len(found) > 1:
             twins = found[0][0] == found[1][0]
             some = ", ".join(log.path if twins else session_id for session_id, log in found[:3])
-            raise UserError("ambiguous", f"{name!r} matches {len(found)} sessions, such as {some}.")
+            raise UserError(
+                "ambiguous",
+                tr(
+                    "{name!r} matches {n} sessions, such as {some}.",
+                    name=name,
+                    n=len(found),
+                    some=some,
+                ),
+            )
         return self.entry(found[0][1], whole=False), True
 
     def _known(self) -> dict[str, Entry]:

@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 import platformdirs
 
 from dsh_tui.errors import UserError
+from dsh_tui.language import tr
 
 NAME = "dsh-turns"
 CHOICES = {"theme": ("dark", "light", "terminal"), "language": ("auto", "en", "zh")}
@@ -33,7 +34,10 @@ class Config(NamedTuple):
         start = next((n for n, line in lines if table and table in line.split("#")[0].lower()), 1)
         setting = re.compile(rf"[^#]*?(?<![\w-]){re.escape(name)}['\"]?\s*[=\].]", re.IGNORECASE)
         line = next((n for n, text in lines[start - 1 :] if setting.match(text)), start)
-        return UserError("bad-config", f"{self.path}, line {line}: {problem}")
+        return UserError(
+            "bad-config",
+            tr("{path}, line {line}: {problem}", path=self.path, line=line, problem=problem),
+        )
 
 
 def config_path() -> Path:
@@ -47,17 +51,23 @@ def read_config(path: Path) -> Config:
     except (FileNotFoundError, NotADirectoryError):
         return Config(path=path)
     except UnicodeError as error:
-        raise UserError("bad-config", f"{path} is not UTF-8. Save it as UTF-8.") from error
+        raise UserError(
+            "bad-config", tr("{path} is not UTF-8. Save it as UTF-8.", path=path)
+        ) from error
     except OSError as error:
-        raise UserError("bad-config", f"Cannot read {path}: {error.strerror}.") from error
+        raise UserError(
+            "bad-config", tr("Cannot read {path}: {why}.", path=path, why=error.strerror)
+        ) from error
     if len(text) > _MAX_BYTES:
-        raise UserError("bad-config", f"{path} is over 1 MB.")
+        raise UserError("bad-config", tr("{path} is over 1 MB.", path=path))
     import tomllib
 
     try:
         table = tomllib.loads(text + "\n")
     except (tomllib.TOMLDecodeError, RecursionError) as error:
-        raise UserError("bad-config", f"{path} is not TOML: {error}.") from error
+        raise UserError(
+            "bad-config", tr("{path} is not TOML: {error}.", path=path, error=error)
+        ) from error
     config = Config(path=path, text=text)
     return config._replace(**dict(_setting(config, *pair) for pair in table.items()))
 
@@ -65,28 +75,45 @@ def read_config(path: Path) -> Config:
 def _setting(config: Config, written: str, value: Any) -> tuple[str, Any]:
     name, names = written.strip().lower(), Config._fields[:-2]
     if name not in names:
-        raise config.error(written, f"There is no setting {written!r}, only {', '.join(names)}.")
+        raise config.error(
+            written,
+            tr(
+                "There is no setting {written!r}, only {names}.",
+                written=written,
+                names=", ".join(names),
+            ),
+        )
     default = Config._field_defaults[name]
     if name == "keys" and isinstance(value, dict):
         return name, {each.strip().lower(): _keys(config, each, value[each]) for each in value}
     if name == "keys":
-        raise config.error(written, "Keys go below a line that reads [keys].")
+        raise config.error(written, tr("Keys go below a line that reads [keys]."))
     if isinstance(default, bool):
         if not isinstance(value, bool):
-            raise config.error(written, f"{name} is true or false, without quotes.")
+            raise config.error(written, tr("{name} is true or false, without quotes.", name=name))
         return name, value
     if not isinstance(value, str):
-        raise config.error(written, f"{name} is text, in quotes.")
+        raise config.error(written, tr("{name} is text, in quotes.", name=name))
     if name not in CHOICES:
         return name, value.strip() or default
     # A language may be written as its locale is: zh_CN or zh-Hans.
     if (word := re.split("[_-]", value.strip().lower())[0]) not in CHOICES[name]:
-        raise config.error(written, f"{name} is one of {', '.join(CHOICES[name])}, not {value!r}.")
+        raise config.error(
+            written,
+            tr(
+                "{name} is one of {names}, not {value!r}.",
+                name=name,
+                names=", ".join(CHOICES[name]),
+                value=value,
+            ),
+        )
     return name, word
 
 
 def _keys(config: Config, name: str, value: Any) -> tuple[str, ...]:
     keys = value if isinstance(value, list) else [value]
     if not keys or not all(isinstance(key, str) and key for key in keys):
-        raise config.error(name, f"{name} is a key in quotes, or a list of them.", "keys")
+        raise config.error(
+            name, tr("{name} is a key in quotes, or a list of them.", name=name), "keys"
+        )
     return tuple(keys)

@@ -12,6 +12,7 @@ from msgspec import Struct, field
 from msgspec.structs import replace
 
 from dsh_tui.errors import UserError
+from dsh_tui.language import tr
 from dsh_tui.log.events import Block
 from dsh_tui.model.session import Session
 from dsh_tui.store import files
@@ -88,7 +89,9 @@ class Drafts:
             files.write(self._path(draft), draft)
         except UserError as error:
             why = error.__cause__.strerror if isinstance(error.__cause__, OSError) else ""
-            message = f"Cannot save the draft in {self.directory.parent}: {why}."
+            message = tr(
+                "Cannot save the draft in {parent}: {why}.", parent=self.directory.parent, why=why
+            )
             raise UserError(error.code, message) from error
         self.unsaved.pop(draft.id, None)
         self._remove(self._twins(draft))

@@ -5,6 +5,7 @@ from __future__ import annotations
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from dsh_tui.language import tr
 from dsh_tui.store.files import absolute
 
 SESSIONS_ROW = "session-persistence-jsonl"
@@ -37,9 +38,13 @@ def read_dsh_config(home: Path, profile: str) -> DshConfig:
         except OSError:
             continue
         except ValueError as error:
-            doubt = f"{file} cannot be read ({error}). Name DSH's session root with --sessions."
+            doubt = tr(
+                "{file} cannot be read ({error}). Name DSH's session root with --sessions.",
+                file=file,
+                error=error,
+            )
     if values.get((SESSIONS_ROW, "root")) is _COMPUTED:
-        doubt = "DSH's configuration computes its session root. Name it with --sessions."
+        doubt = tr("DSH's configuration computes its session root. Name it with --sessions.")
 
     def root(row: str, name: str = "root") -> Path | None:
         value = values.get((row, name))

@@ -13,6 +13,7 @@ from msgspec import Struct
 
 from dsh_tui import codec
 from dsh_tui.errors import UserError
+from dsh_tui.language import tr
 
 T = TypeVar("T")
 
@@ -39,7 +40,9 @@ def writing(path: Path) -> Iterator[None]:
     try:
         yield
     except OSError as error:
-        raise UserError("write-failed", f"Cannot write {path}: {error.strerror}.") from error
+        raise UserError(
+            "write-failed", tr("Cannot write {path}: {why}.", path=path, why=error.strerror)
+        ) from error
 
 
 def write(path: Path, value: object) -> None:
@@ -67,13 +70,19 @@ def read(path: Path, kind: type[T], version: int) -> T | None:
         data = path.read_bytes()
         found = codec.decode(data, _Versioned).version
         if found != version:
-            message = f"{path} has format {found}, from a newer dsh-tui. Upgrade to open it."
+            message = tr(
+                "{path} has format {found}, from a newer dsh-tui. Upgrade to open it.",
+                path=path,
+                found=found,
+            )
             raise UserError("bad-store", message)
         return codec.decode(data, kind)
     except (FileNotFoundError, NotADirectoryError):
         return None
     except (OSError, ValueError) as error:
-        message = f"Cannot read {path} ({error}). Mend it or move it away."
+        message = tr(
+            "Cannot read {path} ({error}). Mend it or move it away.", path=path, error=error
+        )
         raise UserError("bad-store", message) from error
 
 

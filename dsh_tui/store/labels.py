@@ -6,6 +6,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from dsh_tui.errors import UserError
+from dsh_tui.language import tr
 from dsh_tui.model.marks import Mark, Marks
 from dsh_tui.model.session import Session, Turn
 from dsh_tui.store import files
@@ -45,7 +46,11 @@ class Labels:
         """Change what is given, of a turn or else of the branch. A blank label is none."""
         label = label and " ".join(typed(label).split())
         if label and len(label) > MAX_LABEL:
-            message = f"A label can have {MAX_LABEL} characters, and this has {len(label):,}."
+            message = tr(
+                "A label can have {max_label} characters, and this has {n:,}.",
+                max_label=MAX_LABEL,
+                n=len(label),
+            )
             raise UserError("text-too-large", message)
         with files.locked(self.path.with_suffix(".lock")):
             marks = self._read()

@@ -8,12 +8,13 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Generic, NamedTuple, TypeVar
 
+from dsh_tui.language import later, tr
 from dsh_tui.store.places import digest
 
 T = TypeVar("T")
 
 LOG_NAME = re.compile(r"session(?:\.v(\d+))?\.jsonl(?:\.zstd)?")
-SQLITE_NOTICE = "DSH keeps sessions in its SQLite store here. dsh-tui cannot read those."
+SQLITE_NOTICE = later("DSH keeps sessions in its SQLite store here. dsh-tui cannot read those.")
 
 Stamp = tuple[int, int, int]
 """A file's inode, size and time of change."""
@@ -84,7 +85,7 @@ def older_hint(path: str) -> str:
     """Point to an older format beside a log. DSH never falls back to it, but a rescue can."""
     beside = [each.path for each in entries(Path(path).parent) if LOG_NAME.fullmatch(each.name)]
     older = sorted(set(beside) - {path})
-    return f"An older copy can be rescued by its path: {older[-1]}" if older else ""
+    return tr("An older copy can be rescued by its path: {value}", value=older[-1]) if older else ""
 
 
 def projects(root: Path) -> list[str]:

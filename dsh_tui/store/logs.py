@@ -12,6 +12,7 @@ from typing import TypeVar
 from msgspec.structs import replace
 
 from dsh_tui.errors import UserError
+from dsh_tui.language import later, tr
 from dsh_tui.log.events import HEADER, Event, Fault, Header, Item
 from dsh_tui.log.frames import BATCH, Lines, Position, Read, next_frame
 from dsh_tui.log.parsing import parse_header, parse_lines, split_lines
@@ -27,8 +28,10 @@ _TAIL = 256 << 10
 _NEAR = 500  # Reading on through this many items is cheaper than seeking.
 _MOVED = Fault(
     "sqlite-store",
-    "This session has moved to DSH's SQLite store, which dsh-tui cannot read. "
-    "The file that it left behind is out of date, and is not shown.",
+    later(
+        "This session has moved to DSH's SQLite store, which dsh-tui cannot read. "
+        "The file that it left behind is out of date, and is not shown."
+    ),
 )
 
 
@@ -43,9 +46,11 @@ def _opened(path: str) -> Iterator[Read]:
 
             yield read
     except FileNotFoundError as error:
-        raise UserError("unreadable", "The log has been deleted or moved.") from error
+        raise UserError("unreadable", tr("The log has been deleted or moved.")) from error
     except OSError as error:
-        raise UserError("unreadable", f"The log cannot be read: {error.strerror}.") from error
+        raise UserError(
+            "unreadable", tr("The log cannot be read: {why}.", why=error.strerror)
+        ) from error
 
 
 @contextlib.contextmanager
@@ -154,7 +159,8 @@ class Follower:
                     # What looks like damage may be an append that DSH took back and made again.
                     self._session = self._read(False, head_only)
                 if stamp == MOVED:
-                    self._session = self._without_turns(_MOVED, self._session.header)
+                    moved = Fault(_MOVED.code, tr(_MOVED.message))
+                    self._session = self._without_turns(moved, self._session.header)
                 self._stamp = None if head_only else stamp
             return self._session
 
@@ -179,7 +185,7 @@ class Follower:
             return self._without_turns(Fault(error.code, error.message))
         if self._outliner is None:
             size = stamp_of(self.path)[1]
-            why = "The log has no complete line." if size else "The log is empty."
+            why = tr("The log has no complete line.") if size else tr("The log is empty.")
             return self._without_turns(Fault("empty", why))
         session = self._outliner.session()
         return session if session.updated else replace(session, updated=self._changed_at())

@@ -10,6 +10,7 @@ from pathlib import Path
 import platformdirs
 
 from dsh_tui.errors import UserError
+from dsh_tui.language import tr
 from dsh_tui.store.config import NAME
 from dsh_tui.store.dsh_config import read_dsh_config
 from dsh_tui.store.files import absolute
@@ -73,7 +74,9 @@ class Places:
         chosen = (home or "").strip() or os.environ.get("DSH_HOME", "").strip() or "~/.dsh"
         root = absolute(sessions) if sessions else None
         if root and not root.is_dir():
-            raise UserError("not-found", f"--sessions names {root}, which is not a directory.")
+            raise UserError(
+                "not-found", tr("--sessions names {root}, which is not a directory.", root=root)
+            )
         state, cache = platformdirs.user_state_path(NAME), platformdirs.user_cache_path(NAME)
         return cls.of(absolute(chosen), state, cache, root, profile)
 

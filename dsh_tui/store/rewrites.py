@@ -17,6 +17,7 @@ from msgspec import Struct
 
 from dsh_tui import codec
 from dsh_tui.errors import UserError
+from dsh_tui.language import tr
 from dsh_tui.store import files
 from dsh_tui.store.layout import Fresh
 from dsh_tui.store.places import Places, digest
@@ -84,7 +85,11 @@ class Rewrites:
         except (FileNotFoundError, NotADirectoryError):
             return {}, ""
         except (OSError, ValueError) as error:
-            return {}, f"Cannot read {self._places.edits} ({error}), so its rewrites do not apply."
+            return {}, tr(
+                "Cannot read {edits} ({error}), so its rewrites do not apply.",
+                edits=self._places.edits,
+                error=error,
+            )
 
     def caveat(self) -> str:
         """Say why the plugin's rewrites are missing, if they are."""
@@ -171,7 +176,10 @@ class Rewrites:
                 for path in moving:
                     data, target = path.read_bytes(), new / path.name
                     if target.exists() and target.read_bytes() != data:
-                        message = f"{target} has other rewrites of the same session. Move it away."
+                        message = tr(
+                            "{target} has other rewrites of the same session. Move it away.",
+                            target=target,
+                        )
                         raise UserError("bad-store", message)
                     files.write_bytes(target, data)
                 self._settings.save(settings)

@@ -18,6 +18,7 @@ from textual.filter import LineFilter
 from textual.screen import Screen
 
 from dsh_tui.actions.workbench import Workbench
+from dsh_tui.language import tr
 from dsh_tui.store.family import Family
 from dsh_tui.text import count, shown
 from dsh_tui.ui import keys
@@ -110,7 +111,9 @@ class TurnsApp(App[None]):
             )
             is_command = guarded and event.key in screen.active_bindings
             if guarded and self._stray.swallows(str(event.character), event.time, is_command):
-                topmost(self).notice.say("That looked like typing, so it was not taken as keys.")
+                topmost(self).notice.say(
+                    tr("That looked like typing, so it was not taken as keys.")
+                )
                 return
         elif isinstance(event, events.Paste) and getattr(self.screen, "commands", False):
             # The end of a paste without brackets may arrive as keys.
@@ -158,17 +161,19 @@ class TurnsApp(App[None]):
             ):
                 offered.add(binding.action)
                 run = functools.partial(self.run_action, binding.action, node)
-                does = f"{binding.tooltip} ({keys.display(binding.key)})"
-                yield SystemCommand(binding.description, does, run)
+                does = f"{tr(binding.tooltip)} ({keys.display(binding.key)})"
+                yield SystemCommand(tr(binding.description), does, run)
         for theme in THEMES:
-            does = f'For now. To keep it, put theme = "{theme.name}" into config.toml.'
+            does = tr(
+                'For now. To keep it, put theme = "{name}" into config.toml.', name=theme.name
+            )
             choose = functools.partial(setattr, self, "theme", theme.name)
-            yield SystemCommand(f"Theme: {theme.name}", does, choose)
+            yield SystemCommand(tr("Theme: {name}", name=theme.name), does, choose)
 
     def action_command_palette(self) -> None:
         from textual.command import CommandPalette
 
-        self.push_screen(CommandPalette(placeholder="Find a command by name"))
+        self.push_screen(CommandPalette(placeholder=tr("Find a command by name")))
 
     def action_search(self) -> None:
         from dsh_tui.ui.searching import SearchScreen
@@ -201,8 +206,13 @@ def run_screen(bench: Workbench, family: Family | None = None) -> int:
     with leaving_on_hangup(app.save_drafts):
         app.run(mouse=bench.config.mouse)
     for draft in bench.drafts.unsaved.values():
-        print(f"This draft could not be saved:\n\n{shown(draft.text)}\n")
+        print(tr("This draft could not be saved:"), shown(draft.text), sep="\n\n")
     if app.left_running:
         runs = count(app.left_running, "run")
-        print(f"Still going: {runs}. Watch with `dsh-tui`, or end with `dsh-tui host stop`.")
+        print(
+            tr(
+                "Still going: {runs}. Watch with `dsh-tui`, or end with `dsh-tui host stop`.",
+                runs=runs,
+            )
+        )
     return app.return_code or 0

@@ -10,6 +10,7 @@ from textual.content import Content
 from dsh_tui.actions.workbench import Workbench
 from dsh_tui.errors import UserError
 from dsh_tui.host.protocol import Ask
+from dsh_tui.language import tr
 from dsh_tui.text import one_line, short_id
 from dsh_tui.ui.base import MainScreen
 from dsh_tui.ui.dialogs import Answer, Confirm
@@ -62,14 +63,20 @@ class Asker:
             self._offered.discard(ask.ask)
             return None
         if ask.kind == "approval":
-            lead = label(f"“{name}” asks: {ask.reason}").stylize("bold")
+            lead = label(tr("“{name}” asks: {reason}", name=name, reason=ask.reason)).stylize(
+                "bold"
+            )
             body = Content("\n\n").join([lead, label(ask.call)])
-            hints = {"y": "Allow once", "n": "Reject", "esc": "Later"}
-            allowed = await self._app.push_screen_wait(Confirm(f"Allow {ask.tool}?", body, hints))
+            hints = {"y": tr("Allow once"), "n": tr("Reject"), "esc": tr("Later")}
+            allowed = await self._app.push_screen_wait(
+                Confirm(tr("Allow {tool}?", tool=ask.tool), body, hints)
+            )
             return None if allowed is None else ask.approval if allowed else ask.refusal
         answers = []
         for question in ask.questions:
-            answers.append(await self._app.push_screen_wait(Answer(f"{name} asks", question)))
+            answers.append(
+                await self._app.push_screen_wait(Answer(tr("{name} asks", name=name), question))
+            )
             if answers[-1] is None:
                 return None
         return {"answers": answers}

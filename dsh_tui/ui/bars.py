@@ -10,6 +10,7 @@ from rich.text import Text
 from textual.strip import Strip
 from textual.widgets import Static
 
+from dsh_tui.language import tr
 from dsh_tui.ui import keys
 from dsh_tui.ui.ink import Inked, fitted, label, line
 
@@ -52,7 +53,10 @@ class KeyBar(Inked):
         for binding in sorted(
             (b for b in active if b.show and keys.is_ours(b)), key=keys.hint_order
         ):
-            spans = [(f" {keys.display(binding.key)}", "accent"), (f" {binding.description} ", "")]
+            spans = [
+                (f" {keys.display(binding.key)}", "accent"),
+                (f" {tr(binding.description)} ", ""),
+            ]
             hints.setdefault(binding.action, line(spans))
         width, right, left = self.size.width, hints.pop("help", Text()), Text()
         right.rstrip()

@@ -14,6 +14,7 @@ from textual.binding import BindingType
 from dsh_tui.actions.compare import Chosen, Comparison, compare
 from dsh_tui.actions.workbench import Workbench
 from dsh_tui.draw.sheet import Sheet, summary
+from dsh_tui.language import tr
 from dsh_tui.model.compare import Pair, edit_pairs, edits, figures
 from dsh_tui.text import count, one_line
 from dsh_tui.ui import keys
@@ -66,15 +67,17 @@ class CompareScreen(MainScreen):
         yield self._sheet
 
     def on_mount(self) -> None:
-        self._sheet.say("Comparing…")
+        self._sheet.say(tr("Comparing…"))
         self._load()
 
     def _load(self) -> None:
         async def load() -> None:
             sheet = self._sheet
             sheet.found, sheet.head, sheet.body = await asyncio.to_thread(self._read)
-            what = f"Edits to {one_line(self._file)}" if self._file else "Compare"
-            sheet.retitle(f"{what} · only the last turns" if self._ends_only else what)
+            what = tr("Edits to {file}", file=one_line(self._file)) if self._file else tr("Compare")
+            sheet.retitle(
+                tr("{what} · only the last turns", what=what) if self._ends_only else what
+            )
             sheet.start()
 
         self.supersede("load", load)
@@ -88,13 +91,13 @@ class CompareScreen(MainScreen):
         head = [Piece("drawn", draw=partial(summary, left, right))]
         if self._file:
             pairs = edit_pairs(edits(found.left, self._file), edits(found.right, self._file))
-            note = "What commands and scripts did to the file is not shown."
+            note = tr("What commands and scripts did to the file is not shown.")
         else:
             pairs = found.pairs()
             note = (
                 ""
                 if found.left.turns or found.right.turns
-                else "Neither side has a turn of its own."
+                else tr("Neither side has a turn of its own.")
             )
         end = [Piece("prose", note, style="muted", spaced=True)] if note else []
         return found, head, [*_pieces(pairs), *end]
@@ -115,8 +118,10 @@ class CompareScreen(MainScreen):
                 for f, n in zip(files, sides, strict=True)
             ]
             if not files:
-                self.notice.say("Neither side's own turns changed a file.")
-            elif (index := await pick(self.app, "Files", items) if files[1:] else 0) is not None:
+                self.notice.say(tr("Neither side's own turns changed a file."))
+            elif (
+                index := await pick(self.app, tr("Files"), items) if files[1:] else 0
+            ) is not None:
                 self._file = files[index]
                 self._load()
 

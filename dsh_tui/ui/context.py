@@ -12,6 +12,7 @@ from textual.binding import BindingType
 from dsh_tui.actions.context import next_context, sent_context
 from dsh_tui.actions.workbench import Workbench
 from dsh_tui.errors import UserError
+from dsh_tui.language import later, tr
 from dsh_tui.model.context import Context, Sent
 from dsh_tui.model.session import Session, Turn
 from dsh_tui.store.family import Family
@@ -24,7 +25,7 @@ from dsh_tui.ui.rows import Rows
 
 _ROLES = {"prompt": "user", "reply": "assistant", "rewrite": "warning", "summary": "warning"}
 _BAR = 5
-_CUT = "Turns were cut here. The model is sent nothing of them."
+_CUT = later("Turns were cut here. The model is sent nothing of them.")
 
 
 class _Messages(Rows):
@@ -34,10 +35,12 @@ class _Messages(Rows):
     def draw(self, index: int, width: int) -> Text:
         part = self.parts[index]
         if part.kind == "cut":
-            return fitted(line([(padded("cut", 9), "warning"), (_CUT, "muted")]), Text(), width)
+            return fitted(
+                line([(padded(tr("cut"), 9), "warning"), (tr(_CUT), "muted")]), Text(), width
+            )
         left = line(
             [
-                (padded(part.kind, 9), _ROLES.get(part.kind, "muted")),
+                (padded(tr(part.kind), 9), _ROLES.get(part.kind, "muted")),
                 (part.origin and f"{one_line(part.origin, 24)}  ", "accent"),
                 (one_line(part.text or part.more), ""),
             ]
@@ -52,7 +55,7 @@ class _Text(PieceView):
 
     def pieces(self) -> list[Piece]:
         if (part := self.part) is None or part.kind == "cut":
-            return [Piece("prose", _CUT if part else "", style="muted")]
+            return [Piece("prose", tr(_CUT) if part else "", style="muted")]
         more = list(text_pieces(Piece("prose", style="muted"), part.more)) if part.more else []
         text = list(text_pieces(Piece("prose"), part.text)) if part.text or not more else []
         return [*text, *(each._replace(spaced=bool(text) and not n) for n, each in enumerate(more))]
@@ -78,7 +81,7 @@ class ContextScreen(MainScreen):
         yield self._text
 
     def on_mount(self) -> None:
-        self._rows.empty = Text("Reading the log…", "muted")
+        self._rows.empty = Text(tr("Reading the log…"), "muted")
         self.action_moment(0)
 
     def action_moment(self, by: int) -> None:
@@ -91,7 +94,11 @@ class ContextScreen(MainScreen):
             self._rows,
             (self.bench, self._family, self._session),
         )
-        title = f"Sent in turn {turn.number}, at its last step" if turn else "To be sent next"
+        title = (
+            tr("Sent in turn {number}, at its last step", number=turn.number)
+            if turn
+            else tr("To be sent next")
+        )
         rows.retitle(f"{title}…")
         try:
             if turn:
@@ -110,7 +117,11 @@ class ContextScreen(MainScreen):
 
     def on_rows_moved(self) -> None:
         part = self._text.part = self._rows.parts[self._rows.cursor] if self._rows.parts else None
-        facts = (part.kind, f"turn {part.turn}", count(part.size, "character")) if part else ()
+        facts = (
+            (tr(part.kind), tr("turn {turn}", turn=part.turn), count(part.size, "character"))
+            if part
+            else ()
+        )
         self._text.retitle(" · ".join(facts))
         self._text.start()
 

@@ -19,20 +19,22 @@ from textual.widgets import Input
 from dsh_tui.actions.rewrite import all_rewritten, overlays
 from dsh_tui.actions.workbench import Workbench
 from dsh_tui.errors import UserError
+from dsh_tui.language import tr
 from dsh_tui.model.listing import Conversation, conversations
+from dsh_tui.model.plain import caption
 from dsh_tui.model.session import OPEN
 from dsh_tui.store import locks
 from dsh_tui.store.catalog import Entry, Flags
 from dsh_tui.store.layout import projects
 from dsh_tui.store.logs import read_turns
 from dsh_tui.store.pulse import Pulse
-from dsh_tui.text import age, count, one_line, shown
+from dsh_tui.text import age, count, one_line, padded, shown
 from dsh_tui.ui import keys
 from dsh_tui.ui.base import MainScreen
 from dsh_tui.ui.ink import Span, fitted, label, line
 from dsh_tui.ui.pieces import Shown
 from dsh_tui.ui.rows import Rows
-from dsh_tui.ui.turn_pane import TurnPane, caption
+from dsh_tui.ui.turn_pane import TurnPane
 
 _FIRST_ROWS_SECONDS = 0.05
 _POLL_SECONDS = 0.2
@@ -100,14 +102,14 @@ class ConversationRows(Rows):
         runs = [run for run in self._bench.hosts.runs.values() if run.session in ids]
         trouble = max(session.trouble for session in group.sessions)
         states = (
-            (any(run.questions for run in runs), "waiting", "warning"),
-            (self.is_live(group) or any(run.running for run in runs), "running", "accent"),
+            (any(run.questions for run in runs), tr("waiting"), "warning"),
+            (self.is_live(group) or any(run.running for run in runs), tr("running"), "accent"),
             (trouble, trouble, "error"),
-            (ids & self.listing.held and not self._bench.hosts.connected, "held", "muted"),
-            (ids & self.listing.hidden, "hidden", "muted"),
-            (self.is_archived(group), "archived", "muted"),
-            (group.first.subagent, "subagent", "muted"),
-            (ids & self.listing.flags.pinned, "pinned", "muted"),
+            (ids & self.listing.held and not self._bench.hosts.connected, tr("held"), "muted"),
+            (ids & self.listing.hidden, tr("hidden"), "muted"),
+            (self.is_archived(group), tr("archived"), "muted"),
+            (group.first.subagent, tr("subagent"), "muted"),
+            (ids & self.listing.flags.pinned, tr("pinned"), "muted"),
         )
         return next(((word, role) for holds, word, role in states if holds), ("", ""))
 
@@ -117,10 +119,12 @@ class ConversationRows(Rows):
         project = line([(one_line(PurePath(group.first.cwd or "").name), "muted")])
         project.truncate(max(6, width // 7), overflow="ellipsis", pad=True)
         branches = len(group.sessions)
-        figures = f"{count(group.turns, 'turn'):>13}"
+        figures = padded(count(group.turns, "turn"), 12, right=True)
         if width >= 60:
-            figures += f"{f'{branches} branches' if branches > 1 else '':>12}"
-        figures += f"{age(time.time() * 1000 - group.latest.updated):>5}"
+            figures += padded(
+                tr("{branches} branches", branches=branches) if branches > 1 else "", 12, right=True
+            )
+        figures += padded(age(time.time() * 1000 - group.latest.updated), 7, right=True)
         right = line([(word and f"{word} ", role)]) + project + line([(figures, "muted")])
         return fitted(line([(one_line(group.first.label), "")]), right, width)
 
@@ -135,7 +139,7 @@ class ConversationsScreen(MainScreen):
         self._rows = ConversationRows(bench)
         self._preview = TurnPane()
         self._preview.can_focus = False
-        self._filter = Input(placeholder="Filter", compact=True, select_on_focus=False)
+        self._filter = Input(placeholder=tr("Filter"), compact=True, select_on_focus=False)
         self._pulse = Pulse(self._watched)
         self.covered = chosen is not None
         """True while that session is being opened on top, which should have the processor."""
@@ -201,9 +205,13 @@ class ConversationsScreen(MainScreen):
         known = [g for g in rows.listing.conversations if not words or _matches(g, words)]
         rows.groups = [group for group in known if self._archived or not rows.is_hidden(group)]
         hidden = len(known) - len(rows.groups)
-        facts = [count(len(rows.groups), "conversation") if rows.groups else "Conversations"]
-        facts += [f"{hidden} hidden"] if hidden else []
-        facts += [f"reading {rows.listing.unread:,} more logs"] if rows.listing.unread else []
+        facts = [count(len(rows.groups), "conversation") if rows.groups else tr("Conversations")]
+        facts += [tr("{hidden} hidden", hidden=hidden)] if hidden else []
+        facts += (
+            [tr("reading {unread:,} more logs", unread=rows.listing.unread)]
+            if rows.listing.unread
+            else []
+        )
         rows.border_title = label(" · ".join(facts))
         rows.empty = Text(shown(self._why_empty(hidden)), "muted")
         place = (n for n, g in enumerate(rows.groups) if any(s.id == chosen for s in g.sessions))
@@ -213,17 +221,27 @@ class ConversationsScreen(MainScreen):
 
     def _why_empty(self, hidden: int) -> str:
         if self._loading:
-            return f"Reading the sessions in {self.bench.places.sessions}…"
+            return tr("Reading the sessions in {sessions}…", sessions=self.bench.places.sessions)
         if hidden:
             key = keys.of("hidden")
-            return f"All here are archived, hidden or subagents. Press {key} to show them."
+            return tr(
+                "All here are archived, hidden or subagents. Press {key} to show them.", key=key
+            )
         if self._filter.value.strip():
             text, clear, search = self._filter.value.strip(), keys.of("back"), keys.of("search")
-            return f"No title has “{text}”. Press {clear}, then {search} to search every turn."
+            return tr(
+                "No title has “{text}”. Press {clear}, then {search} to search every turn.",
+                text=text,
+                clear=clear,
+                search=search,
+            )
         root, new = self.bench.places.sessions, keys.of("new")
-        return (
-            f"No conversations in {root}.\n\nPress {new} to start one here. If DSH keeps its home "
-            "elsewhere, pass --home or --sessions. To look around first, run: dsh-tui demo"
+        return tr(
+            "No conversations in {root}.\n\nPress {new} to start one here. If DSH keeps "
+            "its home elsewhere, pass --home or --sessions. To look around first, run: "
+            "dsh-tui demo",
+            root=root,
+            new=new,
         )
 
     def on_rows_moved(self) -> None:
@@ -242,7 +260,9 @@ class ConversationsScreen(MainScreen):
         group = rows.groups[rows.cursor]
         latest = group.latest
         if (turn := latest.last) is None:
-            why = " ".join(fault.message for fault in latest.faults) or "It has no turn to show."
+            why = " ".join(fault.message for fault in latest.faults) or tr(
+                "It has no turn to show."
+            )
             self._preview.explain(one_line(latest.label), why)
             return
         run = self.bench.hosts.runs.get(latest.id)

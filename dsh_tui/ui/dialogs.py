@@ -12,6 +12,7 @@ from textual.screen import ModalScreen
 from textual.widgets import Input, Static
 
 from dsh_tui.host.protocol import Question, answer_to
+from dsh_tui.language import tr
 from dsh_tui.ui import keys
 from dsh_tui.ui.ink import label
 
@@ -78,12 +79,16 @@ class Answer(Dialog[dict[str, object]]):
             for number, option in enumerate(question.options, 1)
         )
         body = "\n".join(filter(None, [question.question, question.detail, *options]))
-        super().__init__(title, label(body), {"enter": "Answer", "esc": "Later"})
+        super().__init__(title, label(body), {"enter": tr("Answer"), "esc": tr("Later")})
         self._question = question
 
     def compose_input(self) -> ComposeResult:
-        hint = "A number (↑ ↓), or your own words" if self._question.options else "Your answer"
-        yield Input(placeholder="A number (↑ ↓)" if self._question.closed else hint, compact=True)
+        hint = (
+            tr("A number (↑ ↓), or your own words") if self._question.options else tr("Your answer")
+        )
+        yield Input(
+            placeholder=tr("A number (↑ ↓)") if self._question.closed else hint, compact=True
+        )
 
     def action_choose(self, by: int) -> None:
         field = self.query_one(Input)
@@ -106,14 +111,16 @@ class Help(Dialog[None]):
         for name, section in sorted(
             keys.SECTIONS.items(), key=lambda pair: pair[1][0] not in first
         ):
-            lines += [Content(), Content.styled(name, "bold")]
+            lines += [Content(), Content.styled(tr(name), "bold")]
             for each in keys.declared(section):
                 pressed = " ".join(map(keys.display, keys.keys_of(each)))
-                lines.append(Content.assemble((f"  {pressed:<14} ", "$accent"), each.tooltip))
+                lines.append(Content.assemble((f"  {pressed:<14} ", "$accent"), tr(each.tooltip)))
         marks = (
-            "● a turn   ○ a cut turn   ◌ a session with no turn of its own   ✗ damage",
-            "★ a star   ◆ the turn that is marked to compare with",
-            "The current session is bold, has a * at its end, and names the tree.",
+            tr("● a turn   ○ a cut turn   ◌ a session with no turn of its own   ✗ damage"),
+            tr("★ a star   ◆ the turn that is marked to compare with"),
+            tr("The current session is bold, has a * at its end, and names the tree."),
         )
-        lines += [Content(), Content.styled("Marks", "bold"), *(label(f"  {m}") for m in marks)]
-        super().__init__("Keys", Content("\n").join(lines[1:]), {"j k": "Scroll", "esc": "Close"})
+        lines += [Content(), Content.styled(tr("Marks"), "bold"), *(label(f"  {m}") for m in marks)]
+        super().__init__(
+            tr("Keys"), Content("\n").join(lines[1:]), {"j k": tr("Scroll"), "esc": tr("Close")}
+        )

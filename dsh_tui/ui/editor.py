@@ -21,6 +21,7 @@ from dsh_tui.actions.checks import sharing
 from dsh_tui.actions.choices import USUAL, Options
 from dsh_tui.actions.workbench import Workbench
 from dsh_tui.errors import UserError
+from dsh_tui.language import tr
 from dsh_tui.log.events import Block
 from dsh_tui.store.drafts import Draft
 from dsh_tui.text import count, masked, typed
@@ -98,14 +99,18 @@ class Editor(TextArea):
 
     def _hint(self, edit: Edit) -> str:
         if self.read_only:
-            return "Handing it to DSH…"
+            return tr("Handing it to DSH…")
         if edit.plan:
             return edit.plan.brief(self.options.replay)
         if edit.reply:
-            return "Blank text restores the original"
+            return tr("Blank text restores the original")
         if command := command_in(Draft("", self.document[0].strip(), self.attachments)):
-            return f"Runs DSH's /{command.name}, if it has one"
-        return "The running turn gets it at its next step" if self._steers else "Enter adds a line"
+            return tr("Runs DSH's /{name}, if it has one", name=command.name)
+        return (
+            tr("The running turn gets it at its next step")
+            if self._steers
+            else tr("Enter adds a line")
+        )
 
     def describe(self) -> None:
         """Say in the borders what submitting would do."""
@@ -141,7 +146,7 @@ class Editor(TextArea):
             else:
                 self.bench.drafts.save(draft)
         except UserError as error:
-            kept = "The text is kept while dsh-tui runs, and printed when it ends."
+            kept = tr("The text is kept while dsh-tui runs, and printed when it ends.")
             self._home.notice.say(f"{error.message} {kept}", "error")
 
     def on_text_area_changed(self) -> None:

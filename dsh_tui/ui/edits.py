@@ -9,6 +9,7 @@ from dsh_tui.actions.prompts import edit_of, read_prompt
 from dsh_tui.actions.rewrite import require_enabled
 from dsh_tui.actions.workbench import Workbench
 from dsh_tui.errors import UserError
+from dsh_tui.language import tr
 from dsh_tui.log.events import Block, Route
 from dsh_tui.model.plan import Plan, find_target, plan_from
 from dsh_tui.model.session import OPEN, Said, Session, Turn
@@ -53,11 +54,15 @@ class Edit:
 def _chosen(turn: Turn | None, kind: str, message: str) -> Said:
     """Return the message under the cursor, or else the first prompt or the last reply."""
     if turn is None:
-        raise UserError("not-found", "There is no turn on this row.")
+        raise UserError("not-found", tr("There is no turn on this row."))
     options = turn.prompts if kind == "prompt" else turn.replies[::-1]
     if not options:
-        yet = " in the log yet" if turn.outcome == OPEN else ""
-        raise UserError("not-found", f"Turn {turn.number} has no {kind}{yet}.")
+        message = tr("Turn {number} has no {kind}.", number=turn.number, kind=tr(kind))
+        if turn.outcome == OPEN:
+            message = tr(
+                "Turn {number} has no {kind} in the log yet.", number=turn.number, kind=tr(kind)
+            )
+        raise UserError("not-found", message)
     return next((said for said in options if said.id == message), options[0])
 
 
@@ -69,7 +74,9 @@ def plan_at(session: Session, turn: Turn | None, message: str = "") -> Plan:
 def of_prompt(bench: Workbench, family: Family, plan: Plan) -> Edit:
     old = edit_of(read_prompt(family, plan.session, plan.target), None)
     saved = bench.drafts.latest(old.target, [plan.session])
-    title = f"Editing turn {plan.turn.number}{' · your draft' if saved else ''}"
+    title = tr("Editing turn {number}", number=plan.turn.number) + (
+        " · " + tr("your draft") if saved else ""
+    )
     cwd = plan.session.header.cwd
     return Edit(plan.session, cwd, title, saved or old, old.text, old.attachments, plan)
 
@@ -86,7 +93,9 @@ def of_reply(
         bench.rewrites.texts(session.id).get(reply.id, reply.text),
     )
     saved = bench.drafts.latest(old.target, ())
-    title = f"Rewriting the reply of turn {turn.number}{' · your draft' if saved else ''}"
+    title = tr("Rewriting the reply of turn {number}", number=turn.number) + (
+        " · " + tr("your draft") if saved else ""
+    )
     return Edit(session, None, title, saved or old, old.text, reply=reply)
 
 
@@ -94,12 +103,16 @@ def of_next(bench: Workbench, session: Session) -> Edit:
     target = for_session(session.id)
     waiting = [draft for draft in bench.drafts.unsent([session]) if draft.target == target]
     draft = waiting[0] if waiting else Draft(target, "")
-    more = f" · draft 1 of {len(waiting)}, {keys.of('reset')} drops it" if waiting[1:] else ""
-    title = f"New prompt to {one_line(session.label, 28)}{more}"
+    more = (
+        " · " + tr("draft 1 of {n}, {key} drops it", n=len(waiting), key=keys.of("reset"))
+        if waiting[1:]
+        else ""
+    )
+    title = tr("New prompt to {label}{more}", label=one_line(session.label, 28), more=more)
     return Edit(session, session.header.cwd, title, draft)
 
 
 def of_new(bench: Workbench, cwd: str) -> Edit:
     target = for_new_session(cwd)
     draft = bench.drafts.latest(target, carry_on.begun(bench)) or Draft(target, "")
-    return Edit(None, cwd, f"New session in {one_line(cwd)}", draft)
+    return Edit(None, cwd, tr("New session in {cwd}", cwd=one_line(cwd)), draft)

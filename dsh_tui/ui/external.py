@@ -13,6 +13,7 @@ import aiofiles.tempfile
 from textual.app import App, SuspendNotSupported
 
 from dsh_tui.errors import UserError
+from dsh_tui.language import tr
 from dsh_tui.text import shown
 
 
@@ -20,7 +21,7 @@ async def edit_outside(app: App[None], text: str) -> str:
     """Return the text as the editor left it, or unchanged if the editor gave up."""
     command = os.environ.get("VISUAL", "").strip() or os.environ.get("EDITOR", "").strip()
     if not command:
-        raise UserError("no-editor", "Set $VISUAL or $EDITOR to edit there.")
+        raise UserError("no-editor", tr("Set $VISUAL or $EDITOR to edit there."))
     try:
         async with aiofiles.tempfile.TemporaryDirectory(prefix="dsh-turns-") as directory:
             path = Path(directory, "draft.md")
@@ -31,7 +32,9 @@ async def edit_outside(app: App[None], text: str) -> str:
             async with aiofiles.open(path, encoding="utf-8-sig", errors="replace") as file:
                 return (await file.read()).removesuffix("\n")
     except (OSError, ValueError, SuspendNotSupported) as error:
-        raise UserError("no-editor", f"Cannot edit with {command}: {error}") from error
+        raise UserError(
+            "no-editor", tr("Cannot edit with {command}: {error}", command=command, error=error)
+        ) from error
 
 
 def page_outside(app: App[None], text: str) -> None:
@@ -39,7 +42,9 @@ def page_outside(app: App[None], text: str) -> None:
     try:
         _run(app, shlex.split(command), f"{shown(text)}\n".encode())
     except (OSError, ValueError, SuspendNotSupported) as error:
-        raise UserError("no-pager", f"Cannot page with {command}: {error}") from error
+        raise UserError(
+            "no-pager", tr("Cannot page with {command}: {error}", command=command, error=error)
+        ) from error
 
 
 def _run(app: App[None], command: list[str], data: bytes | None = None) -> bool:

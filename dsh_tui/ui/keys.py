@@ -8,6 +8,7 @@ from collections.abc import Iterable
 from textual.binding import Binding, BindingType
 from textual.keys import Keys, _character_to_key
 
+from dsh_tui.language import tr
 from dsh_tui.store.config import Config
 
 _SHORT = {"escape": "esc", "pageup": "pgup", "pagedown": "pgdn"}
@@ -163,7 +164,7 @@ RANKING: list[BindingType] = [
 ]
 CONTEXT: list[BindingType] = [
     hint("left", "h left", "moment(-1)", "Earlier", "View the request of the turn before"),
-    hint("right", "l right", "moment(1)", "Later", "View that of the turn after, or the next one"),
+    hint("right", "l right", "moment(1)", "Onward", "View that of the turn after, or the next one"),
     hint("pane", "tab shift+tab", "pane", "Pane", "Switch between the panes"),
     hint("back", "escape", "dismiss", "Back", "Go back"),
 ]
@@ -232,14 +233,18 @@ def choose(config: Config) -> dict[str, str]:
     _chosen.clear()
     for name, written in config.keys.items():
         if all(each.id != name for each in _ALL):
-            raise config.error(name, f"No key is named {name!r}. docs/keys.md lists them.", "keys")
+            raise config.error(
+                name, tr("No key is named {name!r}. docs/keys.md lists them.", name=name), "keys"
+            )
         words = [each.strip() or "space" for each in written]
         words = [
             w if len(w) == 1 else w.lower().replace(" ", "").replace("^", "ctrl+") for w in words
         ]
         for word in words:
             if len(word) > 1 and spelled.get(word, word) not in known:
-                raise config.error(name, f"{word!r} is no key. Write x, X, ctrl+x or f5.", "keys")
+                raise config.error(
+                    name, tr("{word!r} is no key. Write x, X, ctrl+x or f5.", word=word), "keys"
+                )
         _chosen[name] = ",".join(_named(spelled.get(word, word)) for word in words)
     for scope, typing in _SCOPES if _chosen else ():
         owners: dict[str, str] = {}
@@ -247,11 +252,15 @@ def choose(config: Config) -> dict[str, str]:
             for each in keys_of(binding):
                 name = binding.id or ""
                 if (other := owners.setdefault(each, name)) != name:
-                    clash = f"{display(each)} would be both {other} and {name}."
+                    clash = tr(
+                        "{key} would be both {a} and {b}.", key=display(each), a=other, b=name
+                    )
                     raise config.error(name if name in _chosen else other, clash, "keys")
                 if typing and (len(display(each)) == 1 or each == "space") and each not in _ARROWS:
                     raise config.error(
-                        name, f"{display(each)} is text where {name} is used.", "keys"
+                        name,
+                        tr("{key} is text where {name} is used.", key=display(each), name=name),
+                        "keys",
                     )
     return dict(_chosen)
 

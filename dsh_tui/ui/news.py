@@ -5,6 +5,7 @@ from __future__ import annotations
 from textual.app import App
 
 from dsh_tui.host.hosts import Hosts
+from dsh_tui.language import tr
 from dsh_tui.ui.base import topmost
 
 
@@ -23,7 +24,7 @@ class News:
         if self._working - working or asks - self._told:
             self._app.bell()
         if asks - self._told and (screen := topmost(self._app)).typing:
-            screen.notice.say("A run waits for your answer, once you are done here.", "warning")
+            screen.notice.say(tr("A run waits for your answer, once you are done here."), "warning")
         warnings = [each for each in self._hosts.warnings() if each not in self._told]
         if warnings:
             topmost(self._app).notice.say(" ".join(warnings), "warning")

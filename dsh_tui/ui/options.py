@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 
 from dsh_tui.actions.choices import attach, catalogue, find_model, without
 from dsh_tui.host.protocol import Catalogue
+from dsh_tui.language import tr
 from dsh_tui.model.transcript import attachment_name
 from dsh_tui.text import count, one_line
 from dsh_tui.ui import keys
@@ -27,35 +28,42 @@ class OptionsMenu:
     async def show(self) -> None:
         editor, edit, options = self._editor, self._edit, self._editor.options
         route = edit.route
-        model = options.model or (route.model if route else "DSH's default")
-        effort = options.effort or (route and route.reasoning_effort) or "the model's default"
+        model = options.model or (route.model if route else tr("DSH's default"))
+        effort = options.effort or (route and route.reasoning_effort) or tr("the model's default")
         entries: list[tuple[Item, Callable[[], Awaitable[object]]]] = [
-            (Item("Model", model.rpartition("/")[2]), self._model),
-            (Item("Reasoning effort", effort), self._effort),
-            (Item("Attach an image…"), self._attach),
+            (Item(tr("Model"), model.rpartition("/")[2]), self._model),
+            (Item(tr("Reasoning effort"), effort), self._effort),
+            (Item(tr("Attach an image…")), self._attach),
         ]
         for number, block in enumerate(editor.attachments, 1):
-            drop = Item("Drop", one_line(attachment_name(block), 50))
+            drop = Item(tr("Drop"), one_line(attachment_name(block), 50))
             entries.append((drop, partial(self._drop, number)))
-        keyed = {"editor": ("Go on in $EDITOR", "external"), "reset": ("Drop the draft", "reset")}
+        keyed = {
+            "editor": (tr("Go on in $EDITOR"), "external"),
+            "reset": (tr("Drop the draft"), "reset"),
+        }
         if edit.plan:
-            keyed = {"aside": ("Branch without sending", "submit('park')")} | keyed
+            keyed = {"aside": (tr("Branch without sending"), "submit('park')")} | keyed
             if later := edit.plan.later:
                 prompts = count(len(later), "later prompt")
-                replay = f"Do not replay {prompts}" if options.replay else f"Replay {prompts}"
+                replay = (
+                    tr("Do not replay {prompts}", prompts=prompts)
+                    if options.replay
+                    else tr("Replay {prompts}", prompts=prompts)
+                )
                 keyed = {"replay": (replay, "replay")} | keyed
         elif edit.session:
-            keyed = {"aside": ("Send in a new session", "submit('new')")} | keyed
+            keyed = {"aside": (tr("Send in a new session"), "submit('new')")} | keyed
         for key, (name, action) in keyed.items():
             entries.append((Item(name, keys.of(key)), partial(editor.run_action, action)))
-        chosen = await pick(self._app, "For this run", [item for item, _ in entries])
+        chosen = await pick(self._app, tr("For this run"), [item for item, _ in entries])
         if chosen is not None:
             with topmost(self._app).reporting():
                 await entries[chosen][1]()
             editor.describe()
 
     async def _catalogue(self) -> Catalogue:
-        with topmost(self._app).notice.meanwhile("Asking DSH for its models…"):
+        with topmost(self._app).notice.meanwhile(tr("Asking DSH for its models…")):
             async with self._editor.bench.hosts.hold() as host:
                 return await catalogue(host)
 
@@ -67,7 +75,7 @@ class OptionsMenu:
         now = editor.options.model or f"{route.provider}/{route.model}"
         items = [Item(model.id, provider, model.description) for provider, model in models]
         start = names.index(now) if now in names else None
-        if (chosen := await pick(self._app, "Model", items, start)) is not None:
+        if (chosen := await pick(self._app, tr("Model"), items, start)) is not None:
             efforts = {effort.id for effort in models[chosen][1].reasoning.efforts}
             effort = editor.options.effort if editor.options.effort in efforts else None
             editor.options = replace(editor.options, model=names[chosen], effort=effort)
@@ -77,12 +85,18 @@ class OptionsMenu:
         model = find_model(await self._catalogue(), editor.options.model, route)[1]
         efforts, default = model.reasoning.efforts, model.reasoning.default_effort
         if not efforts:
-            topmost(self._app).notice.say(f"{model.id} has no efforts to choose from.", "warning")
+            topmost(self._app).notice.say(
+                tr("{id} has no efforts to choose from.", id=model.id), "warning"
+            )
             return
         now = editor.options.effort or (route and route.reasoning_effort) or default
         start = next((n for n, effort in enumerate(efforts) if effort.id == now), None)
-        items = [Item(e.id, "default" if e.id == default else "", e.description) for e in efforts]
-        if (chosen := await pick(self._app, f"Effort of {model.id}", items, start)) is not None:
+        items = [
+            Item(e.id, tr("default") if e.id == default else "", e.description) for e in efforts
+        ]
+        if (
+            chosen := await pick(self._app, tr("Effort of {id}", id=model.id), items, start)
+        ) is not None:
             editor.options = replace(editor.options, effort=efforts[chosen].id)
 
     async def _attach(self) -> None:
@@ -90,7 +104,9 @@ class OptionsMenu:
             self._editor.attachments += (await attach(self._editor.bench, path),)
             self._editor.save()
 
-        await ask_line(self._app, "Attach an image", "The path of a PNG, JPEG, WebP or GIF", add)
+        await ask_line(
+            self._app, tr("Attach an image"), tr("The path of a PNG, JPEG, WebP or GIF"), add
+        )
 
     async def _drop(self, number: int) -> None:
         self._editor.attachments = without(self._editor.attachments, [number])

@@ -13,6 +13,7 @@ from textual.content import Content
 from textual.widgets import Input, Static
 
 from dsh_tui.errors import UserError
+from dsh_tui.language import tr
 from dsh_tui.ui.dialogs import Dialog
 from dsh_tui.ui.ink import fitted, label, line
 from dsh_tui.ui.rows import Rows
@@ -51,7 +52,7 @@ class Picker(Dialog[tuple[str, int]]):
     ]
 
     def __init__(self, title: str, rows: _Items, verbs: dict[str, str]) -> None:
-        super().__init__(title, Content(), verbs | {"j k": "Move", "esc": "Back"})
+        super().__init__(title, Content(), verbs | {"j k": tr("Move"), "esc": tr("Back")})
         for key in verbs:
             self._bindings.bind(key, f"choose({key!r})", priority=True)
         self._items, self._rows = rows.items, rows
@@ -78,12 +79,12 @@ async def pick(
     title: str,
     items: Sequence[Item],
     current: int | None = None,
-    verb: str = "Choose",
+    verb: str = "",
     start: int | None = None,
 ) -> int | None:
     """Return the index of the item chosen. `current` is marked; `start` only has the cursor."""
     chosen = await app.push_screen_wait(
-        Picker(title, _Items(items, current, start), {"enter": verb})
+        Picker(title, _Items(items, current, start), {"enter": verb or tr("Choose")})
     )
     return chosen[1] if chosen else None
 
@@ -103,7 +104,7 @@ class Line(Dialog[bool]):
     def __init__(
         self, title: str, about: str, take: Callable[[str], Awaitable[object]], value: str
     ) -> None:
-        super().__init__(title, label(about), {"enter": "Done", "esc": "Cancel"})
+        super().__init__(title, label(about), {"enter": tr("Done"), "esc": tr("Cancel")})
         self._take, self._value, self._busy = take, value, False
 
     def compose_input(self) -> ComposeResult:
@@ -115,7 +116,7 @@ class Line(Dialog[bool]):
             self.app.run_worker(self._hand_in(event.value, self.query_one("#body", Static)))
 
     async def _hand_in(self, text: str, body: Static) -> None:
-        body.update(label("Working…"))
+        body.update(label(tr("Working…")))
         try:
             await self._take(text)
         except UserError as error:

@@ -14,6 +14,7 @@ from textual.cache import LRUCache
 from textual.strip import Strip
 
 from dsh_tui.draw.wrapping import chunks, wrap
+from dsh_tui.language import tr
 from dsh_tui.text import shown
 from dsh_tui.ui import keys
 from dsh_tui.ui.ink import Inked, Span, line
@@ -197,7 +198,9 @@ class PieceView(Inked, can_focus=True):
         if self._visible:
             self._cursor = min(max(self._cursor, self._visible[0][0]), self._visible[-1][0])
         arrows = ("↑" if top != (0, 0) else "") + ("↓" if len(rows) > height else "")
-        if (subtitle := f"more {arrows}" if arrows else "") != (self.border_subtitle or ""):
+        if (subtitle := tr("more {arrows}", arrows=arrows) if arrows else "") != (
+            self.border_subtitle or ""
+        ):
             self.border_subtitle = subtitle
         self.refresh()
 

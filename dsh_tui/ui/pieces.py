@@ -8,8 +8,9 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 
 from dsh_tui import codec
-from dsh_tui.actions.rewrite import EFFECTS, Overlays, effect_of
+from dsh_tui.actions.rewrite import Overlays, effect_of, effect_text
 from dsh_tui.host.protocol import Stream
+from dsh_tui.language import later, tr
 from dsh_tui.log.events import Fault, Message
 from dsh_tui.model import tools
 from dsh_tui.model.align import align
@@ -41,16 +42,16 @@ _EVENT_HEAD = re.compile(
     r'\{"type": ?"([^"]*)", ?"seq0?": ?(\d+), ?"time0?": ?\d+, ?(?:"data": ?)?'
 )
 _ORIGINS = {
-    "edit": "Edited",
-    "retry": "Retried",
-    "regenerate": "Regenerated",
-    "replay": "Replayed from here",
-    "reply-edit": "Reply written by hand",
-    "cut": "Rerun in place",
-    "revive": "Revived",
-    "rescue": "Rescued",
-    "side": "A side conversation",
-    "fork": "Forked",
+    "edit": later("Edited"),
+    "retry": later("Retried"),
+    "regenerate": later("Regenerated"),
+    "replay": later("Replayed from here"),
+    "reply-edit": later("Reply written by hand"),
+    "cut": later("Rerun in place"),
+    "revive": later("Revived"),
+    "rescue": later("Rescued"),
+    "side": later("A side conversation"),
+    "fork": later("Forked"),
 }
 
 
@@ -112,7 +113,7 @@ class Layout:
         if any(reply.id == what.editing for reply in what.body.replies):
             original = next(reply for reply in what.body.replies if reply.id == what.editing)
             return [
-                _line(("Original reply", "assistant")),
+                _line((tr("Original reply"), "assistant")),
                 *text_pieces(Piece("markdown"), original.text),
             ]
         pieces = list(self._origin(what.origin)) if what.origin and not what.editing else []
@@ -131,7 +132,9 @@ class Layout:
                 pieces += added
         pieces += self._unfinished()
         for message in what.queued if what.running else ():
-            pieces.append(_line(("You", "user"), (" · waiting for DSH", "muted"), spaced=True))
+            pieces.append(
+                _line((tr("You"), "user"), (" · " + tr("waiting for DSH"), "muted"), spaced=True)
+            )
             pieces += text_pieces(Piece("prose", style="muted"), one_line(message.text, 400))
         if injected and not what.running and what.detail == "all":
             pieces += self._context(injected)
@@ -181,8 +184,8 @@ class Layout:
         failed = sum(call.failed for call in calls)
         return _line(
             self._mark("work")[0],
-            (count(len(calls), "tool call") if calls else "Earlier steps", "bold"),
-            (f" · {failed} failed" if failed else "", "error"),
+            (count(len(calls), "tool call") if calls else tr("Earlier steps"), "bold"),
+            (" · " + tr("{failed} failed", failed=failed) if failed else "", "error"),
             (f"  {', '.join(dict.fromkeys(one_line(call.name) for call in calls))}", "muted"),
             fold="work",
             spaced=True,
@@ -195,13 +198,13 @@ class Layout:
             yield from text_pieces(Piece("prose", style="muted", margin=_INSIDE, fold=fold), text)
 
     def _origin(self, origin: Origin) -> Iterator[Piece]:
-        name = (_ORIGINS.get(origin.kind, origin.kind), "muted")
-        by = f" by {origin.by}" if origin.by not in (None, OURS) else ""
+        name = (tr(_ORIGINS.get(origin.kind, origin.kind)), "muted")
+        by = " " + tr("by {by}", by=origin.by) if origin.by not in (None, OURS) else ""
         if origin.before is None or origin.before == origin.after:
             yield _line(name, (by, "muted"))
             return
         mark, is_open = self._mark("origin")
-        was = "" if is_open else f", was: {one_line(origin.before)}"
+        was = "" if is_open else tr(", was: {text}", text=one_line(origin.before))
         yield _line(mark, name, (by + was, "muted"), fold="origin")
         if is_open:
             like = Piece("diff", margin=_INSIDE, fold="origin")
@@ -229,16 +232,16 @@ class Layout:
             case Prompt() if part.message.id != self._what.editing:
                 yield from self._prompt(part, fold)
             case Reasoning(text):
-                yield from self._folded(fold, ("Thinking", "muted"), text, one_line(text))
+                yield from self._folded(fold, (tr("Thinking"), "muted"), text, one_line(text))
             case Reply():
                 yield from self._reply(part, fold)
             case ToolCall():
                 yield from self._call(part, fold)
                 for child in self._what.subagents_of(part):
-                    name = (f"  ↳ subagent {short_id(child.id)}", "accent")
-                    yield _line(name, (f"  {keys.of('subagent')} opens it", "muted"))._replace(
-                        subagent=child.id
-                    )
+                    name = ("  ↳ " + tr("subagent {id}", id=short_id(child.id)), "accent")
+                    yield _line(
+                        name, ("  " + tr("{key} opens it", key=keys.of("subagent")), "muted")
+                    )._replace(subagent=child.id)
             case Notice(_, text, detail) if detail:
                 yield from self._folded(fold, (text, "muted"), detail, "")
             case Notice(level, text):
@@ -248,8 +251,8 @@ class Layout:
 
     def _prompt(self, prompt: Prompt, fold: str) -> Iterator[Piece]:
         message = prompt.message
-        steering = (" · steering" if prompt.steering else "", "muted")
-        yield _line(("You", "user"), steering, message=message.id, spaced=True)
+        steering = (" · " + tr("steering") if prompt.steering else "", "muted")
+        yield _line((tr("You"), "user"), steering, message=message.id, spaced=True)
         text, limit = message.paragraphs.strip("\n"), max(_PROMPT_LINES, self._height // 3)
         like = Piece("prose", message=message.id)
         if self._rows(text) > 2 * limit:
@@ -257,7 +260,10 @@ class Layout:
             like = like._replace(fold=fold)
             start = "\n".join(text[: limit * self._width // 2].split("\n")[:limit])
             yield from text_pieces(like, text if is_open else start + " …")
-            size = (f"The whole prompt: {count(len(text), 'character')}", "muted")
+            size = (
+                tr("The whole prompt: {characters}", characters=count(len(text), "character")),
+                "muted",
+            )
             yield _line(mark, size, fold=fold, message=message.id)
         elif text:
             yield from text_pieces(like, text)
@@ -268,9 +274,11 @@ class Layout:
         overlays = self._what.overlays
         rewrite, note = overlays.rewrites.get(reply.id), ""
         if rewrite:
-            note = " · rewritten" if rewrite.applied else " · annotated"
-            note += f" by {rewrite.by}" if rewrite.by else ""
-        yield _line(("Assistant", "assistant"), (note, "warning"), message=reply.id, spaced=True)
+            note = " · " + tr("rewritten") if rewrite.applied else " · " + tr("annotated")
+            note += " " + tr("by {by}", by=rewrite.by) if rewrite.by else ""
+        yield _line(
+            (tr("Assistant"), "assistant"), (note, "warning"), message=reply.id, spaced=True
+        )
         if rewrite is None or not overlays.card:
             text = rewrite.text if rewrite and rewrite.applied else reply.text
             yield from text_pieces(Piece("markdown", message=reply.id), text)
@@ -279,16 +287,20 @@ class Layout:
         card = Piece("markdown", margin=_CARD, message=reply.id)
         yield from text_pieces(card, rewrite.text)
         mark, is_open = self._mark(fold, self._holds(reply.text) and not self._holds(rewrite.text))
-        about = f"  {keys.of('restore')} restores it" + (
-            "" if is_open else f" · {one_line(reply.text)}"
+        about = (
+            "  "
+            + tr("{key} restores it", key=keys.of("restore"))
+            + ("" if is_open else f" · {one_line(reply.text)}")
         )
-        spans = (mark, ("Original", "bold"), (about, "muted"))
+        spans = (mark, (tr("Original"), "bold"), (about, "muted"))
         yield card._replace(kind="line", spans=spans, fold=fold, spaced=True)
         if is_open:
             yield from text_pieces(card._replace(margin=("┃   ", "warning"), fold=fold), reply.text)
         effect = effect_of(rewrite, state, overlays.connected)
-        text = EFFECTS[effect] + (
-            f" {keys.of('connect')} connects it." if effect == "not-connected" else ""
+        text = effect_text(effect) + (
+            " " + tr("{key} connects it.", key=keys.of("connect"))
+            if effect == "not-connected"
+            else ""
         )
         yield card._replace(kind="prose", style="muted", text=text)
 
@@ -335,49 +347,65 @@ class Layout:
         mark, is_open = self._mark(fold, self._holds(middle))
         more = count(len(lines) - _HEAD - _TAIL, "more line")
         yield from text_pieces(like, "\n".join(lines[:_HEAD]))
-        spans = (mark, (f"{more}; {keys.of('pager')} opens the pager", "accent"))
+        spans = (
+            mark,
+            (tr("{more}; {key} opens the pager", more=more, key=keys.of("pager")), "accent"),
+        )
         yield like._replace(kind="line", spans=spans, fold=fold)
         yield from text_pieces(like._replace(fold=fold), middle) if is_open else ()
         yield from text_pieces(like, "\n".join(lines[-_TAIL:]))
 
     def _outcome(self, call: ToolCall, diff: list[str] | None) -> Iterator[Span]:
         if call.result is None:
-            yield (" running", "accent") if self._what.running else (" no result", "warning")
+            yield (
+                (" " + tr("running"), "accent")
+                if self._what.running
+                else (" " + tr("no result"), "warning")
+            )
         elif call.approval == "rejected":
-            yield " rejected", "error"
+            yield " " + tr("rejected"), "error"
         elif call.failed:
-            yield f" exit {call.exit_code}" if call.exit_code else " failed", "error"
+            yield (
+                " " + tr("exit {exit_code}", exit_code=call.exit_code)
+                if call.exit_code
+                else " " + tr("failed"),
+                "error",
+            )
         elif call.name in tools.SHELLS and not _in_background(call):
-            yield " exit 0", "good"
+            yield " " + tr("exit 0"), "good"
         elif diff is not None:
             yield f" +{sum(line.startswith('+') for line in diff)}", "good"
             yield f" −{sum(line.startswith('-') for line in diff)}", "error"
         if call.approval == "allowed-once":
-            yield " approved", "warning"
+            yield " " + tr("approved"), "warning"
 
     def _unfinished(self) -> Iterator[Piece]:
         what, stream = self._what, self._what.stream
         if what.turn.outcome != OPEN:
             return
         if not what.running:
-            yield Piece("prose", "This turn has no end: its DSH may have died.", style="warning")
+            yield Piece(
+                "prose", tr("This turn has no end: its DSH may have died."), style="warning"
+            )
         elif stream and stream.turn == what.turn.number and stream.step > what.body.settled_step:
             if stream.reasoning:
                 latest = " ".join(stream.reasoning[-(self._width - 14) // 2 :].split())
                 about = one_line(stream.reasoning) if stream.text else f"…{latest}"
-                yield from self._folded("live", ("Thinking", "muted"), stream.reasoning, about)
+                yield from self._folded("live", (tr("Thinking"), "muted"), stream.reasoning, about)
             if stream.text:
-                yield _line(("Assistant", "assistant"), (" · writing", "accent"), spaced=True)
+                yield _line(
+                    (tr("Assistant"), "assistant"), (" · " + tr("writing"), "accent"), spaced=True
+                )
                 yield from text_pieces(Piece("markdown"), stream.text)
             elif not stream.reasoning:
-                yield _line(("Waiting for the model…", "muted"), spaced=True)
+                yield _line((tr("Waiting for the model…"), "muted"), spaced=True)
         elif not what.body.settled_step:
-            yield _line(("Waiting for the model…", "muted"), spaced=True)
+            yield _line((tr("Waiting for the model…"), "muted"), spaced=True)
 
     def _context(self, injected: list[Injected]) -> Iterator[Piece]:
         origins = ", ".join(dict.fromkeys(one_line(part.origin) for part in injected))
         text = "\n\n".join(f"[{part.origin}]\n{part.text}" for part in injected)
-        first, *rest = self._folded("context", ("Added by DSH", "muted"), text, origins)
+        first, *rest = self._folded("context", (tr("Added by DSH"), "muted"), text, origins)
         yield from (first._replace(spaced=True), *rest)
 
 

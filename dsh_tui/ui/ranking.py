@@ -15,8 +15,10 @@ from dsh_tui.actions.compare import Chosen
 from dsh_tui.actions.rewrite import overlays
 from dsh_tui.actions.workbench import Workbench
 from dsh_tui.draw.sheet import figure_cells, figure_names, table
+from dsh_tui.language import tr
 from dsh_tui.model.branches import Branch, branch_to
 from dsh_tui.model.compare import Figures
+from dsh_tui.model.plain import caption
 from dsh_tui.store.family import Family
 from dsh_tui.text import count
 from dsh_tui.ui import keys
@@ -25,7 +27,7 @@ from dsh_tui.ui.comparing import CompareScreen
 from dsh_tui.ui.ink import clipped, label
 from dsh_tui.ui.pieces import Shown
 from dsh_tui.ui.rows import Rows
-from dsh_tui.ui.turn_pane import TurnPane, caption
+from dsh_tui.ui.turn_pane import TurnPane
 
 _FIGURES = Figures.__struct_fields__
 
@@ -80,7 +82,7 @@ class RankingScreen(MainScreen):
     def _called(self, branch: Branch) -> str:
         session, turns = branch
         if turns[0].state == "cut":
-            return f"{clipped(session.label, 14)} (cut)"
+            return tr("{label} (cut)", label=clipped(session.label, 14))
         starred = (mark := self.bench.labels.all().sessions.get(session.id)) and mark.star
         return "★ " * bool(starred) + clipped(session.label, 20)
 
@@ -94,7 +96,7 @@ class RankingScreen(MainScreen):
             ]
             for branch, sums in self._attempts
         ]
-        head, *self._rows.lines = table([["", *names, "Prompt"], *rows], 0)
+        head, *self._rows.lines = table([["", *names, tr("Prompt")], *rows], 0)
         self._head.update(label(head.plain))
         self._rows.retitle(count(len(rows), "alternative"))
         self._rows.reset(len(rows), cursor)
@@ -103,7 +105,7 @@ class RankingScreen(MainScreen):
     def on_rows_moved(self) -> None:
         (session, turns), family = self._branch, self._family
         self._preview.load(
-            f"How it ends · {caption(turns[-1])}",
+            tr("How it ends · {caption}", caption=caption(turns[-1])),
             turns[-1],
             lambda: Shown(turns[-1], family.transcript(session.id, turns[-1])),
             (session.id, turns[-1]),
@@ -126,7 +128,10 @@ class RankingScreen(MainScreen):
             session, turns = self._branch
             if turns[0].state == "cut":
                 self.notice.say(
-                    f"Cut turns are no branch. {keys.of('revive')} in the tree revives them."
+                    tr(
+                        "Cut turns are no branch. {key} in the tree revives them.",
+                        key=keys.of("revive"),
+                    )
                 )
                 return
             mark = self.bench.labels.all().sessions.get(session.id)

@@ -21,6 +21,8 @@ from dsh_tui.actions.rewrite import overlays
 from dsh_tui.actions.search import Filters, Step, search
 from dsh_tui.actions.workbench import Workbench
 from dsh_tui.errors import UserError
+from dsh_tui.language import tr
+from dsh_tui.model.plain import caption
 from dsh_tui.model.search import Hit, Query
 from dsh_tui.text import age, count, one_line, padded
 from dsh_tui.ui import keys
@@ -29,7 +31,6 @@ from dsh_tui.ui.ink import fitted, line
 from dsh_tui.ui.pickers import Item, ask_line, pick
 from dsh_tui.ui.pieces import Shown
 from dsh_tui.ui.rows import Rows
-from dsh_tui.ui.turn_pane import caption
 from dsh_tui.ui.turn_view import TurnView
 
 _REST_SECONDS = 0.08
@@ -66,7 +67,9 @@ class _Hits(Rows, can_focus=False):
         if lead.cell_len > width // 5:
             lead = line([("…" + before[-(width // 10) :], "")])
         found = Text.assemble(name, " ", lead, line([(match, "match"), (after, "")]))
-        where = hit.kind if hit.spot.number is None else f"turn {hit.spot.number}"
+        where = (
+            tr(hit.kind) if hit.spot.number is None else tr("turn {number}", number=hit.spot.number)
+        )
         when = padded(age(time.time() * 1000 - hit.spot.time), 6, right=True)
         return fitted(found, line([(where + when, "muted")]), width)
 
@@ -78,7 +81,9 @@ class SearchScreen(MainScreen):
     def __init__(self, bench: Workbench, here: str) -> None:
         super().__init__(bench)
         self._here = here
-        self._box = Input(placeholder="Search every session", compact=True, select_on_focus=False)
+        self._box = Input(
+            placeholder=tr("Search every session"), compact=True, select_on_focus=False
+        )
         self._rows, self._preview = _Hits(), TurnView()
         self._rows.hits, self._preview.can_focus = [], False
         self._filters = Filters()
@@ -109,7 +114,7 @@ class SearchScreen(MainScreen):
         with contextlib.suppress(UserError):
             self._query = self._filters.query(self._box.value)
         if (query := self._query) is None:
-            self._show([], "Search", "Type to search prompts, replies, titles and labels.")
+            self._show([], tr("Search"), tr("Type to search prompts, replies, titles and labels."))
             self._landed.set()
             return
         await asyncio.sleep(_REST_SECONDS)
@@ -118,14 +123,23 @@ class SearchScreen(MainScreen):
         async for steps in batches(self.bench, query):
             hits = [*hits, *(hit for step in steps for hit in step.hits)]
             gaps += sum(len(step.gaps) for step in steps)
-            progress = f"searching {steps[-1].done:,} / {steps[-1].total:,}"
-            self._show(hits, f"{count(len(hits), 'hit')} · {progress}", "Searching…")
+            progress = tr(
+                "searching {done:,} / {total:,}", done=steps[-1].done, total=steps[-1].total
+            )
+            self._show(hits, f"{count(len(hits), 'hit')} · {progress}", tr("Searching…"))
             if hits:
                 self._landed.set()
-        hint = "" if query.wants_tools else f" {keys.of('tools')} adds tool calls and output."
-        self._show(hits, count(len(hits), "hit"), f"Nothing matches.{hint}")
+        hint = (
+            ""
+            if query.wants_tools
+            else " " + tr("{key} adds tool calls and output.", key=keys.of("tools"))
+        )
+        self._show(hits, count(len(hits), "hit"), tr("Nothing matches.{hint}", hint=hint))
         self._landed.set()
-        unread = f"{count(gaps, 'file')} could not be searched whole. `dsh-tui doctor` says why."
+        unread = tr(
+            "{files} could not be searched whole. `dsh-tui doctor` says why.",
+            files=count(gaps, "file"),
+        )
         self.notice.say(unread if gaps else "", "warning")
 
     def _show(self, hits: list[Hit], title: str, empty: str) -> None:
@@ -136,9 +150,9 @@ class SearchScreen(MainScreen):
         rows.reset(len(hits), next(stays, 0) if self._moved else 0)
         facts = [
             title,
-            filters.tools and "with tools",
+            filters.tools and tr("with tools"),
             filters.starred and "★",
-            filters.role,
+            filters.role and tr(filters.role),
             filters.project and PurePath(filters.project).name,
             (filters.since or filters.until) and f"{filters.since or ''}…{filters.until or ''}",
         ]
@@ -204,12 +218,12 @@ class SearchScreen(MainScreen):
     async def _choose_filter(self) -> None:
         now, app = self._filters, self.app
         items = [
-            Item("Project", now.project or "any"),
-            Item("Role", now.role or "any"),
-            Item("Since", now.since or "any"),
-            Item("Until", now.until or "any"),
-            Item("Only what has a star", "on" if now.starred else "off"),
-            Item("Clear the filters"),
+            Item(tr("Project"), now.project or tr("any")),
+            Item(tr("Role"), tr(now.role or "any")),
+            Item(tr("Since"), now.since or tr("any")),
+            Item(tr("Until"), now.until or tr("any")),
+            Item(tr("Only what has a star"), tr("on") if now.starred else tr("off")),
+            Item(tr("Clear the filters")),
         ]
 
         async def ask(field: str, title: str, about: str, offer: str) -> None:
@@ -218,20 +232,25 @@ class SearchScreen(MainScreen):
 
             await ask_line(app, title, about, take, getattr(now, field) or offer)
 
-        day = "A date such as 2026-03-31. Blank text is any."
-        match await pick(app, "Filters", items):
+        day = tr("A date such as 2026-03-31. Blank text is any.")
+        match await pick(app, tr("Filters"), items):
             case 0:
                 await ask(
-                    "project", "Project", "A directory, or its name. Blank text is any.", self._here
+                    "project",
+                    tr("Project"),
+                    tr("A directory, or its name. Blank text is any."),
+                    self._here,
                 )
             case 1:
                 names = ("any", "user", "assistant", "tool")
-                if (role := await pick(app, "Role", [Item(name) for name in names])) is not None:
+                if (
+                    role := await pick(app, tr("Role"), [Item(tr(name)) for name in names])
+                ) is not None:
                     self._set(now._replace(role=(None, "user", "assistant", "tool")[role]))
             case 2:
-                await ask("since", "Since", day, str(date.today() - timedelta(days=30)))
+                await ask("since", tr("Since"), day, str(date.today() - timedelta(days=30)))
             case 3:
-                await ask("until", "Until", day, str(date.today()))
+                await ask("until", tr("Until"), day, str(date.today()))
             case 4:
                 self._set(now._replace(starred=not now.starred))
             case 5:

@@ -15,6 +15,7 @@ from dsh_tui.actions.execute import Running
 from dsh_tui.actions.prompts import edit_of, read_prompt, require_prompt
 from dsh_tui.actions.rewrite import rewrite
 from dsh_tui.errors import UserError
+from dsh_tui.language import later, tr
 from dsh_tui.model.plan import Plan, find_target, plan_from, require_in_context
 from dsh_tui.store.drafts import Draft
 from dsh_tui.text import one_line
@@ -44,8 +45,9 @@ async def _see_through(
         await arrive(job.session, job.prompts[0].id if job.prompts else "")
         topmost(app).notice.say(" ".join(running.notes))
         if running.is_command and job.command:
-            topmost(app).notice.say(f"Running /{job.command.name}…")
-            topmost(app).notice.say(f"/{job.command.name}: {await running.finish() or 'done'}")
+            topmost(app).notice.say(tr("Running /{name}…", name=job.command.name))
+            said = await running.finish() or tr("done")
+            topmost(app).notice.say(f"/{job.command.name}: {said}")
         else:
             await running.finish()
     except UserError as error:
@@ -108,7 +110,9 @@ class Submitter:
 
         if not self._retrying:
             self._retrying = True
-            screen.notice.say(f"Retrying turn {plan.turn.number} on a new branch…")
+            screen.notice.say(
+                tr("Retrying turn {number} on a new branch…", number=plan.turn.number)
+            )
             screen.app.run_worker(_see_through(screen, start(), screen.reveal, lambda: None))
 
     async def _rewrite(self, asked: Editor.Submitted) -> None:
@@ -120,8 +124,8 @@ class Submitter:
             self._bench.drafts.discard(asked.draft)
             screen.close_editor()
             await screen.reload()
-            done = "Rewritten. The log keeps the original, and files are as they were."
-            screen.notice.say(done if saved else "The reply is the original.")
+            done = tr("Rewritten. The log keeps the original, and files are as they were.")
+            screen.notice.say(done if saved else tr("The reply is the original."))
         screen.editor.wait(False)
 
     async def _start(self, asked: Editor.Submitted) -> Running | None:
@@ -131,11 +135,11 @@ class Submitter:
             if error.facts or error.code not in ("held", "unproven"):
                 raise
             app, plan, held = self._screen.app, asked.edit.plan, error.code == "held"
-            hints = {"b": "Branch instead"} if plan else {}
-            hints |= {"c": "Connect to it"} if held else {}
-            why = _HELD if held else error.message
-            title = "Another DSH has this session open" if held else "Cannot truncate here"
-            dialog = Confirm(title, label(why), hints | {"n": "Keep editing"})
+            hints = {"b": tr("Branch instead")} if plan else {}
+            hints |= {"c": tr("Connect to it")} if held else {}
+            why = tr(_HELD) if held else error.message
+            title = tr("Another DSH has this session open") if held else tr("Cannot truncate here")
+            dialog = Confirm(title, label(why), hints | {"n": tr("Keep editing")})
             match await app.push_screen_wait(dialog):
                 case "b" if plan:
                     return await self._branch(plan, asked.draft, asked.options)
@@ -162,31 +166,46 @@ class Submitter:
             return None
         running = await rerun.truncate(bench, family, plan, draft, options)
         running.notes.insert(
-            0, f"Truncated: {plan.brief(options.replay)}. {keys.of('undo')} goes back."
+            0,
+            tr(
+                "Truncated: {brief}. {key} goes back.",
+                brief=plan.brief(options.replay),
+                key=keys.of("undo"),
+            ),
         )
         return running
 
     async def _branch(self, plan: Plan, draft: Draft, options: Options) -> Running:
         running = await rerun.branch(self._bench, self._family, plan, draft, options)
-        waits = "" if options.send else f"Your text waits: {keys.of('prompt')} opens it."
+        waits = (
+            "" if options.send else tr("Your text waits: {key} opens it.", key=keys.of("prompt"))
+        )
         running.notes[:0] = filter(
-            None, [f"Branched from turn {plan.turn.number}.", waits, *plan.leftovers()]
+            None,
+            [tr("Branched from turn {number}.", number=plan.turn.number), waits, *plan.leftovers()],
         )
         return running
 
 
-_HELD = (
-    "Only the DSH that has a session open can write to it, and it keeps the session until it "
-    "ends.\n\nConnecting adds one line to DSH's patch file, so that dsh-tui can work through "
-    "that DSH. It needs no restart, and can be undone."
+_HELD = later(
+    "Only the DSH that has a session open can write to it, and it keeps the "
+    "session until it ends.\n\nConnecting adds one line to DSH's patch file, so "
+    "that dsh-tui can work through that DSH. It needs no restart, and can be "
+    "undone."
 )
 
 
 def _confirmation(plan: Plan, replay: bool) -> Confirm:
-    lead = f"The model will forget {plan.loss} of “{one_line(plan.session.label)}”."
+    lead = tr(
+        "The model will forget {loss} of “{label}”.",
+        loss=plan.loss,
+        label=one_line(plan.session.label),
+    )
     turns = [turn for turn in plan.session.turns if turn.number in set(plan.dropped[:4])]
     lines = [f"  {turn.number} {one_line(turn.preview, 56)}" for turn in turns]
-    lines += [f"  and {len(plan.dropped) - 4} more"] if plan.dropped[4:] else []
+    lines += ["  " + tr("and {n} more", n=len(plan.dropped) - 4)] if plan.dropped[4:] else []
     lines += ["", *plan.truncation_notes(replay)]
     body = Content("\n").join([label(lead).stylize("bold"), *map(label, lines)])
-    return Confirm("Truncate and rerun?", body, {"y": "Truncate and rerun", "n": "Keep editing"})
+    return Confirm(
+        tr("Truncate and rerun?"), body, {"y": tr("Truncate and rerun"), "n": tr("Keep editing")}
+    )

@@ -10,6 +10,7 @@ from rich.text import Text
 from textual.binding import BindingType
 
 from dsh_tui.host.protocol import Run
+from dsh_tui.language import later, tr
 from dsh_tui.log.events import Fault
 from dsh_tui.model.lanes import Row, gutter, lay_out
 from dsh_tui.model.session import OPEN, Session, Turn
@@ -23,11 +24,11 @@ from dsh_tui.ui.snapshot import Snapshot
 
 _NO_MARKUP = str.maketrans("", "", "*`#>|")
 _OUTCOMES = {
-    "error": ("failed", "error"),
-    "aborted": ("stopped", "warning"),
-    "blocked": ("blocked", "warning"),
-    "max-tokens": ("cut off", "warning"),
-    "interrupted": ("interrupted", "warning"),
+    "error": (later("failed"), "error"),
+    "aborted": (later("stopped"), "warning"),
+    "blocked": (later("blocked"), "warning"),
+    "max-tokens": (later("cut off"), "warning"),
+    "interrupted": (later("interrupted"), "warning"),
 }
 
 
@@ -101,11 +102,17 @@ class TreeView(Rows):
             self.current = session.id
             self.refresh()
         branches = len(tree.sessions)
-        title = one_line(session.label) + (f" · {branches} branches" if branches > 1 else "")
+        title = one_line(session.label) + (
+            " · " + tr("{branches} branches", branches=branches) if branches > 1 else ""
+        )
         hidden = len(self.snapshot.hidden - tree.sessions.keys())
-        title += f" · {hidden} hidden" if hidden else ""
-        title = f"Subagent {short_id(session.id)} · {title}" if session.header.subagent else title
-        self.retitle(title if self.snapshot.whole else "Reading the earlier turns…")
+        title += " · " + tr("{hidden} hidden", hidden=hidden) if hidden else ""
+        title = (
+            tr("Subagent {id} · {title}", id=short_id(session.id), title=title)
+            if session.header.subagent
+            else title
+        )
+        self.retitle(title if self.snapshot.whole else tr("Reading the earlier turns…"))
         super().cursor_moved()
 
     def step_alternative(self, by: int) -> bool:
@@ -179,9 +186,9 @@ class TreeView(Rows):
 
     def _words(self, session: Session, turn: Turn | None, role: str) -> Iterator[Span]:
         if turn is None:
-            yield "cannot be read" if session.faults else "no turn of its own yet", "muted"
+            yield tr("cannot be read") if session.faults else tr("no turn of its own yet"), "muted"
             return
-        yield turn.preview or "(no text)", role if turn.prompts else "muted"
+        yield turn.preview or tr("(no text)"), role if turn.prompts else "muted"
 
     def _tags(self, row: Row, session: Session, turn: Turn | None) -> Iterator[Span]:
         drafts, ends = self.snapshot.drafts, row.node.ends
@@ -189,7 +196,7 @@ class TreeView(Rows):
         if row.node.id == self.marked:
             yield "◆", "accent"
         if turn and turn.key in self.matches:
-            yield "match", "match"
+            yield tr("match"), "match"
         if own:
             yield str(own), "good"
         if row.hidden:
@@ -203,24 +210,24 @@ class TreeView(Rows):
             if any(
                 reply.id in self.snapshot.overlays[session.id].rewrites for reply in turn.replies
             ):
-                yield "rewritten", "warning"
+                yield tr("rewritten"), "warning"
             if turn.state != "active":
-                yield turn.state, "muted"
+                yield tr(turn.state), "muted"
             if outcome := self._outcome(session, turn):
-                yield outcome
+                yield tr(outcome[0]), outcome[1]
         if not drafts.isdisjoint(targets):
-            yield "draft", "warning"
+            yield tr("draft"), "warning"
         if ends and ends.id in self.snapshot.hidden:
-            yield "hidden", "muted"
+            yield tr("hidden"), "muted"
         if ends and (run := self.runs.get(ends.id)) and run.running:
             # Between the turns of a replay, and in a slash command, no turn is open.
             if run.replay or not ends.is_open:
-                yield run.replay or "live", "accent"
+                yield run.replay or tr("live"), "accent"
         elif ends and not self.is_live(ends):
             if ends.id in self.runs and not ends.is_open:
-                yield "jobs", "accent"
+                yield tr("jobs"), "accent"
             elif ends.id in self.snapshot.held and ends.id not in self.runs and not self.connected:
-                yield "held", "muted"
+                yield tr("held"), "muted"
 
     def _outcome(self, session: Session, turn: Turn) -> Span | None:
         if turn.outcome != OPEN:
@@ -228,7 +235,7 @@ class TreeView(Rows):
         if not self.is_live(session):
             return _OUTCOMES["interrupted"]
         run = self.runs.get(session.id)
-        return ("waiting", "warning") if run and run.questions else ("live", "accent")
+        return (later("waiting"), "warning") if run and run.questions else (later("live"), "accent")
 
     def _arriving(self, session: Session, turn: Turn) -> str:
         """Return the last words of the reply that is streaming into a turn."""
@@ -247,11 +254,16 @@ def _dotted(tags: list[Span]) -> Text:
 
 
 def _counts(turn: Turn) -> list[Span]:
+    files, tools = turn.attachments - turn.images, turn.tools - turn.subagents
     counts = (
-        (turn.images, "image"),
-        (turn.attachments - turn.images, "file"),
-        (turn.tools - turn.subagents, "tool"),
-        (turn.subagents, "subagent"),
+        turn.images and count(turn.images, "image"),
+        files and count(files, "file"),
+        tools and count(tools, "tool"),
+        turn.subagents and count(turn.subagents, "subagent"),
     )
-    failed = [(f"{turn.failed_tools} failed", "error")] if turn.failed_tools else []
-    return [*((count(number, noun), "faint") for number, noun in counts if number), *failed]
+    failed = (
+        [(tr("{failed_tools} failed", failed_tools=turn.failed_tools), "error")]
+        if turn.failed_tools
+        else []
+    )
+    return [*((each, "faint") for each in counts if each), *failed]

@@ -9,26 +9,14 @@ from dataclasses import replace
 from typing import Any
 
 from dsh_tui.errors import UserError
+from dsh_tui.language import tr
 from dsh_tui.model.session import Turn
-from dsh_tui.text import duration, one_line, short_number
 from dsh_tui.ui.pieces import Shown
 from dsh_tui.ui.turn_view import TurnView
 
 _REST_SECONDS = 0.06
 _QUICK_BYTES = 1 << 20
 _QUICK_EVENTS = 300
-
-
-def caption(turn: Turn, place: str = "") -> str:
-    facts = (
-        f"Turn {turn.number}",
-        place,
-        turn.state if turn.state != "active" else "",
-        one_line(turn.route.model) if turn.route else "",
-        duration(turn.elapsed) if turn.elapsed else "",
-        f"{short_number(turn.tokens)} tokens" if turn.tokens else "",
-    )
-    return " · ".join(filter(None, facts))
 
 
 class TurnPane(TurnView):
@@ -66,11 +54,11 @@ class TurnPane(TurnView):
             self.retitle(title)
             self.show(shown)
 
-        async def later() -> None:
+        async def in_time() -> None:
             await asyncio.sleep(_REST_SECONDS * hurried)
             if not quick and not (self.shown and self.shown.turn.key == turn.key):
                 self.retitle(title)
-                self.say("Reading the turn…")
+                self.say(tr("Reading the turn…"))
             try:
                 done(replace(await asyncio.to_thread(read), **self._live))
             except UserError as error:
@@ -88,7 +76,7 @@ class TurnPane(TurnView):
         hurried, self._asked = time.monotonic() - self._asked < _REST_SECONDS, time.monotonic()
         quick = turn.at.skip < _QUICK_BYTES and turn.length < _QUICK_EVENTS
         if hurried or not quick:
-            self._reading = asyncio.create_task(later())
+            self._reading = asyncio.create_task(in_time())
             return
         try:
             done(replace(read(), **self._live))

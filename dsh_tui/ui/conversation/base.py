@@ -15,7 +15,9 @@ from textual.widgets import Input
 
 from dsh_tui.actions.workbench import Workbench
 from dsh_tui.errors import UserError
+from dsh_tui.language import later, tr
 from dsh_tui.model.grammar import refused
+from dsh_tui.model.plain import caption
 from dsh_tui.model.session import Turn
 from dsh_tui.model.transcript import Detail
 from dsh_tui.model.tree import Node
@@ -28,11 +30,15 @@ from dsh_tui.ui.editor import Editor
 from dsh_tui.ui.pieces import Shown
 from dsh_tui.ui.snapshot import Snapshot, Watch
 from dsh_tui.ui.tree_view import TreeView
-from dsh_tui.ui.turn_pane import TurnPane, caption
+from dsh_tui.ui.turn_pane import TurnPane
 
 _POLL_SECONDS = 0.08
 _PATIENCE_SECONDS = 0.15
-_DETAILS: dict[Detail, str] = {"all": "", "no-tools": "no tools", "prompts": "prompts only"}
+_DETAILS: dict[Detail, str] = {
+    "all": "",
+    "no-tools": later("no tools"),
+    "prompts": later("prompts only"),
+}
 _OWN_ACTIONS = keys.actions(keys.CONVERSATION)
 
 
@@ -49,7 +55,7 @@ class TurnsScreen(MainScreen):
         self.whole = asyncio.Event()
         """Set once all of the conversation has been read."""
         self._polling = asyncio.Lock()
-        self.finder = Input(placeholder="Find in this conversation", compact=True, id="finder")
+        self.finder = Input(placeholder=tr("Find in this conversation"), compact=True, id="finder")
         self.needle, self.in_tools = "", False
         self.detail: Detail = "all"
         self._at = ""
@@ -78,7 +84,7 @@ class TurnsScreen(MainScreen):
             yield self.editor
 
     async def on_mount(self) -> None:
-        self.turns.empty = Text("Reading the conversation…", "muted")
+        self.turns.empty = Text(tr("Reading the conversation…"), "muted")
         self.runs_changed()
         if glimpse := self._watch.glimpse():
             self._take(glimpse)
@@ -191,13 +197,20 @@ class TurnsScreen(MainScreen):
             self._offers = offers
             self.refresh_bindings()
         if fault := turns.fault:
-            remedy = f"{keys.of('rescue')} makes a new session of its sound turns."
-            advice = f"DSH will refuse this log. {remedy}" if refused(fault) else remedy
+            remedy = tr("{key} makes a new session of its sound turns.", key=keys.of("rescue"))
+            advice = (
+                tr("DSH will refuse this log. {remedy}", remedy=remedy)
+                if refused(fault)
+                else remedy
+            )
             advice = advice if session.turns else ""
             self.turn_pane.explain(one_line(session.label), f"{fault.message}\n\n{advice}")
             return
         if turn is None:
-            hint = f"This session has no turn of its own yet. {keys.of('prompt')} sends it one."
+            hint = tr(
+                "This session has no turn of its own yet. {key} sends it one.",
+                key=keys.of("prompt"),
+            )
             faults = " ".join(each.message for each in session.faults)
             self.turn_pane.explain(one_line(session.label), faults or hint)
             return
@@ -219,7 +232,10 @@ class TurnsScreen(MainScreen):
 
         self.turn_pane.load(
             " · ".join(
-                filter(None, [caption(turn, place), "raw events" if raw else _DETAILS[self.detail]])
+                filter(
+                    None,
+                    [caption(turn, place), tr("raw events") if raw else tr(_DETAILS[self.detail])],
+                )
             ),
             turn if raw else copy,
             read,
@@ -254,7 +270,10 @@ class TurnsScreen(MainScreen):
     async def action_hidden(self) -> None:
         if not self.turns.snapshot.hidden:
             self.notice.say(
-                f"No branch of this conversation is hidden. {keys.of('hide')} hides one."
+                tr(
+                    "No branch of this conversation is hidden. {key} hides one.",
+                    key=keys.of("hide"),
+                )
             )
         self._watch.hidden_too = bool(self.turns.snapshot.hidden) and not self._watch.hidden_too
         await self.reload()
@@ -271,17 +290,19 @@ class TurnsScreen(MainScreen):
     async def action_subagent(self) -> None:
         with self.reporting():
             if not (child := self.turn_pane.subagent):
-                raise UserError("not-found", "The subagent's log is not in this store.")
+                raise UserError("not-found", tr("The subagent's log is not in this store."))
             family = await asyncio.to_thread(self.bench.family, child)
             await self.app.push_screen(type(self)(self.bench, family))
 
     def action_alternative(self, by: int) -> None:
         if not self.turns.step_alternative(by):
-            self.notice.say(f"No fork above this turn. {keys.of('edit')} edits it into one.")
+            self.notice.say(
+                tr("No fork above this turn. {key} edits it into one.", key=keys.of("edit"))
+            )
 
     def action_fork(self, by: int) -> None:
         if not self.turns.step_fork(by):
-            self.notice.say("No other fork below." if by > 0 else "No other fork above.")
+            self.notice.say(tr("No other fork below.") if by > 0 else tr("No other fork above."))
 
     def action_pane(self) -> None:
         reading = self.focused is self.turns

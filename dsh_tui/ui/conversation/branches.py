@@ -5,6 +5,7 @@ from __future__ import annotations
 from dsh_tui.actions import carry_on, rerun
 from dsh_tui.actions.rescue import plan_rescue, rescue
 from dsh_tui.errors import UserError
+from dsh_tui.language import tr
 from dsh_tui.model.plan import find_cut
 from dsh_tui.model.versions import Place, came_from, start_of, versions, went_to
 from dsh_tui.text import one_line
@@ -26,7 +27,7 @@ class Branching(Reviewing, Sharing):
         start = start_of(tree, Place(turns.node, turns.current))
         place = went_to(tree, start, self._trail) if by > 0 else came_from(tree, start)
         if place is None:
-            last, first = "No version was made from this one.", "This is the first version."
+            last, first = tr("No version was made from this one."), tr("This is the first version.")
             self.notice.say(last if by > 0 else first)
             return
         if by < 0:
@@ -34,17 +35,25 @@ class Branching(Reviewing, Sharing):
         self.go(*place)
         starts = [version.node for version in versions(tree)]
         number = starts.index(start_of(tree, Place(turns.node, turns.current))) + 1
-        what = f"{keys.of('revive')} revives its cut turns." if self.on_cut else ""
+        what = tr("{key} revives its cut turns.", key=keys.of("revive")) if self.on_cut else ""
         name = one_line(turns.session.label, 40)
-        self.notice.say(f"Version {number} of {len(starts)}, in “{name}”. {what}")
+        self.notice.say(
+            tr(
+                "Version {number} of {n}, in “{name}”. {what}",
+                number=number,
+                n=len(starts),
+                name=name,
+                what=what,
+            )
+        )
 
     def action_revive(self) -> None:
         async def revive(number: int) -> None:
             try:
-                self.notice.say("Reviving…")
+                self.notice.say(tr("Reviving…"))
                 cut = find_cut(session, number)
                 await self.reveal(await rerun.revive(self.bench, self.family, session, cut))
-                self.notice.say("Revived as a branch. Files stay as they are now.")
+                self.notice.say(tr("Revived as a branch. Files stay as they are now."))
             finally:
                 self._reviving = False
 
@@ -56,19 +65,21 @@ class Branching(Reviewing, Sharing):
     def action_rescue(self) -> None:
         async def carry_out() -> None:
             plan = plan_rescue(self.family, self.turns.session)
-            hints = {"y": "Make the new session", "n": "Not now"}
-            dialog = Confirm("Rescue this session?", label("\n".join(plan.notes())), hints)
+            hints = {"y": tr("Make the new session"), "n": tr("Not now")}
+            dialog = Confirm(tr("Rescue this session?"), label("\n".join(plan.notes())), hints)
             if await self.app.push_screen_wait(dialog):
-                self.notice.say("Rescuing…")
+                self.notice.say(tr("Rescuing…"))
                 await self.reveal(await rescue(self.bench, self.family, plan))
-                self.notice.say(f"Rescued. {keys.of('prompt')} sends the new session a prompt.")
+                self.notice.say(
+                    tr("Rescued. {key} sends the new session a prompt.", key=keys.of("prompt"))
+                )
 
         self.attempt(carry_out())
 
     def action_stop(self) -> None:
         async def stop(session_id: str) -> None:
             if notes := await carry_on.stop(self.bench, self.family, session_id):
-                self.notice.say(" ".join(["The run was stopped.", *notes]), "warning")
+                self.notice.say(" ".join([tr("The run was stopped."), *notes]), "warning")
 
         if session_id := self.stoppable_session():
             self.attempt(stop(session_id))
@@ -78,14 +89,14 @@ class Branching(Reviewing, Sharing):
             session, mark = self.turns.session, self.mark_of(None)
             hidden = session.id in self.turns.snapshot.hidden
             entries = [
-                (Item("Rename", keys.of("rename")), self._rename),
-                (Item("Label", mark.label), lambda: self.edit_label(None)),
+                (Item(tr("Rename"), keys.of("rename")), self._rename),
+                (Item(tr("Label"), mark.label), lambda: self.edit_label(None)),
                 (
-                    Item("Take the star off" if mark.star else "Star"),
+                    Item(tr("Take the star off") if mark.star else tr("Star")),
                     lambda: self.toggle_star(None),
                 ),
-                (Item("Bring back" if hidden else "Hide", keys.of("hide")), self._hide),
-                (Item("Export", keys.of("export")), self.export),
+                (Item(tr("Bring back") if hidden else tr("Hide"), keys.of("hide")), self._hide),
+                (Item(tr("Export"), keys.of("export")), self.export),
             ]
             index = await pick(self.app, one_line(session.label, 60), [item for item, _ in entries])
             if index is not None:
@@ -102,8 +113,8 @@ class Branching(Reviewing, Sharing):
         async def take(title: str) -> None:
             await carry_on.rename(self.bench, self.family, session, title)
 
-        about = "DSH shows the title too."
-        await ask_line(self.app, "Rename this session", about, take, session.title or "")
+        about = tr("DSH shows the title too.")
+        await ask_line(self.app, tr("Rename this session"), about, take, session.title or "")
 
     def action_hide(self) -> None:
         self.attempt(self._hide())
@@ -112,13 +123,19 @@ class Branching(Reviewing, Sharing):
         session = self.turns.session
         hiding, name = session.id not in self.turns.snapshot.hidden, one_line(session.label, 40)
         if hiding and self.on_cut:
-            message = f"Cut turns are part of “{name}”. {keys.of('fold')} folds them."
+            message = tr(
+                "Cut turns are part of “{name}”. {key} folds them.", name=name, key=keys.of("fold")
+            )
             raise UserError("not-found", message)
         if hiding and self.turns.is_live(session):
-            raise UserError("busy", f"This branch is running. {keys.of('stop')} stops it.")
+            raise UserError(
+                "busy", tr("This branch is running. {key} stops it.", key=keys.of("stop"))
+            )
         self.bench.hidden.put(session.id, hiding)
         await self.reload()
-        done = (
-            f"Hid “{name}”; nothing was deleted. Press {keys.of('hidden')} to see what is hidden."
+        done = tr(
+            "Hid “{name}”; nothing was deleted. Press {key} to see what is hidden.",
+            name=name,
+            key=keys.of("hidden"),
         )
-        self.notice.say(done if hiding else f"“{name}” is no longer hidden.")
+        self.notice.say(done if hiding else tr("“{name}” is no longer hidden.", name=name))

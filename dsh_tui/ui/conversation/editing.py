@@ -6,6 +6,7 @@ from functools import cached_property
 
 from dsh_tui.actions.rewrite import rewrite, rewritten
 from dsh_tui.errors import UserError
+from dsh_tui.language import tr
 from dsh_tui.model.plan import find_target, plan_from
 from dsh_tui.ui import edits
 from dsh_tui.ui.conversation.base import TurnsScreen
@@ -65,10 +66,10 @@ class Editing(TurnsScreen):
         with self.reporting():
             edit = self._reply_edit()
             if not edit.reply or edit.plain == edit.reply.text:
-                raise UserError("not-found", "This reply is the original.")
+                raise UserError("not-found", tr("This reply is the original."))
             rewrite(self.bench, self.turns.current, edit.reply, "")
             await self.reload()
-            self.notice.say("The original reply is back.")
+            self.notice.say(tr("The original reply is back."))
 
     def action_send(self) -> None:
         session = self.turns.session

@@ -6,6 +6,7 @@ from functools import partial
 
 from textual.widgets import Input
 
+from dsh_tui.language import tr
 from dsh_tui.model.search import Hit, Query, Role
 from dsh_tui.model.tree import Node
 from dsh_tui.text import count
@@ -49,7 +50,7 @@ class Finding(TurnsScreen):
         from dsh_tui.ui.searching import batches
 
         self.highlight(query.needle, query.wants_tools)
-        self.notice.say("Searching…")
+        self.notice.say(tr("Searching…"))
         paths, found = self.family.paths, set()
         logs = [paths[each] for each in self.turns.snapshot.tree.sessions if each in paths]
         async for steps in batches(self.bench, query, logs):
@@ -66,7 +67,7 @@ class Finding(TurnsScreen):
 
     def action_match(self, by: int) -> None:
         if not self.needle:
-            self.notice.say(f"{keys.of('find')} finds text in this conversation.")
+            self.notice.say(tr("{key} finds text in this conversation.", key=keys.of("find")))
         elif not self.turn_pane.seek(by):
             self._jump(by)
 
@@ -79,9 +80,20 @@ class Finding(TurnsScreen):
         nodes = [row.node for row in self.turns.snapshot.rows if not row.fault]
         nodes, here = list(filter(self._matches, nodes)), self.turns.node
         if not nodes:
-            self.notice.say(f"No turn here has “{self.needle}”.", "warning")
+            self.notice.say(tr("No turn here has “{needle}”.", needle=self.needle), "warning")
             return
         turns = count(len(nodes), "turn")
-        where = f"{nodes.index(here) + 1} of {turns}" if here in nodes else turns
+        where = (
+            tr("{n} of {turns}", n=nodes.index(here) + 1, turns=turns) if here in nodes else turns
+        )
         forward, back, clear = map(keys.of, ("next-match", "previous-match", "back"))
-        self.notice.say(f"“{self.needle}”: {where}. {forward} and {back} step, {clear} ends.")
+        self.notice.say(
+            tr(
+                "“{needle}”: {where}. {forward} and {back} step, {clear} ends.",
+                needle=self.needle,
+                where=where,
+                forward=forward,
+                back=back,
+                clear=clear,
+            )
+        )

@@ -5,6 +5,7 @@ from __future__ import annotations
 import asyncio
 
 from dsh_tui.actions.compare import Chosen, attempts
+from dsh_tui.language import tr
 from dsh_tui.model.branches import Branch, alternatives, branch_to
 from dsh_tui.model.marks import Mark
 from dsh_tui.model.session import Turn
@@ -26,11 +27,11 @@ class Reviewing(TurnsScreen):
         node, app = self.turns.node, self.shell
         if app.marked and app.marked[0] == node.id:
             app.marked = None
-            self.notice.say("The mark is gone.")
+            self.notice.say(tr("The mark is gone."))
         else:
             app.marked = node.id, self._here()
             self.notice.say(
-                f"Marked. {keys.of('compare')} on any other turn compares it with this."
+                tr("Marked. {key} on any other turn compares it with this.", key=keys.of("compare"))
             )
         self.on_screen_resume()
 
@@ -45,7 +46,9 @@ class Reviewing(TurnsScreen):
         tree = turns.snapshot.tree
         branches = alternatives(tree, self._fork_end(), turns.current)
         if not branches:
-            self.notice.say(f"No fork is near. {keys.of('mark')} marks any turn to compare with.")
+            self.notice.say(
+                tr("No fork is near. {key} marks any turn to compare with.", key=keys.of("mark"))
+            )
             return
         way = set(ancestry(self._fork_end()))
         own = next((n for n, each in enumerate(branches) if tree.node_of(each.turns[0]) in way), 0)
@@ -70,7 +73,7 @@ class Reviewing(TurnsScreen):
                 self.go(node, branch.session.id)
 
         async def rank() -> None:
-            with self.notice.meanwhile("Summing the alternatives up…"):
+            with self.notice.meanwhile(tr("Summing the alternatives up…")):
                 found = await asyncio.to_thread(
                     attempts, self.bench, self.family, tree, end, current
                 )
@@ -102,8 +105,8 @@ class Reviewing(TurnsScreen):
         async def take(text: str) -> None:
             self.bench.labels.put(session, turn, label=text)
 
-        title = f"Label turn {turn.number}" if turn else "Label this branch"
-        about = "A search finds it. Blank text takes it off."
+        title = tr("Label turn {number}", number=turn.number) if turn else tr("Label this branch")
+        about = tr("A search finds it. Blank text takes it off.")
         await ask_line(self.app, title, about, take, self.mark_of(turn).label)
 
     async def action_star(self) -> None:
@@ -120,11 +123,13 @@ class Reviewing(TurnsScreen):
         if node := self.turns.nearest(by, failed):
             self.turns.select(node)
         else:
-            self.notice.say("No failure below." if by > 0 else "No failure above.")
+            self.notice.say(tr("No failure below.") if by > 0 else tr("No failure above."))
 
     def action_marked(self, by: int) -> None:
         marks = self.turns.snapshot.marks
         if node := self.turns.nearest(by, lambda node: any(marks.at(node))):
             self.turns.select(node)
         else:
-            self.notice.say("No label or star below." if by > 0 else "No label or star above.")
+            self.notice.say(
+                tr("No label or star below.") if by > 0 else tr("No label or star above.")
+            )

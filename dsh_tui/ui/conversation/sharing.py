@@ -5,6 +5,7 @@ from __future__ import annotations
 import asyncio
 
 from dsh_tui.actions import saving
+from dsh_tui.language import tr
 from dsh_tui.model.branches import branch_to
 from dsh_tui.model.transcript import ToolCall
 from dsh_tui.text import one_line, short_id
@@ -26,12 +27,14 @@ class Sharing(TurnsScreen):
             everything = excerpts(body, self.bench.rewrites.texts(session.id))
             # A turn may have hundreds of outputs, so only that under the cursor is offered.
             found = [each for each in everything if each.kind != "output" or each.part == part]
-        items = [Item(one_line(e.text), f"{e.kind} {e.about}".strip(), e.text) for e in found]
-        items.append(Item(session.id, "session id", session.id))
+        items = [Item(one_line(e.text), f"{tr(e.kind)} {e.about}".strip(), e.text) for e in found]
+        items.append(Item(session.id, tr("session id"), session.id))
         here = [n for n, each in enumerate(found) if each.part == part]
         replies = [n for n, each in enumerate(found) if each.kind == "reply"]
         start = next(iter([*here, *replies[-1:]]), 0)
-        chosen = await pick_with(self.app, "Copy", items, {"enter": "Copy", "s": "Save"}, start)
+        chosen = await pick_with(
+            self.app, tr("Copy"), items, {"enter": tr("Copy"), "s": tr("Save")}, start
+        )
         if chosen is None:
             return
         (key, index), name = chosen, "session.txt"
@@ -44,9 +47,11 @@ class Sharing(TurnsScreen):
 
     async def _save(self, name: str, data: bytes) -> None:
         async def take(path: str) -> None:
-            self.notice.say(f"Wrote {await asyncio.to_thread(saving.save, path, data)}.")
+            self.notice.say(
+                tr("Wrote {path}.", path=await asyncio.to_thread(saving.save, path, data))
+            )
 
-        await ask_line(self.app, "Save as", "A new file. None is overwritten.", take, name)
+        await ask_line(self.app, tr("Save as"), tr("A new file. None is overwritten."), take, name)
 
     def action_export(self) -> None:
         self.attempt(self.export())
@@ -55,16 +60,17 @@ class Sharing(TurnsScreen):
         from dsh_tui.actions.compare import Chosen
         from dsh_tui.actions.export import WRITERS, document_of
 
-        forms = {"html": "One HTML page", "md": "Markdown", "json": "JSON"}
+        forms = {"html": tr("One HTML page"), "md": "Markdown", "json": "JSON"}
         ways = [(form, whole) for whole in (False, True) for form in forms]
         items = [
-            Item(forms[form], "all branches" if whole else "this branch") for form, whole in ways
+            Item(forms[form], tr("all branches") if whole else tr("this branch"))
+            for form, whole in ways
         ]
-        if (index := await pick(self.app, "Export", items)) is None:
+        if (index := await pick(self.app, tr("Export"), items)) is None:
             return
         (form, whole), session = ways[index], self.turns.session
         chosen = Chosen(self.family, branch_to(session))
-        with self.notice.meanwhile("Exporting…"):
+        with self.notice.meanwhile(tr("Exporting…")):
             text = await asyncio.to_thread(
                 lambda: WRITERS[form](document_of(self.bench, chosen, whole))
             )
