@@ -4,8 +4,8 @@ from dsh_tui.ui import keys
 
 HEAD = """# Keys
 
-`scripts/key_sheet.py` makes this page from the bindings. `?` shows the same on the screen, and `ctrl+p` finds
-any of it by name. To change a key, put its name into [`config.toml`](settings.md#keys).
+`scripts/key_sheet.py` makes this page from the bindings. `?` shows the same on the screen, and
+`ctrl+p` finds any of it by name. To change a key, name it in [`config.toml`](settings.md#keys).
 """
 
 
