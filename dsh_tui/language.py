@@ -35,6 +35,11 @@ def tr(message: str, /, **values: object) -> str:
     return message.format(**values) if values else message
 
 
+def spaced(text: str) -> str:
+    """Drop the space that joining sentences put after a Chinese stop."""
+    return text.replace("。 ", "。").replace("？ ", "？") if _catalogue else text
+
+
 def later(message: str) -> str:
     """Mark a message that is translated where it is used."""
     return message

@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import re
+import time
+from itertools import zip_longest
 from unicodedata import east_asian_width
 
 from dsh_tui.language import later, tr
@@ -11,6 +13,8 @@ from dsh_tui.language import later, tr
 _UNSAFE = re.compile(
     "[\x00-\x08\x0b-\x1f\x7f-\x9f\u061c\u200e\u200f\u2028-\u202e\u2066-\u2069\ud800-\udfff]"
 )
+_LEAD = 4
+_WEEK = 7 * 86_400_000
 _UNITS = (
     (525_600, later("{n}y")),
     (43_800, later("{n}mo")),
@@ -57,6 +61,18 @@ def typed(text: str) -> str:
     return text[text.rfind("\n", 0, start) + 1 :] if "\n" in text[start:] else text[start:]
 
 
+def unmarked(markdown: str) -> str:
+    """Return text without the marks for bold, code and strikeout, which a reader never sees."""
+    return markdown.replace("**", "").replace("`", "").replace("~~", "")
+
+
+def told_apart(lines: list[str]) -> list[str]:
+    """Drop a long start that all lines share, so that a narrow column shows how they differ."""
+    columns = enumerate(zip_longest(*lines))
+    cut = next((n for n, column in columns if len(set(column)) > 1), 0) - _LEAD
+    return [f"…{line[cut:]}" for line in lines] if cut > _LEAD else lines
+
+
 def count(number: int, noun: str) -> str:
     """Return "1 turn" or "2 turns"."""
     return tr(f"{{n}} {noun}{'' if number == 1 else 's'}", n=f"{number:,}")
@@ -97,6 +113,13 @@ def age(ms: float) -> str:
         if minutes >= size:
             return tr(unit, n=minutes // size)
     return tr("now")
+
+
+def when(ms: float, now: float) -> str:
+    """Return an age or, from a week on, the day, which is what people remember."""
+    if now - ms < _WEEK or ms <= 0:
+        return age(now - ms)
+    return time.strftime("%Y-%m-%d", time.localtime(ms / 1000))
 
 
 def ago(ms: float) -> str:

@@ -52,7 +52,9 @@ def test_slash_commands_run_in_dsh_and_other_text_is_a_prompt(cart):
     assert send(" ／Permission read-only\r\n") == "preset read-only"
     error = cart.fails("command-failed", "send", cart.id, "--text", "/permission nonsense")["error"]
     assert ("unknown preset" in error["message"], cart.drafts()) == (True, ["/permission nonsense"])
-    error = cart.fails("command-failed", "send", cart.id, "--text", "/permision read-only")["error"]
+    error = cart.fails("unknown-command", "send", cart.id, "--text", "/permision read-only")[
+        "error"
+    ]
     assert ("Did you mean /permission?" in error["message"], cart.requests) == (True, [])
     done = cart.run("send", cart.id, "--text", "/etc is full")
     assert b"Sent as a prompt: DSH has no /etc" in done.stderr

@@ -87,7 +87,7 @@ async def test_pick_the_best_of_four_attempts(bench, call):
         await user.choose("cart.py")
         await user.see("Edits to cart.py", "- round(x)", "+ Decimal(x)")
         await user.press("escape", "escape", "enter")
-        await user.at("* Cart (1) · ★")
+        await user.at("@ Cart (1) · ★")
     assert call("labels") == [{"session": "b", "turn": None, "label": "", "star": True}]
 
 
@@ -139,7 +139,7 @@ async def test_labels_and_stars_show_in_the_tree_and_are_found(bench, call):
         await user.choose("Label")
         await user.see("Label this branch")
         await user.press(*"最好", "enter")
-        await user.at("* Cart (1) · 最好")
+        await user.at("@ Cart (1) · 最好")
         await user.press("g", "*", "L", *"[b]start", "enter")
         await user.at("★ [b]start")
         await user.press(")")

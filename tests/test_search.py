@@ -139,7 +139,7 @@ def test_a_rewrite_is_searched_where_it_is_in_force(home, bench, where):
     assert where("new") == []
     bench.rewrites.put("b", reply, "ß new words")
     (hit,) = hits(bench, "new")
-    assert (hit.session.id, hit.kind, hit.message, hit.span) == ("b", "rewrite", reply, (2, 5))
+    assert (hit.session.id, hit.kind, hit.snippet) == ("b", "rewrite", ("ß ", "new", " words"))
     assert where("old") == where("words") == [("a", 1)]
     bench.rewrites.put("b", reply, None)
     assert where("new") == []
@@ -254,7 +254,7 @@ def held_to_a_full_read(bench, needle, tools):
     places = [(hit.session.id, hit.spot.number, hit.spot.time) for hit in found]
     assert sorted(map(nodes.get, places)) == sorted(expected)
     for hit, at in zip(found, places, strict=True):
-        assert hit.snippet.match in [text[slice(*hit.span)] for text in texts[at]]
+        assert any(hit.snippet.match in text for text in texts[at])
         assert needle in hit.snippet.match.casefold()
     return len(found)
 

@@ -53,14 +53,14 @@ def test_a_hidden_branch_keeps_its_children_and_its_log(home, call):
 async def test_u_and_ctrl_r_step_through_forks_that_name_no_source(home, bench):
     family(home)
     async with visit(bench, "c") as user:
-        await user.at("* C")
+        await user.at("@ C")
         await user.press("u")
-        await user.see("Version 2 of 3", "* B")
+        await user.see("Version 2 of 3", "@ B")
         await user.at("3 trois")
         await user.press("u")
         await user.at("2 two")
         await user.press("u")
-        await user.see("first version", "* A")
+        await user.see("first version", "@ A")
         await user.press("ctrl+r")
         await user.at("2 deux")
         await user.press("ctrl+r")

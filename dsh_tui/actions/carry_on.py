@@ -42,11 +42,10 @@ async def send(
     options: Options = USUAL,
     *,
     steer: bool = False,
-    literal: bool = False,
 ) -> Running:
     """Run a new prompt or a slash command. With `steer`, a prompt joins a turn that is running."""
     job, options = Job(session.id, prompts=[hand_over(bench, draft)]), options.over(draft)
-    job.command = None if literal else command_in(draft)
+    job.command = None if options.literal else command_in(draft)
     # The model of a turn that is running cannot be changed.
     job.steer = steer and not (options.model or options.effort)
     await checks.require_writable(bench, family, session, running_too=job.steer)
@@ -66,7 +65,7 @@ async def start(bench: Workbench, cwd: str, draft: Draft, options: Options = USU
     prompt = hand_over(bench, draft)
     # Named for its prompt, so that `begun` can find it if this process dies.
     job = Job(f"session-{prompt.id}", create={"cwd": cwd}, prompts=[prompt])
-    job.command = command_in(draft)
+    job.command = None if options.literal else command_in(draft)
     checks.require_directory(cwd)
     async with bench.hosts.hold() as host:
         job.model = await chosen_route(host, options.over(draft), None)
@@ -96,7 +95,7 @@ async def stop(bench: Workbench, family: Family, session_id: str) -> list[str] |
             return notes + shelve(bench, session_id, msgspec.convert(answer, Progress).unqueued)
         await host.tell("stop", session=session_id)
         return notes
-    if locks.held({session_id: family.paths[session_id]}) and family.session(session_id).is_open:
+    if locks.held({session_id: family.path(session_id)}) and family.session(session_id).is_open:
         message = tr(
             "Another DSH is running this session. Stop it there, or run `dsh-tui connect`."
         )

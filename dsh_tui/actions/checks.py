@@ -68,7 +68,7 @@ async def require_writable(
     await bench.hosts.discover()
     if session.id in bench.hosts.running and not running_too:
         raise refusal("busy")
-    paths = {session.id: family.paths[session.id]}
+    paths = {session.id: family.path(session.id)}
     if locks.held(paths) and not await bench.hosts.opener(session.id) and locks.held(paths):
         raise refusal("busy" if session.is_open and not running_too else "held")
     if bench.hosts.connected and session.id in bench.catalog.flags().archived:

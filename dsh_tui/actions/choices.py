@@ -34,6 +34,8 @@ class Options:
     model: str | None = None
     """A model's id, or provider/model."""
     effort: str | None = None
+    literal: bool = False
+    """Whether text that begins with a slash is a prompt all the same."""
 
     def over(self, draft: Draft) -> Options:
         """Return these options, with the model and effort that a draft has where they have none."""

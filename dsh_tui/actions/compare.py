@@ -36,6 +36,12 @@ class Chosen(NamedTuple):
         return tree.node_of(turns[-1]) if self.by_turn and turns else tree.heads[session.id]
 
 
+def chosen_end(family: Family, branch: Branch) -> Chosen:
+    """Return an alternative with all that led to it."""
+    session, last = branch.session, branch.turns[-1]
+    return Chosen(family, branch_to(session, last.number), by_turn=last.state == "cut")
+
+
 def find_branch(bench: Workbench, name: str) -> Chosen:
     """Return what SESSION or SESSION@TURN names."""
     turn = ""
@@ -50,7 +56,7 @@ def find_branch(bench: Workbench, name: str) -> Chosen:
 
 
 def read_side(bench: Workbench, family: Family, branch: Branch) -> Side:
-    turns = list(read_turns(family.paths[branch.session.id], branch.turns))
+    turns = list(read_turns(family.path(branch.session.id), branch.turns))
     return Side(branch.session, turns, bench.rewrites.texts(branch.session.id))
 
 

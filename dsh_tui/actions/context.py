@@ -15,7 +15,7 @@ from dsh_tui.store.logs import read_items
 
 
 def next_context(bench: Workbench, family: Family, session: Session) -> Context:
-    read = read_items(family.paths[session.id], session.spans)
+    read = read_items(family.path(session.id), session.spans)
     items = (item for _, items in read for item in items)
     return context_of(items, bench.rewrites.in_force(session.id))
 
@@ -24,7 +24,7 @@ def sent_context(
     bench: Workbench, family: Family, session: Session, turn: Turn, step: int | None = None
 ) -> Context:
     """Return one request of a turn, by default its last, with the rewrites of that moment."""
-    path, own = family.paths[session.id], next(read_items(family.paths[session.id], [turn]))[1]
+    path, own = family.path(session.id), next(read_items(family.path(session.id), [turn]))[1]
     events = [(place, item) for place, item in enumerate(own) if isinstance(item, Event)]
     starts = [pair for pair in events if pair[1].type == "step/start"]
     found = [pair for pair in starts if step in (None, pair[1].data.step)]

@@ -163,11 +163,12 @@ async def execute(
     running = Running(bench, job, draft, ending, progress.marker, is_command=bool(job.command))
     running.notes += shelve(bench, job.session, progress.unqueued, but=draft)
     if job.command and progress.commands is not None:
-        await ending
+        if error := _error_of(await ending, job):
+            raise await running.failed(error)
         name, has = job.command.name, ", ".join(f"/{each}" for each in progress.commands)
         for meant in difflib.get_close_matches(name, progress.commands, n=1, cutoff=0.8):
             message = tr("DSH has no /{name}. Did you mean /{meant}?", name=name, meant=meant)
-            raise await running.failed(UserError("command-failed", message))
+            raise UserError("unknown-command", message)
         plain = replace(job, command=None, create=None, cut=None, model=None)
         notes, running = running.notes, await execute(bench, host, plain, draft, source)
         running.notes += [

@@ -18,7 +18,12 @@ def document_of(bench: Workbench, chosen: Chosen, whole: bool) -> Document:
     family, session = chosen.family, chosen.branch.session
     tree = bench.tree(family, session) if whole else Tree([session])
     rewrites = {session_id: bench.rewrites.texts(session_id) for session_id in tree.sessions}
-    paths, end = family.paths, chosen.end_in(tree)
+    end = chosen.end_in(tree)
     return compose(
-        tree, session, end, whole, lambda each, turns: read_turns(paths[each], turns), rewrites
+        tree,
+        session,
+        end,
+        whole,
+        lambda each, turns: read_turns(family.path(each), turns),
+        rewrites,
     )

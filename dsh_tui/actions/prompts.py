@@ -29,7 +29,7 @@ PAGE_TEXT = 4000
 
 def _logged(family: Family, session: Session, targets: Sequence[Target]) -> list[Message]:
     turns = [session.turns[index] for index in sorted({index for index, _ in targets})]
-    bodies = read_turns(family.paths[session.id], turns)
+    bodies = read_turns(family.path(session.id), turns)
     found = {message.id: message for _, body in bodies for message in body.prompts}
     if any(said.id not in found for _, said in targets):
         raise refusal("stale")

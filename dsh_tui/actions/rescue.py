@@ -67,7 +67,7 @@ def plan_rescue(family: Family, session: Session) -> Rescue:
     kept, left_out = sort_out(session)
     if not kept:
         why = session.faults[0].message if session.faults else tr("The log has no finished turn.")
-        older = older_hint(family.paths[session.id])
+        older = older_hint(family.path(session.id))
         raise UserError(
             "nothing-to-rescue",
             tr("There is no turn to rescue. {why} {older}", why=why, older=older).rstrip(),
@@ -86,7 +86,7 @@ async def rescue(bench: Workbench, family: Family, plan: Rescue) -> str:
     source, header = plan.session, plan.session.header
 
     def seed() -> bytes:
-        return codec.encode(salvage(read_items(family.paths[source.id], source.spans), plan.kept))
+        return codec.encode(salvage(read_items(family.path(source.id), source.spans), plan.kept))
 
     data = await asyncio.to_thread(seed)
     origin = Origin("rescue", OURS)

@@ -111,7 +111,7 @@ def rewritten(bench: Workbench, family: Family, session: Session) -> Iterator[Re
     history, current = bench.rewrites.history(session.id), bench.rewrites.current(session.id)
     connected, enabled = connection.status(bench.places).connected, bench.settings.rewrites.enabled
     turns = [turn for turn in session.turns if any(said.id in history for said in turn.replies)]
-    for turn, body in read_turns(family.paths[session.id], turns):
+    for turn, body in read_turns(family.path(session.id), turns):
         states = {said.id: said.state for said in turn.replies}
         for reply in (reply for reply in body.replies if reply.id in history):
             effect = effect_of(current.get(reply.id), states[reply.id], connected)

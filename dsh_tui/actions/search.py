@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+import calendar
 import math
+import re
 from collections.abc import Collection, Generator, Iterator, Sequence
-from datetime import datetime
+from datetime import date, datetime
 from typing import NamedTuple
 
 from msgspec.structs import replace
@@ -12,8 +14,8 @@ from msgspec.structs import replace
 from dsh_tui.actions.workbench import Workbench
 from dsh_tui.errors import UserError
 from dsh_tui.language import tr
-from dsh_tui.model.marks import Marks
-from dsh_tui.model.search import Distinct, Hit, Query, Role, find, hit_in
+from dsh_tui.model.marks import Mark, Marks, start_in
+from dsh_tui.model.search import Distinct, Hit, Passage, Query, Role, find, hit_in, snippet_in
 from dsh_tui.store.files import absolute
 from dsh_tui.store.index import Index, MissError, Page
 from dsh_tui.store.layout import LogFile, all_logs
@@ -41,6 +43,10 @@ def _moment(text: str, end_of_day: bool) -> float:
     """Return the milliseconds of a date or a time, which is local unless it says otherwise."""
     text = typed(text.strip()).upper()
     try:
+        if month := re.fullmatch(r"(\d{4})-(\d\d?)", text):
+            year, number = map(int, month.groups())
+            day = calendar.monthrange(year, number)[1] if end_of_day else 1
+            text = date(year, number, day).isoformat()
         moment = datetime.fromisoformat(text)
         if end_of_day and len(text) <= len("2026-03-31"):
             moment = datetime.combine(moment, datetime.max.time())
@@ -107,13 +113,16 @@ def search(
 class _Scanner:
     def __init__(self, bench: Workbench, query: Query, marks: Marks) -> None:
         self._bench, self._query, self._marks = bench, query, marks
-        self._marked = {
-            mark.session
-            for table in marks
-            for mark in table.values()
-            if (mark.star if query.starred else find(query.needle, mark.label))
-        }
-        """The sessions that may have a hit which is not in their log."""
+
+        def wanted(table: dict[str, Mark]) -> set[str]:
+            found = table.items()
+            return {
+                k for k, m in found if (m.star if query.starred else find(query.needle, m.label))
+            }
+
+        # These have hits that are not in their logs. A turn's session may since have been deleted.
+        self._sessions = wanted(marks.sessions)
+        self._starts = {start_in(name) for name in wanted(marks.turns)}
 
     def scan(
         self, path: str, pages: Iterator[Page], busy: Step
@@ -133,13 +142,21 @@ class _Scanner:
                         gaps.append(tr("{path}: Not all of the log can be read.", path=path))
                     try:
                         texts = self._bench.rewrites.texts(cover.id).items()
-                        rewritten = {key: text for key, text in texts if find(query.needle, text)}
+                        rewritten = {
+                            key: text
+                            for key, text in texts
+                            if snippet_in(query.needle, Passage("rewrite", text))
+                        }
                     except UserError as error:
                         gaps.append(error.message)
-                marked = cover.id in self._marked
+                marked = cover.id in self._sessions or any(map(page.has_start, self._starts))
                 if marked or (not query.starred and (rewritten or page.may_hold(query.needle))):
                     found = (hit_in(query, cover, s, rewritten, marks) for s in page.sections())
                     hits += (replace(hit, path=path) for hit in found if hit)
         except UserError as error:
             gaps.append(f"{path}: {error.message}")
+        if query.browsing:
+            hits = [hit for hit in hits if hit.spot.number is not None and not hit.spot.inherited][
+                -1:
+            ]
         return hits, gaps

@@ -62,7 +62,7 @@ class Workbench:
         family, session = self.named(name)
         if session.faults and not session.turns:
             fault = session.faults[0]
-            raise UserError(fault.code, f"{family.paths[session.id]}: {fault.message}")
+            raise UserError(fault.code, f"{family.path(session.id)}: {fault.message}")
         return family, session
 
     def tree(self, family: Family, session: Session, hidden_too: bool = False) -> Tree:

@@ -143,13 +143,17 @@ GROUPS: dict[str, dict[str, Command]] = {
             "find text in every session",
             "search.run",
             (
-                _value("text", "TEXT", "taken literally, in any letter case"),
+                _value(
+                    "text",
+                    "TEXT",
+                    "literal, in any letter case; '' lists sessions by project or time",
+                ),
                 _flag("--tools", "also tool calls and their output"),
                 _flag("--starred", "only what has a star; TEXT may then be empty"),
                 _choice("--role", "only prompts, replies or tools", "user", "assistant", "tool"),
                 _value("--project", "DIR", "a directory, or its name"),
-                _value("--since", "DATE", "from this day or time on"),
-                _value("--until", "DATE", "through this day or time"),
+                _value("--since", "DATE", "from this month, day or time on"),
+                _value("--until", "DATE", "through this month, day or time"),
             ),
         ),
         "diff": Command(
@@ -235,7 +239,7 @@ GROUPS: dict[str, dict[str, Command]] = {
                 _SESSION,
                 *_running("the prompt, or - for standard input (default: the waiting draft)"),
                 _flag("--steer", "if a turn is running, add the prompt to it"),
-                _flag("--literal", "send text that begins with / as a prompt"),
+                _flag("--literal", "send text as a prompt even if it is, or is like, a /command"),
             ),
         ),
         "new": Command(
@@ -243,6 +247,7 @@ GROUPS: dict[str, dict[str, Command]] = {
             "running.new",
             (
                 *_running("the prompt, or - for standard input (default: the waiting draft)"),
+                _flag("--literal", "send text as a prompt even if it is, or is like, a /command"),
                 _value("--cwd", "DIR", "its project directory (default: this one)", default="."),
             ),
         ),

@@ -5,16 +5,30 @@ from __future__ import annotations
 import shlex
 from argparse import Namespace
 
-from dsh_tui.actions.doctor import EFFECTS, problems, surroundings
+from dsh_tui.actions.doctor import EFFECTS, Problem, problems, surroundings
 from dsh_tui.actions.workbench import Workbench
 from dsh_tui.cli.output import emit, say
+from dsh_tui.errors import UserError
 from dsh_tui.language import tr
+from dsh_tui.store.config import config_path, read_config
 from dsh_tui.text import count, padded, short_id
+
+
+def _config_problems() -> list[Problem]:
+    try:
+        if (config := read_config(config_path())).keys:
+            from dsh_tui.ui import keys
+
+            keys.choose(config)
+    except UserError as error:
+        return [Problem(None, error.code, error.message, "none", str(config_path()))]
+    return []
 
 
 def doctor(bench: Workbench, options: Namespace) -> int:
     facts = surroundings(bench)
     found = problems(bench, options.session, facts["runtime"].get("version"))
+    found += _config_problems()
     if options.json:
         emit({"problems": found, **facts})
         return int(bool(found))

@@ -99,7 +99,7 @@ def tree(bench: Workbench, options: Namespace) -> None:
     prompts: dict[str, str] = {}
     for session in joined.sessions.values():
         unread = [t for t in session.turns if t.key and joined.node_of(t).id not in prompts]
-        for turn, body in read_turns(family.paths[session.id], [t for t in unread if t.prompts]):
+        for turn, body in read_turns(family.path(session.id), [t for t in unread if t.prompts]):
             prompts[joined.node_of(turn).id] = body.prompts[0].text
     nodes = [
         {

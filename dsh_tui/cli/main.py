@@ -15,6 +15,9 @@ from dsh_tui.cli.parser import parse
 from dsh_tui.errors import UserError
 from dsh_tui.store.config import Config, config_path, read_config
 
+# A slip in config.toml must not keep anyone from finding it, or from stopping a run.
+_WITHOUT_CONFIG = ("doctor", "stop", "host", "disconnect", "completion", "complete")
+
 
 def main(arguments: list[str] | None = None) -> int:
     arguments = sys.argv[1:] if arguments is None else arguments
@@ -39,10 +42,17 @@ def _report(arguments: list[str]) -> int:
         # What programs read does not change with the locale.
         for_people = "--json" not in arguments
         language.use(language.of_locale(os.environ) if for_people else "en")
-        config = read_config(config_path())
+        config, flaw = Config(path=config_path()), None
+        try:
+            config = read_config(config_path())
+        except UserError as error:
+            flaw = error
         if for_people and config.language != "auto":
             language.use(config.language)
-        return _run(parse(arguments), config)
+        options = parse(arguments)
+        if flaw and getattr(options, "command", "") not in _WITHOUT_CONFIG:
+            raise flaw
+        return _run(options, config)
     except UserError as error:
         from dsh_tui.cli.output import emit, remark
 

@@ -63,7 +63,12 @@ def _screen_parser() -> argparse.ArgumentParser:
         metavar="SESSION",
         help=tr("what to open: {session}", session=tr(SESSION)),
     )
-    parser.add_argument("--version", action="version", version=f"dsh-tui {__version__}")
+    parser.add_argument(
+        "--version",
+        action="version",
+        version=f"dsh-tui {__version__}",
+        help=tr("print the version"),
+    )
     parser.set_defaults(runs="screen.screen")
     return parser
 

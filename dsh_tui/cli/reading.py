@@ -20,7 +20,7 @@ from dsh_tui.text import count, one_line, percent
 
 def show(bench: Workbench, options: Namespace) -> None:
     family, session = bench.readable(options.session)
-    path = family.paths[session.id]
+    path = family.path(session.id)
     rewrites = bench.rewrites.texts(session.id)
     turns = (pair for pair in read_turns(path, session.turns) if not pair[0].hidden)
     if options.json:
@@ -67,7 +67,7 @@ def events(bench: Workbench, options: Namespace) -> None:
     if session.faults and not session.preamble.length:
         raise UserError(session.faults[0].code, session.faults[0].message)
     records = []
-    for line in read_raw(family.paths[session.id], turns):
+    for line in read_raw(family.path(session.id), turns):
         if isinstance(line, Fault):
             remark(f"dsh-tui: {line.message}")
         elif not options.json:

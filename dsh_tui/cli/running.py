@@ -25,7 +25,11 @@ from dsh_tui.text import typed
 def chosen(options: Namespace) -> Options:
     given = vars(options)
     return Options(
-        bool(given.get("replay")), not given.get("no_send"), options.model, options.effort
+        bool(given.get("replay")),
+        not given.get("no_send"),
+        options.model,
+        options.effort,
+        bool(given.get("literal")),
     )
 
 
@@ -68,7 +72,7 @@ async def send(bench: Workbench, options: Namespace) -> None:
     family, session = bench.named(options.session)
     draft = await _draft(bench, for_session(session.id), [session], options)
     running = await carry_on.send(
-        bench, family, session, draft, chosen(options), steer=options.steer, literal=options.literal
+        bench, family, session, draft, chosen(options), steer=options.steer
     )
     await _see_through(running, options)
 

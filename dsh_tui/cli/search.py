@@ -14,7 +14,7 @@ from dsh_tui.cli.inputs import text_option
 from dsh_tui.cli.output import emit, remark, say
 from dsh_tui.language import tr
 from dsh_tui.model.search import Hit
-from dsh_tui.text import age, count, one_line, padded, short_id
+from dsh_tui.text import count, one_line, padded, short_id, when
 
 _GAPS = 3
 
@@ -83,6 +83,6 @@ def _lines(hits: list[Hit]) -> Iterator[str]:
         yield "  ".join(map(one_line, words)).rstrip()
         for hit in group:
             number = "" if hit.spot.number is None else hit.spot.number
-            when = padded(age(now - hit.spot.time), 6, right=True)
-            where = f"{when} {number:>4} {padded(tr(hit.kind), 7)}"
+            day = padded(when(hit.spot.time, now), 11, right=True)
+            where = f"{day} {number:>4} {padded(tr(hit.kind), 7)}"
             yield f"{where} {one_line(str(hit.snippet))}"

@@ -16,6 +16,7 @@ from dsh_tui.text import count, duration, one_line, padded, short_number, shown
 
 WIDE = 96
 _CONTEXT = 3
+_PORTION = 50
 _ROLES = {"-": "error", "+": "good", " ": ""}
 _BRACKETS = {"-": "[-{}-]", "+": "{{+{}+}}"}
 
@@ -34,16 +35,17 @@ class Sheet:
         )
 
     def heading(self, pair: Pair) -> list[Text]:
+        signed = (("-", pair.left), ("+", pair.right))
         if self._column:
-            sides = (f"── {text} " if text else "" for text in (pair.left, pair.right))
+            sides = (f"── {sign} {text} " if text else "" for sign, text in signed)
             rules = (set_cell_size(side + "─" * self._column, self._column) for side in sides)
             return [Text("─┬─".join(rules), "accent")]
-        sides = (f"{sign} {text}" for sign, text in (("-", pair.left), ("+", pair.right)) if text)
+        sides = (f"{sign} {text}" for sign, text in signed if text)
         line = Text(f"── {pair.left if pair.left == pair.right else '  '.join(sides)}", "accent")
         return wrap(line, self._width) if self._width else [line]
 
     def section(self, section: Section) -> list[Text]:
-        name, hunks = [Text(section.name, "bold")], section.hunks
+        name, hunks = [Text(section.name, "bold")] if section.name else [], section.hunks
         left, right = any(hunk.left for hunk in hunks), any(hunk.right for hunk in hunks)
         rows = self._both(name * (left or not self._column), name * (right and self._column > 0))
         return rows + [row for hunk in hunks for row in self._hunk(hunk)]
@@ -87,6 +89,24 @@ class Sheet:
             row.truncate(self._column, pad=True)
             rows.append(Text.assemble(row, (" │ ", "faint"), theirs))
         return rows
+
+
+def portions(section: Section) -> Iterator[Section]:
+    """Cut a section into parts that are quick to draw. Only the first has the name."""
+    name, size = section.name, 0
+    hunks: list[Hunk] = []
+    for hunk in section.hunks:
+        lines = max(len(hunk.left), len(hunk.right))
+        # Equal lines are folded, so they stay together.
+        step = max(lines, 1) if hunk.same else _PORTION
+        for start in range(0, lines, step):
+            if size >= _PORTION:
+                yield Section(name, hunks)
+                name, size, hunks = "", 0, []
+            some = slice(start, start + step)
+            hunks.append(Hunk(hunk.same, hunk.left[some], hunk.right[some]))
+            size += min(lines - start, step)
+    yield Section(name, hunks)
 
 
 def figure_names() -> list[str]:

@@ -14,6 +14,7 @@ from importlib import resources
 
 from markdown_it.token import Token
 
+from dsh_tui import language
 from dsh_tui.export.document import Card, Choice, Document, Entry, facts
 from dsh_tui.export.prose import Parser, flattened
 from dsh_tui.language import tr
@@ -30,7 +31,7 @@ def page(document: Document) -> str:
     title = _text(one_line(document.session.label))
     lines = (
         "<!doctype html>",
-        '<html><head><meta charset="utf-8">',
+        f'<html lang="{language.current()}"><head><meta charset="utf-8">',
         f'<meta http-equiv="Content-Security-Policy" content="{policy}">',
         '<meta name="viewport" content="width=device-width, initial-scale=1">',
         f"<title>{title}</title><style>{style}</style></head><body>",

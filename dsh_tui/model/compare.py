@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import zlib
 from collections.abc import Iterator, Mapping, Sequence
 from itertools import zip_longest
 from pathlib import PurePath
@@ -14,7 +15,7 @@ from dsh_tui.model import tools
 from dsh_tui.model.align import align
 from dsh_tui.model.branches import Branch, Split
 from dsh_tui.model.session import OPEN, Session, Turn
-from dsh_tui.model.transcript import Notice, Transcript, attachment_name
+from dsh_tui.model.transcript import Notice, ToolCall, Transcript, attachment_name
 from dsh_tui.model.words import Hunk, differences
 from dsh_tui.text import one_line, shown
 
@@ -162,12 +163,21 @@ def _turn_texts(turn: Turn, body: Transcript, rewrites: Mapping[str, str]) -> _T
     )
     sections = {
         later("You"): "\n\n".join(prompts),
-        later("Tools"): "\n".join(call.line for call in body.calls),
+        later("Tools"): "\n".join(map(_call_line, body.calls)),
         later("Assistant"): "\n\n".join(replies),
         later("Problems"): "\n".join(notices),
     }
     heading = " · ".join(fact for fact in facts if fact)
     return _Texts(heading, {name: text.strip("\n") for name, text in sections.items()})
+
+
+def _call_line(call: ToolCall) -> str:
+    """Two edits of one file read alike only if they are."""
+    if not tools.changed_file(call.name, call.arguments):
+        return call.line
+    old, new = tools.change_of(tools.arguments_of(call.arguments))
+    check = zlib.crc32(ascii((old, new)).encode())
+    return f"{call.line}: {one_line(new, 40)} #{check >> 8:06x}"
 
 
 def _edit_texts(edit: Edit) -> _Texts:

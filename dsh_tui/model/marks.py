@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import NamedTuple
+from typing import NamedTuple, Protocol
 
 from msgspec import Struct
 
@@ -21,13 +21,33 @@ class Mark(Struct, frozen=True):
         return " ".join(filter(None, ["★" * self.star, one_line(self.label, 40)]))
 
 
+class Named(Protocol):
+    @property
+    def key(self) -> str: ...
+    @property
+    def first_reply(self) -> str: ...
+
+
+def name_of(turn: Named) -> str:
+    """Two forks of a turn that had no reply yet share its key, but not their replies."""
+    return f"{turn.key}-{turn.first_reply}" if turn.first_reply else turn.key
+
+
+def start_in(name: str) -> str:
+    """Return the number and the time with which a turn's key and name begin."""
+    return "-".join(name.split("-", 2)[:2])
+
+
 class Marks(NamedTuple):
     turns: dict[str, Mark]
-    """By the turn's key, so a turn has its mark in every session that shares it."""
+    """By the turn's name, so a turn has its mark in every session that shares it."""
     sessions: dict[str, Mark]
+
+    def of(self, turn: Named) -> Mark | None:
+        """A turn that was marked before its first reply is still found under its key."""
+        return self.turns.get(name_of(turn)) or self.turns.get(turn.key)
 
     def at(self, node: Node) -> tuple[Mark | None, Mark | None]:
         """Return the mark of a node's turn, and that of the branch that ends there."""
-        turn = next(iter(node.copies.values()), None)
-        own = self.turns.get(turn.key) if turn else None
+        own = next(filter(None, map(self.of, node.copies.values())), None) if self.turns else None
         return own, self.sessions.get(node.ends.id) if node.ends else None

@@ -19,7 +19,7 @@ from dsh_tui.model.marks import Marks
 from dsh_tui.model.session import Session, Turn
 from dsh_tui.model.tools import spelled_out
 from dsh_tui.model.transcript import Prompt, Reply, ToolCall, Transcript
-from dsh_tui.text import typed
+from dsh_tui.text import typed, unmarked
 
 Role = Literal["user", "assistant", "tool"]
 Kind = Literal["title", "label", "prompt", "reply", "rewrite", "call", "output"]
@@ -47,7 +47,7 @@ class Query:
     starred: bool = False
 
     def __post_init__(self) -> None:
-        if not (self.needle or self.starred):
+        if self.browsing and not (self.project or math.isfinite(min(-self.since, self.until))):
             raise UserError("usage", tr("The text to search for is blank."))
         if self.since > self.until:
             raise UserError(
@@ -57,6 +57,11 @@ class Query:
     @cached_property
     def needle(self) -> str:
         return typed(self.text.strip()).strip().casefold()
+
+    @property
+    def browsing(self) -> bool:
+        """Whether only a project or a time is asked for. Each session is then one hit."""
+        return not (self.needle or self.starred)
 
     @property
     def wants_tools(self) -> bool:
@@ -89,9 +94,7 @@ class Passage(Struct, frozen=True, gc=False, array_like=True):
     kind: Kind
     text: str
     message: str = ""
-    """The message's id, or for a call the call's."""
-    part: int = -1
-    """Its place among the `parts` of its turn's transcript."""
+    """A reply's id."""
 
 
 class Spot(Struct, frozen=True, gc=False, array_like=True):
@@ -123,10 +126,6 @@ class Hit(Struct, frozen=True, gc=False):
     session: Cover
     spot: Spot
     kind: Kind
-    message: str
-    part: int
-    span: tuple[int, int]
-    """Where the match starts and ends, in characters of its passage."""
     snippet: Snippet
     path: str = ""
 
@@ -148,15 +147,15 @@ def turn_section(session: Session, turn: Turn, body: Transcript, tools: bool) ->
 
 
 def _passages(body: Transcript, tools: bool) -> Iterator[Passage]:
-    for place, part in enumerate(body.parts):
+    for part in body.parts:
         if isinstance(part, Prompt):
-            yield Passage("prompt", part.message.paragraphs, part.message.id, place)
+            yield Passage("prompt", part.message.paragraphs)
         elif isinstance(part, Reply):
-            yield Passage("reply", part.text, part.id, place)
+            yield Passage("reply", part.text, part.id)
         elif tools and isinstance(part, ToolCall):
-            yield Passage("call", f"{part.name}\n{spelled_out(part.arguments)}", part.id, place)
+            yield Passage("call", f"{part.name}\n{spelled_out(part.arguments)}")
             if part.result:
-                yield Passage("output", part.result.text, part.result.id, place)
+                yield Passage("output", part.result.text)
 
 
 def find(needle: str, text: str) -> tuple[int, int] | None:
@@ -176,20 +175,28 @@ def find(needle: str, text: str) -> tuple[int, int] | None:
     return bisect_right(counts, start, key=length) - 1, bisect_left(counts, end, key=length)
 
 
+def snippet_in(needle: str, passage: Passage) -> Snippet | None:
+    """A reply matches as it was written, or as it is shown."""
+    text = passage.text
+    span = find(needle, text)
+    if not span and passage.kind in ("reply", "rewrite") and text != (text := unmarked(text)):
+        span = find(needle, text)
+    return _snippet(text, *span) if span else None
+
+
 def hit_in(
     query: Query, cover: Cover, section: Section, rewrites: Mapping[str, str], marks: Marks
 ) -> Hit | None:
     spot, passages = section
-    mark = marks.sessions.get(cover.id) if spot.number is None else marks.turns.get(spot.key)
+    mark = marks.sessions.get(cover.id) if spot.number is None else marks.of(spot)
     if not query.since <= spot.time <= query.until or (query.starred and not (mark and mark.star)):
         return None
     if mark and mark.label:
         passages = [Passage("label", mark.label), *passages]
     for passage in _with_rewrites(passages, rewrites):
         wanted = query.role in (None, _ROLES.get(passage.kind))
-        if wanted and (span := find(query.needle, passage.text)):
-            snippet = _snippet(passage.text, *span)
-            return Hit(cover, spot, passage.kind, passage.message, passage.part, span, snippet)
+        if wanted and (snippet := snippet_in(query.needle, passage)):
+            return Hit(cover, spot, passage.kind, snippet)
     return None
 
 

@@ -6,6 +6,7 @@ import re
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any, NamedTuple
+from unicodedata import normalize
 
 import platformdirs
 
@@ -32,7 +33,9 @@ class Config(NamedTuple):
         """Return an error that names the line on which something is set."""
         lines = list(enumerate(self.text.split("\n"), 1))
         start = next((n for n, line in lines if table and table in line.split("#")[0].lower()), 1)
-        setting = re.compile(rf"[^#]*?(?<![\w-]){re.escape(name)}['\"]?\s*[=\].]", re.IGNORECASE)
+        setting = re.compile(
+            rf"(?:[^#]*?[{{,.\[])?\s*['\"]?\s*{re.escape(name)}['\"]?\s*[=\].]", re.IGNORECASE
+        )
         line = next((n for n, text in lines[start - 1 :] if setting.match(text)), start)
         return UserError(
             "bad-config",
@@ -97,7 +100,7 @@ def _setting(config: Config, written: str, value: Any) -> tuple[str, Any]:
     if name not in CHOICES:
         return name, value.strip() or default
     # A language may be written as its locale is: zh_CN or zh-Hans.
-    if (word := re.split("[_-]", value.strip().lower())[0]) not in CHOICES[name]:
+    if (word := re.split("[_-]", normalize("NFKC", value).strip().lower())[0]) not in CHOICES[name]:
         raise config.error(
             written,
             tr(

@@ -9,6 +9,8 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
+from dsh_tui.errors import UserError
+from dsh_tui.language import tr
 from dsh_tui.model.listing import Summary, conversations
 from dsh_tui.model.origins import Origin
 from dsh_tui.model.session import Session, Turn
@@ -39,6 +41,14 @@ class Family:
     @property
     def paths(self) -> dict[str, str]:
         return {session_id: log.path for session_id, log in self._followers.items()}
+
+    def path(self, session_id: str) -> str:
+        return self._follower(session_id).path
+
+    def _follower(self, session_id: str) -> Follower:
+        if follower := self._followers.get(session_id):
+            return follower
+        raise UserError("not-found", tr("The session {id} has been deleted.", id=session_id))
 
     def _group(self) -> None:
         groups = conversations(entry.summary for entry in self._entries.values())
@@ -113,7 +123,7 @@ class Family:
         return replace(origin, before=before, after=after)
 
     def session(self, session_id: str) -> Session:
-        return self._followers[session_id].read()
+        return self._follower(session_id).read()
 
     def sessions(self) -> list[Session]:
         return [log.read() for log in self._followers.values()]
@@ -123,4 +133,4 @@ class Family:
         return [session.title for session in self.sessions() if session.title]
 
     def transcript(self, session_id: str, turn: Turn) -> Transcript:
-        return next(read_turns(self._followers[session_id].path, [turn]))[1]
+        return next(read_turns(self._follower(session_id).path, [turn]))[1]

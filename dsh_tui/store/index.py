@@ -8,6 +8,7 @@ place, so it needs no lock. It is a series of pages, each with a checksum.
 from __future__ import annotations
 
 import contextlib
+import functools
 import itertools
 import os
 import struct
@@ -21,6 +22,7 @@ import zstandard
 
 from dsh_tui import __version__, codec
 from dsh_tui.errors import UserError
+from dsh_tui.model.marks import start_in
 from dsh_tui.model.search import Cover, Section, cover_of, title_section, turn_section
 from dsh_tui.store.files import private_directory
 from dsh_tui.store.layout import LogFile, entries
@@ -30,10 +32,10 @@ from dsh_tui.store.places import Places, digest
 LIMIT = 512 << 20
 """Bytes for one home."""
 
-_FORMAT = 1
+_FORMAT = 2
 _PAGE_TURNS = 64
-_HEAD = struct.Struct("<4I")
-"""The sizes of a page's three parts, and their checksum."""
+_HEAD = struct.Struct("<5I")
+"""The sizes of a page's four parts, and their checksum."""
 _END = b"end"
 
 
@@ -42,20 +44,27 @@ class MissError(Exception):
 
 
 def _folded(text: str) -> bytes:
-    return text.casefold().encode("utf-8", "surrogatepass")
+    """Leave out what `unmarked` might, so that a page is ruled out only if neither form matches."""
+    return text.casefold().encode("utf-8", "surrogatepass").translate(None, b"*`~")
 
 
 class Page(NamedTuple):
     """Some turns of one log. Most pages are ruled out without being unpacked."""
 
     cover_json: bytes
+    starts: bytes
     folded: bytes
     packed: bytes
 
     @classmethod
     def of(cls, cover: Cover, sections: list[Section]) -> Page:
         folded = b"\n".join(_folded(each.text) for _, passages in sections for each in passages)
-        return cls(codec.encode(cover), folded, zstandard.compress(codec.encode(sections), 1))
+        starts = _folded(" ".join(start_in(spot.key) for spot, _ in sections))
+        packed = zstandard.compress(codec.encode(sections), 1)
+        return cls(codec.encode(cover), starts, folded, packed)
+
+    def has_start(self, start: str) -> bool:
+        return _folded(start) in self.starts
 
     def may_hold(self, needle: str) -> bool:
         return _folded(needle) in self.folded
@@ -67,7 +76,7 @@ class Page(NamedTuple):
         return codec.decode(zstandard.decompress(self.packed), list[Section])
 
     def checksum(self) -> int:
-        return zlib.crc32(self.packed, zlib.crc32(self.folded, zlib.crc32(self.cover_json)))
+        return functools.reduce(lambda total, part: zlib.crc32(part, total), self, 0)
 
 
 def read_pages(path: str, tools: bool) -> Iterator[Page]:

@@ -7,7 +7,7 @@ from msgspec.structs import replace
 
 from dsh_tui.errors import UserError
 from dsh_tui.language import tr
-from dsh_tui.model.marks import Mark, Marks
+from dsh_tui.model.marks import Mark, Marks, name_of
 from dsh_tui.model.session import Session, Turn
 from dsh_tui.store import files
 from dsh_tui.store.layout import Fresh
@@ -54,8 +54,9 @@ class Labels:
             raise UserError("text-too-large", message)
         with files.locked(self.path.with_suffix(".lock")):
             marks = self._read()
-            table, key = (marks.turns, turn.key) if turn else (marks.sessions, session.id)
-            mark = table.pop(key, None) or Mark(session.id, turn.number if turn else None)
+            table, key = (marks.turns, name_of(turn)) if turn else (marks.sessions, session.id)
+            mark = table.pop(key, None) or table.pop(turn.key if turn else key, None)
+            mark = mark or Mark(session.id, turn.number if turn else None)
             mark = mark if label is None else replace(mark, label=label)
             mark = mark if star is None else replace(mark, star=star)
             if mark.label or mark.star:

@@ -6,6 +6,7 @@ import asyncio
 import functools
 import signal
 import sys
+import time
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, ClassVar
@@ -36,6 +37,7 @@ if TYPE_CHECKING:
 
 _FRAME_SECONDS = 0.04
 _DISCOVER_SECONDS = 0.5
+_DIALOG_SECONDS = 0.4
 _OWN_ACTIONS = keys.actions(keys.EVERYWHERE)
 
 
@@ -59,6 +61,9 @@ class TurnsApp(App[None]):
         self._here = here or Path.cwd()
         self._asker = Asker(self, bench)
         self._stray = StrayTyping()
+        self.dialogs = 0
+        """How many series of dialogs have begun and not ended."""
+        self._patience = 0.0
         self._news = asyncio.Event()
         self.marked: tuple[str, Chosen] | None = None
         """The node to compare with, which may be in any conversation."""
@@ -105,20 +110,36 @@ class TurnsApp(App[None]):
 
     async def on_event(self, event: events.Event) -> None:
         if isinstance(event, events.Key) and not event.is_forwarded:
-            screen = self.screen
-            guarded = getattr(screen, "commands", False) and (
-                event.is_printable or (event.key == "enter" and not isinstance(screen, MainScreen))
-            )
-            is_command = guarded and event.key in screen.active_bindings
-            if guarded and self._stray.swallows(str(event.character), event.time, is_command):
-                topmost(self).notice.say(
-                    tr("That looked like typing, so it was not taken as keys.")
-                )
+            await self._let_dialog_open()
+            if getattr(self.screen, "commands", False) and await self._command(event):
                 return
-        elif isinstance(event, events.Paste) and getattr(self.screen, "commands", False):
-            # The end of a paste without brackets may arrive as keys.
-            self._stray.swallows("", event.time, is_command=False)
+        elif isinstance(event, events.Paste) and not event.is_forwarded:
+            await self._let_dialog_open()
+            if getattr(self.screen, "commands", False):
+                # The end of a paste without brackets may arrive as keys.
+                self._stray.swallows("", event.time, is_command=False)
         await super().on_event(event)
+
+    async def _command(self, event: events.Key) -> bool:
+        """Run a key's action at once. Textual would first route the keys behind it."""
+        screen = self.screen
+        active = screen.active_bindings.get(event.key)
+        is_text = event.is_printable or (event.key == "enter" and screen.is_modal)
+        if is_text and self._stray.swallows(event.character or "\r", event.time, bool(active)):
+            topmost(self).notice.say(tr("That looked like typing, so it was not taken as keys."))
+            return True
+        dialogs = self.dialogs
+        handled = active is not None and await self.run_action(active.binding.action, active.node)
+        if self.screen is not screen or self.dialogs > dialogs:
+            self._patience = time.monotonic() + _DIALOG_SECONDS
+        return handled
+
+    async def _let_dialog_open(self) -> None:
+        """Hold a key that was typed right behind one that opens something, since it is for that."""
+        while time.monotonic() < self._patience:
+            if self.screen.focused and (self.screen.is_modal or not self.dialogs):
+                return
+            await asyncio.sleep(0.005)
 
     def on_unmount(self) -> None:
         hosts = self._bench.hosts.reachable
@@ -190,12 +211,12 @@ class TurnsApp(App[None]):
     def action_connection(self) -> None:
         from dsh_tui.ui.managing import manage_connection
 
-        topmost(self).attempt(manage_connection(self, self._bench))
+        topmost(self).converse(manage_connection(self, self._bench))
 
     def action_settings(self) -> None:
         from dsh_tui.ui.managing import edit_settings
 
-        topmost(self).attempt(edit_settings(self, self._bench))
+        topmost(self).converse(edit_settings(self, self._bench))
 
     def action_leave(self) -> None:
         self.exit()

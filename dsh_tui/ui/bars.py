@@ -10,7 +10,7 @@ from rich.text import Text
 from textual.strip import Strip
 from textual.widgets import Static
 
-from dsh_tui.language import tr
+from dsh_tui.language import spaced, tr
 from dsh_tui.ui import keys
 from dsh_tui.ui.ink import Inked, fitted, label, line
 
@@ -22,7 +22,7 @@ class NoticeBar(Static):
 
     def say(self, message: str, level: Level = "info") -> None:
         self.set_classes(level)
-        self.update(label(message))
+        self.update(label(spaced(message)))
         self.display = bool(message)
 
     @contextlib.contextmanager

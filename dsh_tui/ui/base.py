@@ -83,6 +83,19 @@ class MainScreen(Screen[None]):
 
         self.app.run_worker(run())
 
+    def converse(self, work: Awaitable[object]) -> None:
+        """Attempt something that opens dialogs. Keys typed ahead wait for them."""
+        app = self.shell
+
+        async def run() -> None:
+            try:
+                await work
+            finally:
+                app.dialogs -= 1
+
+        app.dialogs += 1
+        self.attempt(run())
+
     def supersede(self, job: str, work: Callable[[], Coroutine[Any, Any, None]]) -> None:
         """Do something in the background, in place of what was last begun under that name."""
 

@@ -13,12 +13,13 @@ from textual.binding import BindingType
 
 from dsh_tui.actions.compare import Chosen, Comparison, compare
 from dsh_tui.actions.workbench import Workbench
-from dsh_tui.draw.sheet import Sheet, summary
+from dsh_tui.draw.sheet import Sheet, portions, summary
 from dsh_tui.language import tr
 from dsh_tui.model.compare import Pair, edit_pairs, edits, figures
 from dsh_tui.text import count, one_line
 from dsh_tui.ui import keys
 from dsh_tui.ui.base import MainScreen
+from dsh_tui.ui.ink import clipped
 from dsh_tui.ui.pickers import Item, pick
 from dsh_tui.ui.piece_view import Piece, PieceView
 
@@ -30,7 +31,8 @@ def _drawn(draw: Callable[[Sheet], list[Text]], spaced: bool = False) -> Piece:
 def _pieces(pairs: Iterator[Pair]) -> Iterator[Piece]:
     for pair in pairs:
         yield _drawn(partial(Sheet.heading, pair=pair), spaced=True)
-        yield from (_drawn(partial(Sheet.section, section=each)) for each in pair.sections)
+        parts = (part for section in pair.sections for part in portions(section))
+        yield from (_drawn(partial(Sheet.section, section=part)) for part in parts)
 
 
 class _Sheet(PieceView):
@@ -85,7 +87,7 @@ class CompareScreen(MainScreen):
     def _read(self) -> tuple[Comparison, list[Piece], list[Piece]]:
         found = compare(self.bench, *self._sides, self._ends_only)
         left, right = (
-            (one_line(side.branch.session.label, 24) + _turn(side), figures(read))
+            (clipped(side.branch.session.label, 24) + _turn(side), figures(read))
             for side, read in zip(self._sides, (found.left, found.right), strict=True)
         )
         head = [Piece("drawn", draw=partial(summary, left, right))]
@@ -126,7 +128,7 @@ class CompareScreen(MainScreen):
                 self._load()
 
         if self._sheet.found:
-            self.attempt(choose(self._sheet.found))
+            self.converse(choose(self._sheet.found))
 
     def action_back(self) -> None:
         if self._file:

@@ -305,7 +305,7 @@ class ConversationsScreen(MainScreen):
     def action_rewrites(self) -> None:
         from dsh_tui.ui.managing import browse_rewrites
 
-        self.attempt(browse_rewrites(self.app, self.bench, lambda: all_rewritten(self.bench)))
+        self.converse(browse_rewrites(self.app, self.bench, lambda: all_rewritten(self.bench)))
 
     def on_screen_resume(self) -> None:
         self._show_preview()

@@ -118,7 +118,7 @@ class Help(Dialog[None]):
         marks = (
             tr("● a turn   ○ a cut turn   ◌ a session with no turn of its own   ✗ damage"),
             tr("★ a star   ◆ the turn that is marked to compare with"),
-            tr("The current session is bold, has a * at its end, and names the tree."),
+            tr("The current session is bold, has an @ at its end, and names the tree."),
         )
         lines += [Content(), Content.styled(tr("Marks"), "bold"), *(label(f"  {m}") for m in marks)]
         super().__init__(

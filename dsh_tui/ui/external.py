@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 import shlex
 import shutil
+import signal
 import subprocess
 from pathlib import Path
 
@@ -50,8 +51,12 @@ def page_outside(app: App[None], text: str) -> None:
 def _run(app: App[None], command: list[str], data: bytes | None = None) -> bool:
     with app.suspend():
         # An error that left this block would leave the screen suspended.
+        # Ctrl+C is the other program's. A handler, unlike SIG_IGN, is not passed on to it.
+        before = signal.signal(signal.SIGINT, lambda *_: None)
         try:
             return subprocess.run(command, input=data, check=False).returncode == 0
         except OSError as error:
             failure = error
+        finally:
+            signal.signal(signal.SIGINT, before)
     raise failure

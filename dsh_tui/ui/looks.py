@@ -43,7 +43,7 @@ THEMES = (
     replace(
         BUILTIN_THEMES["ansi-dark"],
         name="terminal",
-        primary="ansi_bright_blue",
+        primary="ansi_cyan",
         secondary="ansi_magenta",
         accent="ansi_cyan",
     ),

@@ -5,12 +5,11 @@ from __future__ import annotations
 from textual.app import ComposeResult
 from textual.binding import BindingType
 
-from dsh_tui.actions import carry_on
 from dsh_tui.actions.workbench import Workbench
 from dsh_tui.ui import edits, keys
 from dsh_tui.ui.base import MainScreen
 from dsh_tui.ui.editor import Editor
-from dsh_tui.ui.submitting import see_through_elsewhere
+from dsh_tui.ui.submitting import begin_elsewhere
 
 
 class NewSessionScreen(MainScreen):
@@ -46,5 +45,6 @@ class NewSessionScreen(MainScreen):
         self.dismiss()
 
     def on_editor_submitted(self, event: Editor.Submitted) -> None:
-        start = carry_on.start(self.bench, self._cwd, event.draft, event.options)
-        self.app.run_worker(see_through_elsewhere(self, self.editor, start, self.on_editor_left))
+        self.app.run_worker(
+            begin_elsewhere(self, self.editor, self._cwd, event, self.on_editor_left)
+        )

@@ -15,7 +15,7 @@ from textual.strip import Strip
 
 from dsh_tui.draw.wrapping import chunks, wrap
 from dsh_tui.language import tr
-from dsh_tui.text import shown
+from dsh_tui.text import shown, unmarked
 from dsh_tui.ui import keys
 from dsh_tui.ui.ink import Inked, Span, line
 from dsh_tui.ui.markdown import blocks, draw_code, draw_markdown
@@ -119,9 +119,9 @@ class PieceView(Inked, can_focus=True):
         end = self._moved(self._top, self.size.height)
         for index in range(len(self._pieces))[::by]:
             piece = self._pieces[index]
-            if (
-                index < self._top[0] if by > 0 else index > self._top[0]
-            ) or needle not in _squeezed(piece.text):
+            if (index < self._top[0] if by > 0 else index > self._top[0]) or not any(
+                needle in _squeezed(text) for text in (piece.text, unmarked(piece.text))
+            ):
                 continue
             lines = enumerate(self._lines(index))
             rows = [n for n, text in lines if any(span.style == "match" for span in text.spans)]

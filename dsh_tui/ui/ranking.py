@@ -11,16 +11,16 @@ from textual.binding import BindingType
 from textual.containers import Vertical
 from textual.widgets import Static
 
-from dsh_tui.actions.compare import Chosen
+from dsh_tui.actions.compare import chosen_end
 from dsh_tui.actions.rewrite import overlays
 from dsh_tui.actions.workbench import Workbench
 from dsh_tui.draw.sheet import figure_cells, figure_names, table
 from dsh_tui.language import tr
-from dsh_tui.model.branches import Branch, branch_to
+from dsh_tui.model.branches import Branch
 from dsh_tui.model.compare import Figures
 from dsh_tui.model.plain import caption
 from dsh_tui.store.family import Family
-from dsh_tui.text import count
+from dsh_tui.text import count, told_apart
 from dsh_tui.ui import keys
 from dsh_tui.ui.base import MainScreen
 from dsh_tui.ui.comparing import CompareScreen
@@ -39,12 +39,6 @@ class _Table(Rows):
         text = self.lines[index].copy()
         text.truncate(width, overflow="ellipsis")
         return text
-
-
-def chosen_end(family: Family, branch: Branch) -> Chosen:
-    """Return an alternative with all that led to it."""
-    session, last = branch.session, branch.turns[-1]
-    return Chosen(family, branch_to(session, last.number), by_turn=last.state == "cut")
 
 
 class RankingScreen(MainScreen):
@@ -88,13 +82,14 @@ class RankingScreen(MainScreen):
 
     def _draw(self, cursor: int) -> None:
         names = [f"{name}↑" if n == self._by else name for n, name in enumerate(figure_names())]
+        prompts = told_apart([branch.turns[0].preview for branch, _ in self._attempts])
         rows = [
             [
                 "◆ " * (branch is self._marked) + self._called(branch),
                 *figure_cells(sums),
-                branch.turns[0].preview,
+                prompt,
             ]
-            for branch, sums in self._attempts
+            for (branch, sums), prompt in zip(self._attempts, prompts, strict=True)
         ]
         head, *self._rows.lines = table([["", *names, tr("Prompt")], *rows], 0)
         self._head.update(label(head.plain))
@@ -113,10 +108,10 @@ class RankingScreen(MainScreen):
         )
 
     def action_sort(self, by: int) -> None:
-        self._by = (self._by + by) % len(_FIGURES)
+        self._by, here = (self._by + by) % len(_FIGURES), self._branch if by else None
         self._attempts.sort(key=lambda attempt: attempt[1].rank(_FIGURES[self._by]))
         with self.reporting():
-            self._draw(0)
+            self._draw(next((n for n, (each, _) in enumerate(self._attempts) if each is here), 0))
 
     def action_mark(self) -> None:
         self._marked = None if self._marked is self._branch else self._branch

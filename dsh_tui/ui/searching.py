@@ -5,12 +5,12 @@ from __future__ import annotations
 import asyncio
 import contextlib
 import time
-from collections.abc import AsyncIterator, Collection
 from datetime import date, timedelta
 from functools import partial
 from pathlib import PurePath
 from typing import ClassVar
 
+from rich.cells import set_cell_size
 from rich.text import Text
 from textual.app import ComposeResult
 from textual.binding import BindingType
@@ -18,15 +18,16 @@ from textual.containers import Vertical
 from textual.widgets import Input
 
 from dsh_tui.actions.rewrite import overlays
-from dsh_tui.actions.search import Filters, Step, search
+from dsh_tui.actions.search import Filters
 from dsh_tui.actions.workbench import Workbench
 from dsh_tui.errors import UserError
-from dsh_tui.language import tr
+from dsh_tui.language import spaced, tr
 from dsh_tui.model.plain import caption
 from dsh_tui.model.search import Hit, Query
-from dsh_tui.text import age, count, one_line, padded
+from dsh_tui.text import count, one_line, padded, when
 from dsh_tui.ui import keys
 from dsh_tui.ui.base import MainScreen
+from dsh_tui.ui.batches import batches
 from dsh_tui.ui.ink import fitted, line
 from dsh_tui.ui.pickers import Item, ask_line, pick
 from dsh_tui.ui.pieces import Shown
@@ -34,25 +35,6 @@ from dsh_tui.ui.rows import Rows
 from dsh_tui.ui.turn_view import TurnView
 
 _REST_SECONDS = 0.08
-_BATCH_SECONDS = 0.1
-
-
-async def batches(
-    bench: Workbench, query: Query, only: Collection[str] | None = None
-) -> AsyncIterator[list[Step]]:
-    """Search off the screen's thread, a tenth of a second at a time, so that it can be dropped."""
-    steps = search(bench, query, only)
-
-    def some() -> list[Step]:
-        taken, deadline = [], time.monotonic() + _BATCH_SECONDS
-        for step in steps:
-            taken.append(step)
-            if time.monotonic() > deadline:
-                break
-        return taken
-
-    while taken := await asyncio.to_thread(some):
-        yield taken
 
 
 class _Hits(Rows, can_focus=False):
@@ -65,13 +47,13 @@ class _Hits(Rows, can_focus=False):
         before, match, after = (" ".join(f".{part}.".split())[1:-1] for part in hit.snippet)
         lead = line([(before, "")])
         if lead.cell_len > width // 5:
-            lead = line([("…" + before[-(width // 10) :], "")])
+            lead = line([("…" + set_cell_size(before[::-1], width // 5 - 1)[::-1].lstrip(), "")])
         found = Text.assemble(name, " ", lead, line([(match, "match"), (after, "")]))
         where = (
             tr(hit.kind) if hit.spot.number is None else tr("turn {number}", number=hit.spot.number)
         )
-        when = padded(age(time.time() * 1000 - hit.spot.time), 6, right=True)
-        return fitted(found, line([(where + when, "muted")]), width)
+        day = padded(when(hit.spot.time, time.time() * 1000), 5, right=True)
+        return fitted(found, line([(f"{where} {day}", "muted")]), width)
 
 
 class SearchScreen(MainScreen):
@@ -134,7 +116,7 @@ class SearchScreen(MainScreen):
             if query.wants_tools
             else " " + tr("{key} adds tool calls and output.", key=keys.of("tools"))
         )
-        self._show(hits, count(len(hits), "hit"), tr("Nothing matches.{hint}", hint=hint))
+        self._show(hits, count(len(hits), "hit"), spaced(tr("Nothing matches.{hint}", hint=hint)))
         self._landed.set()
         unread = tr(
             "{files} could not be searched whole. `dsh-tui doctor` says why.",
@@ -213,7 +195,7 @@ class SearchScreen(MainScreen):
         self._set(self._filters._replace(tools=not self._filters.tools))
 
     def action_filters(self) -> None:
-        self.attempt(self._choose_filter())
+        self.converse(self._choose_filter())
 
     async def _choose_filter(self) -> None:
         now, app = self._filters, self.app
@@ -232,7 +214,7 @@ class SearchScreen(MainScreen):
 
             await ask_line(app, title, about, take, getattr(now, field) or offer)
 
-        day = tr("A date such as 2026-03-31. Blank text is any.")
+        day = tr("A day such as 2026-03-31, or a month such as 2026-03. Blank text is any.")
         match await pick(app, tr("Filters"), items):
             case 0:
                 await ask(

@@ -73,7 +73,7 @@ class Watch:
 
     def glimpse(self) -> Snapshot | None:
         """Return the end of the session that was asked for, if its whole is slow to read."""
-        session = read_tail(self._family.paths[self._family.named])
+        session = read_tail(self._family.path(self._family.named))
         if session is None:
             return None
         tree, held = Tree([session]), frozenset(locks.held(self._family.paths))

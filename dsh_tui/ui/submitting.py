@@ -5,6 +5,7 @@ from __future__ import annotations
 import asyncio
 from collections.abc import Awaitable, Callable
 from dataclasses import replace
+from functools import partial
 from typing import TYPE_CHECKING
 
 from textual.content import Content
@@ -60,8 +61,23 @@ async def _see_through(
     return None
 
 
-async def see_through_elsewhere(
-    screen: MainScreen, editor: Editor, start: Awaitable[Running], close: Callable[[], None]
+async def _unless_misspelt(
+    screen: MainScreen, start: Callable[[Options], Awaitable[Running]], options: Options
+) -> Running | None:
+    """Ask about text that is almost one of DSH's commands."""
+    try:
+        return await start(options)
+    except UserError as error:
+        if error.code != "unknown-command":
+            raise
+        hints = {"y": tr("Send it as a prompt"), "n": tr("Keep editing")}
+        dialog = Confirm(tr("Not a command"), label(error.message), hints)
+    agreed = await screen.app.push_screen_wait(dialog)
+    return await start(replace(options, literal=True)) if agreed else None
+
+
+async def begin_elsewhere(
+    screen: MainScreen, editor: Editor, cwd: str, asked: Editor.Submitted, close: Callable[[], None]
 ) -> None:
     """See a run through that begins a conversation of its own."""
     from dsh_tui.ui.conversation import ConversationScreen
@@ -73,6 +89,9 @@ async def see_through_elsewhere(
         close()
         await app.push_screen(ConversationScreen(bench, family))
 
+    start = _unless_misspelt(
+        screen, partial(carry_on.start, bench, cwd, asked.draft), asked.options
+    )
     await _see_through(screen, start, arrive, lambda: editor.wait(False))
 
 
@@ -92,8 +111,7 @@ class Submitter:
         if asked.edit.reply:
             work = self._rewrite(asked)
         elif asked.way == "new":
-            start = carry_on.start(self._bench, asked.edit.cwd or "", asked.draft, asked.options)
-            work = see_through_elsewhere(screen, editor, start, screen.close_editor)
+            work = begin_elsewhere(screen, editor, asked.edit.cwd or "", asked, screen.close_editor)
         else:
             work = _see_through(screen, self._start(asked), arrive, lambda: editor.wait(False))
         # The app's worker, not the screen's: a run outlives a return to the list.
@@ -157,7 +175,8 @@ class Submitter:
         # The session may have moved on while the editor was open.
         session = await asyncio.to_thread(family.session, edit.session.id)
         if edit.plan is None:
-            return await carry_on.send(bench, family, session, draft, options, steer=True)
+            send = partial(carry_on.send, bench, family, session, draft, steer=True)
+            return await _unless_misspelt(self._screen, send, options)
         plan = plan_from(session, find_target(session, "prompt", None, edit.message))
         require_prompt(draft)
         require_in_context(plan)

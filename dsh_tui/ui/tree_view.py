@@ -13,6 +13,7 @@ from dsh_tui.host.protocol import Run
 from dsh_tui.language import later, tr
 from dsh_tui.log.events import Fault
 from dsh_tui.model.lanes import Row, gutter, lay_out
+from dsh_tui.model.marks import name_of
 from dsh_tui.model.session import OPEN, Session, Turn
 from dsh_tui.model.tree import Node, Tree, ancestry
 from dsh_tui.store.drafts import for_prompt, for_reply, for_session
@@ -168,7 +169,7 @@ class TreeView(Rows):
         tags = list(self._tags(row, session, turn))
         if node.ends and len(tree.sessions) > 1:
             name = clipped(node.ends.label, max(14, room * 2 // 5 - _dotted(tags).cell_len))
-            tags.append((f"* {name}", "user") if node.ends is self.session else (name, "muted"))
+            tags.append((f"@ {name}", "user") if node.ends is self.session else (name, "muted"))
         if branch := self.snapshot.marks.at(node)[1]:
             tags.append((str(branch), "good"))
         right = _dotted(tags)
@@ -184,6 +185,11 @@ class TreeView(Rows):
             right = counted if left.cell_len + counted.cell_len < width else right
         return fitted(left, right, width)
 
+    def has_match(self, node: Node) -> bool:
+        return bool(self.matches) and not self.matches.isdisjoint(
+            map(name_of, node.copies.values())
+        )
+
     def _words(self, session: Session, turn: Turn | None, role: str) -> Iterator[Span]:
         if turn is None:
             yield tr("cannot be read") if session.faults else tr("no turn of its own yet"), "muted"
@@ -193,9 +199,11 @@ class TreeView(Rows):
     def _tags(self, row: Row, session: Session, turn: Turn | None) -> Iterator[Span]:
         drafts, ends = self.snapshot.drafts, row.node.ends
         own, _ = self.snapshot.marks.at(row.node)
+        if turn and turn.failed_tools:
+            yield tr("{failed_tools} failed", failed_tools=turn.failed_tools), "error"
         if row.node.id == self.marked:
             yield "◆", "accent"
-        if turn and turn.key in self.matches:
+        if self.has_match(row.node):
             yield tr("match"), "match"
         if own:
             yield str(own), "good"
@@ -261,9 +269,4 @@ def _counts(turn: Turn) -> list[Span]:
         tools and count(tools, "tool"),
         turn.subagents and count(turn.subagents, "subagent"),
     )
-    failed = (
-        [(tr("{failed_tools} failed", failed_tools=turn.failed_tools), "error")]
-        if turn.failed_tools
-        else []
-    )
-    return [*((each, "faint") for each in counts if each), *failed]
+    return [(each, "faint") for each in counts if each]

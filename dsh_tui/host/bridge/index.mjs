@@ -19,8 +19,11 @@ export function apply(ctx, given) {
     recent: () => [...faults.seen].filter(([, time]) => Date.now() - time < RECENT_MS).map(([message]) => message),
     report(error) {
       const message = String(error?.message ?? error);
-      // Unlike a write to the stream, this survives a standard error that nobody reads.
-      if (!faults.seen.has(message)) console.error('dsh-turns: %s', message);
+      try {
+        if (!faults.seen.has(message)) fs.writeSync(2, `dsh-turns: ${message}\n`);
+      } catch {
+        // Nobody reads the standard error. Through the stream or the console, that would end DSH.
+      }
       faults.seen.set(message, Date.now());
       faults.listener?.(message);
     },

@@ -62,6 +62,7 @@ class TurnsScreen(MainScreen):
         self._offers = dict.fromkeys(("stop", "rescue", "revive", "subagent"), False)
         """Whether each of the keys that come and go applies."""
         self._raw = False
+        self.unsettled = False
 
     @property
     def typing(self) -> bool:
@@ -125,6 +126,11 @@ class TurnsScreen(MainScreen):
         self.turns.take(snapshot)
         self._at = self.turns.node.id
         self.turns.styles.height = len(snapshot.rows) + 2
+
+    def require_settled(self) -> None:
+        """Text that was typed now would go to the session that is about to be left."""
+        if self.unsettled:
+            raise UserError("busy", tr("A new session is being made. Try again in a moment."))
 
     async def reveal(self, session_id: str, prompt_id: str = "") -> None:
         """Put the cursor on the turn of a prompt, or else at the end of its session."""
@@ -219,7 +225,7 @@ class TurnsScreen(MainScreen):
         run, edit, raw = turns.runs.get(session.id), self.editor.subject, self._raw
         raw = raw and edit is None
         source, copy = node.nearest_copy(session.id)
-        family, own_path = self.family, self.family.paths[session.id]
+        family = self.family
 
         def read() -> Shown:
             spans = [session.preamble, turn] if turn is session.turns[0] else [turn]
@@ -227,7 +233,7 @@ class TurnsScreen(MainScreen):
                 turn,
                 family.transcript(source, copy),
                 origin=family.origin(snapshot.tree, node),
-                raw=list(read_raw(own_path, spans)) if raw else None,
+                raw=list(read_raw(family.path(session.id), spans)) if raw else None,
             )
 
         self.turn_pane.load(
@@ -239,7 +245,7 @@ class TurnsScreen(MainScreen):
             ),
             turn if raw else copy,
             read,
-            (own_path, turn, node.origin, raw),
+            (family.paths.get(session.id), turn, node.origin, raw),
             overlays=snapshot.overlays[session.id],
             queued=session.queued,
             detail=self.detail,

@@ -2,6 +2,9 @@
 
 from __future__ import annotations
 
+import contextlib
+from collections.abc import Iterator
+
 from dsh_tui.actions import carry_on, rerun
 from dsh_tui.actions.rescue import plan_rescue, rescue
 from dsh_tui.errors import UserError
@@ -20,7 +23,6 @@ from dsh_tui.ui.pickers import Item, ask_line, pick
 class Branching(Reviewing, Sharing):
     _trail: tuple[str, ...] = ()
     """The versions that were left by going back, the latest last."""
-    _reviving = False
 
     def action_version(self, by: int) -> None:
         turns, tree = self.turns, self.turns.snapshot.tree
@@ -47,19 +49,25 @@ class Branching(Reviewing, Sharing):
             )
         )
 
+    @contextlib.contextmanager
+    def _making(self, message: str) -> Iterator[None]:
+        self.require_settled()
+        self.unsettled = True
+        self.notice.say(message)
+        try:
+            yield
+        finally:
+            self.unsettled = False
+
     def action_revive(self) -> None:
         async def revive(number: int) -> None:
-            try:
-                self.notice.say(tr("Reviving…"))
+            with self._making(tr("Reviving…")):
                 cut = find_cut(session, number)
                 await self.reveal(await rerun.revive(self.bench, self.family, session, cut))
                 self.notice.say(tr("Revived as a branch. Files stay as they are now."))
-            finally:
-                self._reviving = False
 
         session = self.turns.session
-        if self.turn and not self._reviving:
-            self._reviving = True
+        if self.turn:
             self.attempt(revive(self.turn.number))
 
     def action_rescue(self) -> None:
@@ -68,13 +76,13 @@ class Branching(Reviewing, Sharing):
             hints = {"y": tr("Make the new session"), "n": tr("Not now")}
             dialog = Confirm(tr("Rescue this session?"), label("\n".join(plan.notes())), hints)
             if await self.app.push_screen_wait(dialog):
-                self.notice.say(tr("Rescuing…"))
-                await self.reveal(await rescue(self.bench, self.family, plan))
+                with self._making(tr("Rescuing…")):
+                    await self.reveal(await rescue(self.bench, self.family, plan))
                 self.notice.say(
                     tr("Rescued. {key} sends the new session a prompt.", key=keys.of("prompt"))
                 )
 
-        self.attempt(carry_out())
+        self.converse(carry_out())
 
     def action_stop(self) -> None:
         async def stop(session_id: str) -> None:
@@ -102,10 +110,10 @@ class Branching(Reviewing, Sharing):
             if index is not None:
                 await entries[index][1]()
 
-        self.attempt(choose())
+        self.converse(choose())
 
     def action_rename(self) -> None:
-        self.attempt(self._rename())
+        self.converse(self._rename())
 
     async def _rename(self) -> None:
         session = self.turns.session

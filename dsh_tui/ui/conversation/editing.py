@@ -21,6 +21,7 @@ class Editing(TurnsScreen):
         return Submitter(self)
 
     def _open_editor(self, edit: edits.Edit) -> None:
+        self.require_settled()
         self.notice.say("")
         self.remove_class("-zoom")
         self.add_class("-editing")
@@ -74,7 +75,8 @@ class Editing(TurnsScreen):
     def action_send(self) -> None:
         session = self.turns.session
         self.turns.select(self.turns.snapshot.tree.heads[session.id])
-        self._open_editor(edits.of_next(self.bench, session))
+        with self.reporting():
+            self._open_editor(edits.of_next(self.bench, session))
 
     def action_retry(self) -> None:
         with self.reporting():
@@ -88,4 +90,4 @@ class Editing(TurnsScreen):
 
     def action_rewrites(self) -> None:
         bench, family, session = self.bench, self.family, self.turns.session
-        self.attempt(browse_rewrites(self.app, bench, lambda: rewritten(bench, family, session)))
+        self.converse(browse_rewrites(self.app, bench, lambda: rewritten(bench, family, session)))

@@ -7,8 +7,8 @@ from functools import partial
 from textual.widgets import Input
 
 from dsh_tui.language import tr
+from dsh_tui.model.marks import name_of
 from dsh_tui.model.search import Hit, Query, Role
-from dsh_tui.model.tree import Node
 from dsh_tui.text import count
 from dsh_tui.ui import keys
 from dsh_tui.ui.conversation.base import TurnsScreen
@@ -39,7 +39,7 @@ class Finding(TurnsScreen):
             tree = self.turns.snapshot.tree
             turns = tree.sessions[hit.session.id].turns if hit.session.id in tree.sessions else ()
             for turn in turns:
-                if turn.key and turn.key == hit.spot.key:
+                if turn.key and turn.key == hit.spot.key and not self.typing:
                     self.go(tree.node_of(turn), hit.session.id)
             if query.needle:
                 await self._find(Query(query.text, query.tools, query.role), stay=True)
@@ -47,23 +47,20 @@ class Finding(TurnsScreen):
         self.supersede("find", land)
 
     async def _find(self, query: Query, stay: bool = False) -> None:
-        from dsh_tui.ui.searching import batches
+        from dsh_tui.ui.batches import batches
 
         self.highlight(query.needle, query.wants_tools)
         self.notice.say(tr("Searching…"))
         paths, found = self.family.paths, set()
         logs = [paths[each] for each in self.turns.snapshot.tree.sessions if each in paths]
         async for steps in batches(self.bench, query, logs):
-            found |= {hit.spot.key for step in steps for hit in step.hits}
+            found |= {name_of(hit.spot) for step in steps for hit in step.hits}
         self.turns.matches = found - {""}
         self.turns.refresh()
-        if stay or self._matches(self.turns.node):
+        if stay or self.typing or self.turns.has_match(self.turns.node):
             self._tell()
         else:
             self._jump(1)
-
-    def _matches(self, node: Node) -> bool:
-        return any(turn.key in self.turns.matches for turn in node.copies.values())
 
     def action_match(self, by: int) -> None:
         if not self.needle:
@@ -72,13 +69,13 @@ class Finding(TurnsScreen):
             self._jump(by)
 
     def _jump(self, by: int) -> None:
-        if node := self.turns.nearest(by, self._matches, around=True):
+        if node := self.turns.nearest(by, self.turns.has_match, around=True):
             self.go(node)
         self._tell()
 
     def _tell(self) -> None:
         nodes = [row.node for row in self.turns.snapshot.rows if not row.fault]
-        nodes, here = list(filter(self._matches, nodes)), self.turns.node
+        nodes, here = list(filter(self.turns.has_match, nodes)), self.turns.node
         if not nodes:
             self.notice.say(tr("No turn here has “{needle}”.", needle=self.needle), "warning")
             return

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import asyncio
 
-from dsh_tui.actions.compare import Chosen, attempts
+from dsh_tui.actions.compare import Chosen, attempts, chosen_end
 from dsh_tui.language import tr
 from dsh_tui.model.branches import Branch, alternatives, branch_to
 from dsh_tui.model.marks import Mark
@@ -37,7 +37,6 @@ class Reviewing(TurnsScreen):
 
     def action_compare(self) -> None:
         from dsh_tui.ui.comparing import CompareScreen
-        from dsh_tui.ui.ranking import chosen_end
 
         turns, marked = self.turns, self.shell.marked
         if marked and marked[0] != turns.node.id:
@@ -81,7 +80,7 @@ class Reviewing(TurnsScreen):
                 await self.app.push_screen(RankingScreen(self.bench, self.family, found, go))
 
         tree, end, current = self.turns.snapshot.tree, self._fork_end(), self.turns.current
-        self.attempt(rank())
+        self.converse(rank())
 
     def action_context(self) -> None:
         from dsh_tui.ui.context import ContextScreen
@@ -92,7 +91,7 @@ class Reviewing(TurnsScreen):
 
     def mark_of(self, turn: Turn | None) -> Mark:
         marks, session = self.bench.labels.all(), self.turns.current
-        found = marks.turns.get(turn.key) if turn else marks.sessions.get(session)
+        found = marks.of(turn) if turn else marks.sessions.get(session)
         return found or Mark(session, None)
 
     async def toggle_star(self, turn: Turn | None) -> None:
@@ -114,7 +113,7 @@ class Reviewing(TurnsScreen):
             await self.toggle_star(self.turn)
 
     def action_label(self) -> None:
-        self.attempt(self.edit_label(self.turn))
+        self.converse(self.edit_label(self.turn))
 
     def action_failure(self, by: int) -> None:
         def failed(node: Node) -> bool:

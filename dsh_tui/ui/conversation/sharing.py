@@ -15,7 +15,7 @@ from dsh_tui.ui.pickers import Item, ask_line, pick, pick_with
 
 class Sharing(TurnsScreen):
     def action_copy(self) -> None:
-        self.attempt(self._copy())
+        self.converse(self._copy())
 
     async def _copy(self) -> None:
         from dsh_tui.model.excerpts import excerpts
@@ -54,7 +54,7 @@ class Sharing(TurnsScreen):
         await ask_line(self.app, tr("Save as"), tr("A new file. None is overwritten."), take, name)
 
     def action_export(self) -> None:
-        self.attempt(self.export())
+        self.converse(self.export())
 
     async def export(self) -> None:
         from dsh_tui.actions.compare import Chosen
