@@ -42,6 +42,7 @@ def test_text_as_people_save_it_means_the_same(configure):
     [
         ('# theme = "dark"\ntheme = "pink"', "line 2: theme is one of dark, light, terminal"),
         ('\n\ncolour = "dark"', "line 3: There is no setting 'colour'"),
+        ('dsh = "env theme=x dsh"\ntheme = 1', "line 2: theme is text"),
         ('ascii = "yes"', "line 1: ascii is true or false"),
         ("mouse = false\ndsh = 5", "line 2: dsh is text"),
         ("ascii = true\ntheme = dark", "at line 2"),
@@ -68,7 +69,7 @@ async def test_chosen_keys_act_and_are_named_everywhere(home, bench, configure):
     bench.config = configure('ascii = true\n[keys]\nedit = ["ctrl+e", "f4"]\nsubmit = "f5"')
     async with visit(bench) as user:
         await user.press("/", *"Blog", "enter")
-        await user.see("^e Edit", "> * 1 部署博客")
+        await user.see("^e Edit", "> o 1 部署博客")
         await user.press("h")
         await user.see("^e edits it")
         assert all(each.isascii() or each > "\u2e80" for each in user.text)
@@ -122,3 +123,13 @@ def test_bash_completes_commands_options_choices_and_sessions(home, call):
     assert complete("export", "a", "--format", "") == ["html", "json", "md"]
     assert complete("diff", "--home", str(home), "a", "") == list("abcdz")
     assert complete("show", "--home", os.devnull, "") == complete("show", "a", "") == []
+
+
+@pytest.mark.parametrize("text", ['theme = "pink"', '[keys]\nfly = "f"'])
+def test_a_mistake_does_not_block_doctor_or_help(home, call, text):
+    config_path().parent.mkdir(parents=True, exist_ok=True)
+    config_path().write_text(text)
+    assert [each["code"] for each in call("doctor", status=1)["problems"]] == ["bad-config"]
+    assert "complete" in call("completion", "bash", plain=True)
+    with pytest.raises(SystemExit, match="0"):
+        call("--help")

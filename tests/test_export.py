@@ -142,7 +142,18 @@ def test_log_text_stays_text(home, call, text):
     assert [head[:4] for head in structure(printed["md"])[1:]] == ["Turn", "Fork"] * 2 + ["Turn"]
     tags = Page(printed["html"]).tags
     assert not {tag for tag, _ in tags} & {"script", "img", "a", "link", "iframe"}
-    allowed = {"class", "id", "for", "name", "type", "checked", "charset", "content", "http-equiv"}
+    allowed = {
+        "class",
+        "id",
+        "for",
+        "name",
+        "type",
+        "checked",
+        "lang",
+        "charset",
+        "content",
+        "http-equiv",
+    }
     assert {name for _, attrs in tags for name in attrs} <= allowed
 
 

@@ -1,9 +1,14 @@
 """Searching, comparing, labelling and copying, on the screen and the command line."""
 
 import base64
+import shutil
 
 import pytest
 
+from dsh_tui.draw.sheet import Sheet, portions
+from dsh_tui.model.compare import Section
+from dsh_tui.model.words import differences
+from dsh_tui.text import told_apart
 from tests.conftest import PIXEL
 from tests.logs import Log
 from tests.shop import LONG, shop
@@ -33,7 +38,7 @@ async def test_search_as_you_type_filters_and_lands_on_the_match(bench):
         await user.choose("Clear the filters")
         await user.press("ctrl+o")
         await user.choose("Since")
-        await user.see("A date such as")
+        await user.see("A day such as")
         await user.press(*"soon", "enter")
         await user.see("'SOON' is not a date")
         await user.press("escape")
@@ -249,3 +254,60 @@ async def test_the_context_view_labels_its_parts_and_steps_through_turns(home, b
         await user.press("h", "h")
         await user.see("Sent in turn 3", "prompt   three", "reply    Re: two", "prompt 33%")
     assert "cut" not in [each["kind"] for each in call("context", "k")["messages"]]
+
+
+def test_ctrl_c_belongs_to_the_pager(world):
+    Log("p").turn("one").write(world.home)
+    world.environ["PAGER"] = "sh -c 'kill -INT $PPID; echo done'"
+    with at_a_terminal(world, "p") as (process, expect):
+        expect("Rewrite", "|")
+        expect("done")
+        expect("Rewrite", "?")
+        expect("Close")
+        assert process.poll() is None
+
+
+def test_keys_typed_ahead_go_to_the_dialog_that_they_were_meant_for(world):
+    Log("p").turns("one", "two").write(world.home)
+    with at_a_terminal(world, "p") as (_, expect):
+        expect("Rewrite", "kLquick\r")
+        world.until(lambda: expect.drain() or world.cli("labels"))
+    assert [(each["turn"], each["label"]) for each in world.cli("labels")] == [(1, "quick")]
+
+
+async def test_a_marked_session_that_is_deleted_is_named(home, bench):
+    async with visit(bench, "a") as user:
+        await user.press("l")
+        await user.at("half up")
+        await user.press("m", "h")
+        shutil.rmtree(next(home.glob("sessions/*/b")))
+        await user.lose("half up")
+        await user.press("c")
+        await user.see("The session b has been deleted.")
+
+
+async def test_sorting_keeps_the_cursor_on_its_attempt(bench):
+    async with visit(bench, "a", (120, 40)) as user:
+        await user.press("T")
+        await user.at("Cart (3)")
+        await user.press("G", "h")
+        await user.see("Tools↑")
+        await user.at("Cart (2)")
+
+
+def test_edits_of_one_file_differ_in_a_comparison(call):
+    lines = call("diff", "a", "b", plain=True).splitlines()
+    assert [line[0] for line in lines if "edit cart.py" in line] == ["-", "+"]
+
+
+def test_a_long_section_is_drawn_in_portions_with_every_line():
+    old, new = ("\n".join(f"{word}{n}" for n in range(120)) for word in "ab")
+    section, sheet = Section("You", differences(old, new)), Sheet(120, styled=True)
+    parts = [sheet.section(part) for part in portions(section)]
+    assert max(map(len, parts)) <= 51
+    assert [row for part in parts for row in part] == sheet.section(section)
+
+
+def test_prompts_that_start_alike_show_where_they_differ():
+    assert told_apart(["Please round it up", "Please round it down"]) == ["… it up", "… it down"]
+    assert told_apart(["Round up", "Round down"]) == ["Round up", "Round down"]

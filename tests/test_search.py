@@ -315,3 +315,39 @@ def test_logs_of_every_format(home, name):
     bench = Workbench(Places.find(str(CORPUS / name / "home")))
     for tools in (False, True):
         assert all(held_to_a_full_read(bench, needle, tools) for needle in ("e", "."))
+
+
+def test_a_reply_matches_as_it_is_written_and_as_it_is_shown(home, where):
+    Log("a").turn("2**3", "Call `total()` for **all** items: 2*3").write(home)
+    assert where("total() for all") == where("**all**") == where("2*3") == [("a", 1)]
+    assert where("23") == []
+
+
+def test_blank_text_lists_the_sessions_of_a_month_or_a_project(home, where):
+    Log("b", "/other").turns("three").write(home)
+    (log := Log("a", "/shop").turns("one", "two")).write(home)
+    month = datetime.fromtimestamp(log.read(home).updated / 1000).strftime("%Y-%m")
+    assert sorted(where("", "--since", month, "--until", month)) == [("a", 2), ("b", 1)]
+    assert where(" ", "--project", "shop") == [("a", 2)]
+    assert where("", "--until", "1999-2") == []
+
+
+def test_a_label_is_found_after_the_session_it_was_made_in_is_deleted(home, call, where):
+    source = Log("a").turns("one", "two")
+    source.write(home)
+    source.fork("b", before=2).write(home)
+    call("label", "b", "keeper", "--turn", 1)
+    shutil.rmtree(next(home.glob("sessions/*/b")))
+    assert where("keeper") == [("a", 1)]
+
+
+def test_a_label_stays_with_its_reply_where_a_turn_was_answered_twice(home, call, where):
+    for name in "ab":
+        log = Log(name).turn("one")
+        for event in log.events:
+            event["time"] = 5
+            if event["type"] == "user/message":
+                event["data"]["id"] = "shared"
+        log.write(home)
+    call("label", "b", "keeper", "--turn", 1)
+    assert where("keeper") == [("b", 1)]

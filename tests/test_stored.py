@@ -17,7 +17,8 @@ REWRITES_1_BY = """{"version": 1, "session": "s", "messages": {
   "m1": [{"text": "甲", "time": 1, "by": "dsh-message-edit"}]}}"""
 LABELS_1 = """{"version": 1,
   "sessions": {"s": {"session": "s", "turn": null, "label": "最好", "star": false}},
-  "turns": {"1-5-first": {"session": "s", "turn": 1, "label": "", "star": true}}}"""
+  "turns": {"1-5-first": {"session": "s", "turn": 1, "label": "", "star": true},
+    "2-6-second-reply": {"session": "s", "turn": 2, "label": "b", "star": false}}}"""
 DRAFT_1_MODEL = """{"version": 1, "id": "s", "target": "new:/p", "text": "x", "time": 5,
   "sent_as": "", "attachments": [], "model": "p/m", "effort": "max"}"""
 HIDDEN_1 = """{"version": 1, "sessions": ["s", "会话"]}"""
@@ -58,9 +59,14 @@ def test_format_1_of_settings_and_hidden_branches_opens_whole(home, bench):
 
 
 def test_format_1_of_labels_still_finds_its_turns_and_a_draft_its_model(home, bench, call):
-    log = Log("s").turns("one")
-    next(event for event in log.events if event["type"] == "turn/start")["time"] = 5
-    next(event for event in log.events if event["type"] == "user/message")["data"]["id"] = "first"
+    log = Log("s").turns("one", "two")
+    starts, prompts, replies = (
+        [event for event in log.events if event["type"] == kind]
+        for kind in ("turn/start", "user/message", "assistant/message")
+    )
+    starts[0]["time"], starts[1]["time"] = 5, 6
+    prompts[0]["data"]["id"], prompts[1]["data"]["id"] = "first", "second"
+    replies[1]["data"]["message"]["id"] = "reply"
     log.write(home)
     store(bench.drafts.directory, DRAFT_1_MODEL)
     bench.places.ours.mkdir()
@@ -68,6 +74,7 @@ def test_format_1_of_labels_still_finds_its_turns_and_a_draft_its_model(home, be
 
     assert [(each["turn"], each["label"]) for each in call("labels", "s")] == [
         (1, ""),
+        (2, "b"),
         (None, "最好"),
     ]
     assert [(each.model, each.effort) for each in bench.drafts.all()] == [("p/m", "max")]

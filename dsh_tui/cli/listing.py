@@ -69,7 +69,7 @@ def list_sessions(bench: Workbench, options: Namespace) -> None:
         }
         state = "".join(f" [{tr(word)}]" for word, applies in words.items() if applies)
         say(
-            f"{short_id(summary.id):<14}{padded(age(now - summary.updated), 6, right=True)}"
+            f"{short_id(summary.id):<14}{padded(age(now - summary.updated), 8, right=True)}"
             f"{padded(count(summary.turns, 'turn'), 11, right=True)}  "
             f"{'' if summary.id == conversation else '└ '}"
             f"{one_line(summary.label, 60)}{state}  {one_line(summary.cwd or '')}".rstrip()

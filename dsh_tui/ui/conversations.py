@@ -124,7 +124,7 @@ class ConversationRows(Rows):
             figures += padded(
                 tr("{branches} branches", branches=branches) if branches > 1 else "", 12, right=True
             )
-        figures += padded(age(time.time() * 1000 - group.latest.updated), 7, right=True)
+        figures += padded(age(time.time() * 1000 - group.latest.updated), 9, right=True)
         right = line([(word and f"{word} ", role)]) + project + line([(figures, "muted")])
         return fitted(line([(one_line(group.first.label), "")]), right, width)
 
