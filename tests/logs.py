@@ -131,7 +131,8 @@ class Log:
         return max(n for n, line in enumerate(self.lines()) if words.encode() in line)
 
     def lines(self):
-        records = (json.dumps(r, ensure_ascii=False) for r in (self.header, *self.events))
+        compact = {"ensure_ascii": False, "separators": (",", ":")}
+        records = (json.dumps(r, **compact) for r in (self.header, *self.events))
         return [f"{record}\n".encode("utf-8", "backslashreplace") for record in records]
 
     def frames(self, size=3):

@@ -27,7 +27,7 @@ def checksum(log):
 
 def lost_start(log):
     frames = log.turns("three").frames(size=1)
-    frames[log.index_of('"turn/start", "seq": 10')] = b"\x28\xb5\x2f\xfd\xff\xff\xff\xff\xff\xff"
+    frames[log.index_of('"turn/start","seq":10')] = b"\x28\xb5\x2f\xfd\xff\xff\xff\xff\xff\xff"
     return frames
 
 

@@ -37,8 +37,8 @@ def hits(bench, text, **options):
     return [hit for step in search(bench, Query(text, **options)) for hit in step.hits]
 
 
-def cache_files(bench):
-    return sorted(bench.places.cache.glob("search-*/*"))
+def cache_files(bench, kind=""):
+    return sorted(bench.places.cache.glob(f"search-*/*{kind}"))
 
 
 def last_reply(log, home):
@@ -170,7 +170,7 @@ def test_steps_come_newest_first_and_can_be_dropped(home, bench):
     steps = search(bench, Query("word"))
     assert next(steps) == (0, 2, (), ())
     steps.close()
-    assert cache_files(bench) == []
+    assert cache_files(bench) == cache_files(bench, ".gist")
     steps = [step for step in search(bench, Query("word")) if step.hits]
     assert [(s.done, s.total, s.hits[0].session.id, s.hits[0].spot.number) for s in steps] == [
         (1, 2, "new", 70),
@@ -184,19 +184,22 @@ def test_the_cache_is_private_used_and_forgetful(home, bench, where, monkeypatch
     where("word", "--tools")
     path = log.turns("word").write(home)
     assert where("word") == [("a", 2), ("a", 1)]
-    (file,) = cache_files(bench)
-    assert [each.stat().st_mode & 0o777 for each in (file, file.parent)] == [0o600, 0o700]
+    gist, text = cache_files(bench)
+    modes = [each.stat().st_mode & 0o777 for each in (gist, text, text.parent)]
+    assert modes == [0o600, 0o600, 0o700]
+    monkeypatch.delattr(index, "read_gist")
     monkeypatch.delattr(index, "read_pages")
     assert where("word") == [("a", 2), ("a", 1)]
     path.unlink()
     assert where("word") == cache_files(bench) == []
 
 
-def test_a_damaged_or_unwritable_cache_changes_nothing(home, bench, monkeypatch):
+@pytest.mark.parametrize("kind", [".gist", ".text"])
+def test_a_damaged_or_unwritable_cache_changes_nothing(home, bench, monkeypatch, kind):
     monkeypatch.setattr(index, "_PAGE_TURNS", 1)
     Log("a").turns("word", "word").write(home)
     expected = hits(bench, "word")
-    (file,) = cache_files(bench)
+    (file,) = cache_files(bench, kind)
     sound = file.read_bytes()
     for at in range(len(sound)):
         for damaged in (sound[:at], sound[:at] + bytes([sound[at] ^ 0x81]) + sound[at + 1 :]):

@@ -3,9 +3,11 @@
 from __future__ import annotations
 
 import calendar
+import contextlib
+import functools
 import math
 import re
-from collections.abc import Collection, Generator, Iterator, Sequence
+from collections.abc import Callable, Collection, Generator, Iterator, Sequence
 from datetime import date, datetime
 from typing import NamedTuple
 
@@ -100,8 +102,12 @@ def search(
         yield Step(0, len(logs), gaps=[error.message])
     scanner = _Scanner(bench, query, marks)
     distinct = Distinct()
+    gists = index.gists(logs) if scanner.sieves else None
     for done, log in enumerate(logs):
         busy = Step(done, len(logs))
+        if gists and scanner.rules_out(*next(gists)):
+            yield Step(done + 1, len(logs))
+            continue
         try:
             hits, gaps = yield from scanner.scan(log.path, index.cached(log), busy)
         except MissError:
@@ -123,6 +129,25 @@ class _Scanner:
         # These have hits that are not in their logs. A turn's session may since have been deleted.
         self._sessions = wanted(marks.sessions)
         self._starts = {start_in(name) for name in wanted(marks.turns)}
+        self.sieves = bool(query.needle) and not (query.wants_tools or self._starts)
+        """Whether a log's gist can rule it out."""
+
+    @functools.cached_property
+    def _has_rewrites(self) -> Callable[[str], bool]:
+        return self._bench.rewrites.sieve()
+
+    def rules_out(self, session_id: str | None, gist: Page) -> bool:
+        if session_id is None or session_id in self._sessions or gist.may_hold(self._query.needle):
+            return False
+        with contextlib.suppress(UserError):
+            return not self._rewritten(session_id)
+        return False
+
+    def _rewritten(self, session_id: str) -> dict[str, str]:
+        if not self._has_rewrites(session_id):
+            return {}
+        texts, needle = self._bench.rewrites.texts(session_id).items(), self._query.needle
+        return {key: text for key, text in texts if snippet_in(needle, Passage("rewrite", text))}
 
     def scan(
         self, path: str, pages: Iterator[Page], busy: Step
@@ -141,12 +166,7 @@ class _Scanner:
                     if cover.partial:
                         gaps.append(tr("{path}: Not all of the log can be read.", path=path))
                     try:
-                        texts = self._bench.rewrites.texts(cover.id).items()
-                        rewritten = {
-                            key: text
-                            for key, text in texts
-                            if snippet_in(query.needle, Passage("rewrite", text))
-                        }
+                        rewritten = self._rewritten(cover.id)
                     except UserError as error:
                         gaps.append(error.message)
                 marked = cover.id in self._sessions or any(map(page.has_start, self._starts))

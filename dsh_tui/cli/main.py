@@ -22,7 +22,7 @@ _WITHOUT_CONFIG = ("doctor", "stop", "host", "disconnect", "completion", "comple
 def main(arguments: list[str] | None = None) -> int:
     arguments = sys.argv[1:] if arguments is None else arguments
     # Importing and parsing make many objects and few cycles, so the collector can run seldom.
-    gc.set_threshold(50_000)
+    gc.set_threshold(100_000)
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
     try:

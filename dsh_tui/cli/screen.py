@@ -21,6 +21,8 @@ def _require_terminal(options: Namespace) -> None:
 def screen(bench: Workbench, options: Namespace) -> int:
     family = bench.family(options.session) if options.session else None
     _require_terminal(options)
+    if family:
+        family.read_ahead()
     from dsh_tui.ui.app import run_screen
 
     return run_screen(bench, family)

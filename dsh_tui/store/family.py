@@ -42,6 +42,9 @@ class Family:
     def paths(self) -> dict[str, str]:
         return {session_id: log.path for session_id, log in self._followers.items()}
 
+    def read_ahead(self) -> None:
+        self._follower(self.named).read_ahead()
+
     def path(self, session_id: str) -> str:
         return self._follower(session_id).path
 

@@ -1,8 +1,9 @@
 """The text of each log, kept ready to scan. It changes how fast a search is, and nothing else.
 
-A log has one file, and another with its tool calls once those are asked for. A file is named
-for the log's path and stamp, so it is never stale, only left over. It is never changed in
-place, so it needs no lock. It is a series of pages, each with a checksum.
+A log has up to three files: its gist, which is quick to make and rules most logs out; its
+text, once a search has got past the gist; and its text with tool calls. A file is named for the
+log's path and stamp, so it is never stale, only left over. It is never changed in place, so it
+needs no lock. It is a series of pages, each with a checksum.
 """
 
 from __future__ import annotations
@@ -10,6 +11,7 @@ from __future__ import annotations
 import contextlib
 import functools
 import itertools
+import json
 import os
 import struct
 import tempfile
@@ -22,11 +24,14 @@ import zstandard
 
 from dsh_tui import __version__, codec
 from dsh_tui.errors import UserError
+from dsh_tui.log.events import Fault
+from dsh_tui.log.parsing import parse_header
+from dsh_tui.log.vocabulary import EVENTS
 from dsh_tui.model.marks import start_in
 from dsh_tui.model.search import Cover, Section, cover_of, title_section, turn_section
 from dsh_tui.store.files import private_directory
 from dsh_tui.store.layout import LogFile, entries
-from dsh_tui.store.logs import Follower, read_turns
+from dsh_tui.store.logs import first_batch, read_only, read_whole
 from dsh_tui.store.places import Places, digest
 
 LIMIT = 512 << 20
@@ -37,6 +42,9 @@ _PAGE_TURNS = 64
 _HEAD = struct.Struct("<5I")
 """The sizes of a page's four parts, and their checksum."""
 _END = b"end"
+_SAID = frozenset({"user/message", "steering/message", "assistant/message", "session/title"})
+_UNSAID = EVENTS - _SAID | {"session"}
+_AHEAD = 32
 
 
 class MissError(Exception):
@@ -81,11 +89,10 @@ class Page(NamedTuple):
 
 def read_pages(path: str, tools: bool) -> Iterator[Page]:
     """Read a log itself, or raise UserError. The title comes last, so there is always a page."""
-    session = Follower(path).read()
+    session, turns = read_whole(path)
     if unreadable := next((fault for fault in session.faults if fault.code == "unreadable"), None):
         raise UserError(unreadable.code, unreadable.message)
     cover = cover_of(session)
-    turns = read_turns(path, [turn for turn in session.turns if not turn.hidden])
     sections = itertools.chain(
         (turn_section(session, turn, body, tools) for turn, body in turns), [title_section(session)]
     )
@@ -93,19 +100,39 @@ def read_pages(path: str, tools: bool) -> Iterator[Page]:
         yield Page.of(cover, some)
 
 
+def read_gist(path: str) -> Page:
+    """Return a page with only the session's id and all that was said in it, in no turn.
+
+    If anything is amiss it has no id, and rules nothing out.
+    """
+    texts = []
+    with contextlib.suppress(UserError):
+        session_id = parse_header(first_batch(path)).id
+        for item in read_only(path, _UNSAID):
+            if isinstance(item, Fault):
+                break
+            if item.type in _SAID:
+                said = item.message
+                whole = said.text if item.type == "assistant/message" else said.paragraphs
+                texts.append(_folded(item.data.title + whole))
+        else:
+            return Page(codec.encode(session_id), b"", b"\n".join(texts), b"")
+    return Page(b"null", b"", b"", b"")
+
+
 class Index:
     """The cache for one search. Making it forgets all but the given logs, the newest first."""
 
     def __init__(self, places: Places, logs: Sequence[LogFile], tools: bool) -> None:
         self._directory = places.cache / f"search-{digest(str(places.sessions))[:12]}"
-        self._tools = tools
+        self._tools, self._kind = tools, "tools" if tools else "text"
         self._names = {log: digest(f"{_FORMAT} {__version__} {log!r}")[:32] for log in logs}
         self._room = LIMIT - self._tidy()
 
     def _tidy(self) -> int:
         """Remove what is left over, and the oldest if room for new logs is short."""
         found, used = {entry.name: entry for entry in entries(self._directory)}, 0
-        for ending, name in itertools.product((".text", ".tools"), self._names.values()):
+        for ending, name in itertools.product((".gist", ".text", ".tools"), self._names.values()):
             if entry := found.get(name + ending):
                 try:
                     size = entry.stat().st_size
@@ -119,16 +146,34 @@ class Index:
                 Path(entry).unlink()
         return used
 
-    def _path(self, log: LogFile) -> str:
-        return f"{self._directory}/{self._names[log]}.{'tools' if self._tools else 'text'}"
+    def _path(self, log: LogFile, kind: str) -> str:
+        return f"{self._directory}/{self._names[log]}.{kind}"
 
-    def cached(self, log: LogFile) -> Iterator[Page]:
+    def gists(self, logs: Sequence[LogFile]) -> Iterator[tuple[str | None, Page]]:
+        """Yield each log's id and gist. zstd lets go of the GIL, so two are made at a time."""
+        for start in range(0, len(logs), _AHEAD):
+            found: dict[LogFile, Page | None] = dict.fromkeys(logs[start : start + _AHEAD])
+            for log in found:
+                with contextlib.suppress(MissError, ValueError):
+                    (found[log],) = self.cached(log, "gist")
+            if missing := [log for log, page in found.items() if page is None]:
+                from concurrent.futures import ThreadPoolExecutor
+
+                with ThreadPoolExecutor(2) as pool:
+                    found |= zip(missing, pool.map(self._fresh_gist, missing), strict=True)
+            yield from ((json.loads(page.cover_json), page) for page in found.values() if page)
+
+    def _fresh_gist(self, log: LogFile) -> Page:
+        (page,) = self._keeping(log, "gist", iter([read_gist(log.path)]))
+        return page
+
+    def cached(self, log: LogFile, kind: str = "") -> Iterator[Page]:
         """Yield a log's pages from its file, or raise MissError at any point."""
         # A change of permissions does not change the stamp.
         if not os.access(log.path, os.R_OK):
             raise MissError
         try:
-            with open(self._path(log), "rb") as file:  # noqa: PTH123
+            with open(self._path(log, kind or self._kind), "rb") as file:  # noqa: PTH123
                 while (head := file.read(_HEAD.size)) != _END:
                     *sizes, checksum = _HEAD.unpack(head)
                     if not 0 < sum(sizes) <= LIMIT:
@@ -141,8 +186,10 @@ class Index:
 
     def fresh(self, log: LogFile) -> Iterator[Page]:
         """Yield a log's pages from the log, and keep them if all are taken and there is room."""
-        pages = read_pages(log.path, self._tools)
-        with contextlib.suppress(OSError), _replacing(Path(self._path(log))) as file:
+        return self._keeping(log, self._kind, read_pages(log.path, self._tools))
+
+    def _keeping(self, log: LogFile, kind: str, pages: Iterator[Page]) -> Iterator[Page]:
+        with contextlib.suppress(OSError), _replacing(Path(self._path(log, kind))) as file:
             for page in pages:
                 yield page
                 if file.tell() + 2 * _HEAD.size + sum(map(len, page)) > self._room:

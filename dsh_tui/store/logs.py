@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import contextlib
+import functools
 import itertools
 import threading
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -22,9 +23,12 @@ from dsh_tui.model.transcript import Transcript
 from dsh_tui.store.layout import LOG_NAME, MOVED, LogFile, Stamp, stamp_of
 
 T = TypeVar("T")
+_Progress = tuple[Session, Stamp | None, Outliner | None, Position]
 
 _HEAD_BATCH = 8 << 10
 _TAIL = 256 << 10
+_LARGE = 2 << 20
+_KEPT_BYTES = 16 << 20
 _NEAR = 500  # Reading on through this many items is cheaper than seeking.
 _MOVED = Fault(
     "sqlite-store",
@@ -109,6 +113,36 @@ def read_turns(path: str, turns: Iterable[Turn]) -> Iterator[tuple[Turn, Transcr
     return ((turn, Transcript(items)) for turn, items in read_items(path, turns))
 
 
+def read_whole(path: str) -> tuple[Session, Iterator[tuple[Turn, Transcript]]]:
+    """Return a session, and then its turns. Only a large log is decoded twice for that."""
+    keeper = _Keeper(path)
+    session, items = keeper.read(), keeper.items
+    turns = [turn for turn in session.turns if not turn.hidden]
+    if items is None:
+        return session, read_turns(path, turns)
+    return session, ((t, Transcript(items[t.index : t.index + t.length])) for t in turns)
+
+
+@functools.cache
+def _starts(types: frozenset[str]) -> frozenset[bytes]:
+    return frozenset(f'{{"type":"{name}'.encode() for name in types)
+
+
+def read_only(path: str, unwanted: frozenset[str]) -> Iterator[Item]:
+    """Yield a log's items, but pass over, unparsed, the lines that begin with some types."""
+    starts, parse = _starts(unwanted), _parser(path)
+
+    def wanted(lines: bytes) -> list[Item]:
+        kept, start = [], 0
+        while end := lines.find(b"\n", start) + 1:
+            if lines[start : lines.find(b'"', start + len('{"type":"'), end)] not in starts:
+                kept.append(lines[start:end])
+            start = end
+        return parse(b"".join(kept))
+
+    return _read(path, Position(), wanted)
+
+
 def read_raw(path: str, turns: Iterable[Turn]) -> Iterator[bytes | Fault]:
     """Yield the lines of turns as they stand in the log."""
     return (line for _, lines in _by_turn(path, turns, split_lines) for line in lines)
@@ -117,7 +151,7 @@ def read_raw(path: str, turns: Iterable[Turn]) -> Iterator[bytes | Fault]:
 def read_tail(path: str) -> Session | None:
     """Return the last turns of a large log, to show while the whole is read. Never act on it."""
     size = LogFile.at(path).stamp[1]
-    if size < 8 * _TAIL or not path.endswith(".zstd"):
+    if size < _LARGE or not path.endswith(".zstd"):
         return None
     with contextlib.suppress(UserError), _opened(path) as read:
         outliner = Outliner(parse_header(first_batch(path)), from_start=False)
@@ -146,10 +180,25 @@ class Follower:
         self._session: Session | None = None
         self._outliner: Outliner | None = None
         self._end = Position()
+        self._ahead: Callable[[], _Progress | None] | None = None
+
+    def read_ahead(self) -> None:
+        """Have another process begin on a large log. `read` goes on from where that gets to."""
+
+        def read() -> _Progress:
+            return self.read(), self._stamp, self._outliner, self._end
+
+        if stamp_of(self.path)[1] >= _LARGE:
+            from dsh_tui.store.ahead import ahead
+
+            self._ahead = ahead(read)
 
     def read(self, head_only: bool = False) -> Session:
         """Return the session as it is now: the same object, if the file has not changed."""
         with self._lock:
+            wait, self._ahead = self._ahead, None
+            if wait and (progress := wait()):
+                self._session, self._stamp, self._outliner, self._end = progress
             stamp = LogFile.at(self.path).stamp
             if self._session is None or stamp != self._stamp:
                 going_on = self._only_grew(stamp)
@@ -208,10 +257,28 @@ class Follower:
             self._outliner = Outliner(header or _presumed_header(self.path))
         header = self._outliner.header
         items = [content] if isinstance(content, Fault) else parse_lines(content, header)
-        self._outliner.feed(first + items, at)
+        self._outliner.feed(items := first + items, at)
+        self._fed(items, len(content) if isinstance(content, bytes) else 0)
         return self._outliner
+
+    def _fed(self, items: list[Item], size: int) -> None:
+        """Called with each batch, and its bytes."""
 
     def _without_turns(self, fault: Fault, header: Header | None = None) -> Session:
         header = header or _presumed_header(self.path)
         kin = frozenset({f"session:{header.id}"})
         return Session(header, kin=kin, updated=self._changed_at(), faults=(fault,))
+
+
+class _Keeper(Follower):
+    def __init__(self, path: str) -> None:
+        super().__init__(path)
+        self.items: list[Item] | None = []
+        self._room = _KEPT_BYTES
+
+    def _fed(self, items: list[Item], size: int) -> None:
+        self._room -= size
+        if self.items is None or self._room < 0:
+            self.items = None
+        else:
+            self.items += items

@@ -12,7 +12,24 @@ from dsh_tui.store.layout import stamp_of
 
 # A session's directory is made a moment before its log.
 _ECHO_SECONDS = 1.5
+_SELDOM_SECONDS = 0.5
 _IDLE_SHARE = 200
+
+
+class Glance:
+    """Beats for a while after one of a few files has changed, and otherwise seldom."""
+
+    def __init__(self) -> None:
+        self._sign: object = None
+        self._stirred = self._last = -math.inf
+
+    def beats(self, paths: Iterable[str]) -> bool:
+        sign, now = [stamp_of(path) for path in paths], time.monotonic()
+        if sign != self._sign:
+            self._sign, self._stirred = sign, now
+        if due := now < self._stirred + _ECHO_SECONDS or now > self._last + _SELDOM_SECONDS:
+            self._last = now
+        return due
 
 
 class Pulse:

@@ -8,7 +8,7 @@ from __future__ import annotations
 import contextlib
 import math
 import time
-from collections.abc import Container, Iterator
+from collections.abc import Callable, Container, Iterator
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -19,7 +19,7 @@ from dsh_tui import codec
 from dsh_tui.errors import UserError
 from dsh_tui.language import tr
 from dsh_tui.store import files
-from dsh_tui.store.layout import Fresh
+from dsh_tui.store.layout import Fresh, entries
 from dsh_tui.store.places import Places, digest
 from dsh_tui.store.settings import RewriteSettings, Settings
 
@@ -136,6 +136,11 @@ class Rewrites:
         """Return the texts that the model is sent."""
         current = self.current(session_id, at).items()
         return {key: each.text for key, each in current if each.applied}
+
+    def sieve(self) -> Callable[[str], bool]:
+        """Return a quick test that every session with a rewrite now passes."""
+        names, theirs = {entry.name for entry in entries(self.directory)}, self._edits.get()[0]
+        return lambda session_id: session_id in theirs or f"{digest(session_id)}.json" in names
 
     def sessions(self) -> set[str]:
         """Return the ids of the sessions that have ever had a rewrite."""

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import asyncio
 import functools
+import gc
 import signal
 import sys
 import time
@@ -25,7 +26,6 @@ from dsh_tui.text import count, shown
 from dsh_tui.ui import keys
 from dsh_tui.ui.asking import Asker
 from dsh_tui.ui.base import MainScreen, topmost
-from dsh_tui.ui.conversations import ConversationsScreen
 from dsh_tui.ui.dialogs import Help
 from dsh_tui.ui.hangup import leaving_on_hangup
 from dsh_tui.ui.looks import THEMES, Plain
@@ -88,20 +88,32 @@ class TurnsApp(App[None]):
 
     async def on_mount(self) -> None:
         self.set_keymap(self._keys)
-        named = self._family.named if self._family else None
-        listing = ConversationsScreen(self._bench, self._here, named)
-        await self.push_screen(listing)
         if self._family:
             from dsh_tui.ui.conversation import ConversationScreen
 
             await self.push_screen(ConversationScreen(self._bench, self._family))
-            listing.covered = False
+        else:
+            await self.push_screen(self._listing())
         self._bench.hosts.watchers += [self._news.set, News(self, self._bench.hosts).check]
         self._bench.announce = lambda message: topmost(self).notice.say(message)
         self.run_worker(self._discover())
         self.run_worker(self._relay())
         if sys.platform != "win32" and not self.is_headless:
             asyncio.get_running_loop().add_signal_handler(signal.SIGTERM, self.exit)
+
+    def _listing(self) -> MainScreen:
+        from dsh_tui.ui.conversations import ConversationsScreen
+
+        return ConversationsScreen(
+            self._bench, self._here, self._family.named if self._family else None
+        )
+
+    def go_back(self) -> None:
+        """Leave a conversation. One that was opened by name has no list beneath it yet."""
+        if self.screen_stack[2:]:
+            self.pop_screen()
+        else:
+            self.switch_screen(self._listing())
 
     def save_drafts(self) -> None:
         for screen in self.screen_stack:
@@ -224,6 +236,8 @@ class TurnsApp(App[None]):
 
 def run_screen(bench: Workbench, family: Family | None = None) -> int:
     app = TurnsApp(bench, family)
+    # What has been imported stays for good, and need not be looked at again.
+    gc.freeze()
     with leaving_on_hangup(app.save_drafts):
         app.run(mouse=bench.config.mouse)
     for draft in bench.drafts.unsaved.values():

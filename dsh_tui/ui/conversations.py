@@ -37,6 +37,7 @@ from dsh_tui.ui.rows import Rows
 from dsh_tui.ui.turn_pane import TurnPane
 
 _FIRST_ROWS_SECONDS = 0.05
+_PATIENCE_SECONDS = 0.25
 _POLL_SECONDS = 0.2
 _OWN_ACTIONS = keys.actions(keys.CONVERSATIONS)
 
@@ -141,10 +142,9 @@ class ConversationsScreen(MainScreen):
         self._preview.can_focus = False
         self._filter = Input(placeholder=tr("Filter"), compact=True, select_on_focus=False)
         self._pulse = Pulse(self._watched)
-        self.covered = chosen is not None
-        """True while that session is being opened on top, which should have the processor."""
         self._archived = False
         self._loading = True
+        self._has_rows = asyncio.Event()
         self._chosen = chosen
         """A session of the row that the cursor stays on. Without one it stays at the top."""
 
@@ -158,10 +158,13 @@ class ConversationsScreen(MainScreen):
             yield self._filter
         yield self._preview
 
-    def on_mount(self) -> None:
+    async def on_mount(self) -> None:
         self._arrange()
         self.notice.say(self.bench.catalog.caveat(), "warning")
         self.run_worker(self._follow())
+        # Drawing an empty list first would only hold the rows up.
+        with contextlib.suppress(TimeoutError):
+            await asyncio.wait_for(self._has_rows.wait(), _PATIENCE_SECONDS)
 
     def _watched(self) -> list[str]:
         listing, root = self._rows.listing, self.bench.places.sessions
@@ -170,7 +173,7 @@ class ConversationsScreen(MainScreen):
 
     async def _follow(self) -> None:
         while True:
-            if self.is_active and not self.covered and await asyncio.to_thread(self._pulse.beats):
+            if self.is_active and await asyncio.to_thread(self._pulse.beats):
                 with self._pulse.looking():
                     await self._scan()
             await asyncio.sleep(_POLL_SECONDS)
@@ -195,6 +198,7 @@ class ConversationsScreen(MainScreen):
                 self._loading = bool(listing.unread)
                 self._rows.listing = listing
                 self._arrange()
+                self._has_rows.set()
             if not listing.unread:
                 return
             seconds = 0.3

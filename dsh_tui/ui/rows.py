@@ -40,7 +40,11 @@ class Rows(Inked, can_focus=True):
 
     def reset(self, length: int, cursor: int) -> None:
         """Take new rows, keeping the cursor's row where it is on the screen if that can be."""
+        at_end = 0 < self.length <= self._top + self.size.height
         self._top += cursor - self.cursor
+        if at_end:
+            # Rows that are added below come into view, as far as the cursor allows.
+            self._top = max(self._top, min(cursor, length - self.size.height))
         self.length, self.cursor = length, cursor
         self._settle()
         self.refresh()

@@ -18,7 +18,7 @@ from dsh_tui.store import locks
 from dsh_tui.store.family import Family
 from dsh_tui.store.layout import stamp_of
 from dsh_tui.store.logs import read_tail
-from dsh_tui.store.pulse import Pulse
+from dsh_tui.store.pulse import Glance, Pulse
 
 
 @dataclass(frozen=True)
@@ -50,6 +50,7 @@ class Watch:
         self._stores: object = None
         self._count = 0
         self._held: frozenset[str] = frozenset()
+        self._glance = Glance()
         self._pulse = Pulse(lambda: [family.project])
         self.hidden_too = family.named in self._hidden()
 
@@ -70,6 +71,12 @@ class Watch:
         with contextlib.suppress(UserError):
             paths.append(bench.rewrites.directory)
         return [stamp_of(path) for path in (*paths, patch_file(bench.places))]
+
+    def is_due(self, current: str) -> bool:
+        """Say whether to poll. It is asked many times a second, so it looks at a few files."""
+        paths = self._family.paths
+        likely = [paths[each] for each in sorted({current, *self._held}) if each in paths]
+        return self._glance.beats([self._family.project, *likely])
 
     def glimpse(self) -> Snapshot | None:
         """Return the end of the session that was asked for, if its whole is slow to read."""

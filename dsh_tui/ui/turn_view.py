@@ -56,7 +56,8 @@ class TurnView(PieceView):
         """Show a turn. If it is the one in view, the reader keeps their place."""
         before, self.shown, self.needle = self.shown, shown, shown.needle
         if before and _identity(before) == _identity(shown):
-            self.lay_out()
+            if before != shown:
+                self.lay_out()
             return
         self.start()
         if self.needle:

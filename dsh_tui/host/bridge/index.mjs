@@ -7,6 +7,7 @@ import { serve } from './server.mjs';
 
 export const name = 'dsh-turns';
 
+const FLOCK = '@deepseek-ai/node-addon-system/flock';
 const RECENT_MS = 300_000;
 const PRIVATE = Symbol.for('dsh-turns.private');
 
@@ -34,6 +35,8 @@ export function apply(ctx, given) {
     // A private host loads the user's copy too, and sdk and headless have no session controller.
     if (!config.scratch && (globalThis[PRIVATE] || !ctx.get('sessionController'))) return;
     serve(ctx, config, faults);
+    // DSH loads this at its first write, which would hold the first run up. -1 locks nothing.
+    if (config.scratch) (async () => (await ctx.get('loader').import(FLOCK)).tryLockExclusive(-1))().catch(() => {});
     if (config.agentTool) offerAgentTool(ctx, config.agentTool, faults);
   }).catch(faults.report);
 }

@@ -32,7 +32,7 @@ from dsh_tui.ui.snapshot import Snapshot, Watch
 from dsh_tui.ui.tree_view import TreeView
 from dsh_tui.ui.turn_pane import TurnPane
 
-_POLL_SECONDS = 0.08
+_POLL_SECONDS = 0.06
 _PATIENCE_SECONDS = 0.15
 _DETAILS: dict[Detail, str] = {
     "all": "",
@@ -104,7 +104,7 @@ class TurnsScreen(MainScreen):
         self.run_worker(self._look_everywhere())
         while True:
             await asyncio.sleep(_POLL_SECONDS)
-            if self.is_current:
+            if self.is_current and self._watch.is_due(self.turns.current):
                 await self.reload(thorough=False)
 
     async def _look_everywhere(self) -> None:
@@ -329,4 +329,4 @@ class TurnsScreen(MainScreen):
         elif self.focused is self.turn_pane:
             self.action_pane()
         else:
-            self.dismiss()
+            self.shell.go_back()
