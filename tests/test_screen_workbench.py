@@ -119,6 +119,7 @@ async def test_the_new_prompt_editor_steers_runs_commands_and_starts_sessions(ca
         await user.see("Re: third")
     assert [request.prompts[-2:] for request in cart.requests[1:]] == [
         ["slow", "left"],
+        ["left", "/compacts"],
         ["apart"],
         ["third"],
     ]

@@ -86,4 +86,4 @@ async def test_hiding_on_the_screen_and_bringing_back(home, bench):
     async with visit(bench) as user:
         await user.see("Press . to show them")
         await user.press(".", "enter")
-        await user.see("3 branches", "hidden · * C")
+        await user.see("3 branches", "hidden · @ C")

@@ -1,4 +1,4 @@
-"""Work done in a forked process, on another core, while this one starts the screen."""
+"""Work done in a forked process, on another core. Threads would only take turns."""
 
 from __future__ import annotations
 
@@ -6,10 +6,13 @@ import contextlib
 import os
 import pickle
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import TypeVar
 
+S = TypeVar("S")
 T = TypeVar("T")
+
+_WORTH_A_FORK = 16
 
 
 def ahead(work: Callable[[], T]) -> Callable[[], T | None]:
@@ -45,3 +48,15 @@ def ahead(work: Callable[[], T]) -> Callable[[], T | None]:
         return result
 
     return wait
+
+
+def in_halves(work: Callable[[S], T], items: Sequence[S]) -> list[T]:
+    """Return each item's result, in order."""
+    half = len(items) // 2 if len(items) >= _WORTH_A_FORK else 0
+
+    def first() -> list[T]:
+        return [work(item) for item in items[:half]]
+
+    wait = ahead(first) if half else first
+    second = [work(item) for item in items[half:]]
+    return [*(wait() or first()), *second]

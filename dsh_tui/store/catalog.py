@@ -82,7 +82,12 @@ class Catalog:
 
     def scan(self, whole: bool = True) -> Iterator[tuple[int, Entry]]:
         """Yield each log's entry, newest first, with the number of logs in all."""
-        logs = sorted(all_logs(self._places.sessions), key=lambda log: -log.stamp[2])
+        yield from self._scan(self._logs(), whole)
+
+    def _logs(self) -> list[LogFile]:
+        return sorted(all_logs(self._places.sessions), key=lambda log: -log.stamp[2])
+
+    def _scan(self, logs: list[LogFile], whole: bool) -> Iterator[tuple[int, Entry]]:
         for log in logs:
             yield len(logs), self.entry(log, whole)
         if whole:
@@ -90,21 +95,33 @@ class Catalog:
         self._save(logs)
 
     def entries(self, whole: bool = True) -> list[Entry]:
-        return [entry for _, entry in self.scan(whole)]
+        logs = self._logs()
+        if stale := [log for log in logs if not self._cached(log, whole)]:
+            from dsh_tui.store.ahead import in_halves
+
+            for entry in in_halves(lambda log: self._read(log, whole), stale):
+                self._keep(entry)
+        return [entry for _, entry in self._scan(logs, whole)]
 
     def entry(self, log: LogFile, whole: bool) -> Entry:
+        return self._cached(log, whole) or self._keep(self._read(log, whole))
+
+    def _cached(self, log: LogFile, whole: bool) -> Entry | None:
         known = self._known().get(log.path)
-        if known and known.stamp == log.stamp and (known.whole or not whole):
-            return known
+        return known if known and known.stamp == log.stamp and (known.whole or not whole) else None
+
+    def _read(self, log: LogFile, whole: bool) -> Entry:
+        known = self._known().get(log.path)
         follower = Follower(log.path)
         if known and whole and log.path in self._seen:
             # It has changed under our eyes, and will again: from now on read only what is new.
             follower = self._live.setdefault(log.path, follower)
-        session = follower.read(head_only=not whole)
-        entry = Entry(log.path, log.stamp, whole, summarise(session))
+        return Entry(log.path, log.stamp, whole, summarise(follower.read(head_only=not whole)))
+
+    def _keep(self, entry: Entry) -> Entry:
         # Mending a file's permissions does not change its stamp.
-        if not any(fault.code == "unreadable" for fault in session.faults):
-            self._known()[log.path] = entry
+        if not any(fault.code == "unreadable" for fault in entry.summary.faults):
+            self._known()[entry.path] = entry
             self._unsaved = True
         return entry
 

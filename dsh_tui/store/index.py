@@ -44,7 +44,7 @@ _HEAD = struct.Struct("<5I")
 _END = b"end"
 _SAID = frozenset({"user/message", "steering/message", "assistant/message", "session/title"})
 _UNSAID = EVENTS - _SAID | {"session"}
-_AHEAD = 32
+_AHEAD = 100
 
 
 class MissError(Exception):
@@ -150,22 +150,19 @@ class Index:
         return f"{self._directory}/{self._names[log]}.{kind}"
 
     def gists(self, logs: Sequence[LogFile]) -> Iterator[tuple[str | None, Page]]:
-        """Yield each log's id and gist. zstd lets go of the GIL, so two are made at a time."""
+        """Yield each log's id and gist."""
         for start in range(0, len(logs), _AHEAD):
             found: dict[LogFile, Page | None] = dict.fromkeys(logs[start : start + _AHEAD])
             for log in found:
                 with contextlib.suppress(MissError, ValueError):
                     (found[log],) = self.cached(log, "gist")
             if missing := [log for log, page in found.items() if page is None]:
-                from concurrent.futures import ThreadPoolExecutor
+                from dsh_tui.store.ahead import in_halves
 
-                with ThreadPoolExecutor(2) as pool:
-                    found |= zip(missing, pool.map(self._fresh_gist, missing), strict=True)
+                made = in_halves(read_gist, [log.path for log in missing])
+                for log, page in zip(missing, made, strict=True):
+                    (found[log],) = self._keeping(log, "gist", iter([page]))
             yield from ((json.loads(page.cover_json), page) for page in found.values() if page)
-
-    def _fresh_gist(self, log: LogFile) -> Page:
-        (page,) = self._keeping(log, "gist", iter([read_gist(log.path)]))
-        return page
 
     def cached(self, log: LogFile, kind: str = "") -> Iterator[Page]:
         """Yield a log's pages from its file, or raise MissError at any point."""
