@@ -41,8 +41,8 @@ TARGETS = (
 _CURSOR, WHOLE = ">", "Edit"
 
 
-def _percentile(screen, keys):
-    times = [screen.press(key, 0.12, _CURSOR)[0] for key in keys]
+def _percentile(screen, keys, sign=lambda _: _CURSOR):
+    times = [screen.press(key, 0.12, sign(key))[0] for key in keys]
     return statistics.quantiles(times, n=20, method="inclusive")[-1]
 
 
@@ -132,4 +132,6 @@ def running(homes):
             yield "`ctrl+s` until the request", (asked[0] - screen.started) * 1000
             screen.until("Branched")
             screen.listen(0.5)
-            yield "The same while a reply streams", _percentile(screen, "kj" * 15)
+            # The stream draws the cursor too, so a key is known by the turn that it shows.
+            signs = {"k": "Turn 1", "j": "Turn 2"}
+            yield "The same while a reply streams", _percentile(screen, "kj" * 15, signs.get)

@@ -45,7 +45,7 @@ class Terminal:
     def until(self, text):
         """Return the milliseconds from the launch, or the last `begin`, until a text is drawn."""
         while text.encode() not in self._seen:
-            if not (more := self._read(120)):
+            if not (more := self._read(30)):
                 raise TimeoutError(f"{text!r} was not drawn after {self._seen[-1500:]!r}")
             self._seen += more
         return since(self.started)

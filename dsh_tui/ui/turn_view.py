@@ -56,7 +56,8 @@ class TurnView(PieceView):
         """Show a turn. If it is the one in view, the reader keeps their place."""
         before, self.shown, self.needle = self.shown, shown, shown.needle
         if before and _identity(before) == _identity(shown):
-            if before != shown:
+            # A stream grows in place.
+            if shown.stream or before != shown:
                 self.lay_out()
             return
         self.start()

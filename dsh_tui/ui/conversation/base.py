@@ -32,7 +32,7 @@ from dsh_tui.ui.snapshot import Snapshot, Watch
 from dsh_tui.ui.tree_view import TreeView
 from dsh_tui.ui.turn_pane import TurnPane
 
-_POLL_SECONDS = 0.06
+_POLL_SECONDS = 0.08
 _PATIENCE_SECONDS = 0.15
 _DETAILS: dict[Detail, str] = {
     "all": "",
