@@ -155,6 +155,8 @@ class Editor(TextArea):
             self.save()
 
         self.describe()
+        # Textual scrolls before a new row has been laid out, and so not far enough.
+        self.call_after_refresh(self.scroll_cursor_visible)
         self._saving = self._saving or self.set_timer(_SAVE_SECONDS, save)
 
     def on_unmount(self) -> None:
