@@ -133,5 +133,5 @@ def running(homes):
             screen.until("Branched")
             screen.listen(0.5)
             # The stream draws the cursor too, so a key is known by the turn that it shows.
-            signs = {"k": "Turn 1", "j": "Turn 2"}
-            yield "The same while a reply streams", _percentile(screen, "kj" * 15, signs.get)
+            signs = {"g": "Turn 1", "G": "Turn 2"}
+            yield "The same while a reply streams", _percentile(screen, "gG" * 15, signs.get)

@@ -8,6 +8,7 @@ import pytest
 from dsh_tui.host.launch import sockets_of
 from tests.logs import Log
 from tests.terminal import at_a_terminal
+from tests.visit import visit
 
 LINES = [f"retry {n}\t第 {n} 行, yes" for n in range(200)]
 IME = "请把购物车的总价改成用十进制计算并且四舍五入到分"
