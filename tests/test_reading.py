@@ -162,6 +162,7 @@ def test_a_log_cut_at_any_byte_gives_a_prefix_of_the_same_turns(tmp_path_factory
 
 def test_the_tail_of_a_large_log_has_the_same_last_turns_as_the_whole(home, monkeypatch):
     monkeypatch.setattr(logs, "_TAIL", 4000)
+    monkeypatch.setattr(logs, "_LARGE", 32_000)
     log = Log().turns(*map(str, range(80))).turn("again", cutting="78")
     path = str(log.write(home))
     tail, whole = logs.read_tail(path), Follower(path).read()

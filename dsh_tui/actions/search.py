@@ -176,7 +176,6 @@ class _Scanner:
         except UserError as error:
             gaps.append(f"{path}: {error.message}")
         if query.browsing:
-            hits = [hit for hit in hits if hit.spot.number is not None and not hit.spot.inherited][
-                -1:
-            ]
+            own = [hit for hit in hits if hit.spot.number is not None and not hit.spot.inherited]
+            hits = own[-1:]
         return hits, gaps
