@@ -130,9 +130,7 @@ def _call(call: ToolCall) -> Card:
     result = call.result
     attached = (f"+ {attachment_name(block)}" for block in (result.attachments if result else ()))
     output = "\n".join([result.text, *attached]) if result else ""
-    outcome = " " + tr("(failed)") if call.failed else "" if result else " " + tr("(no result)")
-    if call.name in tools.SHELLS and (code := tools.exit_code(output)):
-        outcome = " " + tr("(exit {code})", code=code)
+    outcome = call.failure if result else " " + tr("(no result)")
     return Card(
         "failure" if call.failed else "tool",
         call.name + outcome,

@@ -65,16 +65,16 @@ class ToolCall:
         return self.result is not None and (self.result.is_error or self.exit_code != 0)
 
     @property
+    def failure(self) -> str:
+        """What stands behind the name of a call that failed."""
+        if code := self.exit_code:
+            return " " + tr("(exit {exit_code})", exit_code=code)
+        return " " + tr("(failed)") if self.failed else ""
+
+    @property
     def line(self) -> str:
         about = one_line(tools.main_argument(tools.arguments_of(self.arguments)))
-        how = (
-            " " + tr("(exit {exit_code})", exit_code=self.exit_code)
-            if self.exit_code
-            else " " + tr("(failed)")
-            if self.failed
-            else ""
-        )
-        return f"{one_line(self.name)} {about}".rstrip() + how
+        return f"{one_line(self.name)} {about}".rstrip() + self.failure
 
 
 @dataclass(frozen=True)
