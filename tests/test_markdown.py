@@ -8,7 +8,9 @@ from dsh_tui.ui.markdown import blocks, draw_markdown
 
 
 def drawn(source, width=30):
-    lines = (line for block, _ in blocks(source) for line in draw_markdown(block, width, Console()))
+    lines = (
+        line for block in blocks(source) for line in draw_markdown(block.text, width, Console())
+    )
     return [line.plain.rstrip() for line in lines]
 
 
@@ -43,5 +45,5 @@ def test_code_keeps_its_blank_lines_and_is_highlighted():
 def test_a_huge_code_block_is_cut_into_pieces_that_are_still_code():
     rows = [f"# line {number}" for number in range(2000)]
     source = "\n".join(["```sh", *rows, "```"])
-    assert max(len(block) for block, _ in blocks(source)) < 4000
+    assert max(len(block.text) for block in blocks(source)) < 4000
     assert drawn(source) == [f"│ {row}" for row in rows]

@@ -42,11 +42,11 @@ def _breaks(text: str, width: int) -> Iterator[int]:
         used = cell_len(last)
 
 
-def chunks(text: str) -> Iterator[str]:
+def chunks(text: str, size: int = CHUNK) -> Iterator[str]:
     """Cut text into parts that are quick to draw, at the ends of lines where there are any."""
     start = 0
-    while len(text) - start > CHUNK:
-        end = text.rfind("\n", start, start + CHUNK)
-        yield text[start : end if end >= 0 else start + CHUNK]
-        start = end + 1 if end >= 0 else start + CHUNK
+    while len(text) - start > size:
+        end = text.rfind("\n", start, start + size)
+        yield text[start : end if end >= 0 else start + size]
+        start = end + 1 if end >= 0 else start + size
     yield text[start:]

@@ -13,7 +13,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, ClassVar
 
 from textual import events
-from textual.app import App, SystemCommand
+from textual.app import SystemCommand
 from textual.binding import BindingType
 from textual.driver import Driver
 from textual.filter import LineFilter
@@ -27,6 +27,7 @@ from dsh_tui.ui import keys
 from dsh_tui.ui.asking import Asker
 from dsh_tui.ui.base import MainScreen, topmost
 from dsh_tui.ui.dialogs import Help
+from dsh_tui.ui.frames import SparingApp
 from dsh_tui.ui.hangup import leaving_on_hangup
 from dsh_tui.ui.looks import THEMES, Plain
 from dsh_tui.ui.news import News
@@ -41,7 +42,7 @@ _DIALOG_SECONDS = 0.4
 _OWN_ACTIONS = keys.actions(keys.EVERYWHERE)
 
 
-class TurnsApp(App[None]):
+class TurnsApp(SparingApp):
     TITLE = "dsh-tui"
     CSS_PATH = "app.tcss"
     BINDINGS: ClassVar[list[BindingType]] = keys.EVERYWHERE
@@ -72,6 +73,12 @@ class TurnsApp(App[None]):
         for theme in THEMES:
             self.register_theme(theme)
         self.theme = bench.config.theme
+        self.stylesheet.set_variables(self.get_css_variables())
+
+    def refresh_css(self, animate: bool = True) -> None:
+        # Choosing the first theme would have every stylesheet parsed a second time.
+        if self._mounted_event.is_set():
+            super().refresh_css(animate)
 
     def get_line_filters(self) -> Sequence[LineFilter]:
         return [*super().get_line_filters(), *self._plain]

@@ -3,11 +3,10 @@
 from __future__ import annotations
 
 import contextlib
-from collections.abc import Iterator
+from collections.abc import Hashable, Iterator, Sequence
 from typing import Literal
 
 from rich.text import Text
-from textual.strip import Strip
 from textual.widgets import Static
 
 from dsh_tui.language import spaced, tr
@@ -21,9 +20,10 @@ class NoticeBar(Static):
     """Says what happened, until the cursor moves or something else happens."""
 
     def say(self, message: str, level: Level = "info") -> None:
-        self.set_classes(level)
-        self.update(label(spaced(message)))
-        self.display = bool(message)
+        if message or self.display:
+            self.set_classes(level)
+            self.update(label(spaced(message)))
+            self.display = bool(message)
 
     @contextlib.contextmanager
     def meanwhile(self, message: str) -> Iterator[None]:
@@ -69,5 +69,8 @@ class KeyBar(Inked):
             self._text = text
             self.refresh()
 
-    def render_line(self, y: int) -> Strip:
-        return self.strip(self._text)
+    def line_keys(self, height: int) -> Sequence[Hashable]:
+        return [self._text.plain]
+
+    def draw_line(self, y: int, width: int) -> tuple[Text, bool]:
+        return self._text, False

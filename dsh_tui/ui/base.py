@@ -9,25 +9,28 @@ from typing import TYPE_CHECKING, Any, cast
 from textual.app import App, ComposeResult
 from textual.binding import BindingType
 from textual.containers import Container
-from textual.screen import Screen
 from textual.widgets import Static
 
 from dsh_tui.actions.workbench import Workbench
 from dsh_tui.errors import UserError
 from dsh_tui.ui.bars import KeyBar, Level, NoticeBar
+from dsh_tui.ui.frames import SparingScreen
 from dsh_tui.ui.ink import label
 
 if TYPE_CHECKING:
     from dsh_tui.ui.app import TurnsApp
 
+_WIDE = 100
 
-class MainScreen(Screen[None]):
+
+class MainScreen(SparingScreen):
     """Panes side by side, or one above the other when narrow, over a notice and the keys."""
 
-    HORIZONTAL_BREAKPOINTS = [(0, "-narrow"), (100, "-wide")]
+    HORIZONTAL_BREAKPOINTS = [(0, "-narrow"), (_WIDE, "-wide")]
 
     def __init__(self, bench: Workbench) -> None:
-        super().__init__()
+        # Textual would set the class only after a first layout.
+        super().__init__(classes="-wide" if self.app.size.width >= _WIDE else "-narrow")
         self.bench = bench
         self.notice = NoticeBar()
 

@@ -31,7 +31,7 @@ from dsh_tui.store.pulse import Pulse
 from dsh_tui.text import age, count, one_line, padded, shown
 from dsh_tui.ui import keys
 from dsh_tui.ui.base import MainScreen
-from dsh_tui.ui.ink import Span, fitted, label, line
+from dsh_tui.ui.ink import Span, fitted, line
 from dsh_tui.ui.pieces import Shown
 from dsh_tui.ui.rows import Rows
 from dsh_tui.ui.turn_pane import TurnPane
@@ -142,6 +142,7 @@ class ConversationsScreen(MainScreen):
         self._preview.can_focus = False
         self._filter = Input(placeholder=tr("Filter"), compact=True, select_on_focus=False)
         self._pulse = Pulse(self._watched)
+        self._activity: object = None
         self._archived = False
         self._loading = True
         self._has_rows = asyncio.Event()
@@ -216,7 +217,7 @@ class ConversationsScreen(MainScreen):
             if rows.listing.unread
             else []
         )
-        rows.border_title = label(" · ".join(facts))
+        rows.retitle(" · ".join(facts))
         rows.empty = Text(shown(self._why_empty(hidden)), "muted")
         place = (n for n, g in enumerate(rows.groups) if any(s.id == chosen for s in g.sessions))
         rows.reset(len(rows.groups), next(place, 0) if chosen else 0)
@@ -279,11 +280,15 @@ class ConversationsScreen(MainScreen):
             (path, turn),
             overlays=overlays(self.bench, latest.id),
             running=running,
-            stream=run.stream if run else None,
+            stream=run.stream if run and running else None,
         )
 
     def runs_changed(self) -> None:
-        self._rows.refresh()
+        runs = self.bench.hosts.runs
+        states = {key: (run.running, bool(run.questions)) for key, run in runs.items()}
+        if self._activity != (activity := (states, bool(self.bench.hosts.connected))):
+            self._activity = activity
+            self._rows.redraw()
         self._show_preview()
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:

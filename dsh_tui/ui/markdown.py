@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator
+from typing import NamedTuple
 
 from markdown_it import MarkdownIt
 from markdown_it.tree import SyntaxTreeNode
@@ -13,7 +14,7 @@ from rich.syntax import Syntax
 from rich.table import Table
 from rich.text import Text
 
-from dsh_tui.draw.wrapping import chunks, wrap
+from dsh_tui.draw.wrapping import CHUNK, chunks, wrap
 
 # HTML and entities stay as they were written: a reply is text, not a page.
 _PARSER = MarkdownIt("commonmark", {"html": False}).enable(["table", "strikethrough"])
@@ -22,25 +23,36 @@ _FENCE = re.compile(r"\s*(`{3,}(?=[^`]*$)|~{3,})")
 _STYLES = {"strong": "bold", "em": "italic", "s": "strike", "link": "underline"}
 
 
-def blocks(source: str) -> Iterator[tuple[str, bool]]:
-    """Yield parts that can each be drawn alone, and whether a blank line stands before each."""
-    first = True
-    for block in _split(source):
+class Block(NamedTuple):
+    """A part that can be drawn alone."""
+
+    text: str
+    spaced: bool
+    """Whether a blank line stands before it."""
+    start: int
+    """Where in the source it begins, or the block of which it is a chunk."""
+
+
+def blocks(source: str, start: int = 0, code: int = CHUNK) -> Iterator[Block]:
+    """`start` is 0, or where a later block begins. `code` is the size of a chunk of code."""
+    spaced = start > 0
+    for begins, block in _split(source, start):
         opening = block.partition("\n")[0][:80] + "\n" if _FENCE.match(block[:80]) else ""
-        for index, chunk in enumerate(chunks(block)):
-            yield (opening + chunk, False) if index else (chunk, not first)
-        first = False
+        for index, chunk in enumerate(chunks(block, code if opening else CHUNK)):
+            yield Block(opening + chunk, False, begins) if index else Block(chunk, spaced, begins)
+        spaced = True
 
 
-def _split(source: str) -> Iterator[str]:
+def _split(source: str, start: int) -> Iterator[tuple[int, str]]:
     lines: list[str] = []
-    fence = ""
-    for line in source.split("\n"):
+    fence, at = "", start
+    for line in source[start:].split("\n"):
         mark = _FENCE.match(line[:200])
         starts_anew = line[:1].strip() and lines and (mark or not lines[-1].strip())
         if not fence and starts_anew:
-            yield "\n".join(lines).rstrip()
-            lines = []
+            yield start, "\n".join(lines).rstrip()
+            start, lines = at, []
+        at += len(line) + 1
         if lines or line.strip():
             lines.append(line)
         if mark and not fence:
@@ -48,7 +60,7 @@ def _split(source: str) -> Iterator[str]:
         elif mark and line.strip().startswith(fence) and not line.strip().strip(fence[0]):
             fence = ""
     if lines:
-        yield "\n".join(lines).rstrip()
+        yield start, "\n".join(lines).rstrip()
 
 
 def draw_markdown(source: str, width: int, console: Console) -> list[Text]:

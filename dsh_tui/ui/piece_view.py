@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Hashable, Iterator, Sequence
 from itertools import groupby
 from typing import ClassVar, Literal, NamedTuple
 
@@ -11,7 +11,6 @@ from rich.text import Text
 from textual import events
 from textual.binding import BindingType
 from textual.cache import LRUCache
-from textual.strip import Strip
 
 from dsh_tui.draw.wrapping import chunks, wrap
 from dsh_tui.language import tr
@@ -19,6 +18,9 @@ from dsh_tui.text import shown, unmarked
 from dsh_tui.ui import keys
 from dsh_tui.ui.ink import Inked, Span, line
 from dsh_tui.ui.markdown import blocks, draw_code, draw_markdown
+
+# The last chunk of a stream is coloured anew for each frame.
+_LIVE_CODE = 500
 
 Place = tuple[int, int]
 """A piece, and a line of it."""
@@ -47,11 +49,31 @@ class Piece(NamedTuple):
 
 def text_pieces(like: Piece, text: str) -> Iterator[Piece]:
     if like.kind == "markdown":
-        for block, spaced in blocks(shown(text)):
-            yield like._replace(text=block, spaced=spaced)
+        for block in blocks(shown(text)):
+            yield like._replace(text=block.text, spaced=block.spaced)
     else:
         for chunk in chunks(shown(text).rstrip()):
             yield like._replace(text=chunk)
+
+
+class Growing:
+    """The pieces of Markdown that grows at its end. Only its last blocks are cut anew."""
+
+    def __init__(self) -> None:
+        self._source = ""
+        self._pieces: list[Piece] = []
+
+    def pieces(self, text: str) -> list[Piece]:
+        if not (source := shown(text)).startswith(self._source):
+            self._source, self._pieces = "", []
+        rest = list(blocks(source, len(self._source), _LIVE_CODE))
+        pieces = [Piece("markdown", block.text, spaced=block.spaced) for block in rest]
+        whole = self._pieces + pieces
+        # A line that is not complete may yet turn out to belong to the block before it.
+        if starts := sorted({block.start for block in rest})[1:-1]:
+            self._source = source[: starts[-1]]
+            self._pieces += pieces[: sum(block.start < starts[-1] for block in rest)]
+        return whole
 
 
 def _squeezed(text: str) -> str:
@@ -154,7 +176,7 @@ class PieceView(Inked, can_focus=True):
                 text.truncate(width, overflow="ellipsis")
                 return [text]
             case "markdown":
-                return draw_markdown(piece.text, width, self.console)
+                return draw_markdown(piece.text, width, self.inks.console)
             case "code":
                 return draw_code(piece.text, piece.style, width)
             case "diff":
@@ -208,12 +230,14 @@ class PieceView(Inked, can_focus=True):
         self._place(top)
         self._following = self.grows and self._top >= self._bottom()
 
-    def render_line(self, y: int) -> Strip:
-        if y >= len(self._visible):
-            return self.strip(Text())
+    def line_keys(self, height: int) -> Sequence[Hashable]:
+        cursor = self._cursor if self.has_focus else -1
+        return [(text.plain, *text.spans, index == cursor) for index, text in self._visible]
+
+    def draw_line(self, y: int, width: int) -> tuple[Text, bool]:
         index, text = self._visible[y]
         here = self.has_focus and index == self._cursor and text.plain.strip()
-        return self.strip(Text.assemble(("▌" if here else " ", "accent"), text))
+        return Text.assemble(("▌" if here else " ", "accent"), text), False
 
     def action_move(self, by: int) -> None:
         """Go to the next piece, or on through this one if it is not all in view."""

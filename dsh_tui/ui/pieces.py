@@ -6,6 +6,7 @@ import contextlib
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 
 from dsh_tui import codec
 from dsh_tui.actions.rewrite import Overlays, effect_of, effect_text
@@ -33,7 +34,7 @@ from dsh_tui.model.transcript import (
 from dsh_tui.text import count, one_line, short_id, shown
 from dsh_tui.ui import keys
 from dsh_tui.ui.ink import Span
-from dsh_tui.ui.piece_view import Piece, text_pieces
+from dsh_tui.ui.piece_view import Growing, Piece, text_pieces
 
 _PROMPT_LINES = 4
 _ROOMY = 20
@@ -104,8 +105,27 @@ class Layout:
         self._toggled = toggled
         self._width = max(width, 10)
         self._height = height
+        self._stream = Growing()
 
     def pieces(self) -> list[Piece]:
+        """Call this again when the stream has grown. All else is laid out once."""
+        what, pieces = self._what, self._logged
+        if what.raw is not None or any(reply.id == what.editing for reply in what.body.replies):
+            return pieces
+        pieces = [*pieces, *self._unfinished()]
+        for message in what.queued if what.running else ():
+            pieces.append(
+                _line((tr("You"), "user"), (" · " + tr("waiting for DSH"), "muted"), spaced=True)
+            )
+            pieces += text_pieces(Piece("prose", style="muted"), one_line(message.text, 400))
+        injected = [part for part in what.body.parts if isinstance(part, Injected)]
+        if injected and not what.running and what.detail == "all":
+            pieces += self._context(injected)
+        # A blank line sets each speaker apart, but none stands at the top.
+        return [pieces[0]._replace(spaced=False), *pieces[1:]] if pieces else []
+
+    @cached_property
+    def _logged(self) -> list[Piece]:
         what = self._what
         parts = what.body.parts
         if what.raw is not None:
@@ -118,7 +138,6 @@ class Layout:
             ]
         pieces = list(self._origin(what.origin)) if what.origin and not what.editing else []
         work = self._crowding_work()
-        injected = [part for part in parts if isinstance(part, Injected)]
         for index, part in enumerate(parts):
             if not is_in(what.detail, part):
                 continue
@@ -130,16 +149,7 @@ class Layout:
                 if added and pieces and pieces[-1].message and self._height > _ROOMY:
                     added[0] = added[0]._replace(spaced=True)
                 pieces += added
-        pieces += self._unfinished()
-        for message in what.queued if what.running else ():
-            pieces.append(
-                _line((tr("You"), "user"), (" · " + tr("waiting for DSH"), "muted"), spaced=True)
-            )
-            pieces += text_pieces(Piece("prose", style="muted"), one_line(message.text, 400))
-        if injected and not what.running and what.detail == "all":
-            pieces += self._context(injected)
-        # A blank line sets each speaker apart, but none stands at the top.
-        return [pieces[0]._replace(spaced=False), *pieces[1:]] if pieces else []
+        return pieces
 
     def _rows(self, text: str) -> int:
         return text.count("\n") + len(text.encode("utf-8", "replace")) // self._width + 1
@@ -396,7 +406,7 @@ class Layout:
                 yield _line(
                     (tr("Assistant"), "assistant"), (" · " + tr("writing"), "accent"), spaced=True
                 )
-                yield from text_pieces(Piece("markdown"), stream.text)
+                yield from self._stream.pieces(stream.text)
             elif not stream.reasoning:
                 yield _line((tr("Waiting for the model…"), "muted"), spaced=True)
         elif not what.body.settled_step:

@@ -2,14 +2,14 @@
 
 from __future__ import annotations
 
+from collections.abc import Hashable, Iterable, Sequence
+from itertools import product
 from typing import ClassVar
 
 from rich.text import Text
 from textual import events
 from textual.binding import BindingType
-from textual.geometry import Region
 from textual.message import Message
-from textual.strip import Strip
 
 from dsh_tui.draw.wrapping import wrap
 from dsh_tui.ui import keys
@@ -35,6 +35,18 @@ class Rows(Inked, can_focus=True):
     def draw(self, index: int, width: int) -> Text:
         raise NotImplementedError
 
+    @property
+    def in_view(self) -> range:
+        return range(self._top, min(self.length, self._top + self.size.height))
+
+    def redraw(self, indexes: Iterable[int] | None = None) -> None:
+        """Draw some rows anew, or all. `refresh` alone would keep what they say."""
+        if indexes is None:
+            self.strips = {}
+        for key in product(indexes or (), (False, True)):
+            self.strips.pop(key, None)
+        self.refresh()
+
     def cursor_moved(self) -> None:
         self.post_message(self.Moved())
 
@@ -47,17 +59,15 @@ class Rows(Inked, can_focus=True):
             self._top = max(self._top, min(cursor, length - self.size.height))
         self.length, self.cursor = length, cursor
         self._settle()
-        self.refresh()
+        self.redraw()
 
     def go(self, index: int) -> None:
-        before, top = self.cursor, self._top
+        before = self.cursor
         self.cursor = max(0, min(index, self.length - 1))
         if self.cursor == before:
             return
         self._settle()
-        # Over SSH every byte shows, so only the rows that changed are sent.
-        rows = (before, self.cursor) if top == self._top else ()
-        self.refresh(*(Region(0, row - top, self.size.width, 1) for row in rows))
+        self.refresh()
         self.cursor_moved()
 
     def _settle(self) -> None:
@@ -71,16 +81,18 @@ class Rows(Inked, can_focus=True):
         if more != (self.border_subtitle or ""):
             self.border_subtitle = more
 
-    def render_line(self, y: int) -> Strip:
-        index, width = self._top + y, self.size.width
+    def line_keys(self, height: int) -> Sequence[Hashable]:
         if not self.length:
-            lines = wrap(self.empty, width - 2)
-            return self.strip(Text.assemble(" ", lines[y] if y < len(lines) else ""))
-        if index >= self.length:
-            return self.strip(Text())
-        here = index == self.cursor
-        text = Text.assemble((">" if here else " ", "accent"), " ", self.draw(index, width - 3))
-        return self.strip(text, self.get_component_rich_style("ink--cursor") if here else None)
+            lines = wrap(self.empty, self.size.width - 2)
+            return [line.plain for line in lines]
+        return [(index, index == self.cursor) for index in self.in_view]
+
+    def draw_line(self, y: int, width: int) -> tuple[Text, bool]:
+        if not self.length:
+            return Text.assemble(" ", wrap(self.empty, width - 2)[y]), False
+        here = self._top + y == self.cursor
+        text = self.draw(self._top + y, width - 3)
+        return Text.assemble((">" if here else " ", "accent"), " ", text), here
 
     def action_move(self, by: int) -> None:
         self.go(self.cursor + by)
@@ -93,7 +105,7 @@ class Rows(Inked, can_focus=True):
 
     def on_resize(self) -> None:
         self._settle()
-        self.refresh()
+        self.redraw()
 
     def on_click(self, event: events.Click) -> None:
         if not self.locked and (offset := event.get_content_offset(self)):

@@ -42,6 +42,7 @@ class TreeView(Rows):
         self.runs: Mapping[str, Run] = {}
         self.connected = False
         """Whether a session that the user's own DSH holds can be reached through it."""
+        self._activity: object = None
         self.current = current
         self.marked = ""
         self.matches: set[str] = set()
@@ -65,6 +66,18 @@ class TreeView(Rows):
     def is_live(self, session: Session) -> bool:
         run = self.runs.get(session.id)
         return run.running if run else session.is_open and session.id in self.snapshot.held
+
+    def show_runs(self, runs: Mapping[str, Run], connected: bool) -> None:
+        """As a rule only a reply has grown, and only its row is drawn anew."""
+        self.runs, self.connected = runs, connected
+        states = {key: (run.running, run.replay, bool(run.questions)) for key, run in runs.items()}
+        if self._activity != (states, connected):
+            self._activity = states, connected
+            self.redraw()
+        elif runs:
+            turns = ((n, self._rows[n].node.copies.values()) for n in self.in_view)
+            if live := [n for n, copies in turns if any(t.outcome == OPEN for t in copies)]:
+                self.redraw(live)
 
     def take(self, snapshot: Snapshot) -> None:
         """Show a newer state with the cursor on the same turn, or at first on the last."""
@@ -101,7 +114,7 @@ class TreeView(Rows):
         session = tree.sessions[fault[0]] if fault else tree.session_at(self.node, self.current)
         if session.id != self.current:
             self.current = session.id
-            self.refresh()
+            self.redraw()
         branches = len(tree.sessions)
         title = one_line(session.label) + (
             " · " + tr("{branches} branches", branches=branches) if branches > 1 else ""

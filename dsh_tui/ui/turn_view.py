@@ -19,6 +19,7 @@ def _identity(shown: Shown) -> object:
 
 class TurnView(PieceView):
     shown: Shown | None = None
+    _layout: tuple[object, Layout] | None = None
 
     @property
     def grows(self) -> bool:
@@ -42,11 +43,12 @@ class TurnView(PieceView):
         return next((piece.subagent for piece in pieces if piece.subagent), "")
 
     def pieces(self) -> list[Piece]:
-        return (
-            Layout(self.shown, self.toggled, *self.size).pieces()
-            if self.shown
-            else super().pieces()
-        )
+        if self.shown is None:
+            return super().pieces()
+        key = self.shown, set(self.toggled), self.size
+        if self._layout is None or self._layout[0] != key:
+            self._layout = key, Layout(self.shown, key[1], *self.size)
+        return self._layout[1].pieces()
 
     def say(self, message: str) -> None:
         self.shown = None

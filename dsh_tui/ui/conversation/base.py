@@ -150,20 +150,18 @@ class TurnsScreen(MainScreen):
         self.editor.save()
 
     def runs_changed(self) -> None:
-        self.turns.runs = self.bench.hosts.runs
-        self.turns.connected = bool(self.bench.hosts.connected)
+        self.turns.show_runs(self.bench.hosts.runs, bool(self.bench.hosts.connected))
         self.editor.describe()
         if self.turns.length:
-            self.turns.refresh()
             self.show_turn()
 
     def on_screen_resume(self) -> None:
         self.turns.marked = self.shell.marked[0] if self.shell.marked else ""
-        self.turns.refresh()
+        self.turns.redraw()
 
     def highlight(self, needle: str, in_tools: bool = False) -> None:
         self.needle, self.in_tools, self.turns.matches = needle, in_tools, set()
-        self.turns.refresh()
+        self.turns.redraw()
         self.show_turn()
 
     def close_finder(self) -> None:
@@ -225,7 +223,7 @@ class TurnsScreen(MainScreen):
         run, edit, raw = turns.runs.get(session.id), self.editor.subject, self._raw
         raw = raw and edit is None
         source, copy = node.nearest_copy(session.id)
-        family = self.family
+        family, running = self.family, turns.is_live(session) and turn is session.turns[-1]
 
         def read() -> Shown:
             spans = [session.preamble, turn] if turn is session.turns[0] else [turn]
@@ -251,8 +249,8 @@ class TurnsScreen(MainScreen):
             detail=self.detail,
             needle=self.needle,
             in_tools=self.in_tools,
-            running=turns.is_live(session) and turn is session.turns[-1],
-            stream=run.stream if run else None,
+            running=running,
+            stream=run.stream if run and running else None,
             editing=edit.message if edit else "",
             subagents=family.subagents,
         )

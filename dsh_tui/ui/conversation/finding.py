@@ -56,7 +56,7 @@ class Finding(TurnsScreen):
         async for steps in batches(self.bench, query, logs):
             found |= {name_of(hit.spot) for step in steps for hit in step.hits}
         self.turns.matches = found - {""}
-        self.turns.refresh()
+        self.turns.redraw()
         if stay or self.typing or self.turns.has_match(self.turns.node):
             self._tell()
         else:
