@@ -28,7 +28,10 @@ def decode(data: bytes | str, kind: type[T]) -> T:
 def encode(value: object, indent: int | None = None) -> bytes:
     """Return UTF-8 JSON, in which a lone surrogate stands as its escape."""
     try:
-        text = json.dumps(msgspec.to_builtins(value), ensure_ascii=False, indent=indent)
+        try:
+            return msgspec.json.format(msgspec.json.encode(value), indent=indent or 0)
+        except UnicodeEncodeError:
+            text = json.dumps(msgspec.to_builtins(value), ensure_ascii=False, indent=indent)
+            return text.encode("utf-8", "backslashreplace")
     except RecursionError:
         raise ValueError(tr("JSON is nested too deeply")) from None
-    return text.encode("utf-8", "backslashreplace")

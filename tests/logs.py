@@ -5,7 +5,7 @@ import json
 
 import zstandard
 
-from dsh_tui.store.logs import Follower
+from dsh_tui.store.follower import Follower
 
 _clock = itertools.count(1_700_000_000_000, 7)
 _ids = itertools.count(1)

@@ -3,8 +3,9 @@ from hypothesis import strategies as st
 from rich.console import Console
 from rich.text import Text
 
+from dsh_tui.draw.blocks import blocks
 from dsh_tui.draw.wrapping import wrap
-from dsh_tui.ui.markdown import blocks, draw_markdown
+from dsh_tui.ui.markdown import draw_markdown
 
 
 def drawn(source, width=30):

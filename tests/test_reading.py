@@ -9,8 +9,9 @@ from hypothesis import strategies as st
 
 from dsh_tui.log import frames
 from dsh_tui.log.frames import Lines, Position
-from dsh_tui.store import logs
-from dsh_tui.store.logs import Follower, read_turns
+from dsh_tui.store import follower
+from dsh_tui.store.follower import Follower
+from dsh_tui.store.logs import read_turns
 from tests.logs import Log
 
 SAMPLE = (
@@ -161,11 +162,11 @@ def test_a_log_cut_at_any_byte_gives_a_prefix_of_the_same_turns(tmp_path_factory
 
 
 def test_the_tail_of_a_large_log_has_the_same_last_turns_as_the_whole(home, monkeypatch):
-    monkeypatch.setattr(logs, "_TAIL", 4000)
-    monkeypatch.setattr(logs, "_LARGE", 32_000)
+    monkeypatch.setattr(follower, "_TAIL", 4000)
+    monkeypatch.setattr(follower, "_LARGE", 32_000)
     log = Log().turns(*map(str, range(80))).turn("again", cutting="78")
     path = str(log.write(home))
-    tail, whole = logs.read_tail(path), Follower(path).read()
+    tail, whole = follower.read_tail(path), Follower(path).read()
 
     def facts(turns):
         return [(t.key, t.state, body.replies, t.faults) for t, body in read_turns(path, turns)]

@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 from textual import events
 
 from dsh_tui.log.events import Block
-from dsh_tui.store import logs
+from dsh_tui.store import follower
 from dsh_tui.store.drafts import Draft, for_session
 from dsh_tui.store.family import Family
 from dsh_tui.ui import keys
@@ -209,8 +209,8 @@ def test_a_paste_with_escapes_arrives_whole_however_it_is_split(cuts):
 
 
 async def test_a_large_log_shows_its_end_first_and_the_cursor_stays(bench, home, monkeypatch):
-    monkeypatch.setattr(logs, "_TAIL", 4000)
-    monkeypatch.setattr(logs, "_LARGE", 32_000)
+    monkeypatch.setattr(follower, "_TAIL", 4000)
+    monkeypatch.setattr(follower, "_LARGE", 32_000)
     Log().turns(*(f"turn-{number}" for number in range(1, 81))).write(home)
     gate, sessions = threading.Event(), Family.sessions
     monkeypatch.setattr(Family, "sessions", lambda self: gate.wait(60) and sessions(self))

@@ -20,8 +20,9 @@ from dsh_tui.model.search import Query, find
 from dsh_tui.model.tools import spelled_out
 from dsh_tui.model.tree import Tree
 from dsh_tui.store import index
+from dsh_tui.store.follower import Follower
 from dsh_tui.store.layout import all_logs
-from dsh_tui.store.logs import Follower, read_turns
+from dsh_tui.store.logs import read_turns
 from dsh_tui.store.places import Places
 from tests.logs import Log
 from tests.test_corpus import CORPUS

@@ -8,13 +8,13 @@ from typing import NamedTuple
 
 from dsh_tui.actions.workbench import Workbench
 from dsh_tui.errors import UserError
-from dsh_tui.language import tr
+from dsh_tui.language import later, tr
 from dsh_tui.model.branches import Branch, alternatives, branch_to, split
 from dsh_tui.model.compare import Figures, Pair, Side, figures, file_name, reworded, turn_pairs
 from dsh_tui.model.session import Turn
 from dsh_tui.model.tree import Node, Tree
+from dsh_tui.progress import tracked
 from dsh_tui.store.family import Family
-from dsh_tui.store.logs import read_turns
 from dsh_tui.text import count, one_line, short_id
 
 _WITH_TURN = re.compile(r"(.+)@(\d{1,15}|last)", re.IGNORECASE)
@@ -47,16 +47,16 @@ def find_branch(bench: Workbench, name: str) -> Chosen:
     turn = ""
     try:
         # An id or a path may itself end like a turn.
-        family, session = bench.readable(name)
+        family, session = bench.readable(name, keep=True)
     except UserError as error:
         if error.code != "not-found" or not (parts := _WITH_TURN.fullmatch(name.strip())):
             raise
-        (family, session), turn = bench.readable(parts[1]), parts[2]
+        (family, session), turn = bench.readable(parts[1], keep=True), parts[2]
     return Chosen(family, branch_to(session, int(turn) if turn.isdecimal() else None), bool(turn))
 
 
 def read_side(bench: Workbench, family: Family, branch: Branch) -> Side:
-    turns = list(read_turns(family.path(branch.session.id), branch.turns))
+    turns = list(family.turns(branch.session.id, branch.turns))
     return Side(branch.session, turns, bench.rewrites.texts(branch.session.id))
 
 
@@ -82,10 +82,11 @@ class Comparison(NamedTuple):
 
     def pairs(self) -> Iterator[Pair]:
         yield from turn_pairs(*self.reworded)
-        yield from turn_pairs(self.left, self.right)
+        total = max(len(self.left.turns), len(self.right.turns))
+        yield from tracked(later("Comparing…"), turn_pairs(self.left, self.right), total)
 
     def files(self) -> list[str]:
-        return sorted({*figures(self.left).files, *figures(self.right).files})
+        return sorted({*self.left.figures.files, *self.right.figures.files})
 
     def find_file(self, name: str) -> str:
         changed = self.files()
@@ -119,11 +120,9 @@ def compare(bench: Workbench, a: Chosen, b: Chosen, ends_only: bool) -> Comparis
     return Comparison([turn for turn, _ in parted.shared], left, right, differing)
 
 
-def attempts(
-    bench: Workbench, family: Family, tree: Tree, node: Node, current: str
-) -> list[tuple[Branch, Figures]]:
+def attempts(tree: Tree, node: Node, current: str) -> list[tuple[Branch, Figures]]:
     """Return the alternatives at the nearest fork above a node, oldest first, summed up."""
     branches = alternatives(tree, node, current)
     if not branches:
         raise UserError("not-found", tr("No turn on the way there has an alternative."))
-    return [(branch, figures(read_side(bench, family, branch))) for branch in branches]
+    return [(branch, figures(branch)) for branch in branches]

@@ -11,11 +11,10 @@ from dsh_tui.log.events import Event
 from dsh_tui.model.context import Context, context_of
 from dsh_tui.model.session import Session, Turn
 from dsh_tui.store.family import Family
-from dsh_tui.store.logs import read_items
 
 
 def next_context(bench: Workbench, family: Family, session: Session) -> Context:
-    read = read_items(family.path(session.id), session.spans)
+    read = family.items(session.id, session.spans)
     items = (item for _, items in read for item in items)
     return context_of(items, bench.rewrites.in_force(session.id))
 
@@ -24,7 +23,7 @@ def sent_context(
     bench: Workbench, family: Family, session: Session, turn: Turn, step: int | None = None
 ) -> Context:
     """Return one request of a turn, by default its last, with the rewrites of that moment."""
-    path, own = family.path(session.id), next(read_items(family.path(session.id), [turn]))[1]
+    own = next(family.items(session.id, [turn]))[1]
     events = [(place, item) for place, item in enumerate(own) if isinstance(item, Event)]
     starts = [pair for pair in events if pair[1].type == "step/start"]
     found = [pair for pair in starts if step in (None, pair[1].data.step)]
@@ -41,6 +40,6 @@ def sent_context(
         )
     start, began = found[-1]
     ends = (p for p, e in events if p > start and e.type in ("assistant/message", "step/end"))
-    earlier = read_items(path, [each for each in session.spans if each.index < turn.index])
+    earlier = family.items(session.id, [each for each in session.spans if each.index < turn.index])
     items = chain((item for _, items in earlier for item in items), own[: next(ends, len(own))])
     return context_of(items, bench.rewrites.in_force(session.id, at=began.time))

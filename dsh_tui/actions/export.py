@@ -9,7 +9,6 @@ from dsh_tui.export.document import Document, compose
 from dsh_tui.export.markdown import markdown
 from dsh_tui.export.page import page
 from dsh_tui.model.tree import Tree
-from dsh_tui.store.logs import read_turns
 
 WRITERS = {"md": markdown, "html": page, "json": as_json}
 
@@ -24,6 +23,6 @@ def document_of(bench: Workbench, chosen: Chosen, whole: bool) -> Document:
         session,
         end,
         whole,
-        lambda each, turns: read_turns(family.path(each), turns),
+        family.turns,
         rewrites,
     )

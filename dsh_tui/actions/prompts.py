@@ -19,7 +19,6 @@ from dsh_tui.model.plan import Target
 from dsh_tui.model.session import Session
 from dsh_tui.store.drafts import Draft, for_prompt
 from dsh_tui.store.family import Family
-from dsh_tui.store.logs import read_turns
 from dsh_tui.text import typed
 
 MAX_PROMPT = 4_000_000
@@ -29,7 +28,7 @@ PAGE_TEXT = 4000
 
 def _logged(family: Family, session: Session, targets: Sequence[Target]) -> list[Message]:
     turns = [session.turns[index] for index in sorted({index for index, _ in targets})]
-    bodies = read_turns(family.path(session.id), turns)
+    bodies = family.turns(session.id, turns)
     found = {message.id: message for _, body in bodies for message in body.prompts}
     if any(said.id not in found for _, said in targets):
         raise refusal("stale")

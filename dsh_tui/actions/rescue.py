@@ -21,7 +21,6 @@ from dsh_tui.model.session import Session, Turn
 from dsh_tui.store import files
 from dsh_tui.store.family import Family
 from dsh_tui.store.layout import older_hint
-from dsh_tui.store.logs import read_items
 
 
 @dataclass(frozen=True)
@@ -86,7 +85,7 @@ async def rescue(bench: Workbench, family: Family, plan: Rescue) -> str:
     source, header = plan.session, plan.session.header
 
     def seed() -> bytes:
-        return codec.encode(salvage(read_items(family.path(source.id), source.spans), plan.kept))
+        return codec.encode(salvage(family.items(source.id, source.spans), plan.kept))
 
     data = await asyncio.to_thread(seed)
     origin = Origin("rescue", OURS)

@@ -11,8 +11,8 @@ from dsh_tui.host import connection
 from dsh_tui.language import later, tr
 from dsh_tui.model.session import Session, State, Turn
 from dsh_tui.model.transcript import Reply
+from dsh_tui.progress import tracked
 from dsh_tui.store.family import Family
-from dsh_tui.store.logs import read_turns
 from dsh_tui.store.rewrites import Revision, Rewrite
 from dsh_tui.text import typed
 
@@ -111,7 +111,7 @@ def rewritten(bench: Workbench, family: Family, session: Session) -> Iterator[Re
     history, current = bench.rewrites.history(session.id), bench.rewrites.current(session.id)
     connected, enabled = connection.status(bench.places).connected, bench.settings.rewrites.enabled
     turns = [turn for turn in session.turns if any(said.id in history for said in turn.replies)]
-    for turn, body in read_turns(family.path(session.id), turns):
+    for turn, body in family.turns(session.id, turns):
         states = {said.id: said.state for said in turn.replies}
         for reply in (reply for reply in body.replies if reply.id in history):
             effect = effect_of(current.get(reply.id), states[reply.id], connected)
@@ -121,7 +121,7 @@ def rewritten(bench: Workbench, family: Family, session: Session) -> Iterator[Re
 def all_rewritten(bench: Workbench) -> Iterator[Rewritten]:
     """Yield the rewrites of every session that is still there."""
     wanted = bench.rewrites.sessions()
-    for entry in bench.catalog.entries(whole=False) if wanted else ():
-        if entry.summary.id in wanted:
-            family = Family(bench.catalog, entry, in_home=True)
-            yield from rewritten(bench, family, family.session(family.named))
+    heads = bench.catalog.entries(whole=False) if wanted else ()
+    for entry in tracked(later("Reading…"), [each for each in heads if each.summary.id in wanted]):
+        family = Family(bench.catalog, entry, in_home=True)
+        yield from rewritten(bench, family, family.session(family.named))

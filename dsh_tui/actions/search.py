@@ -5,6 +5,7 @@ from __future__ import annotations
 import calendar
 import contextlib
 import functools
+import json
 import math
 import re
 from collections.abc import Callable, Collection, Generator, Iterator, Sequence
@@ -15,12 +16,15 @@ from msgspec.structs import replace
 
 from dsh_tui.actions.workbench import Workbench
 from dsh_tui.errors import UserError
-from dsh_tui.language import tr
+from dsh_tui.language import later, tr
 from dsh_tui.model.marks import Mark, Marks, start_in
 from dsh_tui.model.search import Distinct, Hit, Passage, Query, Role, find, hit_in, snippet_in
+from dsh_tui.progress import tracked
+from dsh_tui.store.ahead import spread, ways_for
 from dsh_tui.store.files import absolute
-from dsh_tui.store.index import Index, MissError, Page
-from dsh_tui.store.layout import LogFile, all_logs
+from dsh_tui.store.index import Index, MissError
+from dsh_tui.store.layout import LogFile
+from dsh_tui.store.pages import Page, read_gist
 from dsh_tui.text import typed
 
 
@@ -81,16 +85,14 @@ class Step(NamedTuple):
 def search(
     bench: Workbench, query: Query, only: Collection[str] | None = None
 ) -> Generator[Step, None, None]:
-    """Yield a step for each log, and empty ones within a long log. To cancel, stop taking them.
+    """Yield a step for each log that may have a hit.
 
     The log that changed last comes first, and its last turn first. A turn that matches only in
     sessions that inherited it comes in the last step. Threads may search at the same time.
     `only` names the logs to search, if not all.
     """
-    logs = sorted(all_logs(bench.places.sessions), key=lambda log: (-log.stamp[2], log.path))
-    chosen = None if only is None else list(map(LogFile.at, only))
-    index = Index(bench.places, [*dict.fromkeys([*(chosen or ()), *logs])], query.wants_tools)
-    logs = logs if chosen is None else chosen
+    index = Index(bench.places, logs := bench.catalog.logs(), query.wants_tools)
+    logs = logs if only is None else list(map(LogFile.at, only))
     if query.project:
         heads = bench.catalog.entries(whole=False)
         inside = {head.path for head in heads if query.covers(head.summary.cwd)}
@@ -100,20 +102,30 @@ def search(
     except UserError as error:
         marks = Marks({}, {})
         yield Step(0, len(logs), gaps=[error.message])
-    scanner = _Scanner(bench, query, marks)
-    distinct = Distinct()
-    gists = index.gists(logs) if scanner.sieves else None
-    for done, log in enumerate(logs):
-        busy = Step(done, len(logs))
-        if gists and scanner.rules_out(*next(gists)):
-            yield Step(done + 1, len(logs))
-            continue
+    scanner, distinct = _Scanner(bench, query, marks), Distinct()
+    gists = index.gists() if scanner.sieves else {}
+    open_logs = [log for log in logs if not (log in gists and scanner.rules_out(gists[log]))]
+    index.share(ways_for(open_logs))
+
+    def look(log: LogFile) -> tuple[Page | None, list[Hit], list[str]]:
+        gist = read_gist(log.path) if scanner.sieves and log not in gists else None
+        if gist and scanner.rules_out(gist):
+            return gist, [], []
         try:
-            hits, gaps = yield from scanner.scan(log.path, index.cached(log), busy)
+            return gist, *scanner.scan(log.path, index.cached(log))
         except MissError:
-            hits, gaps = yield from scanner.scan(log.path, index.fresh(log), busy)
-        yield Step(done + 1, len(logs), distinct.take(hits[::-1]), gaps)
-    yield Step(len(logs), len(logs), distinct.rest())
+            return gist, *scanner.scan(log.path, index.fresh(log))
+
+    found = zip(tracked(later("Searching…"), open_logs), spread(look, open_logs), strict=True)
+    try:
+        for done, (log, (gist, hits, gaps)) in enumerate(found, len(logs) - len(open_logs) + 1):
+            if gist:
+                gists[log] = gist
+            yield Step(done, len(logs), distinct.take(hits[::-1]), gaps)
+        yield Step(len(logs), len(logs), distinct.rest())
+    finally:
+        if scanner.sieves:
+            index.keep_gists(gists)
 
 
 class _Scanner:
@@ -136,7 +148,8 @@ class _Scanner:
     def _has_rewrites(self) -> Callable[[str], bool]:
         return self._bench.rewrites.sieve()
 
-    def rules_out(self, session_id: str | None, gist: Page) -> bool:
+    def rules_out(self, gist: Page) -> bool:
+        session_id = json.loads(gist.cover_json)
         if session_id is None or session_id in self._sessions or gist.may_hold(self._query.needle):
             return False
         with contextlib.suppress(UserError):
@@ -149,9 +162,7 @@ class _Scanner:
         texts, needle = self._bench.rewrites.texts(session_id).items(), self._query.needle
         return {key: text for key, text in texts if snippet_in(needle, Passage("rewrite", text))}
 
-    def scan(
-        self, path: str, pages: Iterator[Page], busy: Step
-    ) -> Generator[Step, None, tuple[list[Hit], list[str]]]:
+    def scan(self, path: str, pages: Iterator[Page]) -> tuple[list[Hit], list[str]]:
         """Return one log's hits, oldest first, and its gaps."""
         query, marks = self._query, self._marks
         hits: list[Hit] = []
@@ -159,9 +170,7 @@ class _Scanner:
         rewritten: dict[str, str] = {}
         try:
             for number, page in enumerate(pages):
-                if number:
-                    yield busy
-                else:
+                if not number:
                     cover = page.cover()
                     if cover.partial:
                         gaps.append(tr("{path}: Not all of the log can be read.", path=path))

@@ -40,6 +40,7 @@ class Workbench:
         self.labels = Labels(places)
         self.notes = Notes(places)
         self.drafts = Drafts(places)
+        self._kept: dict[str, Family] = {}
         self.announce: Callable[[str], None] = lambda _: None
         """Tells the user what an action is doing, where that takes a while."""
 
@@ -50,16 +51,19 @@ class Workbench:
 
         return Hosts(self.places, self.environ, self.config.dsh)
 
-    def family(self, name: str) -> Family:
-        return Family(self.catalog, *self.catalog.find(name))
+    def family(self, name: str, keep: bool = False) -> Family:
+        """With `keep`, the log's events stay in memory, and naming it again reads nothing."""
+        entry, in_home = self.catalog.find(name)
+        family = Family(self.catalog, entry, in_home, keep)
+        return self._kept.setdefault(entry.path, family) if keep else family
 
-    def named(self, name: str) -> tuple[Family, Session]:
-        family = self.family(name)
+    def named(self, name: str, keep: bool = False) -> tuple[Family, Session]:
+        family = self.family(name, keep)
         return family, family.session(family.named)
 
-    def readable(self, name: str) -> tuple[Family, Session]:
+    def readable(self, name: str, keep: bool = False) -> tuple[Family, Session]:
         """Like `named`, but a log of which nothing can be read is an error."""
-        family, session = self.named(name)
+        family, session = self.named(name, keep)
         if session.faults and not session.turns:
             fault = session.faults[0]
             raise UserError(fault.code, f"{family.path(session.id)}: {fault.message}")

@@ -13,10 +13,11 @@ from rich.theme import Theme
 from dsh_tui.actions.compare import Chosen, Comparison, attempts, compare, find_branch
 from dsh_tui.actions.workbench import Workbench
 from dsh_tui.cli.output import emit, report_damage, say
+from dsh_tui.cli.progress import PROGRESS
 from dsh_tui.draw.sheet import Sheet, figure_cells, figure_names, summary, table
 from dsh_tui.errors import UserError
 from dsh_tui.language import tr
-from dsh_tui.model.compare import Pair, edit_pairs, edits, figures
+from dsh_tui.model.compare import Pair, edit_pairs, edits
 from dsh_tui.model.records import turn_json
 from dsh_tui.text import count, one_line, short_id, shown
 
@@ -33,6 +34,7 @@ class _Page:
         self.sheet = Sheet(self.width, styled=self._console is not None)
 
     def print(self, rows: Iterable[Text]) -> None:
+        PROGRESS.give_way()
         for row in rows:
             if self.width:
                 # A wrapped row keeps the space after its last word, which may not fit.
@@ -74,7 +76,7 @@ def diff(bench: Workbench, options: Namespace) -> None:
                 "shared": len(found.shared),
                 "left": [turn_json(turn, body, left.rewrites) for turn, body in left.turns],
                 "right": [turn_json(turn, body, right.rewrites) for turn, body in right.turns],
-                "figures": {"left": figures(left), "right": figures(right)},
+                "figures": {"left": left.figures, "right": right.figures},
             }
         )
     else:
@@ -83,7 +85,7 @@ def diff(bench: Workbench, options: Namespace) -> None:
         page.note(found.folded)
         page.pairs(found.pairs())
         if left.turns or right.turns:
-            sums = summary((a.name, figures(left)), (b.name, figures(right)), page.width)
+            sums = summary((a.name, left.figures), (b.name, right.figures), page.width)
             page.print([Text(), *sums])
         else:
             page.note(tr("Neither side has a turn of its own."))
@@ -113,7 +115,7 @@ def _edits(found: Comparison, options: Namespace, *sides: Chosen) -> None:
 def _rank(bench: Workbench, chosen: Chosen, options: Namespace) -> None:
     session = chosen.branch.session
     tree = bench.tree(chosen.family, session)
-    ranked = attempts(bench, chosen.family, tree, chosen.end_in(tree), session.id)
+    ranked = attempts(tree, chosen.end_in(tree), session.id)
     ranked.sort(key=lambda pair: pair[1].rank(options.rank))
     if options.json:
         emit([{"session": s.id, "turn": ts[0].number, "figures": sums} for (s, ts), sums in ranked])

@@ -8,7 +8,7 @@ from argparse import Namespace
 from dsh_tui.actions import saving
 from dsh_tui.actions.compare import find_branch
 from dsh_tui.actions.workbench import Workbench
-from dsh_tui.cli.output import emit, remark, report_damage, say
+from dsh_tui.cli.output import emit, hand_over, remark, report_damage, say
 from dsh_tui.errors import UserError
 from dsh_tui.language import tr
 from dsh_tui.model.excerpts import excerpts
@@ -37,7 +37,7 @@ def export(bench: Workbench, options: Namespace) -> None:
         emit(text)
     else:
         # A document is UTF-8 whatever the locale, and each format has made its text safe.
-        sys.stdout.buffer.write(text.encode())
+        hand_over(text.encode())
     report_damage(document.tree.sessions.values())
 
 
@@ -77,4 +77,4 @@ def extract(bench: Workbench, options: Namespace) -> None:
     elif sys.stdout.isatty():
         say(excerpt.text.removesuffix("\n"))
     else:
-        sys.stdout.buffer.write(saving.content_of(bench, excerpt))
+        hand_over(saving.content_of(bench, excerpt))

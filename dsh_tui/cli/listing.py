@@ -14,7 +14,6 @@ from dsh_tui.model.listing import conversations
 from dsh_tui.model.marks import Marks
 from dsh_tui.model.tree import Node
 from dsh_tui.model.versions import Place, came_from, start_of, versions
-from dsh_tui.store.logs import read_turns
 from dsh_tui.text import age, count, one_line, padded, short_id
 
 
@@ -77,7 +76,7 @@ def list_sessions(bench: Workbench, options: Namespace) -> None:
 
 
 def tree(bench: Workbench, options: Namespace) -> None:
-    family, session = bench.named(options.session)
+    family, session = bench.named(options.session, keep=options.json)
     joined, marks = bench.tree(family, session, options.all), bench.labels.all()
     glyphs = ASCII if bench.config.ascii else {}
     rows = lay_out(joined)
@@ -99,7 +98,7 @@ def tree(bench: Workbench, options: Namespace) -> None:
     prompts: dict[str, str] = {}
     for session in joined.sessions.values():
         unread = [t for t in session.turns if t.key and joined.node_of(t).id not in prompts]
-        for turn, body in read_turns(family.path(session.id), [t for t in unread if t.prompts]):
+        for turn, body in family.turns(session.id, [t for t in unread if t.prompts]):
             prompts[joined.node_of(turn).id] = body.prompts[0].text
     nodes = [
         {

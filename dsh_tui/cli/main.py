@@ -65,15 +65,18 @@ def _report(arguments: list[str]) -> int:
 def _run(options: argparse.Namespace, config: Config) -> int:
     from dsh_tui.actions.workbench import Workbench
     from dsh_tui.cli.output import remark
+    from dsh_tui.cli.progress import PROGRESS
     from dsh_tui.store.places import Places
 
     bench = Workbench(Places.find(options.home, options.sessions, config.profile), config=config)
     bench.announce = remark
     module, function = options.runs.split(".")
-    result = getattr(importlib.import_module(f"dsh_tui.cli.{module}"), function)(bench, options)
-    if isinstance(result, Coroutine):
-        from dsh_tui.cli.watching import run_with_hosts
+    command = getattr(importlib.import_module(f"dsh_tui.cli.{module}"), function)
+    with PROGRESS.showing():
+        result = command(bench, options)
+        if isinstance(result, Coroutine):
+            from dsh_tui.cli.watching import run_with_hosts
 
-        run_with_hosts(bench, result)
-        return 0
+            run_with_hosts(bench, result)
+            return 0
     return result or 0

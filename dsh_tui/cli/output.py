@@ -6,21 +6,29 @@ import sys
 from collections.abc import Iterable
 
 from dsh_tui import codec
+from dsh_tui.cli.progress import PROGRESS
 from dsh_tui.model.session import Session
 from dsh_tui.text import short_id, shown
 
 
 def emit(value: object) -> None:
     """Print JSON in UTF-8, with its text exact."""
-    sys.stdout.buffer.write(codec.encode(value) + b"\n")
+    hand_over(codec.encode(value), b"\n")
+
+
+def hand_over(*data: bytes) -> None:
+    PROGRESS.give_way()
+    sys.stdout.buffer.writelines(data)
 
 
 def say(text: str = "", end: str = "\n") -> None:
+    PROGRESS.give_way()
     sys.stdout.write(shown(text) + end)
 
 
 def remark(text: str, end: str = "\n") -> None:
     """Print what is not the result."""
+    PROGRESS.erase()
     sys.stdout.flush()
     print(shown(text), end=end, file=sys.stderr, flush=True)
 

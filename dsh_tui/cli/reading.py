@@ -14,15 +14,14 @@ from dsh_tui.log.events import Fault
 from dsh_tui.model.plain import caption, turn_lines
 from dsh_tui.model.plan import find_turn
 from dsh_tui.model.records import turn_json
-from dsh_tui.store.logs import read_raw, read_turns
+from dsh_tui.store.logs import read_raw
 from dsh_tui.text import count, one_line, percent
 
 
 def show(bench: Workbench, options: Namespace) -> None:
-    family, session = bench.readable(options.session)
-    path = family.path(session.id)
+    family, session = bench.readable(options.session, keep=True)
     rewrites = bench.rewrites.texts(session.id)
-    turns = (pair for pair in read_turns(path, session.turns) if not pair[0].hidden)
+    turns = family.turns(session.id, [turn for turn in session.turns if not turn.hidden])
     if options.json:
         shown = [turn_json(turn, body, rewrites) for turn, body in turns]
         emit({"id": session.id, "title": session.title, "turns": shown, "problems": session.faults})
@@ -36,7 +35,7 @@ def show(bench: Workbench, options: Namespace) -> None:
 
 
 def context(bench: Workbench, options: Namespace) -> None:
-    family, session = bench.readable(options.session)
+    family, session = bench.readable(options.session, keep=True)
     if options.turn is not None:
         found = sent_context(bench, family, session, find_turn(session, options.turn), options.step)
     elif options.step is None:

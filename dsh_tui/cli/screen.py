@@ -2,10 +2,14 @@
 
 from __future__ import annotations
 
+import gc
 import sys
 from argparse import Namespace
+from pathlib import Path
 
+from dsh_tui.actions.listing import list_ahead
 from dsh_tui.actions.workbench import Workbench
+from dsh_tui.cli.progress import PROGRESS
 from dsh_tui.errors import UserError
 from dsh_tui.language import tr
 
@@ -21,15 +25,20 @@ def _require_terminal(options: Namespace) -> None:
 def screen(bench: Workbench, options: Namespace) -> int:
     family = bench.family(options.session) if options.session else None
     _require_terminal(options)
+    PROGRESS.end()
+    # The screen turns it on again after its first frame.
+    gc.disable()
     if family:
         family.read_ahead()
+    listed = None if family else list_ahead(bench, str(Path.cwd()))
     from dsh_tui.ui.app import run_screen
 
-    return run_screen(bench, family)
+    return run_screen(bench, family, listed)
 
 
 def demo(bench: Workbench, options: Namespace) -> int:
     _require_terminal(options)
+    PROGRESS.end()
     from dsh_tui.demo.run import run_demo
 
     return run_demo(bench.config)

@@ -2,13 +2,11 @@
 
 from __future__ import annotations
 
-import math
-import sys
 import time
 from argparse import Namespace
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 
-from dsh_tui.actions.search import Filters, Step, search
+from dsh_tui.actions.search import Filters, search
 from dsh_tui.actions.workbench import Workbench
 from dsh_tui.cli.inputs import text_option
 from dsh_tui.cli.output import emit, remark, say
@@ -23,7 +21,7 @@ def run(bench: Workbench, options: Namespace) -> None:
     # Here a lone dash is text to find, and not standard input.
     text = "-" if options.text == "-" else text_option(options.text) or ""
     query = Filters(*(getattr(options, name) for name in Filters._fields)).query(text)
-    steps = list(_with_progress(search(bench, query)))
+    steps = list(search(bench, query))
     hits = [hit for step in steps for hit in step.hits]
     hits.sort(key=lambda hit: (-hit.spot.time, hit.session.id))
     if options.json:
@@ -53,23 +51,6 @@ def run(bench: Workbench, options: Namespace) -> None:
         gaps[_GAPS:] = [tr("And {n:,} more. See `dsh-tui doctor`.", n=len(gaps) - _GAPS)]
     for note in filter(None, [*gaps, bench.catalog.caveat()]):
         remark(f"dsh-tui: {note}")
-
-
-def _with_progress(steps: Iterable[Step]) -> Iterator[Step]:
-    """Count the logs on a terminal, once a search has taken a second."""
-    due, line = time.monotonic() + 1 if sys.stderr.isatty() else math.inf, ""
-    try:
-        for step in steps:
-            if time.monotonic() > due:
-                due, line = (
-                    time.monotonic() + 0.1,
-                    tr("Searching {done:,} / {total:,}", done=step.done, total=step.total),
-                )
-                print(line, end="\r", file=sys.stderr, flush=True)
-            yield step
-    finally:
-        if line:
-            print(" " * len(line), end="\r", file=sys.stderr, flush=True)
 
 
 def _lines(hits: list[Hit]) -> Iterator[str]:

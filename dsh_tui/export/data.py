@@ -11,7 +11,7 @@ from dsh_tui.text import escaped
 def as_json(document: Document) -> str:
     turns = []
     said: set[str] = set()
-    for (node, *_), session, read, _ in document.entries:
+    for (node, *_), session, read, _ in document.written():
         if read:
             place = {"id": node.id, "parent": node.parent.id if node.parent else None}
             turn = turn_json(*read, document.rewrites[session.id])

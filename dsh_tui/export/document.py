@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
-from dsh_tui.language import tr
+from dsh_tui.language import later, tr
 from dsh_tui.model import tools
 from dsh_tui.model.lanes import Row, lay_out
 from dsh_tui.model.session import OPEN, Session, Turn
@@ -21,6 +21,7 @@ from dsh_tui.model.transcript import (
     attachment_name,
 )
 from dsh_tui.model.tree import Node, Tree, ancestry
+from dsh_tui.progress import tracked
 from dsh_tui.text import count, duration, one_line, short_id, short_number
 
 Reader = Callable[[str, list[Turn]], Iterable[tuple[Turn, Transcript]]]
@@ -80,6 +81,10 @@ class Document:
     def problems(self) -> list[str]:
         sessions = self.tree.sessions.values()
         return [self.tree.damage(each.id, fault) for each in sessions for fault in each.faults]
+
+    def written(self) -> Iterator[Entry]:
+        """Yield the entries to what writes them, which may take a while."""
+        return tracked(later("Exporting…"), self.entries)
 
     def ending(self, entry: Entry) -> str:
         """Say which session ends with an entry, if there are several to tell apart."""

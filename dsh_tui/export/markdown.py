@@ -26,7 +26,7 @@ def _blocks(document: Document) -> Iterator[str]:
     yield f"# {_inline(document.session.label)}"
     yield from map(_inline, (document.about, *document.problems))
     level = "###" if any(entry.choice for entry in document.entries) else "##"
-    for entry in document.entries:
+    for entry in document.written():
         if choice := entry.choice:
             parent = entry.row.node.parent
             before = next(iter(parent.copies.values())) if parent else None

@@ -50,7 +50,7 @@ def _text(text: str) -> str:
 
 def _lanes(document: Document) -> Iterator[str]:
     depth = 0
-    for entry in document.entries:
+    for entry in document.written():
         row = entry.row
         yield "</div>" * (depth - row.lane + row.opens)
         depth = row.lane

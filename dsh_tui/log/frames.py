@@ -54,6 +54,11 @@ class Lines:
         self._reached = start.offset
         self.end = start
 
+    @property
+    def reached(self) -> int:
+        """How far into the file it has got, which within a large frame is beyond `end`."""
+        return max(self._reached, self.end.offset)
+
     def __iter__(self) -> Iterator[Batch]:
         pending = bytearray()
         whole = 0  # Bytes of `pending` that are whole lines.
@@ -71,6 +76,12 @@ class Lines:
                 yield Batch(at, bytes(pending[:whole]))
                 del pending[:whole]
                 at, whole = self.end, 0
+            if not pending and 2 * len(piece) >= self._batch and piece.endswith(b"\n"):
+                # The usual case, which needs no copy.
+                self.end = after
+                yield Batch(at, piece)
+                at = after
+                continue
             pending += piece
             if (newline := piece.rfind(b"\n")) >= 0:
                 rest = len(piece) - newline - 1

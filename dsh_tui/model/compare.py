@@ -27,6 +27,10 @@ class Side(NamedTuple):
     turns: Sequence[tuple[Turn, Transcript]]
     rewrites: Mapping[str, str]
 
+    @property
+    def figures(self) -> Figures:
+        return figures(Branch(self.session, [turn for turn, _ in self.turns]))
+
 
 class Figures(Struct, frozen=True):
     turns: int
@@ -65,15 +69,15 @@ class Pair(NamedTuple):
     sections: list[Section]
 
 
-def figures(side: Side) -> Figures:
-    turns = [turn for turn, _ in side.turns]
+def figures(branch: Branch) -> Figures:
+    session, turns = branch
     return Figures(
         turns=len(turns),
         tools=sum(turn.tools for turn in turns),
         failures=sum(turn.failures for turn in turns),
         time=round(sum(max(0, turn.elapsed or turn.last_time - turn.time) for turn in turns)),
         tokens=sum(turn.tokens for turn in turns),
-        files=sorted({file_name(side.session, path) for turn in turns for path in turn.files}),
+        files=sorted({file_name(session, path) for turn in turns for path in turn.files}),
     )
 
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 from bisect import bisect_right
 from collections.abc import Callable, Sequence
 from copy import copy
+from sys import intern
 
 from msgspec.structs import replace
 
@@ -282,7 +283,7 @@ class Outliner:
 
     def _changed(self, path: str | None) -> None:
         if path and path not in self._turn.files:
-            self._turn.files += (path,)
+            self._turn.files += (intern(path),)
 
     def _on_step(self, event: Event) -> None:
         self._step = event.data.step or 0
@@ -292,7 +293,7 @@ class Outliner:
     def _on_turn_end(self, event: Event) -> None:
         turn, reason = self._turn, event.data.reason
         if isinstance(reason, Reason):
-            turn.outcome, turn.failure = reason.kind, reason.error
+            turn.outcome, turn.failure = intern(reason.kind), reason.error
         else:
             turn.outcome = reason or "completed"
         turn.elapsed = event.time - turn.time

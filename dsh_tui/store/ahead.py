@@ -1,62 +1,100 @@
-"""Work done in a forked process, on another core. Threads would only take turns."""
+"""Work done in forked processes, on other cores. Threads would only take turns.
+
+Whatever a child does not deliver, because it died or could not be made, its parent does itself.
+"""
 
 from __future__ import annotations
 
 import contextlib
+import contextvars
 import os
 import pickle
+import signal
 import threading
-from collections.abc import Callable, Sequence
-from typing import TypeVar
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from typing import Generic, TypeVar
 
-S = TypeVar("S")
+from dsh_tui.store.layout import LogFile
+
 T = TypeVar("T")
 
-_WORTH_A_FORK = 16
+_MANY, _MUCH = 32, 4 << 20
+"""Fewer logs and bytes than these are not worth a fork."""
+_MAX_CHILDREN = 8
+
+
+def _may_fork() -> bool:
+    # A fork copies no other thread, so a lock that one holds would never be let go.
+    return hasattr(os, "fork") and threading.active_count() == 1
+
+
+class _Child(Generic[T]):
+    """Goes through some results in another process, and hands each over."""
+
+    def __init__(self, results: Callable[[], Iterable[T]]) -> None:
+        reading, writing = os.pipe()
+        try:
+            self._pid = os.fork() if _may_fork() else -1
+        except OSError:
+            self._pid = -1
+        if self._pid == 0:
+            try:
+                for descriptor in (0, 1, 2, reading):
+                    os.close(descriptor)
+                contextvars.Context().run(_hand_over, results, writing)
+            finally:
+                os._exit(0)
+        os.close(writing)
+        self._pipe = os.fdopen(reading, "rb")
+
+    def take(self) -> T | None:
+        with contextlib.suppress(EOFError, pickle.UnpicklingError):
+            result: T = pickle.load(self._pipe)
+            return result
+        return None
+
+    def close(self) -> None:
+        self._pipe.close()
+        if self._pid > 0:
+            with contextlib.suppress(ChildProcessError, ProcessLookupError):
+                os.kill(self._pid, signal.SIGKILL)
+                os.waitpid(self._pid, 0)
+
+
+def _hand_over(results: Callable[[], Iterable[object]], descriptor: int) -> None:
+    with os.fdopen(descriptor, "wb") as pipe:
+        for result in results():
+            pickle.dump(result, pipe)
+            pipe.flush()
 
 
 def ahead(work: Callable[[], T]) -> Callable[[], T | None]:
     """Begin work, and return what waits for its result: None if it was not done after all."""
-    # A fork copies no other thread, so a lock that one holds would never be let go.
-    if not hasattr(os, "fork") or threading.active_count() > 1:
-        return lambda: None
-    reading, writing = os.pipe()
-    try:
-        child = os.fork()
-    except OSError:
-        child = -1
-    if child == 0:
-        try:
-            for descriptor in (0, 1, 2, reading):
-                os.close(descriptor)
-            with os.fdopen(writing, "wb") as pipe:
-                pickle.dump(work(), pipe)
-        finally:
-            os._exit(0)
-    os.close(writing)
+    child = _Child(lambda: [work()])
 
     def wait() -> T | None:
-        result: T | None = None
-        with (
-            os.fdopen(reading, "rb") as pipe,
-            contextlib.suppress(EOFError, pickle.UnpicklingError),
-        ):
-            result = pickle.load(pipe)
-        if child > 0:
-            with contextlib.suppress(ChildProcessError):
-                os.waitpid(child, 0)
-        return result
+        with contextlib.closing(child):
+            return child.take()
 
     return wait
 
 
-def in_halves(work: Callable[[S], T], items: Sequence[S]) -> list[T]:
-    """Return each item's result, in order."""
-    half = len(items) // 2 if len(items) >= _WORTH_A_FORK else 0
+def ways_for(logs: Sequence[LogFile]) -> int:
+    """Return among how many processes `spread` shares some logs."""
+    worth_it = len(logs) >= _MANY or sum(log.stamp[1] for log in logs) >= _MUCH
+    return min(os.cpu_count() or 1, _MAX_CHILDREN, len(logs)) if worth_it and _may_fork() else 1
 
-    def first() -> list[T]:
-        return [work(item) for item in items[:half]]
 
-    wait = ahead(first) if half else first
-    second = [work(item) for item in items[half:]]
-    return [*(wait() or first()), *second]
+def spread(work: Callable[[LogFile], T], logs: Sequence[LogFile]) -> Iterator[T]:
+    """Yield each log's result, in order."""
+    if (ways := ways_for(logs)) == 1:
+        yield from map(work, logs)
+        return
+    with contextlib.ExitStack() as stack:
+        children = [
+            stack.enter_context(contextlib.closing(_Child(lambda: map(work, logs[n::ways]))))  # noqa: B023
+            for n in range(ways)
+        ]
+        for number, log in enumerate(logs):
+            result = children[number % ways].take()
+            yield work(log) if result is None else result

@@ -12,11 +12,14 @@ from msgspec import Struct
 
 from dsh_tui import __version__, codec, language
 from dsh_tui.errors import UserError
-from dsh_tui.language import tr
+from dsh_tui.language import later, tr
 from dsh_tui.model.listing import Summary, summarise
-from dsh_tui.store import files
+from dsh_tui.progress import tracked
+from dsh_tui.store import cache
 from dsh_tui.store.files import absolute
+from dsh_tui.store.follower import Follower
 from dsh_tui.store.layout import (
+    GONE,
     MOVED,
     SQLITE_NOTICE,
     LogFile,
@@ -27,10 +30,12 @@ from dsh_tui.store.layout import (
     sqlite_store,
     stamp_of,
 )
-from dsh_tui.store.logs import Follower
-from dsh_tui.store.places import Places, digest
+from dsh_tui.store.places import Places
 
-_CACHE_FORMAT = 2
+LIMIT = 64 << 20
+"""Bytes of cache for one home. A session takes about 1 KB."""
+
+_CACHE_FORMAT = 3
 
 
 class Entry(Struct, frozen=True, array_like=True):
@@ -60,9 +65,8 @@ class Catalog:
     def __init__(self, places: Places) -> None:
         self._places = places
         # The messages of faults are in it, so each language has its own.
-        self._cache = (
-            places.cache / f"sessions-{digest(str(places.sessions))[:12]}-{language.current()}.json"
-        )
+        self._cache = cache.path_for(places, "sessions", f"-{language.current()}.json")
+        self._registered: frozenset[str] | None = None
         self._lock = threading.Lock()
         self._entries: dict[str, Entry] | None = None
         self._unsaved = False
@@ -82,10 +86,29 @@ class Catalog:
 
     def scan(self, whole: bool = True) -> Iterator[tuple[int, Entry]]:
         """Yield each log's entry, newest first, with the number of logs in all."""
-        yield from self._scan(self._logs(), whole)
+        yield from self._scan(self.logs(), whole)
 
-    def _logs(self) -> list[LogFile]:
-        return sorted(all_logs(self._places.sessions), key=lambda log: -log.stamp[2])
+    def logs(self) -> list[LogFile]:
+        """Return the logs, newest first, and have the whole cache forget any that is gone."""
+        logs = sorted(all_logs(self._places.sessions), key=lambda log: (-log.stamp[2], log.path))
+        if self._registered != (paths := frozenset(log.path for log in logs)):
+            with cache.registering(self._places, paths) as some_gone:
+                if some_gone:
+                    self._forget_all_but(logs)
+            self._registered = paths
+        return logs
+
+    def _forget_all_but(self, logs: list[LogFile]) -> None:
+        with contextlib.suppress(OSError):
+            for path in self._cache.parent.glob(cache.path_for(self._places, "sessions", "*").name):
+                if path != self._cache or not self._known():
+                    cache.remove(path)
+        self._save(logs)
+        if stamp_of(cache.path_for(self._places, "search")) != GONE:
+            from dsh_tui.store.index import Index
+
+            index = Index(self._places, logs)
+            index.keep_gists(index.gists())
 
     def _scan(self, logs: list[LogFile], whole: bool) -> Iterator[tuple[int, Entry]]:
         for log in logs:
@@ -95,11 +118,12 @@ class Catalog:
         self._save(logs)
 
     def entries(self, whole: bool = True) -> list[Entry]:
-        logs = self._logs()
+        logs = self.logs()
         if stale := [log for log in logs if not self._cached(log, whole)]:
-            from dsh_tui.store.ahead import in_halves
+            from dsh_tui.store.ahead import spread
 
-            for entry in in_halves(lambda log: self._read(log, whole), stale):
+            read = spread(lambda log: self._read(log, whole), stale)
+            for entry in tracked(later("Reading the sessions…"), read, len(stale)):
                 self._keep(entry)
         return [entry for _, entry in self._scan(logs, whole)]
 
@@ -127,7 +151,7 @@ class Catalog:
 
     def find(self, name: str) -> tuple[Entry, bool]:
         """Return the log that an id, a prefix or a path names, and whether it is in the store."""
-        name, logs = name.strip(), all_logs(self._places.sessions)
+        name, logs = name.strip(), self.logs()
         # A directory is named for its session, so as a rule no log need be read to find one.
         named = [(id_of(log.path.rsplit(os.sep, 2)[1]), log) for log in logs]
         is_path = name and name not in dict(named) and os.path.exists(absolute(name))  # noqa: PTH110
@@ -166,10 +190,10 @@ class Catalog:
         with self._lock:
             if self._entries is None:
                 self._entries = {}
-                with contextlib.suppress(OSError, ValueError):
-                    cache = codec.decode(self._cache.read_bytes(), _Cache)
-                    if (cache.version, cache.release) == (_CACHE_FORMAT, __version__):
-                        self._entries = {entry.path: entry for entry in cache.entries}
+                with contextlib.suppress(ValueError):
+                    kept = codec.decode(cache.read(self._cache), _Cache)
+                    if (kept.version, kept.release) == (_CACHE_FORMAT, __version__):
+                        self._entries = {entry.path: entry for entry in kept.entries}
             return self._entries
 
     def _save(self, logs: list[LogFile]) -> None:
@@ -177,8 +201,10 @@ class Catalog:
         present = {log.path: known[log.path] for log in logs if log.path in known}
         if self._unsaved or len(present) != len(known):
             self._entries, self._unsaved = present, False
-            with contextlib.suppress(UserError):
-                files.write(self._cache, _Cache(_CACHE_FORMAT, __version__, [*present.values()]))
+            kept = _Cache(_CACHE_FORMAT, __version__, [*present.values()])
+            while len(data := codec.encode(kept)) > LIMIT:
+                del kept.entries[len(kept.entries) * 3 // 4 :]
+            cache.write(self._cache, data)
 
 
 def _log_at(path: Path) -> str | None:

@@ -4,27 +4,30 @@ from __future__ import annotations
 
 import os
 import threading
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
 from msgspec.structs import replace
 
 from dsh_tui.errors import UserError
-from dsh_tui.language import tr
+from dsh_tui.language import later, tr
+from dsh_tui.log.events import Item
 from dsh_tui.model.listing import Summary, conversations
 from dsh_tui.model.origins import Origin
 from dsh_tui.model.session import Session, Turn
 from dsh_tui.model.transcript import Transcript
 from dsh_tui.model.tree import Node, Tree
+from dsh_tui.progress import tracked
 from dsh_tui.store.catalog import Catalog, Entry
+from dsh_tui.store.follower import Follower
 from dsh_tui.store.layout import GONE, logs_in, stamp_of
-from dsh_tui.store.logs import Follower, read_turns
 
 
 class Family:
     """A session and the relatives found so far. Each log is read when it is first asked for."""
 
-    def __init__(self, catalog: Catalog, chosen: Entry, in_home: bool) -> None:
+    def __init__(self, catalog: Catalog, chosen: Entry, in_home: bool, keep: bool = False) -> None:
+        """`keep` is for a command that goes on to read most turns of the chosen session."""
         self._catalog = catalog
         self.in_home = in_home
         """False for a log that was opened by its path, and that DSH cannot see."""
@@ -32,7 +35,7 @@ class Family:
         """The id of the session that was asked for."""
         self.project = str(Path(chosen.path).parent.parent)
         self._entries = {self.named: chosen}
-        self._followers = {self.named: Follower(chosen.path)}
+        self._followers = {self.named: Follower(chosen.path, keep)}
         self._seen: dict[str, Entry] = {}
         self.subagents: list[Summary] = []
         """Those that any of these sessions started, oldest first."""
@@ -129,11 +132,17 @@ class Family:
         return self._follower(session_id).read()
 
     def sessions(self) -> list[Session]:
-        return [log.read() for log in self._followers.values()]
+        return [log.read() for log in tracked(later("Reading…"), self._followers.values())]
 
     def titles(self) -> list[str]:
         self.look_nearby()
         return [session.title for session in self.sessions() if session.title]
 
     def transcript(self, session_id: str, turn: Turn) -> Transcript:
-        return next(read_turns(self._follower(session_id).path, [turn]))[1]
+        return next(self.turns(session_id, [turn]))[1]
+
+    def turns(self, session_id: str, turns: Sequence[Turn]) -> Iterator[tuple[Turn, Transcript]]:
+        return self._follower(session_id).turns(turns)
+
+    def items(self, session_id: str, turns: Sequence[Turn]) -> Iterator[tuple[Turn, list[Item]]]:
+        return self._follower(session_id).items(turns)

@@ -8,7 +8,7 @@ import gc
 import signal
 import sys
 import time
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, ClassVar
 
@@ -35,6 +35,7 @@ from dsh_tui.ui.stray import PasteParser, StrayTyping
 
 if TYPE_CHECKING:
     from dsh_tui.actions.compare import Chosen
+    from dsh_tui.actions.listing import Listing
 
 _FRAME_SECONDS = 0.04
 _DISCOVER_SECONDS = 0.5
@@ -53,12 +54,13 @@ class TurnsApp(SparingApp):
         family: Family | None = None,
         banner: str = "",
         here: Path | None = None,
+        listed: Callable[[], Listing | None] | None = None,
     ) -> None:
         super().__init__()
         self.sub_title = banner
         self.left_running = 0
         self._bench = bench
-        self._family = family
+        self._family, self._listed = family, listed
         self._here = here or Path.cwd()
         self._asker = Asker(self, bench)
         self._stray = StrayTyping()
@@ -105,15 +107,16 @@ class TurnsApp(SparingApp):
         self._bench.announce = lambda message: topmost(self).notice.say(message)
         self.run_worker(self._discover())
         self.run_worker(self._relay())
+        self.screen.call_after_refresh(_collect_again)
         if sys.platform != "win32" and not self.is_headless:
             asyncio.get_running_loop().add_signal_handler(signal.SIGTERM, self.exit)
 
     def _listing(self) -> MainScreen:
         from dsh_tui.ui.conversations import ConversationsScreen
 
-        return ConversationsScreen(
-            self._bench, self._here, self._family.named if self._family else None
-        )
+        named = self._family.named if self._family else None
+        first = self._listed() if self._listed else None
+        return ConversationsScreen(self._bench, self._here, named, first)
 
     def go_back(self) -> None:
         """Leave a conversation. One that was opened by name has no list beneath it yet."""
@@ -142,6 +145,8 @@ class TurnsApp(SparingApp):
     async def _command(self, event: events.Key) -> bool:
         """Run a key's action at once. Textual would first route the keys behind it."""
         screen = self.screen
+        if event.key == "escape" and isinstance(screen, MainScreen) and screen.cancel_work():
+            return True
         active = screen.active_bindings.get(event.key)
         is_text = event.is_printable or (event.key == "enter" and screen.is_modal)
         if is_text and self._stray.swallows(event.character or "\r", event.time, bool(active)):
@@ -241,10 +246,17 @@ class TurnsApp(SparingApp):
         self.exit()
 
 
-def run_screen(bench: Workbench, family: Family | None = None) -> int:
-    app = TurnsApp(bench, family)
-    # What has been imported stays for good, and need not be looked at again.
-    gc.freeze()
+def _collect_again() -> None:
+    """What starting has made stays for good, and the collector need never look at it."""
+    if not gc.isenabled():
+        gc.freeze()
+        gc.enable()
+
+
+def run_screen(
+    bench: Workbench, family: Family | None, listed: Callable[[], Listing | None] | None
+) -> int:
+    app = TurnsApp(bench, family, listed=listed)
     with leaving_on_hangup(app.save_drafts):
         app.run(mouse=bench.config.mouse)
     for draft in bench.drafts.unsaved.values():

@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
+import asyncio
 import contextlib
 from collections.abc import Awaitable, Callable, Coroutine, Iterator
-from typing import TYPE_CHECKING, Any, cast
+from typing import TYPE_CHECKING, Any, TypeVar, cast
 
 from textual.app import App, ComposeResult
 from textual.binding import BindingType
@@ -13,12 +14,17 @@ from textual.widgets import Static
 
 from dsh_tui.actions.workbench import Workbench
 from dsh_tui.errors import UserError
+from dsh_tui.language import tr
+from dsh_tui.progress import Meter
 from dsh_tui.ui.bars import KeyBar, Level, NoticeBar
 from dsh_tui.ui.frames import SparingScreen
 from dsh_tui.ui.ink import label
+from dsh_tui.ui.working import in_thread
 
 if TYPE_CHECKING:
     from dsh_tui.ui.app import TurnsApp
+
+T = TypeVar("T")
 
 _WIDE = 100
 
@@ -33,6 +39,7 @@ class MainScreen(SparingScreen):
         super().__init__(classes="-wide" if self.app.size.width >= _WIDE else "-narrow")
         self.bench = bench
         self.notice = NoticeBar()
+        self._working: set[asyncio.Task[Any]] = set()
 
     @property
     def typing(self) -> bool:
@@ -74,7 +81,7 @@ class MainScreen(SparingScreen):
         try:
             yield
         except UserError as error:
-            level: Level = "warning" if error.code == "not-found" else "error"
+            level: Level = "warning" if error.code in ("not-found", "cancelled") else "error"
             topmost(app).notice.say(error.message, level)
 
     def attempt(self, work: Awaitable[object]) -> None:
@@ -107,6 +114,33 @@ class MainScreen(SparingScreen):
                 await work()
 
         self.run_worker(cast("Any", run), group=job, exclusive=True)
+
+    async def work(self, work: Callable[[], T]) -> T:
+        """Wait for work that only reads. If it is slow the notice says so, and Esc cancels it."""
+        told = False
+
+        def tell(meter: Meter) -> None:
+            nonlocal told
+            told = True
+            self.notice.say(tr("{progress} · esc cancels", progress=meter))
+
+        self._working.add(task := asyncio.create_task(in_thread(work, tell)))
+        try:
+            await asyncio.wait([task])
+        finally:
+            task.cancel()
+            self._working.discard(task)
+            if told and self.is_attached:
+                self.notice.say("")
+        if task.cancelled():
+            raise UserError("cancelled", tr("Cancelled."))
+        return task.result()
+
+    def cancel_work(self) -> bool:
+        return any([task.cancel() for task in self._working])  # noqa: C419
+
+    def on_unmount(self) -> None:
+        self.cancel_work()
 
     def save_draft(self) -> None:
         """Put any text that is being typed on disk now."""

@@ -3,29 +3,34 @@
 from __future__ import annotations
 
 import asyncio
-import time
+from collections import deque
 from collections.abc import AsyncIterator, Collection
 
 from dsh_tui.actions.search import Step, search
 from dsh_tui.actions.workbench import Workbench
 from dsh_tui.model.search import Query
+from dsh_tui.progress import Meter
+from dsh_tui.ui.working import in_thread
 
 _BATCH_SECONDS = 0.1
 
 
 async def batches(
     bench: Workbench, query: Query, only: Collection[str] | None = None
-) -> AsyncIterator[list[Step]]:
-    """Search off the screen's thread, a tenth of a second at a time, so that it can be dropped."""
-    steps = search(bench, query, only)
+) -> AsyncIterator[tuple[list[Step], str]]:
+    """Yield what was found in each tenth of a second, and how far the search is if it is slow."""
+    steps: deque[Step] = deque()
+    share = ""
 
-    def some() -> list[Step]:
-        taken, deadline = [], time.monotonic() + _BATCH_SECONDS
-        for step in steps:
-            taken.append(step)
-            if time.monotonic() > deadline:
-                break
-        return taken
+    def tell(meter: Meter) -> None:
+        nonlocal share
+        share = f"{meter.share:.0%}"
 
-    while taken := await asyncio.to_thread(some):
-        yield taken
+    task = asyncio.create_task(in_thread(lambda: steps.extend(search(bench, query, only)), tell))
+    try:
+        while not task.done():
+            await asyncio.wait([task], timeout=_BATCH_SECONDS)
+            yield [steps.popleft() for _ in range(len(steps))], share
+        task.result()
+    finally:
+        task.cancel()

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import asyncio
 from collections.abc import Callable, Iterator
 from functools import partial
 from typing import ClassVar
@@ -15,13 +14,14 @@ from dsh_tui.actions.compare import Chosen, Comparison, compare
 from dsh_tui.actions.workbench import Workbench
 from dsh_tui.draw.sheet import Sheet, portions, summary
 from dsh_tui.language import tr
-from dsh_tui.model.compare import Pair, edit_pairs, edits, figures
+from dsh_tui.model.compare import Pair, edit_pairs, edits
 from dsh_tui.text import count, one_line
 from dsh_tui.ui import keys
 from dsh_tui.ui.base import MainScreen
 from dsh_tui.ui.ink import clipped
 from dsh_tui.ui.pickers import Item, pick
 from dsh_tui.ui.piece_view import Piece, PieceView
+from dsh_tui.ui.working import in_thread
 
 
 def _drawn(draw: Callable[[Sheet], list[Text]], spaced: bool = False) -> Piece:
@@ -75,7 +75,8 @@ class CompareScreen(MainScreen):
     def _load(self) -> None:
         async def load() -> None:
             sheet = self._sheet
-            sheet.found, sheet.head, sheet.body = await asyncio.to_thread(self._read)
+            read = in_thread(self._read, lambda meter: sheet.retitle(str(meter)))
+            sheet.found, sheet.head, sheet.body = await read
             what = tr("Edits to {file}", file=one_line(self._file)) if self._file else tr("Compare")
             sheet.retitle(
                 tr("{what} · only the last turns", what=what) if self._ends_only else what
@@ -87,7 +88,7 @@ class CompareScreen(MainScreen):
     def _read(self) -> tuple[Comparison, list[Piece], list[Piece]]:
         found = compare(self.bench, *self._sides, self._ends_only)
         left, right = (
-            (clipped(side.branch.session.label, 24) + _turn(side), figures(read))
+            (clipped(side.branch.session.label, 24) + _turn(side), read.figures)
             for side, read in zip(self._sides, (found.left, found.right), strict=True)
         )
         head = [Piece("drawn", draw=partial(summary, left, right))]

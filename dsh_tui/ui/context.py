@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-import asyncio
+from functools import partial
 from typing import ClassVar
 
 from rich.text import Text
@@ -22,6 +22,7 @@ from dsh_tui.ui.base import MainScreen
 from dsh_tui.ui.ink import fitted, line
 from dsh_tui.ui.piece_view import Piece, PieceView, text_pieces
 from dsh_tui.ui.rows import Rows
+from dsh_tui.ui.working import in_thread
 
 _ROLES = {"prompt": "user", "reply": "assistant", "rewrite": "warning", "summary": "warning"}
 _BAR = 5
@@ -101,10 +102,8 @@ class ContextScreen(MainScreen):
         )
         rows.retitle(f"{title}…")
         try:
-            if turn:
-                found = await asyncio.to_thread(sent_context, *known, turn)
-            else:
-                found = await asyncio.to_thread(next_context, *known)
+            read = partial(sent_context, *known, turn) if turn else partial(next_context, *known)
+            found = await in_thread(read, lambda meter: rows.retitle(f"{title}… {meter.share:.0%}"))
             self.notice.say(found.summary())
         except UserError as error:
             found, rows.empty = Context([], None), Text(error.message, "muted")

@@ -5,7 +5,6 @@ from __future__ import annotations
 import asyncio
 import contextlib
 import time
-from dataclasses import dataclass
 from pathlib import Path, PurePath
 from typing import ClassVar
 
@@ -16,15 +15,13 @@ from textual.binding import BindingType
 from textual.containers import Vertical
 from textual.widgets import Input
 
+from dsh_tui.actions.listing import Listing, listings
 from dsh_tui.actions.rewrite import all_rewritten, overlays
 from dsh_tui.actions.workbench import Workbench
-from dsh_tui.errors import UserError
 from dsh_tui.language import tr
-from dsh_tui.model.listing import Conversation, conversations
+from dsh_tui.model.listing import Conversation
 from dsh_tui.model.plain import caption
 from dsh_tui.model.session import OPEN
-from dsh_tui.store import locks
-from dsh_tui.store.catalog import Entry, Flags
 from dsh_tui.store.layout import projects
 from dsh_tui.store.logs import read_turns
 from dsh_tui.store.pulse import Pulse
@@ -35,40 +32,11 @@ from dsh_tui.ui.ink import Span, fitted, line
 from dsh_tui.ui.pieces import Shown
 from dsh_tui.ui.rows import Rows
 from dsh_tui.ui.turn_pane import TurnPane
+from dsh_tui.ui.working import in_thread
 
-_FIRST_ROWS_SECONDS = 0.05
 _PATIENCE_SECONDS = 0.25
 _POLL_SECONDS = 0.2
 _OWN_ACTIONS = keys.actions(keys.CONVERSATIONS)
-
-
-@dataclass(frozen=True)
-class Listing:
-    conversations: list[Conversation]
-    paths: dict[str, str]
-    flags: Flags
-    held: set[str]
-    unread: int
-    hidden: frozenset[str] = frozenset()
-
-
-def _listing(bench: Workbench, entries: list[Entry], total: int, here: str) -> Listing:
-    hidden: frozenset[str] = frozenset()
-    with contextlib.suppress(UserError):
-        hidden = bench.hidden.all()
-    groups = [
-        group
-        for group in conversations(entry.summary for entry in entries)
-        if not group.latest.blank
-    ]
-    if hidden:
-        # A conversation is hidden only if all its branches are.
-        kept = ([s for s in group.sessions if s.id not in hidden] for group in groups)
-        groups = [Conversation(s) if s else g for s, g in zip(kept, groups, strict=True)]
-    groups.sort(key=lambda group: (group.first.cwd != here, -group.latest.updated))
-    paths = {entry.summary.id: entry.path for entry in entries}
-    flags, unread = bench.catalog.flags(), total - len(entries)
-    return Listing(groups, paths, flags, locks.held(paths), unread, hidden)
 
 
 def _matches(group: Conversation, words: list[str]) -> bool:
@@ -81,7 +49,7 @@ class ConversationRows(Rows):
     def __init__(self, bench: Workbench) -> None:
         super().__init__()
         self._bench = bench
-        self.listing = Listing([], {}, Flags(), set(), 0)
+        self.listing = Listing()
         self.groups: list[Conversation] = []
 
     def is_archived(self, group: Conversation) -> bool:
@@ -134,17 +102,22 @@ class ConversationsScreen(MainScreen):
     BINDINGS: ClassVar[list[BindingType]] = keys.CONVERSATIONS
     AUTO_FOCUS = "ConversationRows"
 
-    def __init__(self, bench: Workbench, here: Path, chosen: str | None = None) -> None:
+    def __init__(
+        self, bench: Workbench, here: Path, chosen: str | None = None, first: Listing | None = None
+    ) -> None:
+        """`first` is shown until as much has been read again."""
         super().__init__(bench)
         self._here = str(here)
         self._rows = ConversationRows(bench)
+        self._rows.listing = first or Listing()
         self._preview = TurnPane()
         self._preview.can_focus = False
         self._filter = Input(placeholder=tr("Filter"), compact=True, select_on_focus=False)
         self._pulse = Pulse(self._watched)
         self._activity: object = None
         self._archived = False
-        self._loading = True
+        self._loading = first is None or first.unread > 0
+        self._drawn = self._following = False
         self._has_rows = asyncio.Event()
         self._chosen = chosen
         """A session of the row that the cursor stays on. Without one it stays at the top."""
@@ -162,10 +135,20 @@ class ConversationsScreen(MainScreen):
     async def on_mount(self) -> None:
         self._arrange()
         self.notice.say(self.bench.catalog.caveat(), "warning")
+        self.call_after_refresh(self._go_on)
+        if self._rows.listing.paths:
+            return
         self.run_worker(self._follow())
         # Drawing an empty list first would only hold the rows up.
         with contextlib.suppress(TimeoutError):
             await asyncio.wait_for(self._has_rows.wait(), _PATIENCE_SECONDS)
+
+    def _go_on(self) -> None:
+        """The rows go first: a preview needs Markdown, and reading competes with drawing."""
+        self._drawn = True
+        self._show_preview()
+        if not self._following:
+            self.run_worker(self._follow())
 
     def _watched(self) -> list[str]:
         listing, root = self._rows.listing, self.bench.places.sessions
@@ -173,6 +156,7 @@ class ConversationsScreen(MainScreen):
         return [*projects(root), str(self.bench.hidden.path), *held]
 
     async def _follow(self) -> None:
+        self._following = True
         while True:
             if self.is_active and await asyncio.to_thread(self._pulse.beats):
                 with self._pulse.looking():
@@ -180,29 +164,14 @@ class ConversationsScreen(MainScreen):
             await asyncio.sleep(_POLL_SECONDS)
 
     async def _scan(self) -> None:
-        """Read the logs newest first. The first time, show rows as they come."""
-        scan = self.bench.catalog.scan()
-        entries: list[Entry] = []
-
-        def read(seconds: float) -> Listing:
-            deadline, unread = time.monotonic() + seconds, 0
-            for total, entry in scan:
-                entries.append(entry)
-                if time.monotonic() > deadline and (unread := total - len(entries)):
-                    break
-            return _listing(self.bench, entries, len(entries) + unread, self._here)
-
-        seconds = _FIRST_ROWS_SECONDS
-        while True:
-            listing = await asyncio.to_thread(read, seconds)
-            if self._loading or (not listing.unread and listing != self._rows.listing):
-                self._loading = bool(listing.unread)
-                self._rows.listing = listing
+        """The first time, show rows as they come."""
+        scan, rows = listings(self.bench, self._here), self._rows
+        while listing := await in_thread(lambda: next(scan, None)):
+            further = self._loading and len(listing.paths) >= len(rows.listing.paths)
+            if further or (not listing.unread and listing != rows.listing):
+                self._loading, rows.listing = bool(listing.unread), listing
                 self._arrange()
                 self._has_rows.set()
-            if not listing.unread:
-                return
-            seconds = 0.3
 
     def _arrange(self) -> None:
         rows, words = self._rows, self._filter.value.casefold().split()
@@ -260,7 +229,7 @@ class ConversationsScreen(MainScreen):
     def _show_preview(self) -> None:
         rows = self._rows
         self._preview.display = bool(rows.groups)
-        if not rows.groups:
+        if not (rows.groups and self._drawn):
             return
         group = rows.groups[rows.cursor]
         latest = group.latest

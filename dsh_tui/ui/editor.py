@@ -39,6 +39,7 @@ class Editor(TextArea):
 
     @dataclass
     class Submitted(Message):
+        editor: Editor
         way: str
         edit: Edit
         draft: Draft
@@ -200,7 +201,7 @@ class Editor(TextArea):
             if draft.text != self.subject.plain:
                 draft = replace(draft, text=typed(draft.text))
             self.wait(True)
-            self.post_message(self.Submitted(way, self.subject, draft, self.options))
+            self.post_message(self.Submitted(self, way, self.subject, draft, self.options))
 
     def action_close(self) -> None:
         self.save()

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 
-from dsh_tui.actions import carry_on
 from dsh_tui.actions.prompts import edit_of, read_prompt
 from dsh_tui.actions.rewrite import require_enabled
 from dsh_tui.actions.workbench import Workbench
@@ -113,6 +112,8 @@ def of_next(bench: Workbench, session: Session) -> Edit:
 
 
 def of_new(bench: Workbench, cwd: str) -> Edit:
+    from dsh_tui.actions import carry_on
+
     target = for_new_session(cwd)
     draft = bench.drafts.latest(target, carry_on.begun(bench)) or Draft(target, "")
     return Edit(None, cwd, tr("New session in {cwd}", cwd=one_line(cwd)), draft)

@@ -5,6 +5,7 @@ from __future__ import annotations
 import asyncio
 
 from rich.console import RenderableType
+from textual import events
 from textual._compositor import ChopsUpdate
 from textual.app import App
 from textual.geometry import Size
@@ -49,6 +50,10 @@ class SparingScreen(Screen[None]):
     """Draws once after a change of layout, when its widgets have followed, and not at each step."""
 
     _settling: asyncio.Task[None] | None = None
+
+    def _on_screen_resume(self, event: events.ScreenResume) -> None:
+        # The first time, each widget has only just been given its style.
+        event.refresh_styles &= self.stack_updates > 0
 
     def _refresh_layout(self, size: Size | None = None, scroll: bool = False) -> None:
         if self._settling:

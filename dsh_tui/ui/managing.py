@@ -25,7 +25,8 @@ from dsh_tui.ui.pickers import Item, ask_line, pick
 async def browse_rewrites(
     app: App[None], bench: Workbench, find: Callable[[], Iterable[Rewritten]]
 ) -> None:
-    screen, found = topmost(app), await asyncio.to_thread(lambda: list(find()))
+    screen = topmost(app)
+    found = await screen.work(lambda: list(find()))
     if not found:
         screen.notice.say(
             tr("No reply here has been rewritten. {key} rewrites one.", key=keys.of("rewrite"))

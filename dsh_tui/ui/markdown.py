@@ -1,78 +1,26 @@
-"""Markdown as lines of text, one block at a time, so that only what is in view is parsed."""
+"""A block of Markdown as lines of text."""
 
 from __future__ import annotations
-
-import re
-from collections.abc import Iterator
-from typing import NamedTuple
 
 from markdown_it import MarkdownIt
 from markdown_it.tree import SyntaxTreeNode
 from rich import box
 from rich.console import Console
-from rich.syntax import Syntax
 from rich.table import Table
 from rich.text import Text
 
-from dsh_tui.draw.wrapping import CHUNK, chunks, wrap
+from dsh_tui.draw.wrapping import wrap
 
 # HTML and entities stay as they were written: a reply is text, not a page.
 _PARSER = MarkdownIt("commonmark", {"html": False}).enable(["table", "strikethrough"])
 _PARSER.disable("entity")
-_FENCE = re.compile(r"\s*(`{3,}(?=[^`]*$)|~{3,})")
 _STYLES = {"strong": "bold", "em": "italic", "s": "strike", "link": "underline"}
-
-
-class Block(NamedTuple):
-    """A part that can be drawn alone."""
-
-    text: str
-    spaced: bool
-    """Whether a blank line stands before it."""
-    start: int
-    """Where in the source it begins, or the block of which it is a chunk."""
-
-
-def blocks(source: str, start: int = 0, code: int = CHUNK) -> Iterator[Block]:
-    """`start` is 0, or where a later block begins. `code` is the size of a chunk of code."""
-    spaced = start > 0
-    for begins, block in _split(source, start):
-        opening = block.partition("\n")[0][:80] + "\n" if _FENCE.match(block[:80]) else ""
-        for index, chunk in enumerate(chunks(block, code if opening else CHUNK)):
-            yield Block(opening + chunk, False, begins) if index else Block(chunk, spaced, begins)
-        spaced = True
-
-
-def _split(source: str, start: int) -> Iterator[tuple[int, str]]:
-    lines: list[str] = []
-    fence, at = "", start
-    for line in source[start:].split("\n"):
-        mark = _FENCE.match(line[:200])
-        starts_anew = line[:1].strip() and lines and (mark or not lines[-1].strip())
-        if not fence and starts_anew:
-            yield start, "\n".join(lines).rstrip()
-            start, lines = at, []
-        at += len(line) + 1
-        if lines or line.strip():
-            lines.append(line)
-        if mark and not fence:
-            fence = mark[1]
-        elif mark and line.strip().startswith(fence) and not line.strip().strip(fence[0]):
-            fence = ""
-    if lines:
-        yield start, "\n".join(lines).rstrip()
 
 
 def draw_markdown(source: str, width: int, console: Console) -> list[Text]:
     lines = _children(SyntaxTreeNode(_PARSER.parse(source)), width, console, spaced=True)
     # A link definition parses to nothing, and should still be seen.
     return lines or wrap(Text(source, "muted"), width)
-
-
-def draw_code(code: str, language: str, width: int) -> list[Text]:
-    text = Syntax(code, language or "text", theme="ansi_dark", tab_size=4).highlight(code)
-    text.rstrip()
-    return wrap(text, width)
 
 
 def _children(node: SyntaxTreeNode, width: int, console: Console, spaced: bool) -> list[Text]:
@@ -89,6 +37,8 @@ def _block(node: SyntaxTreeNode, width: int, console: Console) -> list[Text]:
         case "heading":
             return wrap(Text.assemble(_inline(node), style="heading"), width)
         case "fence" | "code_block":
+            from dsh_tui.ui.code import draw_code
+
             language = node.info.strip().partition(" ")[0]
             return _indent(draw_code(node.content, language, width - 2), "│ ", "│ ", "faint")
         case "blockquote":

@@ -45,6 +45,4 @@ class NewSessionScreen(MainScreen):
         self.dismiss()
 
     def on_editor_submitted(self, event: Editor.Submitted) -> None:
-        self.app.run_worker(
-            begin_elsewhere(self, self.editor, self._cwd, event, self.on_editor_left)
-        )
+        self.app.run_worker(begin_elsewhere(self, self._cwd, event, self.on_editor_left))

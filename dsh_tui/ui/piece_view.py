@@ -12,12 +12,12 @@ from textual import events
 from textual.binding import BindingType
 from textual.cache import LRUCache
 
+from dsh_tui.draw.blocks import blocks
 from dsh_tui.draw.wrapping import chunks, wrap
 from dsh_tui.language import tr
 from dsh_tui.text import shown, unmarked
 from dsh_tui.ui import keys
 from dsh_tui.ui.ink import Inked, Span, line
-from dsh_tui.ui.markdown import blocks, draw_code, draw_markdown
 
 # The last chunk of a stream is coloured anew for each frame.
 _LIVE_CODE = 500
@@ -102,7 +102,7 @@ class PieceView(Inked, can_focus=True):
         self.toggled: set[str] = set()
         """The folds that the reader has changed."""
         self.needle = ""
-        self._message = ""
+        self._message = self._theme = ""
         self._pieces: list[Piece] = []
         self._drawn: LRUCache[tuple[Piece, int, str], list[Text]] = LRUCache(400)
         self._top: Place = (0, 0)
@@ -132,7 +132,8 @@ class PieceView(Inked, can_focus=True):
     def lay_out(self) -> None:
         self._pieces = self.pieces()
         self._cursor = max(0, min(self._cursor, len(self._pieces) - 1))
-        self._place(self._bottom() if self._following else self._top)
+        if self.size.width:
+            self._place(self._bottom() if self._following else self._top)
 
     def seek(self, by: int, in_view: bool = False) -> bool:
         """Scroll to the next match beyond the view, unless with `in_view` one is there."""
@@ -176,8 +177,12 @@ class PieceView(Inked, can_focus=True):
                 text.truncate(width, overflow="ellipsis")
                 return [text]
             case "markdown":
+                from dsh_tui.ui.markdown import draw_markdown
+
                 return draw_markdown(piece.text, width, self.inks.console)
             case "code":
+                from dsh_tui.ui.code import draw_code
+
                 return draw_code(piece.text, piece.style, width)
             case "diff":
                 roles = {"+": "good", "-": "error"}
@@ -294,5 +299,7 @@ class PieceView(Inked, can_focus=True):
     def notify_style_update(self) -> None:
         super().notify_style_update()
         # A table's colours are fixed when it is drawn.
-        self._drawn.clear()
-        self.call_later(self.lay_out)
+        if self._drawn and self._theme != self.app.theme:
+            self._drawn.clear()
+            self.call_later(self.lay_out)
+        self._theme = self.app.theme

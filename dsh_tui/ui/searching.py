@@ -33,6 +33,7 @@ from dsh_tui.ui.pickers import Item, ask_line, pick
 from dsh_tui.ui.pieces import Shown
 from dsh_tui.ui.rows import Rows
 from dsh_tui.ui.turn_view import TurnView
+from dsh_tui.ui.working import in_thread
 
 _REST_SECONDS = 0.08
 
@@ -102,13 +103,11 @@ class SearchScreen(MainScreen):
         await asyncio.sleep(_REST_SECONDS)
         hits: list[Hit] = []
         gaps = 0
-        async for steps in batches(self.bench, query):
+        async for steps, share in batches(self.bench, query):
             hits = [*hits, *(hit for step in steps for hit in step.hits)]
             gaps += sum(len(step.gaps) for step in steps)
-            progress = tr(
-                "searching {done:,} / {total:,}", done=steps[-1].done, total=steps[-1].total
-            )
-            self._show(hits, f"{count(len(hits), 'hit')} · {progress}", tr("Searching…"))
+            progress = f"{count(len(hits), 'hit')} · {tr('Searching…')} {share}"
+            self._show(hits, progress.rstrip(), tr("Searching…"))
             if hits:
                 self._landed.set()
         hint = (
@@ -161,7 +160,7 @@ class SearchScreen(MainScreen):
             return Shown(turns[-1], body, rewrites, needle=query.needle, in_tools=query.wants_tools)
 
         await asyncio.sleep(_REST_SECONDS)
-        shown = await asyncio.to_thread(read)
+        shown = await in_thread(read, lambda meter: self._preview.say(str(meter)))
         title = f"{one_line(hit.session.label, 30)} · {PurePath(hit.session.cwd or '').name}"
         self._preview.retitle(f"{title} · {caption(shown.turn)}" if shown else title)
         self._preview.show(shown) if shown else self._preview.say("")

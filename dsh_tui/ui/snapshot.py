@@ -16,8 +16,8 @@ from dsh_tui.model.session import Session
 from dsh_tui.model.tree import Tree
 from dsh_tui.store import locks
 from dsh_tui.store.family import Family
+from dsh_tui.store.follower import read_tail
 from dsh_tui.store.layout import stamp_of
-from dsh_tui.store.logs import read_tail
 from dsh_tui.store.pulse import Glance, Pulse
 
 

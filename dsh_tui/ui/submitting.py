@@ -77,7 +77,7 @@ async def _unless_misspelt(
 
 
 async def begin_elsewhere(
-    screen: MainScreen, editor: Editor, cwd: str, asked: Editor.Submitted, close: Callable[[], None]
+    screen: MainScreen, cwd: str, asked: Editor.Submitted, close: Callable[[], None]
 ) -> None:
     """See a run through that begins a conversation of its own."""
     from dsh_tui.ui.conversation import ConversationScreen
@@ -92,7 +92,7 @@ async def begin_elsewhere(
     start = _unless_misspelt(
         screen, partial(carry_on.start, bench, cwd, asked.draft), asked.options
     )
-    await _see_through(screen, start, arrive, lambda: editor.wait(False))
+    await _see_through(screen, start, arrive, lambda: asked.editor.wait(False))
 
 
 class Submitter:
@@ -102,7 +102,7 @@ class Submitter:
         self._retrying = False
 
     def submit(self, asked: Editor.Submitted) -> None:
-        screen, editor = self._screen, self._screen.editor
+        screen, editor = self._screen, asked.editor
 
         async def arrive(session_id: str, prompt_id: str) -> None:
             screen.close_editor()
@@ -111,17 +111,18 @@ class Submitter:
         if asked.edit.reply:
             work = self._rewrite(asked)
         elif asked.way == "new":
-            work = begin_elsewhere(screen, editor, asked.edit.cwd or "", asked, screen.close_editor)
+            work = begin_elsewhere(screen, asked.edit.cwd or "", asked, screen.close_editor)
         else:
             work = _see_through(screen, self._start(asked), arrive, lambda: editor.wait(False))
         # The app's worker, not the screen's: a run outlives a return to the list.
         screen.app.run_worker(work)
 
     def retry(self, plan: Plan) -> None:
-        screen, original = self._screen, read_prompt(self._family, plan.session, plan.target)
+        screen, family = self._screen, self._family
 
         async def start() -> Running:
             try:
+                original = await asyncio.to_thread(read_prompt, family, plan.session, plan.target)
                 return await self._branch(plan, edit_of(original, None), USUAL)
             finally:
                 self._retrying = False
@@ -144,7 +145,7 @@ class Submitter:
             await screen.reload()
             done = tr("Rewritten. The log keeps the original, and files are as they were.")
             screen.notice.say(done if saved else tr("The reply is the original."))
-        screen.editor.wait(False)
+        asked.editor.wait(False)
 
     async def _start(self, asked: Editor.Submitted) -> Running | None:
         try:

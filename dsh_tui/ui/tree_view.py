@@ -16,6 +16,7 @@ from dsh_tui.model.lanes import Row, gutter, lay_out
 from dsh_tui.model.marks import name_of
 from dsh_tui.model.session import OPEN, Session, Turn
 from dsh_tui.model.tree import Node, Tree, ancestry
+from dsh_tui.progress import Meter
 from dsh_tui.store.drafts import for_prompt, for_reply, for_session
 from dsh_tui.text import count, one_line, short_id, shown
 from dsh_tui.ui import keys
@@ -43,6 +44,7 @@ class TreeView(Rows):
         self.connected = False
         """Whether a session that the user's own DSH holds can be reached through it."""
         self._activity: object = None
+        self._reading = tr("Reading the earlier turns…")
         self.current = current
         self.marked = ""
         self.matches: set[str] = set()
@@ -78,6 +80,12 @@ class TreeView(Rows):
             turns = ((n, self._rows[n].node.copies.values()) for n in self.in_view)
             if live := [n for n, copies in turns if any(t.outcome == OPEN for t in copies)]:
                 self.redraw(live)
+
+    def show_progress(self, meter: Meter) -> None:
+        if not self.snapshot.whole:
+            what = tr("Reading the earlier turns…") if self._rows else tr("Reading…")
+            self._reading = f"{what} {meter.share:.0%}"
+            self.retitle(self._reading)
 
     def take(self, snapshot: Snapshot) -> None:
         """Show a newer state with the cursor on the same turn, or at first on the last."""
@@ -126,7 +134,7 @@ class TreeView(Rows):
             if session.header.subagent
             else title
         )
-        self.retitle(title if self.snapshot.whole else tr("Reading the earlier turns…"))
+        self.retitle(title if self.snapshot.whole else self._reading)
         super().cursor_moved()
 
     def step_alternative(self, by: int) -> bool:

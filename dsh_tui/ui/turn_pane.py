@@ -13,6 +13,7 @@ from dsh_tui.language import tr
 from dsh_tui.model.session import Turn
 from dsh_tui.ui.pieces import Shown
 from dsh_tui.ui.turn_view import TurnView
+from dsh_tui.ui.working import in_thread
 
 _REST_SECONDS = 0.06
 _QUICK_BYTES = 1 << 20
@@ -60,7 +61,7 @@ class TurnPane(TurnView):
                 self.retitle(title)
                 self.say(tr("Reading the turn…"))
             try:
-                done(replace(await asyncio.to_thread(read), **self._live))
+                done(replace(await in_thread(read), **self._live))
             except UserError as error:
                 self.say(error.message)
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import asyncio
 import contextlib
-import itertools
+from typing import TYPE_CHECKING
 
 from rich.text import Text
 from textual import events
@@ -26,11 +26,15 @@ from dsh_tui.store.logs import read_raw
 from dsh_tui.text import one_line
 from dsh_tui.ui import keys
 from dsh_tui.ui.base import MainScreen
-from dsh_tui.ui.editor import Editor
 from dsh_tui.ui.pieces import Shown
 from dsh_tui.ui.snapshot import Snapshot, Watch
 from dsh_tui.ui.tree_view import TreeView
 from dsh_tui.ui.turn_pane import TurnPane
+from dsh_tui.ui.working import in_thread
+
+if TYPE_CHECKING:
+    from dsh_tui.ui.editor import Editor
+    from dsh_tui.ui.edits import Edit
 
 _POLL_SECONDS = 0.08
 _PATIENCE_SECONDS = 0.15
@@ -50,7 +54,8 @@ class TurnsScreen(MainScreen):
         self.family = family
         self.turns = TreeView(family.named)
         self.turn_pane = TurnPane()
-        self.editor = Editor(bench)
+        self.editor: Editor | None = None
+        """It is made when it is first needed, since that takes as long as a frame or two."""
         self._watch = Watch(bench, family)
         self.whole = asyncio.Event()
         """Set once all of the conversation has been read."""
@@ -65,12 +70,16 @@ class TurnsScreen(MainScreen):
         self.unsettled = False
 
     @property
+    def edit(self) -> Edit | None:
+        return self.editor.subject if self.editor else None
+
+    @property
     def typing(self) -> bool:
-        return self.editor.subject is not None or self.focused is self.finder
+        return self.edit is not None or self.focused is self.finder
 
     @property
     def commands(self) -> bool:
-        return not self.typing or (self.editor.subject is not None and self.editor.read_only)
+        return not self.typing or bool(self.editor and self.edit and self.editor.read_only)
 
     def first_help(self) -> list[BindingType]:
         return keys.EDITOR if self.typing else keys.CONVERSATION
@@ -82,7 +91,6 @@ class TurnsScreen(MainScreen):
         yield self.turns
         with Vertical(id="reading"):
             yield self.turn_pane
-            yield self.editor
 
     async def on_mount(self) -> None:
         self.turns.empty = Text(tr("Reading the conversation…"), "muted")
@@ -101,22 +109,15 @@ class TurnsScreen(MainScreen):
         await self.reload()
         self.whole.set()
         self.refresh_bindings()
-        self.run_worker(self._look_everywhere())
+        self.run_worker(in_thread(self.family.look_everywhere))
         while True:
             await asyncio.sleep(_POLL_SECONDS)
             if self.is_current and self._watch.is_due(self.turns.current):
                 await self.reload(thorough=False)
 
-    async def _look_everywhere(self) -> None:
-        """In steps, so that quitting need not wait for thousands of logs to be looked at."""
-        scan = self.bench.catalog.scan(whole=False)
-        while await asyncio.to_thread(lambda: list(itertools.islice(scan, 100))):
-            pass
-        await asyncio.to_thread(self.family.look_everywhere)
-
     async def reload(self, thorough: bool = True) -> None:
         async with self._polling:
-            snapshot = await asyncio.to_thread(self._watch.poll, thorough)
+            snapshot = await in_thread(lambda: self._watch.poll(thorough), self.turns.show_progress)
         if snapshot and self.is_attached:
             self._take(snapshot)
 
@@ -147,11 +148,13 @@ class TurnsScreen(MainScreen):
         self._at = node.id
 
     def save_draft(self) -> None:
-        self.editor.save()
+        if self.editor:
+            self.editor.save()
 
     def runs_changed(self) -> None:
         self.turns.show_runs(self.bench.hosts.runs, bool(self.bench.hosts.connected))
-        self.editor.describe()
+        if self.editor:
+            self.editor.describe()
         if self.turns.length:
             self.show_turn()
 
@@ -220,7 +223,7 @@ class TurnsScreen(MainScreen):
             return
         siblings = snapshot.tree.siblings(node)
         place = f"‹ {siblings.index(node) + 1}/{len(siblings)} ›" if len(siblings) > 1 else ""
-        run, edit, raw = turns.runs.get(session.id), self.editor.subject, self._raw
+        run, edit, raw = turns.runs.get(session.id), self.edit, self._raw
         raw = raw and edit is None
         source, copy = node.nearest_copy(session.id)
         family, running = self.family, turns.is_live(session) and turn is session.turns[-1]

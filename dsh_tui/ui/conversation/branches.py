@@ -4,9 +4,8 @@ from __future__ import annotations
 
 import contextlib
 from collections.abc import Iterator
+from functools import partial
 
-from dsh_tui.actions import carry_on, rerun
-from dsh_tui.actions.rescue import plan_rescue, rescue
 from dsh_tui.errors import UserError
 from dsh_tui.language import tr
 from dsh_tui.model.plan import find_cut
@@ -60,6 +59,8 @@ class Branching(Reviewing, Sharing):
             self.unsettled = False
 
     def action_revive(self) -> None:
+        from dsh_tui.actions import rerun
+
         async def revive(number: int) -> None:
             with self._making(tr("Reviving…")):
                 cut = find_cut(session, number)
@@ -71,8 +72,10 @@ class Branching(Reviewing, Sharing):
             self.attempt(revive(self.turn.number))
 
     def action_rescue(self) -> None:
+        from dsh_tui.actions.rescue import plan_rescue, rescue
+
         async def carry_out() -> None:
-            plan = plan_rescue(self.family, self.turns.session)
+            plan = await self.work(partial(plan_rescue, self.family, self.turns.session))
             hints = {"y": tr("Make the new session"), "n": tr("Not now")}
             dialog = Confirm(tr("Rescue this session?"), label("\n".join(plan.notes())), hints)
             if await self.app.push_screen_wait(dialog):
@@ -85,6 +88,8 @@ class Branching(Reviewing, Sharing):
         self.converse(carry_out())
 
     def action_stop(self) -> None:
+        from dsh_tui.actions import carry_on
+
         async def stop(session_id: str) -> None:
             if notes := await carry_on.stop(self.bench, self.family, session_id):
                 self.notice.say(" ".join([tr("The run was stopped."), *notes]), "warning")
@@ -116,6 +121,8 @@ class Branching(Reviewing, Sharing):
         self.converse(self._rename())
 
     async def _rename(self) -> None:
+        from dsh_tui.actions import carry_on
+
         session = self.turns.session
 
         async def take(title: str) -> None:

@@ -2,7 +2,10 @@
 
 from __future__ import annotations
 
-from functools import cached_property
+import asyncio
+from collections.abc import Callable
+from functools import cached_property, partial
+from typing import TYPE_CHECKING
 
 from dsh_tui.actions.rewrite import rewrite, rewritten
 from dsh_tui.errors import UserError
@@ -10,17 +13,27 @@ from dsh_tui.language import tr
 from dsh_tui.model.plan import find_target, plan_from
 from dsh_tui.ui import edits
 from dsh_tui.ui.conversation.base import TurnsScreen
-from dsh_tui.ui.editor import Editor
-from dsh_tui.ui.managing import browse_rewrites
-from dsh_tui.ui.submitting import Submitter
+
+if TYPE_CHECKING:
+    from dsh_tui.ui.editor import Editor
+    from dsh_tui.ui.submitting import Submitter
 
 
 class Editing(TurnsScreen):
     @cached_property
     def _submitter(self) -> Submitter:
+        from dsh_tui.ui.submitting import Submitter
+
         return Submitter(self)
 
-    def _open_editor(self, edit: edits.Edit) -> None:
+    async def _open_editor(self, read: Callable[[], edits.Edit]) -> None:
+        """Keys that are typed meanwhile wait, since they are for the editor."""
+        from dsh_tui.ui.editor import Editor
+
+        edit = await asyncio.to_thread(read)
+        if self.editor is None:
+            await self.query_one("#reading").mount(editor := Editor(self.bench))
+            self.editor = editor
         self.require_settled()
         self.notice.say("")
         self.remove_class("-zoom")
@@ -34,7 +47,8 @@ class Editing(TurnsScreen):
         self.show_turn()
 
     def close_editor(self) -> None:
-        self.editor.shut()
+        if self.editor:
+            self.editor.shut()
         self.remove_class("-editing")
         self.turns.can_focus = self.turn_pane.can_focus = True
         self.turns.locked = False
@@ -50,33 +64,33 @@ class Editing(TurnsScreen):
     def on_editor_submitted(self, event: Editor.Submitted) -> None:
         self._submitter.submit(event)
 
-    def action_edit(self) -> None:
+    async def action_edit(self) -> None:
         with self.reporting():
             plan = edits.plan_at(self.turns.session, self.turn, self.turn_pane.message)
-            self._open_editor(edits.of_prompt(self.bench, self.family, plan))
+            await self._open_editor(partial(edits.of_prompt, self.bench, self.family, plan))
 
-    def _reply_edit(self) -> edits.Edit:
+    def _reply_edit(self) -> Callable[[], edits.Edit]:
         session, message = self.turns.session, self.turn_pane.message
-        return edits.of_reply(self.bench, self.family, session, self.turn, message)
+        return partial(edits.of_reply, self.bench, self.family, session, self.turn, message)
 
-    def action_rewrite(self) -> None:
+    async def action_rewrite(self) -> None:
         with self.reporting():
-            self._open_editor(self._reply_edit())
+            await self._open_editor(self._reply_edit())
 
     async def action_restore(self) -> None:
         with self.reporting():
-            edit = self._reply_edit()
+            edit = await asyncio.to_thread(self._reply_edit())
             if not edit.reply or edit.plain == edit.reply.text:
                 raise UserError("not-found", tr("This reply is the original."))
             rewrite(self.bench, self.turns.current, edit.reply, "")
             await self.reload()
             self.notice.say(tr("The original reply is back."))
 
-    def action_send(self) -> None:
+    async def action_send(self) -> None:
         session = self.turns.session
         self.turns.select(self.turns.snapshot.tree.heads[session.id])
         with self.reporting():
-            self._open_editor(edits.of_next(self.bench, session))
+            await self._open_editor(partial(edits.of_next, self.bench, session))
 
     def action_retry(self) -> None:
         with self.reporting():
@@ -89,5 +103,7 @@ class Editing(TurnsScreen):
             self._submitter.retry(plan_from(session, find_target(session, "prompt", "last", None)))
 
     def action_rewrites(self) -> None:
+        from dsh_tui.ui.managing import browse_rewrites
+
         bench, family, session = self.bench, self.family, self.turns.session
         self.converse(browse_rewrites(self.app, bench, lambda: rewritten(bench, family, session)))

@@ -53,7 +53,8 @@ class Finding(TurnsScreen):
         self.notice.say(tr("Searching…"))
         paths, found = self.family.paths, set()
         logs = [paths[each] for each in self.turns.snapshot.tree.sessions if each in paths]
-        async for steps in batches(self.bench, query, logs):
+        async for steps, share in batches(self.bench, query, logs):
+            self.notice.say(f"{tr('Searching…')} {share}")
             found |= {name_of(hit.spot) for step in steps for hit in step.hits}
         self.turns.matches = found - {""}
         self.turns.redraw()

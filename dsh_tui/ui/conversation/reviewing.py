@@ -2,9 +2,8 @@
 
 from __future__ import annotations
 
-import asyncio
+from typing import TYPE_CHECKING
 
-from dsh_tui.actions.compare import Chosen, attempts, chosen_end
 from dsh_tui.language import tr
 from dsh_tui.model.branches import Branch, alternatives, branch_to
 from dsh_tui.model.marks import Mark
@@ -14,9 +13,14 @@ from dsh_tui.ui import keys
 from dsh_tui.ui.conversation.base import TurnsScreen
 from dsh_tui.ui.pickers import ask_line
 
+if TYPE_CHECKING:
+    from dsh_tui.actions.compare import Chosen
+
 
 class Reviewing(TurnsScreen):
     def _here(self) -> Chosen:
+        from dsh_tui.actions.compare import Chosen
+
         session, turn = self.turns.session, self.turn
         at_end = turn is None or self.turns.node.ends is session
         return Chosen(
@@ -36,6 +40,7 @@ class Reviewing(TurnsScreen):
         self.on_screen_resume()
 
     def action_compare(self) -> None:
+        from dsh_tui.actions.compare import chosen_end
         from dsh_tui.ui.comparing import CompareScreen
 
         turns, marked = self.turns, self.shell.marked
@@ -65,22 +70,17 @@ class Reviewing(TurnsScreen):
         return next((each for each in reversed(list(way)) if len(tree.siblings(each)) > 1), node)
 
     def action_rank(self) -> None:
+        from dsh_tui.actions.compare import attempts
         from dsh_tui.ui.ranking import RankingScreen
 
         def go(branch: Branch) -> None:
             if node := self.turns.snapshot.tree.nodes.get(tree.node_of(branch.turns[-1]).id):
                 self.go(node, branch.session.id)
 
-        async def rank() -> None:
-            with self.notice.meanwhile(tr("Summing the alternatives up…")):
-                found = await asyncio.to_thread(
-                    attempts, self.bench, self.family, tree, end, current
-                )
-            if self.is_active and not self.typing:
-                await self.app.push_screen(RankingScreen(self.bench, self.family, found, go))
-
-        tree, end, current = self.turns.snapshot.tree, self._fork_end(), self.turns.current
-        self.converse(rank())
+        tree = self.turns.snapshot.tree
+        with self.reporting():
+            found = attempts(tree, self._fork_end(), self.turns.current)
+            self.app.push_screen(RankingScreen(self.bench, self.family, found, go))
 
     def action_context(self) -> None:
         from dsh_tui.ui.context import ContextScreen

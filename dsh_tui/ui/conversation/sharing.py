@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 import asyncio
+from functools import partial
 
-from dsh_tui.actions import saving
 from dsh_tui.language import tr
 from dsh_tui.model.branches import branch_to
 from dsh_tui.model.transcript import ToolCall
@@ -18,13 +18,15 @@ class Sharing(TurnsScreen):
         self.converse(self._copy())
 
     async def _copy(self) -> None:
+        from dsh_tui.actions import saving
         from dsh_tui.model.excerpts import excerpts
 
         session, turn, part = self.turns.session, self.turn, self.turn_pane.part
         found = []
         if turn:
-            body = await asyncio.to_thread(self.family.transcript, session.id, turn)
-            everything = excerpts(body, self.bench.rewrites.texts(session.id))
+            read = partial(self.family.transcript, session.id, turn)
+            rewrites = self.bench.rewrites.texts(session.id)
+            everything = await self.work(lambda: list(excerpts(read(), rewrites)))
             # A turn may have hundreds of outputs, so only that under the cursor is offered.
             found = [each for each in everything if each.kind != "output" or each.part == part]
         items = [Item(one_line(e.text), f"{tr(e.kind)} {e.about}".strip(), e.text) for e in found]
@@ -46,6 +48,8 @@ class Sharing(TurnsScreen):
         await self._save(excerpt.file_name if excerpt else name, data)
 
     async def _save(self, name: str, data: bytes) -> None:
+        from dsh_tui.actions import saving
+
         async def take(path: str) -> None:
             self.notice.say(
                 tr("Wrote {path}.", path=await asyncio.to_thread(saving.save, path, data))
@@ -70,12 +74,11 @@ class Sharing(TurnsScreen):
             return
         (form, whole), session = ways[index], self.turns.session
         chosen = Chosen(self.family, branch_to(session))
-        with self.notice.meanwhile(tr("Exporting…")):
-            text = await asyncio.to_thread(
-                lambda: WRITERS[form](document_of(self.bench, chosen, whole))
-            )
+        data = await self.work(
+            lambda: WRITERS[form](document_of(self.bench, chosen, whole)).encode()
+        )
         stem = "".join(each if each.isalnum() else "-" for each in short_id(session.id))
-        await self._save(f"{stem}.{form}", text.encode())
+        await self._save(f"{stem}.{form}", data)
 
     def action_pager(self) -> None:
         from dsh_tui.model.plain import call_text, turn_lines

@@ -1,0 +1,66 @@
+"""The conversations of a home as the first screen lists them, while they are being read."""
+
+from __future__ import annotations
+
+import contextlib
+import time
+from collections.abc import Callable, Iterator
+from typing import NamedTuple
+
+from dsh_tui.actions.workbench import Workbench
+from dsh_tui.errors import UserError
+from dsh_tui.model.listing import Conversation, conversations
+from dsh_tui.store import locks
+from dsh_tui.store.ahead import ahead
+from dsh_tui.store.catalog import Entry, Flags
+
+_AHEAD_SECONDS = 0.1
+_FIRST_SECONDS = 0.05
+_LATER_SECONDS = 0.3
+
+
+class Listing(NamedTuple):
+    conversations: list[Conversation] = []
+    """Those of this directory first, and then the latest."""
+    paths: dict[str, str] = {}
+    flags: Flags = Flags()
+    held: set[str] = set()
+    unread: int = 0
+    hidden: frozenset[str] = frozenset()
+
+
+def listings(bench: Workbench, here: str, seconds: float = _FIRST_SECONDS) -> Iterator[Listing]:
+    """Read the logs newest first, and yield what is known now and then. The last has all."""
+    entries: list[Entry] = []
+    deadline = 0.0
+    for total, entry in bench.catalog.scan():
+        entries.append(entry)
+        deadline = deadline or time.monotonic() + seconds
+        if time.monotonic() > deadline and total > len(entries):
+            yield _listing(bench, entries, total, here)
+            deadline, seconds = 0, _LATER_SECONDS
+    yield _listing(bench, entries, len(entries), here)
+
+
+def list_ahead(bench: Workbench, here: str) -> Callable[[], Listing | None]:
+    """Have another process make the first listing while the screen starts."""
+    return ahead(lambda: next(listings(bench, here, _AHEAD_SECONDS)))
+
+
+def _listing(bench: Workbench, entries: list[Entry], total: int, here: str) -> Listing:
+    hidden: frozenset[str] = frozenset()
+    with contextlib.suppress(UserError):
+        hidden = bench.hidden.all()
+    groups = [
+        group
+        for group in conversations(entry.summary for entry in entries)
+        if not group.latest.blank
+    ]
+    if hidden:
+        # A conversation is hidden only if all its branches are.
+        kept = ([s for s in group.sessions if s.id not in hidden] for group in groups)
+        groups = [Conversation(s) if s else g for s, g in zip(kept, groups, strict=True)]
+    groups.sort(key=lambda group: (group.first.cwd != here, -group.latest.updated))
+    paths = {entry.summary.id: entry.path for entry in entries}
+    flags, unread = bench.catalog.flags(), total - len(entries)
+    return Listing(groups, paths, flags, locks.held(paths), unread, hidden)
