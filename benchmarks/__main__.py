@@ -10,21 +10,22 @@ from pathlib import Path
 from benchmarks import peers, survey, targets
 from benchmarks.homes import Homes
 
-PARTS = {
-    part.__name__: part
-    for part in (
-        *(peers.dsh, targets.opening, targets.listing, peers.ripgrep, targets.searching),
-        *(peers.stock_tree, peers.rich, targets.long_reply, targets.following, targets.running),
-        *(survey.commands, survey.views, survey.shapes, survey.typing),
-    )
-}
+BESIDE_PEERS = (
+    *(peers.dsh, targets.opening, targets.listing, peers.ripgrep, targets.searching),
+    *(peers.stock_tree, peers.rich, targets.long_reply, targets.following, targets.running),
+)
+SURVEY = (
+    *(survey.commands, survey.views, survey.browsing),
+    *(survey.shapes, survey.typing, survey.streaming),
+)
+PARTS = {part.__name__: part for part in (*BESIDE_PEERS, *SURVEY)}
 
 
 def number(figure):
     return f"{figure:,.0f}" if figure >= 20 else f"{figure:.1f}"
 
 
-def tables(figures):
+def target_table(figures):
     yield "| Work | Ours | Peer | Its figure | Ratio | Target | Met |"
     yield "|---|--:|---|--:|--:|--:|---|"
     for work, peer, limit in targets.TARGETS:
@@ -35,9 +36,20 @@ def tables(figures):
         met = "?" if peer and not theirs else "yes" if (ratio or ours) <= limit else "no"
         beside = f"{number(theirs)} | {ratio:.2f}" if theirs else " | "
         yield f"| {work} | {number(ours)} | {peer or ''} | {beside} | {limit} | {met} |"
-    yield "\n| Other work | ms |\n|---|--:|"
     named = {name for row in targets.TARGETS for name in row}
-    yield from (f"| {work} | {number(ms)} |" for work, ms in figures.items() if work not in named)
+    yield from (
+        f"| {work} | {number(figures[work])} | | | | | |" for work in figures.keys() - named
+    )
+
+
+def survey_table(taken):
+    yield "\n| Work | A tenth of it | All of it | Growth | Longest silence | Longest block |"
+    yield "|---|--:|--:|--:|--:|--:|"
+    for work, (small, large) in taken.items():
+        tenth, whole = (statistics.median(each.time for each in runs) for runs in (small, large))
+        silence, block = (statistics.median(each[n] for each in large) for n in (1, 2))
+        cells = (number(tenth), number(whole), f"{whole / tenth:.1f}", number(silence))
+        yield f"| {work} | {' | '.join(cells)} | {number(block) if block else ''} |"
 
 
 def main():
@@ -47,18 +59,24 @@ def main():
     parser.add_argument("--homes", type=Path, help="keep the homes here, and use them again")
     parser.add_argument("--seed", type=int, default=1)
     parser.add_argument("--runs", type=int, default=3)
-    parser.add_argument("--shrink", type=int, default=1, help="divide all sizes by this")
+    parser.add_argument("--shrink", type=float, default=1, help="divide all sizes by this")
     options = parser.parse_args()
-    taken = {}
+    # The scripted model's thread must not hold up the one that takes the times.
+    sys.setswitchinterval(0.0005)
+    figures, taken = {}, {}
     with contextlib.ExitStack() as stack:
         root = options.homes or Path(stack.enter_context(tempfile.TemporaryDirectory()))
         homes = Homes(root.resolve(), options.kit, options.seed, options.shrink)
-        for _ in range(options.runs):
-            for part in options.only:
-                for work, figure in PARTS[part](homes):
-                    print(f"{work}: {number(figure)}", file=sys.stderr)
-                    taken.setdefault(work, []).append(figure)
-    print(*tables({work: statistics.median(each) for work, each in taken.items()}), sep="\n")
+        for part in [PARTS[name] for name in options.only] * options.runs:
+            for size, some in enumerate([homes.tenth, homes] if part in SURVEY else [homes]):
+                for work, result in part(some):
+                    print(f"{work}: {result}", file=sys.stderr)
+                    if part in SURVEY:
+                        taken.setdefault(work, ([], []))[size].append(result)
+                    else:
+                        figures.setdefault(work, []).append(result)
+    medians = {work: statistics.median(each) for work, each in figures.items()}
+    print(*target_table(medians), *survey_table(taken), sep="\n")
 
 
 if __name__ == "__main__":

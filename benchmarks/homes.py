@@ -1,6 +1,7 @@
 """The homes that are measured, and running the installed program on one."""
 
 import functools
+import json
 import os
 import random
 import shutil
@@ -9,12 +10,14 @@ import sys
 import time
 from pathlib import Path
 
+import zstandard
+
 from benchmarks.terminal import Terminal, since
 from tests.logs import Log
 
 PROGRAM = str(Path(sys.executable).with_name("dsh-tui"))
 NEEDLE = "quokkaneedle"
-SIZES = {"small": (1, 50), "big": (1, 2000), "huge": (1, 20_000), "many": (2000, 50)}
+SIZES = {"big": (1, 2000), "huge": (1, 20_000), "many": (2000, 50)}
 """Sessions, and turns in the first."""
 
 
@@ -23,6 +26,7 @@ class Home:
         self.path, self._cache = path, path / "cache"
         self.environ = {"PATH": os.defpath, "HOME": str(path), "LANG": "C.UTF-8"}
         self.environ |= {"DSH_HOME": str(path), "XDG_CACHE_HOME": str(self._cache)}
+        self.environ |= {"XDG_STATE_HOME": str(self._cache / "state")}
         # Opening the editor would start a DSH, which has its own row.
         self.environ |= {"DSH_TURNS_DSH": "false"}
 
@@ -55,8 +59,12 @@ class Homes:
         self.root, self.kit, self._seed, self._shrink = root, kit, seed, shrink
         self._random = random.Random(seed)
 
+    @functools.cached_property
+    def tenth(self):
+        return Homes(self.root, self.kit, self._seed, self._shrink * 10)
+
     def scaled(self, number):
-        return max(number // self._shrink, min(number, 40))
+        return max(int(number / self._shrink), min(number, 40))
 
     def prose(self, size):
         """Return Markdown of about so many characters."""
@@ -78,16 +86,31 @@ class Homes:
 
     def of(self, name, logs):
         """Return a home of the logs that a function gives."""
-        if not (path := self.root / f"{name}-{self._seed}-{self._shrink}").exists():
+        if not (path := self.root / f"{name}-{self._seed}-{self._shrink:g}").exists():
             for log in logs():
                 log.write(path)
         return Home(path)
 
+    def fork_of_big(self):
+        """Return big beside a fork at its end. As DSH writes it, all that it inherits is one frame."""
+        source, path = self["big"], self.root / f"fork-of-big-{self._seed}-{self._shrink:g}"
+        if not path.exists():
+            shutil.copytree(source.path / "sessions", path / "sessions")
+            with zstandard.open(log := Path(Home(path).log), "rb") as file:
+                first, _, lines = file.read().partition(b"\n")
+            header, seq = json.loads(first), lines.count(b"\n")
+            header |= {"id": "fork", "parentSession": header["id"], "isSeeded": True}
+            end = {"type": "session/end-seed", "seq": seq, "time": 0, "data": {"inherited": True}}
+            frames = (f"{json.dumps(header)}\n".encode(), lines + f"{json.dumps(end)}\n".encode())
+            (fork := log.parent.with_name("fork")).mkdir()
+            (fork / log.name).write_bytes(b"".join(map(zstandard.compress, frames)))
+        return Home(path)
+
     def __getitem__(self, name):
         sessions, turns = map(self.scaled, SIZES[name])
-        path = self.root / f"{name}-{self._seed}-{self._shrink}"
+        path = self.root / f"{name}-{self._seed}-{self._shrink:g}"
         if self.kit and not path.exists():
             sizes = ("--sessions", sessions, "--turns", turns, "--seed", self._seed)
             timed([sys.executable, *map(str, (self.kit / "make_home.py", "--out", path, *sizes))])
-        counts = enumerate([turns, *[5] * (sessions - 1)])
+        counts = enumerate([turns - 1, *[5] * (sessions - 1)])
         return self.of(name, lambda: (self.talk(f"s{n}", k).turn(NEEDLE) for n, k in counts))

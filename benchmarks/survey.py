@@ -1,29 +1,62 @@
-"""Every other feature, on a small and a large input. Each function yields figures by name."""
+"""Every other feature. Each function yields what was taken by name, and is run at two sizes."""
 
-from benchmarks.targets import WHOLE
+import statistics
+import subprocess
+import time
+
+from benchmarks.homes import NEEDLE, PROGRAM
+from benchmarks.targets import WHOLE, editing_on_dsh
+from benchmarks.terminal import Probed, Taken, Terminal
+from dsh_tui.demo.model import Answer
+from tests.logs import Log
+
+ESC = "\x1b"
+
+
+def _command(home, *arguments):
+    with Terminal([PROGRAM, *arguments], home.environ, subprocess.DEVNULL) as terminal:
+        return terminal.to_the_end()
 
 
 def commands(homes):
-    for name in ("small", "big"):
-        home = homes[name]
-        log = home.log
-        for command in ("show", "tree", "context", "doctor"):
-            yield f"{name}: `{command} --json`", home.command(command, log, "--json")
-        yield f"{name}: `diff` with its second turn", home.command("diff", f"{log}@2", log)
-        yield f"{name}: `export`", home.command("export", log)
+    home = homes["big"]
+    for command in ("show", "tree", "context", "doctor"):
+        yield f"big: `{command} --json`", _command(home, command, home.log, "--json")
+    yield "big: `show`", _command(home, "show", home.log)
+    yield "big: `diff` with its second turn", _command(home, "diff", f"{home.log}@2", home.log)
+    for form in ("md", "html", "json"):
+        yield f"big: `export` as {form}", _command(home, "export", home.log, "--format", form)
+    home = homes["many"].cold()
+    yield "many, cold: `list --json`", _command(home, "list", "--json")
+    yield "many, cold: `search` for a common word", _command(home, "search", "the")
+    yield "many, cold: `search --tools`", _command(home, "search", "--tools", NEEDLE)
 
 
 def views(homes):
-    for name in ("small", "big"):
-        home = homes[name]
-        with home.screen(home.log) as screen:
-            screen.until(WHOLE)
-            yield f"{name}: the context view", screen.begin("v").until("characters")
-            screen.begin("\x1b").until(WHOLE)
-            screen.begin("gmG")
-            yield f"{name}: comparing first and last", screen.begin("c").until("shared turn")
-            screen.begin("\x1b").until(WHOLE)
-            yield f"{name}: a resize", screen.resize(90, 30).until("Help")
+    home = homes["big"].cold()
+    with Probed([home.log], home.environ) as screen:
+        yield "big: opening", screen.opened().taken(WHOLE)
+        yield "big: the context view", screen.begin("v").taken("characters")
+        screen.begin(ESC).until(WHOLE)
+        screen.begin("gmG")
+        yield "big: comparing first and last", screen.begin("c").taken("shared turn")
+        screen.begin(ESC).until(WHOLE)
+        screen.begin("/the")
+        yield "big: finding text", screen.begin("\r").taken("step")
+        yield "big: a resize", screen.resize(90, 30).taken("Help")
+
+
+def browsing(homes):
+    home = homes["many"].cold()
+    with Probed([], home.environ) as screen:
+        every = f"{homes.scaled(2000):,} conversations ─"
+        yield "many, cold: the whole list", screen.opened().taken(every)
+        yield "many: filtering it", screen.begin("/zzzz").taken("No title has")
+        screen.begin(ESC).until("conversations")
+        screen.begin("S").until("Type to search")
+        yield "many, cold: the search view", screen.begin(NEEDLE).taken(" hits ─")
+        screen.begin(ESC).until("conversations")
+        yield "many: opening one", screen.begin("\r").taken(WHOLE)
 
 
 def shapes(homes):
@@ -32,32 +65,38 @@ def shapes(homes):
         forks = (first.fork(f"f{n}", 2 + n % 9) for n in range(homes.scaled(500)))
         return [first, *(fork.turn(homes.prose(80)) for fork in forks)]
 
-    def fork():
-        turns = homes.scaled(2000)
-        return [first := homes.talk("s", turns), first.fork("f", turns).turn("again")]
+    def old():
+        return [homes.talk("s", homes.scaled(2000), version=0)]
 
-    for name, work, logs in (
-        ("branches", "500 branches", branches),
-        ("fork", "2,000 turns and their fork", fork),
-        (
-            "old",
-            "2,000 turns in format v0",
-            lambda: [homes.talk("s", homes.scaled(2000), version=0)],
-        ),
+    for work, home, name in (
+        ("500 branches", homes.of("branches", branches), "s"),
+        ("A fork of big", homes.fork_of_big(), "fork"),
+        ("2,000 turns in format v0", homes.of("old", old), "s"),
     ):
-        home = homes.of(name, logs).cold()
-        with home.screen("s") as screen:
-            yield f"{work}: the whole tree", screen.until(WHOLE)
-        yield f"{work}: `tree --json`", home.cold().command("tree", "s", "--json")
+        with Probed([name], home.cold().environ) as screen:
+            yield f"{work}: the whole tree", screen.opened().taken(WHOLE)
+            screen.begin("k")
+            yield f"{work}: the editor", screen.begin("e").taken("Editing")
+        yield f"{work}: `tree --json`", _command(home.cold(), "tree", name, "--json")
 
 
 def typing(homes):
-    for size in (2000, 200_000):
-        prompt = homes.prose(homes.scaled(size))
-        home = homes.of(f"draft{size}", lambda: [homes.talk("s", 1).turn(prompt, "ok")])  # noqa: B023
-        with home.screen("s") as screen:
+    for shape, joint in (("draft", "\n"), ("line", " ")):
+        prompt = homes.prose(homes.scaled(200_000)).replace("\n", joint)
+        home = homes.of(shape, lambda: [Log("s").turn(prompt, "ok")])  # noqa: B023
+        with Probed(["s"], home.cold().environ) as screen:
             screen.until(WHOLE)
-            yield f"{size // 1000} KB prompt: the editor opens", screen.begin("e").until("Editing")
-            screen.rest()
-            times = sorted(screen.press("§", 0.12, "§")[0] for _ in range(15))
-            yield f"{size // 1000} KB prompt: a key in it, median", times[7]
+            yield f"A 200 KB {shape}: the editor opens", screen.begin("e").taken("Editing")
+            started = screen.begin().started
+            times = [screen.press("§", 0.12, "§")[0] for _ in range(15)]
+            key = Taken(statistics.median(times), max(times), screen.longest_block(started))
+            yield f"A 200 KB {shape}: a key, median", key
+
+
+def streaming(homes):
+    reply = Answer(homes.prose(homes.scaled(80_000)) + "\n\nThe end.", pause=0.0005)
+    with editing_on_dsh(lambda _: reply, Probed) as screen:
+        before, started = screen.cpu_ms(), time.perf_counter()
+        taken = screen.begin("\x13").taken("The end.")
+        cpu, block = screen.cpu_ms() - before, screen.longest_block(started)
+        yield "A 20,000-token reply streams in, CPU", Taken(cpu, taken.silence, block)

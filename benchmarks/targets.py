@@ -6,7 +6,7 @@ import tempfile
 import time
 from pathlib import Path
 
-from benchmarks.homes import NEEDLE, PROGRAM
+from benchmarks.homes import NEEDLE, PROGRAM, SIZES
 from benchmarks.terminal import Terminal, since
 from dsh_tui.demo.model import Answer
 from tests.logs import Log
@@ -37,38 +37,54 @@ TARGETS = (
 )
 """Our figure, the peer's, and the most that the ratio, or with no peer the figure, may be."""
 
-# The tree's cursor, and a key that is offered only once all is read.
-_CURSOR, WHOLE = ">", "Edit"
+WHOLE = "e Edit"
+"""A key that is offered only once all is read."""
 
 
-def _percentile(screen, keys, sign=lambda _: _CURSOR):
-    times = [screen.press(key, 0.12, sign(key))[0] for key in keys]
+def _at(turn):
+    return f"> ● {turn} "
+
+
+def _p95(times):
     return statistics.quantiles(times, n=20, method="inclusive")[-1]
+
+
+def _to_and_fro(screen, keys, turns, times):
+    presses = zip(keys * times, turns * times, strict=True)
+    return _p95([screen.press(key, 0.12, _at(turn))[0] for key, turn in presses])
 
 
 def opening(homes):
     for name in ("big", "huge"):
-        home = homes[name].cold()
+        home, last = homes[name].cold(), homes.scaled(SIZES[name][1])
         with home.screen(home.log) as screen:
-            yield f"{name}, cold: the last turn", screen.until("You")
+            screen.until("You")
+            yield f"{name}, cold: the last turn", screen.type("k").until(_at(last - 1))
             yield f"{name}, cold: the whole tree", screen.until(WHOLE)
+        with home.cold().screen(home.log) as screen:
+            peak = screen.peak_mb_until(WHOLE)
             screen.rest()
-            percentile = _percentile(screen, "k" * (homes.scaled(200) - 1))
-            yield f"{name}: peak MB", screen.peak_mb()
+            turns = range(last - 1, last - homes.scaled(201), -1)
+            times = [screen.press("k", 0.12, _at(n), f"Turn {n} ")[:2] for n in turns]
+            yield f"{name}: peak MB", max(peak, screen.peak_mb())
             if name == "big":
-                yield "Cursor key, 95th percentile", percentile
-                sizes = [screen.press("j", 0.033, _CURSOR)[1] for _ in range(homes.scaled(100) - 1)]
+                cursor, turn = map(_p95, zip(*times, strict=True))
+                yield "Cursor key, 95th percentile", cursor
+                yield "Cursor key until its turn is drawn too, 95th percentile", turn
+                turns = range(turns[-1] + 1, turns[-1] + homes.scaled(100))
+                sizes = [screen.press("j", 0.033, _at(n))[1] for n in turns]
                 yield "Bytes for a held key", statistics.mean(sizes)
     with home.screen(home.log) as screen:
         screen.until("You")
-        yield "The same while huge loads", _percentile(screen, "kj" * 10)
+        keys = _to_and_fro(screen, "kj", [last - 1, last], homes.scaled(400) // 20)
+        yield "The same while huge loads", keys
 
 
 def listing(homes):
     home = homes["many"].cold()
     with home.screen() as screen:
         yield "many, cold: first screen", screen.until(" turns")
-    yield "many, cold: `list --json`", home.cold().command("list", "--json")
+    home.command("list")
     yield "many, warm: `list --json`", home.command("list", "--json")
     with home.screen() as screen:
         yield "many, warm: first screen", screen.until(" turns")
@@ -76,9 +92,10 @@ def listing(homes):
 
 def searching(homes):
     home = homes["many"].cold()
-    for command in ("search", "search --tools"):
-        for state in ("cold", "warm"):
-            yield f"many: `{command}`, {state}", home.command(*command.split(), NEEDLE)
+    for state in ("cold", "warm"):
+        yield f"many: `search`, {state}", home.command("search", NEEDLE)
+    home.command("search", "--tools", NEEDLE)
+    yield "many: `search --tools`, warm", home.command("search", "--tools", NEEDLE)
 
 
 def long_reply(homes):
@@ -114,24 +131,33 @@ def following(homes):
         yield "An append until paint, median", statistics.median(times)
 
 
-def running(homes):
-    """Real DSH, in a private host, and a scripted model."""
+@contextlib.contextmanager
+def editing_on_dsh(script, terminal):
+    """Yield a screen whose editor has been open for 3 s, on real DSH and a scripted model."""
     with tempfile.TemporaryDirectory() as root, contextlib.closing(World(Path(root))) as world:
         session = world.cli("new", "--text", "one")["session"]
         world.cli("send", session, "--text", "two")
         world.cli("host", "stop")
-        asked, reply = [], Answer(homes.prose(homes.scaled(80_000)), pause=0.0005)
-        world.model.script = lambda _: asked.append(time.perf_counter()) or reply
-        with Terminal([PROGRAM, session], world.environ) as screen:
+        world.model.script = script
+        with terminal([session], world.environ) as screen:
             screen.until(WHOLE)
             screen.begin("e").until("Editing")
-            screen.begin("!").listen(3)
-            screen.begin("\x13")
-            while not asked and since(screen.started) < 60_000:
-                screen.listen(0.005)
-            yield "`ctrl+s` until the request", (asked[0] - screen.started) * 1000
-            screen.until("Branched")
-            screen.listen(0.5)
-            # The stream draws the cursor too, so a key is known by the turn that it shows.
-            signs = {"g": "Turn 1", "G": "Turn 2"}
-            yield "The same while a reply streams", _percentile(screen, "gG" * 15, signs.get)
+            screen.type("!").listen(3)
+            yield screen
+
+
+def running(homes):
+    asked, reply = [], Answer(homes.prose(homes.scaled(80_000)), pause=0.0005)
+
+    def script(_):
+        asked.append(time.perf_counter())
+        return reply
+
+    with editing_on_dsh(script, lambda words, env: Terminal([PROGRAM, *words], env)) as screen:
+        pressed = time.perf_counter()
+        screen.type("\x13").until("Branched")
+        while not asked and since(pressed) < 60_000:
+            screen.listen(0.005)
+        yield "`ctrl+s` until the request", (asked[0] - pressed) * 1000
+        screen.listen(0.5)
+        yield "The same while a reply streams", _to_and_fro(screen, "gG", [1, 2], 18)

@@ -3,9 +3,7 @@
 from __future__ import annotations
 
 import calendar
-import contextlib
 import functools
-import json
 import math
 import re
 from collections.abc import Callable, Collection, Generator, Iterator, Sequence
@@ -14,6 +12,7 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
+from dsh_tui import codec
 from dsh_tui.actions.workbench import Workbench
 from dsh_tui.errors import UserError
 from dsh_tui.language import later, tr
@@ -108,7 +107,7 @@ def search(
     index.share(ways_for(open_logs))
 
     def look(log: LogFile) -> tuple[Page | None, list[Hit], list[str]]:
-        gist = read_gist(log.path) if scanner.sieves and log not in gists else None
+        gist = read_gist(log) if scanner.sieves and log not in gists else None
         if gist and scanner.rules_out(gist):
             return gist, [], []
         try:
@@ -149,12 +148,13 @@ class _Scanner:
         return self._bench.rewrites.sieve()
 
     def rules_out(self, gist: Page) -> bool:
-        session_id = json.loads(gist.cover_json)
-        if session_id is None or session_id in self._sessions or gist.may_hold(self._query.needle):
+        session_id = codec.decode(gist.cover_json, str)
+        if not session_id or session_id in self._sessions or gist.may_hold(self._query.needle):
             return False
-        with contextlib.suppress(UserError):
+        try:
             return not self._rewritten(session_id)
-        return False
+        except UserError:
+            return False
 
     def _rewritten(self, session_id: str) -> dict[str, str]:
         if not self._has_rewrites(session_id):

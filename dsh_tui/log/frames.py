@@ -131,12 +131,13 @@ class Lines:
 
     def _frames(self) -> Pieces:
         context = zstandard.ZstdDecompressor()
+        buffer = memoryview(bytearray(16 * min(_WINDOW, self._batch)))
         offset, total, careful_until = self._start.offset, 0, 0
         while window := self._read(offset, min(_WINDOW, self._batch)):
             # Most frames are small, so a run of them is decoded in one call. If that fails
             # they are taken one by one, which finds the one at fault.
             size = _whole_frames(window) if offset >= careful_until else 0
-            if size and (run := _decode_run(context, window[:size], 16 * len(window) + _WINDOW)):
+            if size and (run := _decode_run(context, window[:size], buffer)):
                 pieces: Pieces = iter([(Position(offset + size), run)])
             else:
                 careful_until = max(careful_until, offset + size)
@@ -203,13 +204,13 @@ def _whole_frames(data: bytes) -> int:
     return end
 
 
-def _decode_run(context: zstandard.ZstdDecompressor, frames: bytes, room: int) -> bytes:
+def _decode_run(context: zstandard.ZstdDecompressor, frames: bytes, buffer: memoryview) -> bytes:
     """Return the lines of some frames, or nothing if they need a closer look."""
     try:
-        lines = context.stream_reader(frames, read_across_frames=True).read(room)
+        size = context.stream_reader(frames, read_across_frames=True).readinto(buffer)
     except zstandard.ZstdError:
         return b""
-    return lines if len(lines) < room and lines.endswith(b"\n") else b""
+    return bytes(buffer[:size]) if size < len(buffer) and buffer[size - 1] == ord("\n") else b""
 
 
 def next_frame(read: Read, offset: int) -> int:

@@ -82,7 +82,10 @@ def ahead(work: Callable[[], T]) -> Callable[[], T | None]:
 def ways_for(logs: Sequence[LogFile]) -> int:
     """Return among how many processes `spread` shares some logs."""
     worth_it = len(logs) >= _MANY or sum(log.stamp[1] for log in logs) >= _MUCH
-    return min(os.cpu_count() or 1, _MAX_CHILDREN, len(logs)) if worth_it and _may_fork() else 1
+    if not (worth_it and _may_fork() and (cores := os.cpu_count() or 1) > 1):
+        return 1
+    # Results are taken in order, so a child often waits, and another can have its core.
+    return min(2 * cores, _MAX_CHILDREN, len(logs))
 
 
 def spread(work: Callable[[LogFile], T], logs: Sequence[LogFile]) -> Iterator[T]:

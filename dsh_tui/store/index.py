@@ -76,6 +76,8 @@ class Index:
 
     def keep_gists(self, gists: Mapping[LogFile, Page]) -> None:
         """Store these and no others, as far as they fit. A gist has its log's name for starts."""
+        if self._saved == {self._names.get(log) for log in gists} != set():
+            return
         pages, room = {}, LIMIT // 4 - len(_END)
         for log, name in self._names.items():
             if log in gists and _size(page := gists[log]._replace(starts=name.encode())) <= room:

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import contextlib
-import functools
 import itertools
 from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
@@ -13,7 +12,7 @@ from dsh_tui.errors import UserError
 from dsh_tui.language import later, tr
 from dsh_tui.log.events import Fault, Header, Item
 from dsh_tui.log.frames import BATCH, Batch, Lines, Position, Read
-from dsh_tui.log.parsing import each_line, parse_header, parse_lines, split_lines
+from dsh_tui.log.parsing import parse_header, parse_lines, split_lines
 from dsh_tui.model.session import Turn
 from dsh_tui.model.transcript import Transcript
 from dsh_tui.progress import tracked
@@ -21,9 +20,13 @@ from dsh_tui.store.layout import LOG_NAME, stamp_of
 
 T = TypeVar("T")
 
+READING = later("Reading the log…")
 TURNS = later("Reading the turns…")
 _NEAR = 500  # Reading on through this many items is cheaper than seeking.
-_TYPE = len('{"type":"')
+
+
+def is_compressed(path: str) -> bool:
+    return path.endswith((".zstd", ".zst"))
 
 
 @contextlib.contextmanager
@@ -47,11 +50,11 @@ def opened(path: str) -> Iterator[Read]:
 @contextlib.contextmanager
 def lines_of(path: str, start: Position, batch: int = BATCH) -> Iterator[Lines]:
     with opened(path) as read:
-        yield Lines(read, path.endswith((".zstd", ".zst")), start, batch)
+        yield Lines(read, is_compressed(path), start, batch)
 
 
 def through(path: str, lines: Lines) -> Iterator[Batch]:
-    return tracked(later("Reading the log…"), lines, stamp_of(path)[1], lambda _: lines.reached)
+    return tracked(READING, lines, stamp_of(path)[1], lambda _: lines.reached)
 
 
 def presumed_header(path: str) -> Header:
@@ -102,24 +105,6 @@ def read_items(path: str, turns: Sequence[Turn]) -> Iterator[tuple[Turn, list[It
 
 def read_turns(path: str, turns: Sequence[Turn]) -> Iterator[tuple[Turn, Transcript]]:
     return ((turn, Transcript(items)) for turn, items in read_items(path, turns))
-
-
-@functools.cache
-def _starts(types: frozenset[str]) -> frozenset[bytes]:
-    return frozenset(f'{{"type":"{name}'.encode() for name in types)
-
-
-def read_only(path: str, header: Header, unwanted: frozenset[str]) -> Iterator[Item]:
-    """Yield a log's items, but pass over, unparsed, the lines that begin with some types."""
-    starts = _starts(unwanted)
-
-    def wanted(lines: bytes) -> list[Item]:
-        kept = [line for line in each_line(lines) if line[: line.find(b'"', _TYPE)] not in starts]
-        return parse_lines(b"".join(kept), header)
-
-    with lines_of(path, Position()) as lines:
-        for _, content in through(path, lines):
-            yield from [content] if isinstance(content, Fault) else wanted(content)
 
 
 def read_raw(path: str, turns: Sequence[Turn]) -> Iterator[bytes | Fault]:

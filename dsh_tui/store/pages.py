@@ -13,13 +13,15 @@ import zstandard
 
 from dsh_tui import codec
 from dsh_tui.errors import UserError
-from dsh_tui.log.events import Fault
-from dsh_tui.log.parsing import parse_header
+from dsh_tui.log.events import Event
+from dsh_tui.log.skimming import UnsoundError, skim
 from dsh_tui.log.vocabulary import EVENTS
 from dsh_tui.model.marks import start_in
 from dsh_tui.model.search import Cover, Section, cover_of, title_section, turn_section
+from dsh_tui.progress import tracked
 from dsh_tui.store.follower import Follower
-from dsh_tui.store.logs import first_batch, read_only
+from dsh_tui.store.layout import MOVED, LogFile
+from dsh_tui.store.logs import READING, is_compressed
 
 _PAGE_TURNS = 64
 _SAID = frozenset({"user/message", "steering/message", "assistant/message", "session/title"})
@@ -76,21 +78,25 @@ def read_pages(path: str, tools: bool) -> Iterator[Page]:
         yield Page.of(cover, some)
 
 
-def read_gist(path: str) -> Page:
+def read_gist(log: LogFile) -> Page:
     """Return a page with only the session's id and all that was said in it, in no turn.
 
     If anything is amiss it has no id, and rules nothing out.
     """
-    texts = []
-    with contextlib.suppress(UserError):
-        header = parse_header(first_batch(path))
-        for item in read_only(path, header, _UNSAID):
-            if isinstance(item, Fault):
-                break
-            if item.type in _SAID:
-                said = item.message
-                whole = said.text if item.type == "assistant/message" else said.paragraphs
-                texts.append(_folded(item.data.title + whole))
-        else:
-            return Page(codec.encode(header.id), b"", b"\n".join(texts), b"")
-    return Page(b"null", b"", b"", b"")
+    session_id, texts = "", []
+    with (
+        contextlib.suppress(OSError, UserError, UnsoundError),
+        open(log.path, "rb") as file,  # noqa: PTH123
+    ):
+        batches = skim(file, is_compressed(log.path), _UNSAID)
+        for header, events in tracked(READING, batches, log.stamp[1], lambda _: file.tell()):
+            session_id = header.id
+            texts.append(_folded("\n".join([_said(e) for e in events if e.type in _SAID])))
+        if log.stamp != MOVED:
+            return Page(codec.encode(session_id), b"", b"\n".join(texts), b"")
+    return Page(codec.encode(""), b"", b"", b"")
+
+
+def _said(event: Event) -> str:
+    said = event.message
+    return event.data.title + (said.text if event.type == "assistant/message" else said.paragraphs)

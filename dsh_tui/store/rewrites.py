@@ -140,7 +140,7 @@ class Rewrites:
     def sieve(self) -> Callable[[str], bool]:
         """Return a quick test that every session with a rewrite now passes."""
         names, theirs = {entry.name for entry in entries(self.directory)}, self._edits.get()[0]
-        return lambda session_id: session_id in theirs or f"{digest(session_id)}.json" in names
+        return lambda each: each in theirs or (bool(names) and f"{digest(each)}.json" in names)
 
     def sessions(self) -> set[str]:
         """Return the ids of the sessions that have ever had a rewrite."""

@@ -9,12 +9,10 @@ from dataclasses import dataclass
 from typing import ClassVar
 
 from msgspec.structs import replace
-from rich.text import Text
 from textual import events
 from textual.binding import BindingType
 from textual.message import Message
 from textual.timer import Timer
-from textual.widgets import TextArea
 
 from dsh_tui.actions.carry_on import command_in
 from dsh_tui.actions.checks import sharing
@@ -24,17 +22,18 @@ from dsh_tui.errors import UserError
 from dsh_tui.language import tr
 from dsh_tui.log.events import Block
 from dsh_tui.store.drafts import Draft
-from dsh_tui.text import count, masked, typed
+from dsh_tui.text import count, typed
 from dsh_tui.ui import keys
 from dsh_tui.ui.base import topmost
 from dsh_tui.ui.edits import Edit
 from dsh_tui.ui.ink import label
 from dsh_tui.ui.options import OptionsMenu
+from dsh_tui.ui.text_area import LongTextArea
 
 _SAVE_SECONDS = 0.4
 
 
-class Editor(TextArea):
+class Editor(LongTextArea):
     BINDINGS: ClassVar[list[BindingType]] = keys.EDITOR
 
     @dataclass
@@ -162,9 +161,6 @@ class Editor(TextArea):
 
     def on_unmount(self) -> None:
         self.save()
-
-    def get_line(self, line_index: int) -> Text:
-        return Text(masked(self.document.get_line(line_index)), end="", no_wrap=True)
 
     async def on_key(self, event: events.Key) -> None:
         """Act on keys here and in order: left to bubble, they would be overtaken by text."""

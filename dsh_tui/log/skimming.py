@@ -1,0 +1,52 @@
+"""The quick way to a few kinds of event: no positions, and no going on after damage."""
+
+from __future__ import annotations
+
+import functools
+import io
+from collections.abc import Iterator
+from typing import BinaryIO
+
+import zstandard
+
+from dsh_tui.log.events import Event, Fault, Header
+from dsh_tui.log.frames import FREE_BYTES, MAX_LINE, MAX_RATIO
+from dsh_tui.log.parsing import each_line, parse_header, parse_lines
+
+_STEP = 48 << 10
+_TYPE = len('{"type":"')
+
+
+class UnsoundError(Exception):
+    """The log needs a full reading, which will say what is wrong."""
+
+
+@functools.cache
+def _starts(types: frozenset[str]) -> frozenset[bytes]:
+    return frozenset(f'{{"type":"{name}'.encode() for name in types)
+
+
+def skim(
+    file: BinaryIO, compressed: bool, unwanted: frozenset[str]
+) -> Iterator[tuple[Header, list[Event]]]:
+    """Yield a log's events in batches. Lines that begin with an unwanted type are not parsed."""
+    lines, starts, total = file, _starts(unwanted), 0
+    if compressed:
+        frames = zstandard.ZstdDecompressor().stream_reader(file, read_across_frames=True)
+        lines = io.BufferedReader(frames, _STEP)
+    try:
+        header = parse_header(lines.readline(MAX_LINE))
+        yield header, []
+        while some := each_line(lines.read(4 * _STEP)):
+            some[-1] += b"" if some[-1].endswith(b"\n") else lines.readline(MAX_LINE)
+            total += 4 * _STEP + len(some[-1])
+            if len(some[-1]) >= MAX_LINE or total > FREE_BYTES + MAX_RATIO * file.tell():
+                raise UnsoundError
+            kept = b"".join([line for line in some if line[: line.find(b'"', _TYPE)] not in starts])
+            # The last line may be half written.
+            items = parse_lines(kept[: kept.rfind(b"\n") + 1], header)
+            if len(events := [item for item in items if not isinstance(item, Fault)]) < len(items):
+                raise UnsoundError
+            yield header, events
+    except zstandard.ZstdError as error:
+        raise UnsoundError from error

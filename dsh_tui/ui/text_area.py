@@ -1,0 +1,94 @@
+"""A TextArea for long text. Textual's wraps word by word, and cuts a line anew for each row."""
+
+from __future__ import annotations
+
+import functools
+import re
+from itertools import accumulate, pairwise
+
+from rich.cells import get_character_cell_size
+from rich.text import Text
+from textual.document import _wrapped_document
+from textual.strip import Strip
+from textual.widgets import TextArea, _text_area
+
+from dsh_tui.text import masked
+
+_TAB = 4
+
+
+class _Cells(dict[int, str]):
+    """Gives a character one stand-in for each cell: a blank, w, or W for a wide one, then +."""
+
+    def __missing__(self, code: int) -> str:
+        wide = get_character_cell_size(chr(code)) > 1
+        return self.setdefault(code, "W+" if wide else "w")
+
+
+_CELLS = _Cells({ord(" "): " ", ord("\t"): " ".ljust(_TAB, "+")})
+
+
+@functools.lru_cache(8)
+def _row(width: int) -> re.Pattern[str]:
+    """A row ends after a blank or beside a wide character, and only failing that in a word."""
+    return re.compile(rf".{{1,{width}}}(?!\+)(?:(?<!w)|(?=W)|$)|.{{1,{width}}}(?!\+)|.\+*")
+
+
+def row_starts(text: str, width: int, *_: object, **__: object) -> list[int]:
+    """Return where each row of a line starts, but the first."""
+    if len(cells := text.translate(_CELLS)) <= width:
+        return []
+    return list(accumulate(len(row) - row.count("+") for row in _row(width).findall(cells)))[:-1]
+
+
+class _Wrapped(_wrapped_document.WrappedDocument):
+    _done: object = None
+
+    def wrap(self, width: int, tab_width: int | None = None) -> None:
+        # Textual asks again after each change of height, and edits keep the rows up to date.
+        if self._done != width:
+            self._done = width
+            super().wrap(width, tab_width)
+
+    @property
+    def height(self) -> int:
+        return len(self._offset_to_line_info)
+
+    def get_sections(self, line_index: int) -> list[str]:
+        line = self.document[line_index]
+        return [line[a:b] for a, b in pairwise([0, *self.get_offsets(line_index), len(line)])]
+
+
+# Textual offers no other way to choose either.
+vars(_wrapped_document)["compute_wrap_offsets"] = row_starts
+vars(_text_area)["WrappedDocument"] = _Wrapped
+
+
+class LongTextArea(TextArea):
+    def find_matching_bracket(self, bracket: str, search_from: tuple[int, int]) -> None:
+        """A bracket with no partner would have all the text searched, at each key."""
+
+    def render_line(self, y: int) -> Strip:
+        rows, theme, y = self.wrapped_document, self._theme, y + self.scroll_offset.y
+        text = Text(end="")
+        if y < rows.height:
+            number, row = rows._offset_to_line_info[y]
+            line, starts = self.document[number], rows.get_offsets(number)
+            start = starts[row - 1] if row else 0
+            # A line's last row has a blank, for the cursor to stand on.
+            text.append(
+                masked(line[start : starts[row]] if row < len(starts) else line[start:] + " ")
+            )
+
+            def column(location: tuple[int, int]) -> int:
+                beyond = 0 if location[0] < number else len(text)
+                return max(0, location[1] - start) if location[0] == number else beyond
+
+            text.stylize(theme.selection_style or "", *sorted(map(column, self.selection)))
+            if self._draw_cursor and (number, start) <= (cursor := self.cursor_location):
+                text.stylize(theme.cursor_style or "", column(cursor), column(cursor) + 1)
+            text.expand_tabs(_TAB)
+        strip = Strip(text.render(self.app.console), text.cell_len)
+        return strip.extend_cell_length(self.wrap_width + 1).apply_style(
+            theme.base_style or self.rich_style
+        )
