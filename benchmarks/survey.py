@@ -1,5 +1,6 @@
 """Every other feature. Each function yields what was taken by name, and is run at two sizes."""
 
+import re
 import statistics
 import subprocess
 import time
@@ -49,12 +50,12 @@ def views(homes):
 def browsing(homes):
     home = homes["many"].cold()
     with Probed([], home.environ) as screen:
-        every = f"{homes.scaled(2000):,} conversations ─"
+        every = re.compile(r"\d conversations( · \d+ hidden)? ─")
         yield "many, cold: the whole list", screen.opened().taken(every)
         yield "many: filtering it", screen.begin("/zzzz").taken("No title has")
         screen.begin(ESC).until("conversations")
-        screen.begin("S").until("Type to search")
-        yield "many, cold: the search view", screen.begin(NEEDLE).taken(" hits ─")
+        screen.begin("s").until("Type to search")
+        yield "many, cold: the search view", screen.begin(NEEDLE).taken(re.compile(" hits? ─"))
         screen.begin(ESC).until("conversations")
         yield "many: opening one", screen.begin("\r").taken(WHOLE)
 

@@ -69,10 +69,11 @@ class Terminal:
         return len(more)
 
     def until(self, text):
-        """Return the milliseconds from the launch, or the last `begin`, until a text is drawn."""
-        while text.encode() not in self._seen:
+        """Return the milliseconds from the launch or `begin` until a text or pattern is drawn."""
+        sign = re.compile((getattr(text, "pattern", "") or re.escape(text)).encode())
+        while not sign.search(self._seen):
             if not self._read(60) or since(self.started) > 300_000:
-                raise TimeoutError(f"{text!r} was not drawn after {self._seen[-1500:]!r}")
+                raise TimeoutError(f"{text!r} was not drawn after {self._seen[-1500:].decode(errors='ignore')!r}")
         return since(self.started)
 
     def to_the_end(self):
