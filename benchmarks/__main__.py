@@ -11,7 +11,8 @@ from benchmarks import peers, survey, targets
 from benchmarks.homes import Homes
 
 BESIDE_PEERS = (
-    *(peers.dsh, targets.opening, targets.listing, peers.ripgrep, targets.searching),
+    *(peers.dsh_opening, targets.opening, targets.moving, peers.dsh_listing, targets.listing),
+    *(peers.ripgrep, targets.searching),
     *(peers.stock_tree, peers.rich, targets.long_reply, targets.following, targets.running),
 )
 SURVEY = (

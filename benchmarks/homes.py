@@ -92,7 +92,7 @@ class Homes:
         return Home(path)
 
     def fork_of_big(self):
-        """Return big beside a fork at its end, in which, as in DSH's, the inherited is one frame."""
+        """Return big beside a fork at its end. As in DSH's forks, what it inherits is one frame."""
         source, path = self["big"], self.root / f"fork-of-big-{self._seed}-{self._shrink:g}"
         if not path.exists():
             shutil.copytree(source.path / "sessions", path / "sessions")

@@ -28,20 +28,25 @@ Stock().run()
 """
 
 
-def dsh(homes):
+def _dsh(homes, name, scenario, *more):
     """DSH's times are of a call in a host that is already up."""
+    script = homes.kit / "dsh_baseline.py"
+    options = ("--home", homes[name].path, "--scenarios", scenario, "--runs", "1", *more)
+    return json.loads(subprocess.check_output([sys.executable, script, *options]))[scenario]
 
-    def run(name, scenario, *more):
-        script = homes.kit / "dsh_baseline.py"
-        options = ("--home", homes[name].path, "--scenarios", scenario, "--runs", "1", *more)
-        return json.loads(subprocess.check_output([sys.executable, script, *options]))[scenario]
 
+def dsh_opening(homes):
     if homes.kit:
-        opened = run("big", "open")
+        opened = _dsh(homes, "big", "open")
         yield "DSH opens big", opened["ms"]
         yield "DSH's MB", opened["peak_rss_mb"]
         yield "DSH starts", opened["ready_ms"]
-        yield "DSH lists many", min(run("many", "list")["ms"], run("many", "list", "--warm")["ms"])
+
+
+def dsh_listing(homes):
+    if homes.kit:
+        times = (_dsh(homes, "many", "list", *warm)["ms"] for warm in ((), ("--warm",)))
+        yield "DSH lists many", min(times)
 
 
 def ripgrep(homes):

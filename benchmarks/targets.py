@@ -61,6 +61,11 @@ def opening(homes):
             screen.until("You")
             yield f"{name}, cold: the last turn", screen.type("k").until(_at(last - 1))
             yield f"{name}, cold: the whole tree", screen.until(WHOLE)
+
+
+def moving(homes):
+    for name in ("big", "huge"):
+        home, last = homes[name], homes.scaled(SIZES[name][1])
         with home.cold().screen(home.log) as screen:
             peak = screen.peak_mb_until(WHOLE)
             screen.rest()

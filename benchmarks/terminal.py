@@ -73,7 +73,9 @@ class Terminal:
         sign = re.compile((getattr(text, "pattern", "") or re.escape(text)).encode())
         while not sign.search(self._seen):
             if not self._read(60) or since(self.started) > 300_000:
-                raise TimeoutError(f"{text!r} was not drawn after {self._seen[-1500:].decode(errors='ignore')!r}")
+                raise TimeoutError(
+                    f"{text!r} was not drawn after {self._seen[-1500:].decode(errors='ignore')!r}"
+                )
         return since(self.started)
 
     def to_the_end(self):

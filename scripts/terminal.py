@@ -43,8 +43,11 @@ class Terminal:
                 raise TimeoutError(f"waiting for {text!r} on:\n{screen}")
             time.sleep(0.05)
 
+    def capture(self):
+        return self._tmux("capture-pane", "-p", "-e", "-N")
+
     def photograph(self, path):
-        picture(self._tmux("capture-pane", "-p", "-e", "-N")).save(path, optimize=True)
+        picture(self.capture()).save(path, optimize=True)
 
 
 @functools.cache

@@ -2,6 +2,7 @@
 
 import itertools
 import json
+import random
 
 import zstandard
 
@@ -9,6 +10,11 @@ from dsh_tui.store.follower import Follower
 
 _clock = itertools.count(1_700_000_000_000, 7)
 _ids = itertools.count(1)
+
+
+def noise(size, source=random.Random(1)):  # noqa: B008
+    """Return text that takes so many bytes even when compressed."""
+    return source.randbytes(size).hex()
 
 
 def text(words):

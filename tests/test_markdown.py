@@ -5,6 +5,7 @@ from rich.text import Text
 
 from dsh_tui.draw.blocks import blocks
 from dsh_tui.draw.wrapping import wrap
+from dsh_tui.ui.code import learn
 from dsh_tui.ui.markdown import draw_markdown
 
 
@@ -39,6 +40,7 @@ def test_code_keeps_its_blank_lines_and_is_highlighted():
         "   b",
         "2. c (http://d)",
     ]
+    learn("python")
     (code,) = draw_markdown("```python\ndef f(): pass\n```", 30, Console())
     assert len({span.style for span in code.spans}) > 3
 

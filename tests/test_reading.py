@@ -138,8 +138,8 @@ def test_browsing_writes_nothing_under_the_home_and_the_cache_changes_no_result(
         call(command, "a")
     assert sorted(home.rglob("*")) == before
 
-    (cache,) = home.parent.glob("cache/dsh-turns/*")
-    cache.write_bytes(b'{"version": 1, "entr')
+    for file in home.parent.glob("cache/dsh-turns/*"):
+        file.write_bytes(b'{"version": 1, "entr')
     assert call("list") == first
     log.title("Renamed").write(home)
     assert call("list")[0]["title"] == "Renamed"

@@ -216,7 +216,7 @@ async def test_a_large_log_shows_its_end_first_and_the_cursor_stays(bench, home,
     monkeypatch.setattr(Family, "sessions", lambda self: gate.wait(60) and sessions(self))
     async with visit(bench, "a") as user:
         await user.press("k")
-        await user.see("Reading the earlier turns", "Re: turn-79")
+        await user.see("Reading the conversation", "Re: turn-79")
         assert "Edit" not in user.text
         gate.set()
         await user.see("─ turn-1 ", "e Edit")

@@ -14,12 +14,13 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from dsh_tui.actions import search as searching
 from dsh_tui.actions.search import search
 from dsh_tui.actions.workbench import Workbench
 from dsh_tui.model.search import Query, find
 from dsh_tui.model.tools import spelled_out
 from dsh_tui.model.tree import Tree
-from dsh_tui.store import index
+from dsh_tui.store import index, pages
 from dsh_tui.store.follower import Follower
 from dsh_tui.store.layout import all_logs
 from dsh_tui.store.logs import read_turns
@@ -169,9 +170,9 @@ def test_steps_come_newest_first_and_can_be_dropped(home, bench):
     os.utime(Log("old").turns("word").write(home), (1, 1))
     Log("new").turns(*["word"] * 70).write(home)
     steps = search(bench, Query("word"))
-    assert next(steps) == (0, 2, (), ())
+    assert next(steps).done == 1
     steps.close()
-    assert cache_files(bench) == cache_files(bench, ".gist")
+    assert [file.name[-5:] for file in cache_files(bench)] == [".text", "gists"]
     steps = [step for step in search(bench, Query("word")) if step.hits]
     assert [(s.done, s.total, s.hits[0].session.id, s.hits[0].spot.number) for s in steps] == [
         (1, 2, "new", 70),
@@ -185,19 +186,19 @@ def test_the_cache_is_private_used_and_forgetful(home, bench, where, monkeypatch
     where("word", "--tools")
     path = log.turns("word").write(home)
     assert where("word") == [("a", 2), ("a", 1)]
-    gist, text = cache_files(bench)
+    text, gist = cache_files(bench)
     modes = [each.stat().st_mode & 0o777 for each in (gist, text, text.parent)]
     assert modes == [0o600, 0o600, 0o700]
-    monkeypatch.delattr(index, "read_gist")
+    monkeypatch.delattr(searching, "read_gist")
     monkeypatch.delattr(index, "read_pages")
     assert where("word") == [("a", 2), ("a", 1)]
     path.unlink()
     assert where("word") == cache_files(bench) == []
 
 
-@pytest.mark.parametrize("kind", [".gist", ".text"])
+@pytest.mark.parametrize("kind", ["gists", ".text"])
 def test_a_damaged_or_unwritable_cache_changes_nothing(home, bench, monkeypatch, kind):
-    monkeypatch.setattr(index, "_PAGE_TURNS", 1)
+    monkeypatch.setattr(pages, "_PAGE_TURNS", 1)
     Log("a").turns("word", "word").write(home)
     expected = hits(bench, "word")
     (file,) = cache_files(bench, kind)
@@ -272,7 +273,7 @@ MOVES = st.sampled_from(["turn", "turn", "call", "fork", "title", "rewrite", "da
 @given(st.lists(st.tuples(MOVES, st.integers(0, 99), WORDS, WORDS, NEEDLES), min_size=5))
 def test_the_fast_path_finds_what_a_full_read_does(moves):
     with tempfile.TemporaryDirectory() as root, pytest.MonkeyPatch.context() as patch:
-        patch.setattr(index, "_PAGE_TURNS", 2)
+        patch.setattr(pages, "_PAGE_TURNS", 2)
         home = Path(root)
         bench, logs = Workbench(Places.of(home, home / "state", home / "cache")), [Log("s0")]
         for clock, (move, pick, one, two, needle) in enumerate(moves, 1):

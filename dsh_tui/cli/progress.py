@@ -10,7 +10,7 @@ from collections.abc import Iterator
 
 from dsh_tui.progress import METER, Meter
 
-_PATIENCE_SECONDS = 0.8
+_PATIENCE_SECONDS = 0.5
 _FRAME_SECONDS = 0.1
 
 

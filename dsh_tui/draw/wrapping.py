@@ -9,9 +9,10 @@ from rich.cells import cell_len, chop_cells
 from rich.text import Text
 
 CHUNK = 3000
+CLOSING = "，。、；：！？）」》"
 _WIDE = "\u2e80-\u9fff\uac00-\ud7af\uf900-\ufaff\uff00-\uffef"
 # No line starts with closing punctuation, and none ends with opening punctuation.
-_WORD = re.compile(rf"( *)([（「《“]?(?:[{_WIDE}]|[^ {_WIDE}]+)[，。、；：！？）」》”]{{0,2}})")
+_WORD = re.compile(rf"( *)([（「《“]?(?:[{_WIDE}]|[^ {_WIDE}]+)[{CLOSING}”]{{0,2}})")
 
 
 def wrap(text: Text, width: int) -> list[Text]:

@@ -11,8 +11,9 @@ from dsh_tui.text import escaped
 def as_json(document: Document) -> str:
     turns = []
     said: set[str] = set()
-    for (node, *_), session, read, _ in document.written():
+    for row, session, read, _ in document.written():
         if read:
+            node = row.node
             place = {"id": node.id, "parent": node.parent.id if node.parent else None}
             turn = turn_json(*read, document.rewrites[session.id])
             turns.append({**place, "sessions": list(node.copies), **turn})

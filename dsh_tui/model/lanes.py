@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 from collections.abc import Container
-from typing import NamedTuple
+
+from msgspec import Struct
+from msgspec.structs import replace
 
 from dsh_tui.log.events import Fault
 from dsh_tui.model.tree import Node, Tree
@@ -13,7 +15,7 @@ from dsh_tui.model.tree import Node, Tree
 EASY_DEPTH = 2
 
 
-class Row(NamedTuple):
+class Row(Struct, frozen=True, gc=False):
     node: Node
     lane: int
     opens: bool
@@ -56,7 +58,7 @@ def lay_out(tree: Tree, folded: Container[str] = ()) -> list[Row]:
     while stack:
         row = stack.pop()
         if row.node.id in folded:
-            rows.append(row._replace(hidden=_descendants(row.node)))
+            rows.append(replace(row, hidden=_descendants(row.node)))
         else:
             rows.append(row)
             push(row.node.children, row.lane)

@@ -20,6 +20,7 @@ from dsh_tui.model.session import OPEN, Cut, Said, Session, State, Turn, last_ke
 from dsh_tui.model.surface import Surface, change_of
 from dsh_tui.text import one_line
 
+_PREVIEW = 120
 _RECENT = 50
 _ALIKE = 5  # A plugin that logs one wrong event logs many, and a few say it all.
 
@@ -40,7 +41,9 @@ class Outliner:
         self._grammar = Grammar(header.version)
         self._surface = Surface()
         self._system = -1
-        self._keys: set[str] = set()
+        self._highest = 0
+        self._keys: set[str] | None = None
+        """Those of all turns, from when a turn's number first failed to rise."""
         self._frame = (-1, 0)
         """The offset of the latest batch, and the first turn with lines from there."""
         self._later = False
@@ -186,8 +189,12 @@ class Outliner:
         if not self._turns:
             return
         key = f"{turn.number}-{turn.time:.0f}-{_portable(first_id)}"
-        turn.hidden = key in self._keys and key != turn.key
-        self._keys.add(key)
+        if self._keys is None and turn.number <= self._highest:
+            self._keys = {each.key for each in self._turns}
+        self._highest = max(self._highest, turn.number)
+        turn.hidden = self._keys is not None and key in self._keys and key != turn.key
+        if self._keys is not None:
+            self._keys.add(key)
         turn.key = "" if turn.hidden else key
         if len(self._turns) == 1 and first_id:
             self._kin.add(f"turn:{key}")
@@ -218,7 +225,7 @@ class Outliner:
             if not turn.hidden:
                 self._name_turn(message.id)
             turn.lead = event.seq
-            turn.preview = one_line(message.text)
+            turn.preview = one_line(message.text, _PREVIEW)
         if event.type == "assistant/message":
             turn.first_reply = turn.first_reply or _portable(message.id)
             if event.data.usage:
@@ -229,7 +236,7 @@ class Outliner:
             attached = [block.type for block in message.attachments]
             if not turn.prompts:
                 turn.lead, turn.state = event.seq, "active"
-                turn.preview = one_line(message.text)
+                turn.preview = one_line(message.text, _PREVIEW)
             turn.prompts += (Said(message.id, event.seq, self._step),)
             turn.images += attached.count("image")
             turn.attachments += len(attached)
@@ -264,7 +271,7 @@ class Outliner:
         gone, turns = set(removed), self._turns
 
         def mark(refs: tuple[Said, ...]) -> tuple[Said, ...]:
-            return tuple(replace(r, state=state, gone_at=seq) if r.seq in gone else r for r in refs)
+            return tuple(replace(r, fate=(state, seq)) if r.seq in gone else r for r in refs)
 
         touched = {bisect_right(turns, each, key=lambda turn: turn.seq) - 1 for each in gone} - {-1}
         # A turn that ended before its prompt was logged has no message, and goes with the rest.
@@ -296,7 +303,7 @@ class Outliner:
             turn.outcome, turn.failure = intern(reason.kind), reason.error
         else:
             turn.outcome = reason or "completed"
-        turn.elapsed = event.time - turn.time
+        turn.ended = event.time
         if not turn.key and not turn.hidden:
             self._name_turn("")
 

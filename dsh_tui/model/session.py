@@ -23,9 +23,17 @@ class Said(Struct, frozen=True, gc=False, array_like=True):
     id: str
     seq: int
     step: int
-    state: State = "active"
-    gone_at: int = -1
-    """The seq of the event that took it out of the context."""
+    fate: tuple[State, int] = ("active", -1)
+    """One field for both, since a long session has many of these."""
+
+    @property
+    def state(self) -> State:
+        return self.fate[0]
+
+    @property
+    def gone_at(self) -> int:
+        """The seq of the event that took it out of the context."""
+        return self.fate[1]
 
 
 class Turn(Struct, gc=False):
@@ -63,7 +71,7 @@ class Turn(Struct, gc=False):
     route: Route | None = None
     outcome: str = OPEN
     failure: Failure | None = None
-    elapsed: float = 0
+    ended: float = 0
     subagents: int = 0
     first_reply: str = ""
     hidden: bool = False
@@ -71,6 +79,10 @@ class Turn(Struct, gc=False):
     faults: tuple[Fault, ...] = ()
     broken: bool = False
     """Whether some of the turn's own events are lost or out of order."""
+
+    @property
+    def elapsed(self) -> float:
+        return self.ended and self.ended - self.time
 
     @property
     def failures(self) -> int:

@@ -141,7 +141,11 @@ class Tree:
 
     def _grow(self, node_id: str, parent: Node | None, time: float) -> Node:
         node = self.nodes[node_id] = Node(node_id, parent, time)
-        self.siblings(node).append(node)
+        if parent and not parent.children:
+            # Most nodes have one child, and appending would make room for four.
+            parent.children = [node]
+        else:
+            self.siblings(node).append(node)
         return node
 
     def damage(self, session_id: str, fault: Fault) -> str:

@@ -64,7 +64,8 @@ class _Child(Generic[T]):
 def _hand_over(results: Callable[[], Iterable[object]], descriptor: int) -> None:
     with os.fdopen(descriptor, "wb") as pipe:
         for result in results():
-            pickle.dump(result, pipe)
+            # Not `dump`, which would wait for the parent with most of its work still to do.
+            pipe.write(pickle.dumps(result))
             pipe.flush()
 
 

@@ -81,7 +81,15 @@ def _parser(path: str) -> Callable[[bytes], list[Item]]:
         header = parse_header(first_batch(path))
     except UserError:
         header = presumed_header(path)
-    return lambda lines: parse_lines(lines, header)
+
+    def parse(lines: bytes) -> list[Item]:
+        # The header is no event, and would have its whole batch parsed line by line.
+        if lines.startswith(b'{"type":"session",'):
+            first, end, rest = lines.partition(b"\n")
+            return parse_lines(first + end, header) + parse_lines(rest, header)
+        return parse_lines(lines, header)
+
+    return parse
 
 
 def _by_turn(

@@ -107,7 +107,6 @@ class TurnsApp(SparingApp):
         self._bench.announce = lambda message: topmost(self).notice.say(message)
         self.run_worker(self._discover())
         self.run_worker(self._relay())
-        self.screen.call_after_refresh(_collect_again)
         if sys.platform != "win32" and not self.is_headless:
             asyncio.get_running_loop().add_signal_handler(signal.SIGTERM, self.exit)
 
@@ -171,6 +170,11 @@ class TurnsApp(SparingApp):
         self._bench.hosts.close()
 
     async def _discover(self) -> None:
+        await topmost(self).drawn.wait()
+        if not gc.isenabled():
+            # What starting has made stays for good, and the collector need never look at it.
+            gc.freeze()
+            gc.enable()
         while True:
             await self._bench.hosts.discover()
             self._asker.offer()
@@ -244,13 +248,6 @@ class TurnsApp(SparingApp):
 
     def action_leave(self) -> None:
         self.exit()
-
-
-def _collect_again() -> None:
-    """What starting has made stays for good, and the collector need never look at it."""
-    if not gc.isenabled():
-        gc.freeze()
-        gc.enable()
 
 
 def run_screen(

@@ -117,7 +117,6 @@ class ConversationsScreen(MainScreen):
         self._activity: object = None
         self._archived = False
         self._loading = first is None or first.unread > 0
-        self._drawn = self._following = False
         self._has_rows = asyncio.Event()
         self._chosen = chosen
         """A session of the row that the cursor stays on. Without one it stays at the top."""
@@ -135,20 +134,17 @@ class ConversationsScreen(MainScreen):
     async def on_mount(self) -> None:
         self._arrange()
         self.notice.say(self.bench.catalog.caveat(), "warning")
-        self.call_after_refresh(self._go_on)
-        if self._rows.listing.paths:
-            return
         self.run_worker(self._follow())
-        # Drawing an empty list first would only hold the rows up.
-        with contextlib.suppress(TimeoutError):
-            await asyncio.wait_for(self._has_rows.wait(), _PATIENCE_SECONDS)
+        self.run_worker(self._begin_previews())
+        if not self._rows.listing.paths:
+            # Drawing an empty list first would only hold the rows up.
+            with contextlib.suppress(TimeoutError):
+                await asyncio.wait_for(self._has_rows.wait(), _PATIENCE_SECONDS)
 
-    def _go_on(self) -> None:
-        """The rows go first: a preview needs Markdown, and reading competes with drawing."""
-        self._drawn = True
+    async def _begin_previews(self) -> None:
+        """The rows go first, since a preview needs the Markdown parser to be imported."""
+        await self.drawn.wait()
         self._show_preview()
-        if not self._following:
-            self.run_worker(self._follow())
 
     def _watched(self) -> list[str]:
         listing, root = self._rows.listing, self.bench.places.sessions
@@ -156,7 +152,8 @@ class ConversationsScreen(MainScreen):
         return [*projects(root), str(self.bench.hidden.path), *held]
 
     async def _follow(self) -> None:
-        self._following = True
+        if self._rows.listing.paths:
+            await self.drawn.wait()
         while True:
             if self.is_active and await asyncio.to_thread(self._pulse.beats):
                 with self._pulse.looking():
@@ -229,7 +226,7 @@ class ConversationsScreen(MainScreen):
     def _show_preview(self) -> None:
         rows = self._rows
         self._preview.display = bool(rows.groups)
-        if not (rows.groups and self._drawn):
+        if not (rows.groups and self.drawn.is_set()):
             return
         group = rows.groups[rows.cursor]
         latest = group.latest

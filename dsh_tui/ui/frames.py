@@ -49,7 +49,11 @@ class SparingApp(App[None]):
 class SparingScreen(Screen[None]):
     """Draws once after a change of layout, when its widgets have followed, and not at each step."""
 
-    _settling: asyncio.Task[None] | None = None
+    def __init__(self, classes: str) -> None:
+        self._settling: asyncio.Task[None] | None = None
+        self.drawn = asyncio.Event()
+        """Set after the first frame. What can wait does so for this."""
+        super().__init__(classes=classes)
 
     def _on_screen_resume(self, event: events.ScreenResume) -> None:
         # The first time, each widget has only just been given its style.
@@ -62,6 +66,8 @@ class SparingScreen(Screen[None]):
         super()._refresh_layout(size, scroll)
 
     async def _draw_when_settled(self) -> None:
+        while self.app._batch_count:  # noqa: ASYNC110
+            await asyncio.sleep(0.001)
         for _ in range(_HOPS):
             await asyncio.sleep(0)
         self._settling = None
@@ -72,3 +78,4 @@ class SparingScreen(Screen[None]):
     def _compositor_refresh(self) -> None:
         if not (self._settling or self.app._batch_count):
             super()._compositor_refresh()
+            self.drawn.set()

@@ -117,7 +117,7 @@ class Inked(Widget):
 
     def render_line(self, y: int) -> Strip:
         """Textual is asked only for the border, and draws it around this."""
-        return Strip.blank(self._content.width)
+        return Strip.blank(self._content.width, self.inks.plain)
 
     def render_lines(self, crop: Region) -> list[Strip]:
         if self._content.width != (content := self.size).width:

@@ -10,6 +10,7 @@ from rich.table import Table
 from rich.text import Text
 
 from dsh_tui.draw.wrapping import wrap
+from dsh_tui.ui.code import draw_code
 
 # HTML and entities stay as they were written: a reply is text, not a page.
 _PARSER = MarkdownIt("commonmark", {"html": False}).enable(["table", "strikethrough"])
@@ -37,8 +38,6 @@ def _block(node: SyntaxTreeNode, width: int, console: Console) -> list[Text]:
         case "heading":
             return wrap(Text.assemble(_inline(node), style="heading"), width)
         case "fence" | "code_block":
-            from dsh_tui.ui.code import draw_code
-
             language = node.info.strip().partition(" ")[0]
             return _indent(draw_code(node.content, language, width - 2), "│ ", "│ ", "faint")
         case "blockquote":

@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
+import asyncio
 import re
 from collections.abc import Callable, Hashable, Iterator, Sequence
+from functools import partial
 from itertools import groupby
-from typing import ClassVar, Literal, NamedTuple
+from typing import Any, ClassVar, Literal, NamedTuple, cast
 
 from rich.text import Text
 from textual import events
@@ -16,7 +18,8 @@ from dsh_tui.draw.blocks import blocks
 from dsh_tui.draw.wrapping import chunks, wrap
 from dsh_tui.language import tr
 from dsh_tui.text import shown, unmarked
-from dsh_tui.ui import keys
+from dsh_tui.ui import code, keys
+from dsh_tui.ui.frames import SparingScreen
 from dsh_tui.ui.ink import Inked, Span, line
 
 # The last chunk of a stream is coloured anew for each frame.
@@ -108,6 +111,7 @@ class PieceView(Inked, can_focus=True):
         self._top: Place = (0, 0)
         self._cursor = 0
         self._following = False
+        self._learning: set[str] = set()
         self._visible: list[tuple[int, Text]] = []
 
     @property
@@ -162,6 +166,10 @@ class PieceView(Inked, can_focus=True):
         lines = self._drawn.get((piece, width, self.needle))
         if lines is None:
             drawn = self._draw(piece, max(4, width - len(piece.margin[0])))
+            for language in code.wanted - self._learning:
+                self.run_worker(cast("Any", partial(self._colour, language)))
+            self._learning |= code.wanted
+            code.wanted.clear()
             if piece.kind != "line" and (needle := _squeezed(self.needle)):
                 _highlight(drawn, needle)
             lines = [Text.assemble(piece.margin, each) for each in drawn]
@@ -169,6 +177,12 @@ class PieceView(Inked, can_focus=True):
                 lines.insert(0, Text(*piece.margin))
             self._drawn[piece, width, self.needle] = lines
         return lines
+
+    async def _colour(self, language: str) -> None:
+        await cast(SparingScreen, self.screen).drawn.wait()
+        await asyncio.to_thread(code.learn, language)
+        self._drawn.clear()
+        self.lay_out()
 
     def _draw(self, piece: Piece, width: int) -> list[Text]:
         match piece.kind:
@@ -181,9 +195,7 @@ class PieceView(Inked, can_focus=True):
 
                 return draw_markdown(piece.text, width, self.inks.console)
             case "code":
-                from dsh_tui.ui.code import draw_code
-
-                return draw_code(piece.text, piece.style, width)
+                return code.draw_code(piece.text, piece.style, width)
             case "diff":
                 roles = {"+": "good", "-": "error"}
                 rows = (Text(row, roles.get(row[:1], "muted")) for row in piece.text.split("\n"))

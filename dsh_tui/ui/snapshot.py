@@ -34,7 +34,7 @@ class Snapshot:
     """The hidden sessions, which are in the tree only on request."""
     marks: Marks = field(default_factory=lambda: Marks({}, {}))
     whole: bool = True
-    """False while it holds only the end of one session."""
+    """False while it holds only one session, or its end."""
 
     @property
     def trouble(self) -> str:
@@ -81,8 +81,12 @@ class Watch:
     def glimpse(self) -> Snapshot | None:
         """Return the end of the session that was asked for, if its whole is slow to read."""
         session = read_tail(self._family.path(self._family.named))
-        if session is None:
-            return None
+        return self._alone(session) if session else None
+
+    def named(self) -> Snapshot:
+        return self._alone(self._family.session(self._family.named))
+
+    def _alone(self, session: Session) -> Snapshot:
         tree, held = Tree([session]), frozenset(locks.held(self._family.paths))
         shown = {session.id: overlays(self._bench, session.id)}
         return Snapshot(tree, lay_out(tree), shown, frozenset(), held, whole=False)

@@ -12,13 +12,14 @@ from textual.document import _wrapped_document
 from textual.strip import Strip
 from textual.widgets import TextArea, _text_area
 
+from dsh_tui.draw.wrapping import CLOSING
 from dsh_tui.text import masked
 
 _TAB = 4
 
 
 class _Cells(dict[int, str]):
-    """Gives a character one stand-in for each cell: a blank, w, or W for a wide one, then +."""
+    """Gives a character one stand-in for each cell: a blank, w, or a capital if wide, then +."""
 
     def __missing__(self, code: int) -> str:
         wide = get_character_cell_size(chr(code)) > 1
@@ -26,17 +27,27 @@ class _Cells(dict[int, str]):
 
 
 _CELLS = _Cells({ord(" "): " ", ord("\t"): " ".ljust(_TAB, "+")})
+_CELLS.update(dict.fromkeys(map(ord, CLOSING), "P+"))
 
 
 @functools.lru_cache(8)
 def _row(width: int) -> re.Pattern[str]:
-    """A row ends after a blank or beside a wide character, and only failing that in a word."""
-    return re.compile(rf".{{1,{width}}}(?!\+)(?:(?<!w)|(?=W)|$)|.{{1,{width}}}(?!\+)|.\+*")
+    """A row ends after a blank or beside a wide character, and only failing that in a word.
+
+    If it can be helped, the next does not start with a blank or with closing punctuation.
+    """
+    fits, between_words = rf".{{1,{width}}}(?!\+)", r"(?:(?<!w)|(?=[WP])|$)"
+    return re.compile(rf"{fits}{between_words}(?![ P])|{fits}{between_words}|{fits}|.\+*")
+
+
+@functools.lru_cache(1)
+def _cells(text: str) -> str:
+    return text.translate(_CELLS)
 
 
 def row_starts(text: str, width: int, *_: object, **__: object) -> list[int]:
     """Return where each row of a line starts, but the first."""
-    if len(cells := text.translate(_CELLS)) <= width:
+    if len(cells := _cells(text)) <= width:
         return []
     return list(accumulate(len(row) - row.count("+") for row in _row(width).findall(cells)))[:-1]
 

@@ -44,7 +44,7 @@ class TreeView(Rows):
         self.connected = False
         """Whether a session that the user's own DSH holds can be reached through it."""
         self._activity: object = None
-        self._reading = tr("Reading the earlier turns…")
+        self._reading = tr("Reading the conversation…")
         self.current = current
         self.marked = ""
         self.matches: set[str] = set()
@@ -83,8 +83,7 @@ class TreeView(Rows):
 
     def show_progress(self, meter: Meter) -> None:
         if not self.snapshot.whole:
-            what = tr("Reading the earlier turns…") if self._rows else tr("Reading…")
-            self._reading = f"{what} {meter.share:.0%}"
+            self._reading = f"{tr('Reading the conversation…')} {meter.share:.0%}"
             self.retitle(self._reading)
 
     def take(self, snapshot: Snapshot) -> None:

@@ -97,18 +97,28 @@ class TurnsScreen(MainScreen):
         self.runs_changed()
         if glimpse := self._watch.glimpse():
             self._take(glimpse)
-            # Reading competes with drawing, so the first frame goes first.
-            self.call_after_refresh(lambda: self.run_worker(self._follow()))
-            return
         self.run_worker(self._follow())
-        # Most conversations are read at once, and are better shown whole than in two steps.
-        with contextlib.suppress(TimeoutError):
-            await asyncio.wait_for(self.whole.wait(), _PATIENCE_SECONDS)
+        if not glimpse:
+            # Most conversations are read at once, and are better shown whole than in two steps.
+            with contextlib.suppress(TimeoutError):
+                await asyncio.wait_for(self.whole.wait(), _PATIENCE_SECONDS)
+            self.run_worker(self._show_named())
+
+    async def _show_named(self) -> None:
+        """While many branches are read, show the one that was asked for."""
+        if not self.whole.is_set():
+            snapshot = await in_thread(self._watch.named)
+            if not self.turns.length:
+                self._take(snapshot)
 
     async def _follow(self) -> None:
+        if self.turns.length:
+            # Reading competes with drawing, so the first frame goes first.
+            await self.drawn.wait()
         await self.reload()
         self.whole.set()
         self.refresh_bindings()
+        await self.drawn.wait()
         self.run_worker(in_thread(self.family.look_everywhere))
         while True:
             await asyncio.sleep(_POLL_SECONDS)
