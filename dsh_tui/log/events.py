@@ -73,7 +73,7 @@ class Message(Record):
 
     @property
     def text(self) -> str:
-        return "".join(block.text for block in self.content if block.type == "text")
+        return "".join([block.text for block in self.content if block.type == "text"])
 
     @property
     def paragraphs(self) -> str:

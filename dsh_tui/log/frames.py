@@ -185,18 +185,24 @@ class Lines:
                 return
 
 
+def _header_size(flags: int) -> int:
+    single = flags >> 5 & 1
+    return 6 - single + (0, 1, 2, 4)[flags & 3] + (single, 2, 4, 8)[flags >> 6]
+
+
+_HEADER_SIZES = bytes(map(_header_size, range(256)))
+
+
 def _whole_frames(data: bytes) -> int:
     """Return how many bytes the complete frames at the start take, by their headers alone."""
-    size, end = len(data), 0
-    while data.startswith(zstandard.FRAME_HEADER, end) and end + 5 <= size:
+    size, end, magic = len(data), 0, zstandard.FRAME_HEADER
+    while data[end : end + 4] == magic and end + 5 <= size:
         flags = data[end + 4]
-        single = flags >> 5 & 1
-        at = end + 6 - single + (0, 1, 2, 4)[flags & 3] + (single, 2, 4, 8)[flags >> 6]
-        last = 0
+        at, last = end + _HEADER_SIZES[flags], 0
         while not last and at + 3 <= size:
-            block = data[at] | data[at + 1] << 8 | data[at + 2] << 16
-            last, repeated = block & 1, block & 6 == 2
-            at += 3 + (1 if repeated else block >> 3)
+            first = data[at]
+            last, repeated = first & 1, first & 6 == 2
+            at += 4 if repeated else 3 + (first >> 3) + data[at + 1] * 32 + data[at + 2] * 8192
         at += flags & 4  # The checksum.
         if not last or at > size:
             break

@@ -53,7 +53,7 @@ class Grammar:
                     type=event.type,
                 ),
             )
-        return self._apply(event)
+        return self._apply(event) if event.type in self._rules else None
 
     def _apply(self, event: Event) -> Fault | None:
         rule = self._rules.get(event.type)

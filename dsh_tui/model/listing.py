@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
-from dataclasses import dataclass
 
 from msgspec import Struct
 
@@ -69,8 +68,7 @@ def summarise(session: Session) -> Summary:
     )
 
 
-@dataclass(frozen=True)
-class Conversation:
+class Conversation(Struct, frozen=True):
     sessions: list[Summary]
     """Oldest first."""
 

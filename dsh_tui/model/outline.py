@@ -220,23 +220,24 @@ class Outliner:
         if event.type not in ("user/message", "assistant/message"):
             return
         message = event.message
+        text = message.text
         if turn.lead < 0:
             turn.hidden = turn.broken and self._is_repeat(message.id)
             if not turn.hidden:
                 self._name_turn(message.id)
             turn.lead = event.seq
-            turn.preview = one_line(message.text, _PREVIEW)
+            turn.preview = one_line(text, _PREVIEW)
         if event.type == "assistant/message":
             turn.first_reply = turn.first_reply or _portable(message.id)
             if event.data.usage:
                 turn.tokens += event.data.usage.total
-            if message.text.strip():
+            if text and not text.isspace():
                 turn.replies += (Said(message.id, event.seq, self._step),)
         elif message.from_person:
             attached = [block.type for block in message.attachments]
             if not turn.prompts:
                 turn.lead, turn.state = event.seq, "active"
-                turn.preview = one_line(message.text, _PREVIEW)
+                turn.preview = one_line(text, _PREVIEW)
             turn.prompts += (Said(message.id, event.seq, self._step),)
             turn.images += attached.count("image")
             turn.attachments += len(attached)

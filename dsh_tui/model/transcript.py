@@ -4,8 +4,9 @@ from __future__ import annotations
 
 import math
 from collections.abc import Iterable
-from dataclasses import dataclass
 from typing import Literal
+
+from msgspec import Struct
 
 from dsh_tui.language import later, tr
 from dsh_tui.log import vocabulary
@@ -16,34 +17,29 @@ from dsh_tui.model.surface import change_of
 from dsh_tui.text import one_line
 
 
-@dataclass(frozen=True)
-class Prompt:
+class Prompt(Struct, frozen=True):
     message: Message
     steering: bool
 
 
-@dataclass(frozen=True)
-class Injected:
+class Injected(Struct, frozen=True):
     """Context that DSH added, which no person sent."""
 
     origin: str
     text: str
 
 
-@dataclass(frozen=True)
-class Reasoning:
+class Reasoning(Struct, frozen=True):
     text: str
 
 
-@dataclass(frozen=True)
-class Reply:
+class Reply(Struct, frozen=True):
     id: str
     text: str
     interrupted: bool = False
 
 
-@dataclass
-class ToolCall:
+class ToolCall(Struct):
     id: str
     name: str
     arguments: str
@@ -77,8 +73,7 @@ class ToolCall:
         return f"{one_line(self.name)} {about}".rstrip() + self.failure
 
 
-@dataclass(frozen=True)
-class Notice:
+class Notice(Struct, frozen=True):
     level: Literal["info", "warning", "error"]
     text: str
     detail: str = ""

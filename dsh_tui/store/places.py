@@ -4,10 +4,10 @@ from __future__ import annotations
 
 import hashlib
 import os
-from dataclasses import dataclass
 from pathlib import Path
 
 import platformdirs
+from msgspec import Struct
 
 from dsh_tui.errors import UserError
 from dsh_tui.language import tr
@@ -26,8 +26,7 @@ def socket_directory() -> Path:
     return Path(f"/tmp/{NAME}-{os.getuid()}")
 
 
-@dataclass(frozen=True)
-class Places:
+class Places(Struct, frozen=True):
     home: Path
     """DSH's home."""
     state: Path

@@ -174,6 +174,8 @@ class TurnsApp(SparingApp):
         if not gc.isenabled():
             # What starting has made stays for good, and the collector need never look at it.
             gc.freeze()
+            # Often, so that no single collection holds a key up.
+            gc.set_threshold(1500)
             gc.enable()
         while True:
             await self._bench.hosts.discover()
@@ -254,6 +256,8 @@ def run_screen(
     bench: Workbench, family: Family | None, listed: Callable[[], Listing | None] | None
 ) -> int:
     app = TurnsApp(bench, family, listed=listed)
+    # After each system call the screen waits this long for a thread that reads. Python's is 5 ms.
+    sys.setswitchinterval(0.0002)
     with leaving_on_hangup(app.save_drafts):
         app.run(mouse=bench.config.mouse)
     for draft in bench.drafts.unsaved.values():

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from msgspec import Struct
 
 from dsh_tui.actions.prompts import edit_of, read_prompt
 from dsh_tui.actions.rewrite import require_enabled
@@ -19,8 +19,7 @@ from dsh_tui.text import one_line
 from dsh_tui.ui import keys
 
 
-@dataclass(frozen=True)
-class Edit:
+class Edit(Struct, frozen=True):
     session: Session | None
     """None for the first prompt of a new session."""
     cwd: str | None

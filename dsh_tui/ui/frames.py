@@ -22,6 +22,8 @@ class SparingApp(App[None]):
         self._sent: dict[int, dict[int, str]] = {}
         """By row, what was last written at each column where a widget starts."""
         super().__init__()
+        # Each screen would mount a widget for either, and we have no use for them.
+        self._disable_tooltips = self._disable_notifications = True
 
     def _display(self, screen: Screen[object], renderable: RenderableType | None) -> None:
         if isinstance(renderable, ChopsUpdate) and not self._batch_count:

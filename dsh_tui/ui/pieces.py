@@ -5,8 +5,9 @@ from __future__ import annotations
 import contextlib
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
 from functools import cached_property
+
+from msgspec import Struct, field
 
 from dsh_tui import codec
 from dsh_tui.actions.rewrite import Overlays, effect_of, effect_text
@@ -56,8 +57,7 @@ _ORIGINS = {
 }
 
 
-@dataclass(frozen=True)
-class Shown:
+class Shown(Struct, frozen=True):
     """A turn, and all that bears on how it looks."""
 
     turn: Turn

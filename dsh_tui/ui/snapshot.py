@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import contextlib
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+
+from msgspec import Struct, field
 
 from dsh_tui.actions.rewrite import Overlays, overlays
 from dsh_tui.actions.workbench import Workbench
@@ -21,8 +22,7 @@ from dsh_tui.store.layout import stamp_of
 from dsh_tui.store.pulse import Glance, Pulse
 
 
-@dataclass(frozen=True)
-class Snapshot:
+class Snapshot(Struct, frozen=True):
     tree: Tree
     rows: list[Row]
     overlays: Mapping[str, Overlays]
@@ -87,7 +87,11 @@ class Watch:
         return self._alone(self._family.session(self._family.named))
 
     def _alone(self, session: Session) -> Snapshot:
-        tree, held = Tree([session]), frozenset(locks.held(self._family.paths))
+        # Reading the kernel's table of locks can take 15 ms, and it matters only to an open turn.
+        tree, held = (
+            Tree([session]),
+            frozenset(locks.held(self._family.paths) if session.is_open else ()),
+        )
         shown = {session.id: overlays(self._bench, session.id)}
         return Snapshot(tree, lay_out(tree), shown, frozenset(), held, whole=False)
 

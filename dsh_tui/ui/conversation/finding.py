@@ -3,15 +3,18 @@
 from __future__ import annotations
 
 from functools import partial
+from typing import TYPE_CHECKING
 
 from textual.widgets import Input
 
 from dsh_tui.language import tr
 from dsh_tui.model.marks import name_of
-from dsh_tui.model.search import Hit, Query, Role
 from dsh_tui.text import count
 from dsh_tui.ui import keys
 from dsh_tui.ui.conversation.base import TurnsScreen
+
+if TYPE_CHECKING:
+    from dsh_tui.model.search import Hit, Query, Role
 
 
 class Finding(TurnsScreen):
@@ -24,6 +27,8 @@ class Finding(TurnsScreen):
             self.highlight(event.value.strip().casefold())
 
     def on_input_submitted(self, event: Input.Submitted) -> None:
+        from dsh_tui.model.search import Query
+
         self.close_finder()
         if event.value.strip():
             # What the turn's pane shows is what is searched.
@@ -33,6 +38,7 @@ class Finding(TurnsScreen):
 
     def land(self, hit: Hit, query: Query) -> None:
         """Go to a hit of the search of every session, once the conversation is read."""
+        from dsh_tui.model.search import Query
 
         async def land() -> None:
             await self.whole.wait()
