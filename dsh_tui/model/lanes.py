@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Container
 
 from msgspec import Struct
@@ -28,7 +29,8 @@ class Row(Struct, frozen=True, gc=False):
 
 def lay_out(tree: Tree, folded: Container[str] = ()) -> list[Row]:
     """Return rows from top to bottom: at a fork, the side branches and then the lane's own."""
-    lanes: dict[str, int] = {}
+    lanes: Counter[str] = Counter()
+    """How many more lanes each node needs below it. Most need none, and are left out."""
 
     def arrange(siblings: list[Node]) -> list[Node]:
         keeper = next((node for node in reversed(siblings) if not node.cut), siblings[-1])
@@ -42,8 +44,8 @@ def lay_out(tree: Tree, folded: Container[str] = ()) -> list[Row]:
         if len(node.children) > 1:
             *sides, keeper = arrange(node.children)
             lanes[node.id] = max(lanes[keeper.id], *(lanes[side.id] + 1 for side in sides))
-        else:
-            lanes[node.id] = lanes[node.children[0].id] if node.children else 0
+        elif node.children and node.children[0].id in lanes:
+            lanes[node.id] = lanes[node.children[0].id]
 
     rows: list[Row] = []
     stack: list[Row] = []

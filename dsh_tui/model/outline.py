@@ -170,6 +170,7 @@ class Outliner:
         before = self._turn
         if before.outcome == OPEN and self._turns:
             before.outcome = "interrupted"
+        before.pack()
         number = event.data.turn or before.number + 1
         self._turn = Turn(number, event.seq, event.time, at, line, before.index + before.length)
         self._turn.route = self._route
@@ -232,13 +233,13 @@ class Outliner:
             if event.data.usage:
                 turn.tokens += event.data.usage.total
             if text and not text.isspace():
-                turn.replies += (Said(message.id, event.seq, self._step),)
+                turn.spoken = turn.prompts, (*turn.replies, Said(message.id, event.seq, self._step))
         elif message.from_person:
             attached = [block.type for block in message.attachments]
             if not turn.prompts:
                 turn.lead, turn.state = event.seq, "active"
                 turn.preview = one_line(text, _PREVIEW)
-            turn.prompts += (Said(message.id, event.seq, self._step),)
+            turn.spoken = (*turn.prompts, Said(message.id, event.seq, self._step)), turn.replies
             turn.images += attached.count("image")
             turn.attachments += len(attached)
 
@@ -272,7 +273,7 @@ class Outliner:
         gone, turns = set(removed), self._turns
 
         def mark(refs: tuple[Said, ...]) -> tuple[Said, ...]:
-            return tuple(replace(r, fate=(state, seq)) if r.seq in gone else r for r in refs)
+            return tuple(replace(r, state=state, gone_at=seq) if r.seq in gone else r for r in refs)
 
         touched = {bisect_right(turns, each, key=lambda turn: turn.seq) - 1 for each in gone} - {-1}
         # A turn that ended before its prompt was logged has no message, and goes with the rest.
@@ -281,7 +282,8 @@ class Outliner:
         numbers = []
         for index in sorted(touched | empty):
             turn = turns[index] = copy(turns[index])
-            turn.prompts, turn.replies = mark(turn.prompts), mark(turn.replies)
+            turn.spoken = mark(turn.prompts), mark(turn.replies)
+            turn.pack()
             if turn.lead in gone or (index in empty and turn.seq > removed[0]):
                 turn.state, turn.gone_at = state, seq
                 numbers.append(turn.number)

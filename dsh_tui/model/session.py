@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
+import contextlib
 from collections.abc import Sequence
 from typing import Literal, NamedTuple
 
-from msgspec import Struct, field
+from msgspec import Struct, field, msgpack
 
 from dsh_tui.log.events import Failure, Fault, Header, Message, Route
 from dsh_tui.log.frames import Position
@@ -17,23 +18,21 @@ OPEN = "open"
 """The outcome of a turn that has not ended: it is running, or its host was killed."""
 
 
-class Said(Struct, frozen=True, gc=False, array_like=True):
+class Said(Struct, frozen=True, gc=False, array_like=True, omit_defaults=True):
     """A prompt, or a reply that has text."""
 
     id: str
     seq: int
     step: int
-    fate: tuple[State, int] = ("active", -1)
-    """One field for both, since a long session has many of these."""
+    state: State = "active"
+    gone_at: int = -1
+    """The seq of the event that took it out of the context."""
 
-    @property
-    def state(self) -> State:
-        return self.fate[0]
 
-    @property
-    def gone_at(self) -> int:
-        """The seq of the event that took it out of the context."""
-        return self.fate[1]
+Spoken = tuple[tuple[Said, ...], tuple[Said, ...]]
+"""Prompts and replies."""
+
+_UNPACK = msgpack.Decoder(Spoken).decode
 
 
 class Turn(Struct, gc=False):
@@ -59,8 +58,7 @@ class Turn(Struct, gc=False):
     lead: int = -1
     """The seq of the message whose state is the turn's: its first prompt, if it has one."""
     preview: str = ""
-    prompts: tuple[Said, ...] = ()
-    replies: tuple[Said, ...] = ()
+    spoken: Spoken | bytes = ((), ())
     images: int = 0
     attachments: int = 0
     tools: int = 0
@@ -79,6 +77,21 @@ class Turn(Struct, gc=False):
     faults: tuple[Fault, ...] = ()
     broken: bool = False
     """Whether some of the turn's own events are lost or out of order."""
+
+    @property
+    def prompts(self) -> tuple[Said, ...]:
+        return (_UNPACK(self.spoken) if isinstance(self.spoken, bytes) else self.spoken)[0]
+
+    @property
+    def replies(self) -> tuple[Said, ...]:
+        return (_UNPACK(self.spoken) if isinstance(self.spoken, bytes) else self.spoken)[1]
+
+    def pack(self) -> None:
+        """As objects, prompts and replies would be a third of a long session's memory."""
+        # An id may hold a lone surrogate, and a step's number be too large.
+        with contextlib.suppress(UnicodeEncodeError, OverflowError):
+            # The copy is without the encoder's spare room.
+            self.spoken = bytes(memoryview(msgpack.encode((self.prompts, self.replies))))
 
     @property
     def elapsed(self) -> float:

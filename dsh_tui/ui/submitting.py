@@ -221,7 +221,8 @@ def _confirmation(plan: Plan, replay: bool) -> Confirm:
         loss=plan.loss,
         label=one_line(plan.session.label),
     )
-    turns = [turn for turn in plan.session.turns if turn.number in set(plan.dropped[:4])]
+    first = set(plan.dropped[:4])
+    turns = [turn for turn in plan.session.turns if turn.number in first]
     lines = [f"  {turn.number} {one_line(turn.preview, 56)}" for turn in turns]
     lines += ["  " + tr("and {n} more", n=len(plan.dropped) - 4)] if plan.dropped[4:] else []
     lines += ["", *plan.truncation_notes(replay)]

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 from dsh_tui.actions.rewrite import rewrite, rewritten
 from dsh_tui.errors import UserError
 from dsh_tui.language import tr
-from dsh_tui.model.plan import find_target, plan_from
+from dsh_tui.model.plan import Plan, find_target, plan_from
 from dsh_tui.ui import edits
 from dsh_tui.ui.conversation.base import TurnsScreen
 
@@ -66,8 +66,11 @@ class Editing(TurnsScreen):
 
     async def action_edit(self) -> None:
         with self.reporting():
-            plan = edits.plan_at(self.turns.session, self.turn, self.turn_pane.message)
-            await self._open_editor(partial(edits.of_prompt, self.bench, self.family, plan))
+            plan = self._plan()
+            await self._open_editor(lambda: edits.of_prompt(self.bench, self.family, plan()))
+
+    def _plan(self) -> Callable[[], Plan]:
+        return partial(edits.plan_at, self.turns.session, self.turn, self.turn_pane.message)
 
     def _reply_edit(self) -> Callable[[], edits.Edit]:
         session, message = self.turns.session, self.turn_pane.message
@@ -92,15 +95,17 @@ class Editing(TurnsScreen):
         with self.reporting():
             await self._open_editor(partial(edits.of_next, self.bench, session))
 
-    def action_retry(self) -> None:
+    async def action_retry(self) -> None:
         with self.reporting():
-            plan = edits.plan_at(self.turns.session, self.turn, self.turn_pane.message)
-            self._submitter.retry(plan)
+            self._submitter.retry(await asyncio.to_thread(self._plan()))
 
-    def action_regenerate(self) -> None:
+    async def action_regenerate(self) -> None:
+        def plan() -> Plan:
+            return plan_from(session, find_target(session, "prompt", "last", None))
+
+        session = self.turns.session
         with self.reporting():
-            session = self.turns.session
-            self._submitter.retry(plan_from(session, find_target(session, "prompt", "last", None)))
+            self._submitter.retry(await asyncio.to_thread(plan))
 
     def action_rewrites(self) -> None:
         from dsh_tui.ui.managing import browse_rewrites
