@@ -45,6 +45,10 @@ class Family:
     def paths(self) -> dict[str, str]:
         return {session_id: log.path for session_id, log in self._followers.items()}
 
+    def paths_of(self, session_ids: Iterable[str]) -> list[str]:
+        """Return the logs of those that are still there."""
+        return sorted(log.path for log in map(self._followers.get, session_ids) if log)
+
     def read_ahead(self) -> None:
         self._follower(self.named).read_ahead()
 

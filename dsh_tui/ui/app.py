@@ -38,7 +38,7 @@ if TYPE_CHECKING:
     from dsh_tui.actions.listing import Listing
 
 _FRAME_SECONDS = 0.04
-_DISCOVER_SECONDS = 0.5
+_DISCOVER_SECONDS = 1
 _DIALOG_SECONDS = 0.4
 _OWN_ACTIONS = keys.actions(keys.EVERYWHERE)
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 import asyncio
 import contextlib
 import time
+from itertools import islice
 from pathlib import Path, PurePath
 from typing import ClassVar
 
@@ -22,6 +23,7 @@ from dsh_tui.language import tr
 from dsh_tui.model.listing import Conversation
 from dsh_tui.model.plain import caption
 from dsh_tui.model.session import OPEN
+from dsh_tui.store import locks
 from dsh_tui.store.layout import projects
 from dsh_tui.store.logs import read_turns
 from dsh_tui.store.pulse import Pulse
@@ -35,7 +37,8 @@ from dsh_tui.ui.turn_pane import TurnPane
 from dsh_tui.ui.working import in_thread
 
 _PATIENCE_SECONDS = 0.25
-_POLL_SECONDS = 0.2
+_POLL_SECONDS = 0.4
+_RECENT = 10
 _OWN_ACTIONS = keys.actions(keys.CONVERSATIONS)
 
 
@@ -113,7 +116,7 @@ class ConversationsScreen(MainScreen):
         self._preview = TurnPane()
         self._preview.can_focus = False
         self._filter = Input(placeholder=tr("Filter"), compact=True, select_on_focus=False)
-        self._pulse = Pulse(self._watched)
+        self._pulse = Pulse()
         self._activity: object = None
         self._archived = False
         self._loading = first is None or first.unread > 0
@@ -146,16 +149,22 @@ class ConversationsScreen(MainScreen):
         await self.drawn.wait()
         self._show_preview()
 
-    def _watched(self) -> list[str]:
+    def _is_due(self) -> bool:
+        """A new session changes its project's directory, and DSH locks a session before writing."""
         listing, root = self._rows.listing, self.bench.places.sessions
-        held = (listing.paths[each] for each in sorted(listing.held))
-        return [*projects(root), str(self.bench.hidden.path), *held]
+        likely = sorted({*listing.held, *islice(listing.paths, _RECENT)})
+        paths = [
+            *projects(root),
+            str(self.bench.hidden.path),
+            *map(listing.paths.__getitem__, likely),
+        ]
+        return self._pulse.beats(paths, locks.taken())
 
     async def _follow(self) -> None:
         if self._rows.listing.paths:
             await self.drawn.wait()
         while True:
-            if self.is_active and await asyncio.to_thread(self._pulse.beats):
+            if self.is_active and await asyncio.to_thread(self._is_due):
                 with self._pulse.looking():
                     await self._scan()
             await asyncio.sleep(_POLL_SECONDS)

@@ -10,6 +10,7 @@ from textual._compositor import ChopsUpdate
 from textual.app import App
 from textual.geometry import Size
 from textual.screen import Screen
+from textual.widget import Widget
 
 # Turns of the event loop in which a widget hears of its new size and asks to be drawn.
 _HOPS = 8
@@ -76,6 +77,14 @@ class SparingScreen(Screen[None]):
         if self.is_attached and self.is_current:
             self._compositor.update_widgets(self._dirty_widgets)
             self._compositor_refresh()
+
+    def draw_now(self, widget: Widget) -> None:
+        """Draw what a widget has changed, ahead of whatever its messages will set off."""
+        if self.is_active and not self._layout_required:
+            self._compositor.update_widgets({widget})
+            waiting = set(self._dirty_widgets)
+            self._compositor_refresh()
+            self._dirty_widgets |= waiting
 
     def _compositor_refresh(self) -> None:
         if not (self._settling or self.app._batch_count):

@@ -13,6 +13,7 @@ from textual.message import Message
 
 from dsh_tui.draw.wrapping import wrap
 from dsh_tui.ui import keys
+from dsh_tui.ui.frames import SparingScreen
 from dsh_tui.ui.ink import Inked
 
 
@@ -69,6 +70,8 @@ class Rows(Inked, can_focus=True):
         self._settle()
         self.refresh()
         self.cursor_moved()
+        if isinstance(self.screen, SparingScreen):
+            self.screen.draw_now(self)
 
     def _settle(self) -> None:
         height = self.size.height

@@ -19,7 +19,9 @@ from dsh_tui.store import locks
 from dsh_tui.store.family import Family
 from dsh_tui.store.follower import read_tail
 from dsh_tui.store.layout import stamp_of
-from dsh_tui.store.pulse import Glance, Pulse
+from dsh_tui.store.pulse import Pulse
+
+_SELDOM_SECONDS = 0.7
 
 
 class Snapshot(Struct, frozen=True):
@@ -50,8 +52,9 @@ class Watch:
         self._stores: object = None
         self._count = 0
         self._held: frozenset[str] = frozenset()
-        self._glance = Glance()
-        self._pulse = Pulse(lambda: [family.project])
+        self._everyone: list[Session] = []
+        self._likely: list[str] = []
+        self._glance, self._pulse = Pulse(_SELDOM_SECONDS), Pulse()
         self.hidden_too = family.named in self._hidden()
 
     def _hidden(self) -> frozenset[str]:
@@ -74,9 +77,8 @@ class Watch:
 
     def is_due(self, current: str) -> bool:
         """Say whether to poll. It is asked many times a second, so it looks at a few files."""
-        paths = self._family.paths
-        likely = [paths[each] for each in sorted({current, *self._held}) if each in paths]
-        return self._glance.beats([self._family.project, *likely])
+        self._likely = [self._family.project, *self._family.paths_of({current, *self._held})]
+        return self._glance.beats(self._likely)
 
     def glimpse(self) -> Snapshot | None:
         """Return the end of the session that was asked for, if its whole is slow to read."""
@@ -98,11 +100,13 @@ class Watch:
     def poll(self, thorough: bool = False) -> Snapshot | None:
         """Return a new snapshot if anything has changed."""
         bench, family, last = self._bench, self._family, self._last
-        if self._pulse.beats() or thorough:
+        # A new session changes its project's directory, and DSH locks a session before writing.
+        if self._pulse.beats(self._likely, locks.taken()) or thorough:
             with self._pulse.looking():
                 family.look_nearby()
                 self._held = frozenset(locks.held(family.paths))
-        stores, everyone = self._stamps(), family.sessions()
+                self._everyone = family.sessions()
+        stores, everyone = self._stamps(), self._everyone
         known = last and stores == self._stores and len(everyone) == self._count and not thorough
         hidden = last.hidden if last and known else self._hidden() & family.paths.keys()
         sessions = [s for s in everyone if self.hidden_too or s.id not in hidden] or everyone

@@ -57,8 +57,7 @@ class Finding(TurnsScreen):
 
         self.highlight(query.needle, query.wants_tools)
         self.notice.say(tr("Searching…"))
-        paths, found = self.family.paths, set()
-        logs = [paths[each] for each in self.turns.snapshot.tree.sessions if each in paths]
+        logs, found = self.family.paths_of(self.turns.snapshot.tree.sessions), set()
         async for steps, share in batches(self.bench, query, logs):
             self.notice.say(f"{tr('Searching…')} {share}")
             found |= {name_of(hit.spot) for step in steps for hit in step.hits}
