@@ -213,7 +213,7 @@ async def test_a_large_log_shows_its_end_first_and_the_cursor_stays(bench, home,
     monkeypatch.setattr(follower, "_LARGE", 32_000)
     Log().turns(*(f"turn-{number}" for number in range(1, 81))).write(home)
     gate, sessions = threading.Event(), Family.sessions
-    monkeypatch.setattr(Family, "sessions", lambda self: gate.wait(60) and sessions(self))
+    monkeypatch.setattr(Family, "sessions", lambda *given: gate.wait(60) and sessions(*given))
     async with visit(bench, "a") as user:
         await user.press("k")
         await user.see("Reading the conversation", "Re: turn-79")

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 import threading
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Container, Iterable, Iterator, Sequence
 from pathlib import Path
 
 from msgspec.structs import replace
@@ -135,8 +135,12 @@ class Family:
     def session(self, session_id: str) -> Session:
         return self._follower(session_id).read()
 
-    def sessions(self) -> list[Session]:
-        return [log.read() for log in tracked(later("Reading…"), self._followers.values())]
+    def sessions(self, only: Container[str] | None = None) -> list[Session]:
+        """With `only`, the others are as they were last read."""
+        return [
+            log.read() if only is None or key in only else log.last or log.read()
+            for key, log in tracked(later("Reading…"), self._followers.items())
+        ]
 
     def titles(self) -> list[str]:
         self.look_nearby()

@@ -88,6 +88,10 @@ class Follower:
         self._fed = 0
         """How many bytes of lines the outliner has been given."""
 
+    @property
+    def last(self) -> Session | None:
+        return self._session
+
     def read_ahead(self) -> None:
         """Have another process begin on a large log. `read` goes on from where that gets to."""
 

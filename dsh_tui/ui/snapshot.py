@@ -52,8 +52,8 @@ class Watch:
         self._stores: object = None
         self._count = 0
         self._held: frozenset[str] = frozenset()
-        self._everyone: list[Session] = []
-        self._likely: list[str] = []
+        self._likely: set[str] = set()
+        """The sessions that are looked at even when nothing points to a change in them."""
         self._glance, self._pulse = Pulse(_SELDOM_SECONDS), Pulse()
         self.hidden_too = family.named in self._hidden()
 
@@ -77,8 +77,8 @@ class Watch:
 
     def is_due(self, current: str) -> bool:
         """Say whether to poll. It is asked many times a second, so it looks at a few files."""
-        self._likely = [self._family.project, *self._family.paths_of({current, *self._held})]
-        return self._glance.beats(self._likely)
+        self._likely = {current, *self._held}
+        return self._glance.beats([self._family.project, *self._family.paths_of(self._likely)])
 
     def glimpse(self) -> Snapshot | None:
         """Return the end of the session that was asked for, if its whole is slow to read."""
@@ -101,12 +101,12 @@ class Watch:
         """Return a new snapshot if anything has changed."""
         bench, family, last = self._bench, self._family, self._last
         # A new session changes its project's directory, and DSH locks a session before writing.
-        if self._pulse.beats(self._likely, locks.taken()) or thorough:
+        if self._pulse.beats([family.project], locks.taken()) or thorough:
             with self._pulse.looking():
                 family.look_nearby()
                 self._held = frozenset(locks.held(family.paths))
-                self._everyone = family.sessions()
-        stores, everyone = self._stamps(), self._everyone
+                family.sessions()
+        stores, everyone = self._stamps(), family.sessions(self._likely)
         known = last and stores == self._stores and len(everyone) == self._count and not thorough
         hidden = last.hidden if last and known else self._hidden() & family.paths.keys()
         sessions = [s for s in everyone if self.hidden_too or s.id not in hidden] or everyone
