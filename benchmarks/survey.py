@@ -43,7 +43,7 @@ def views(homes):
         yield "big: comparing first and last", screen.begin("c").taken("shared turn")
         screen.begin(ESC).until(WHOLE)
         screen.begin("/the")
-        yield "big: finding text", screen.begin("\r").taken("step")
+        yield "big: finding text", screen.begin("\r").taken("n and N step")
         yield "big: a resize", screen.resize(90, 30).taken("Help")
 
 
@@ -58,6 +58,8 @@ def browsing(homes):
         yield "many, cold: the search view", screen.begin(NEEDLE).taken(re.compile(" hits? ─"))
         screen.begin(ESC).until("conversations")
         yield "many: opening one", screen.begin("\r").taken(WHOLE)
+    with Probed([], homes["huge"].cold().environ) as screen:
+        yield "huge, cold: in the list", screen.opened().taken(every)
 
 
 def shapes(homes):
@@ -89,7 +91,7 @@ def typing(homes):
             screen.until(WHOLE)
             yield f"A 200 KB {shape}: the editor opens", screen.begin("e").taken("Editing")
             started = screen.begin().started
-            times = [screen.press("§", 0.12, "§")[0] for _ in range(15)]
+            times = [screen.press(key, 0.12, key)[0] for key in "αβγδεζηθικλμνξο"]
             key = Taken(statistics.median(times), max(times), screen.longest_block(started))
             yield f"A 200 KB {shape}: a key, median", key
 

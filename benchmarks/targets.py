@@ -1,6 +1,7 @@
 """The work that has a target. Each function yields figures by name."""
 
 import contextlib
+import itertools
 import statistics
 import tempfile
 import time
@@ -49,9 +50,14 @@ def _p95(times):
     return statistics.quantiles(times, n=20, method="inclusive")[-1]
 
 
-def _to_and_fro(screen, keys, turns, times):
-    presses = zip(keys * times, turns * times, strict=True)
-    return _p95([screen.press(key, 0.12, _at(turn))[0] for key, turn in presses])
+def _to_and_fro(screen, keys, turns, most, is_over):
+    """Press keys by turns for as long as some work lasts."""
+    times = []
+    for key, turn in itertools.islice(itertools.cycle(zip(keys, turns, strict=True)), most):
+        times.append(screen.press(key, 0.12, _at(turn))[0])
+        if is_over() and times[1:]:
+            break
+    return _p95(times)
 
 
 def opening(homes):
@@ -81,7 +87,9 @@ def moving(homes):
                 yield "Bytes for a held key", statistics.mean(sizes)
     with home.screen(home.log) as screen:
         screen.until("You")
-        keys = _to_and_fro(screen, "kj", [last - 1, last], homes.scaled(400) // 20)
+        keys = _to_and_fro(
+            screen, "kj", [last - 1, last], homes.scaled(60), lambda: screen.drew(WHOLE)
+        )
         yield "The same while huge loads", keys
 
 
@@ -165,4 +173,6 @@ def running(homes):
             screen.listen(0.005)
         yield "`ctrl+s` until the request", (asked[0] - pressed) * 1000
         screen.listen(0.5)
-        yield "The same while a reply streams", _to_and_fro(screen, "gG", [1, 2], 18)
+        # The row of a streaming turn has an arrow.
+        keys = _to_and_fro(screen, "gG", [1, 2], 60, lambda: not screen.drew("→"))
+        yield "The same while a reply streams", keys

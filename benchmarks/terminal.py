@@ -30,7 +30,7 @@ class Taken(NamedTuple):
     silence: float
     """The longest that nothing was written meanwhile."""
     block: float = 0
-    """The longest that a key would have had to wait."""
+    """The longest that the screen's event loop stood still."""
 
 
 class Terminal:
@@ -77,6 +77,9 @@ class Terminal:
                     f"{text!r} was not drawn after {self._seen[-1500:].decode(errors='ignore')!r}"
                 )
         return since(self.started)
+
+    def drew(self, text):
+        return text.encode() in self._seen
 
     def to_the_end(self):
         with contextlib.suppress(OSError):
@@ -131,7 +134,7 @@ class Terminal:
     def peak_mb_until(self, text):
         """Sample the process together with what its helpers do not share with it."""
         pid, peak = self._process.pid, 0
-        while text.encode() not in self._seen and since(self.started) < 300_000:
+        while not self.drew(text) and since(self.started) < 300_000:
             children = Path(f"/proc/{pid}/task/{pid}/children").read_text().split()
             theirs = sum(_mb(f"/proc/{each}/smaps_rollup", "Private_Dirty") for each in children)
             peak = max(peak, _mb(f"/proc/{pid}/status", "VmRSS") + theirs)

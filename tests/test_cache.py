@@ -5,6 +5,8 @@ import shutil
 
 import pytest
 
+from dsh_tui.actions.search import search
+from dsh_tui.model.search import Query
 from dsh_tui.store import catalog
 from tests.logs import Log
 
@@ -77,3 +79,26 @@ def test_a_full_list_keeps_to_its_limit_and_to_the_newest(home, call, monkeypatc
     (file,) = (home.parent / "cache").glob("*/sessions-*")
     assert file.stat().st_size <= 5004
     assert (holds(home, "word 29."), holds(home, "word 0.")) == ([file.name], [])
+
+
+def test_what_a_search_writes_after_a_deletion_was_noticed_is_forgotten_too(home, bench, call):
+    Log("kept").turns("harmless").write(home)
+    path = Log("deleted").turns("secret").write(home)
+    steps = search(bench, Query("e"))
+    next(steps), next(steps)
+    shutil.rmtree(path.parent)
+    call("list")
+    list(steps)
+    call("list")
+    assert holds(home, "secret") == []
+
+
+def test_a_process_forgets_what_only_another_had_cached(home, bench, call):
+    Log("kept").turns("harmless").write(home)
+    bench.catalog.entries()
+    path = Log("deleted").turns("secret").write(home)
+    call("list")
+    shutil.rmtree(path.parent)
+    Log("new").turns("harmless").write(home)
+    bench.catalog.logs()
+    assert holds(home, "secret") == []

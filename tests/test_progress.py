@@ -1,6 +1,7 @@
 """Slow work says how far it has got, and can be cancelled at no cost to later results."""
 
 import contextlib
+import os
 import sys
 import threading
 import time
@@ -12,6 +13,7 @@ from dsh_tui.cli.main import main
 from dsh_tui.export import document
 from dsh_tui.model.outline import Outliner
 from dsh_tui.progress import METER, Meter, tracked
+from dsh_tui.store import layout
 from dsh_tui.store.follower import Follower
 from tests.logs import Log, noise
 from tests.visit import visit
@@ -115,3 +117,13 @@ async def test_leaving_a_conversation_stops_its_reading(home, bench, monkeypatch
         for _ in range(5):
             await user.settle()
         assert len(calls) == done
+
+
+async def test_a_large_log_holds_up_no_row_of_the_list(home, bench, monkeypatch):
+    monkeypatch.setattr(layout, "_LARGE", 100_000)
+    os.utime(Log("small").turns("a small one").write(home), (1, 1))
+    Log("large").turns("a large one", *(noise(50_000) for _ in range(12))).write(home)
+    slowed(monkeypatch, Outliner, "feed")
+    async with visit(bench) as user:
+        await user.see("a small one", "a large one", "reading 1 more log · ", "% ─")
+        await user.see("2 conversations ─", "13 turns")

@@ -9,8 +9,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 from rich.cells import cell_len
 
+from dsh_tui.actions.search import search
 from dsh_tui.draw.blocks import blocks
 from dsh_tui.log import skimming
+from dsh_tui.model.search import Query
 from dsh_tui.store import follower
 from dsh_tui.store.layout import LogFile
 from dsh_tui.store.pages import read_gist
@@ -133,6 +135,24 @@ def test_skimming_gives_up_on_a_log_that_is_past_a_limit(home, filler):
     with path.open("ab") as file:
         file.write(zstandard.compress(filler) * 2000)
     assert read_gist(LogFile.at(str(path))).cover_json == b'""'
+
+
+def test_a_search_says_so_when_lost_lines_may_have_held_the_text(home, bench):
+    frames = (log := Log("a").turns("one", "needle", "three")).frames(size=1)
+    lost = (frame for frame in frames if b"needle" not in zstandard.decompress(frame, 9999))
+    log.path(home).write_bytes(b"".join(lost))
+    gaps = [gap for step in search(bench, Query("needle")) for gap in step.gaps]
+    assert gaps == [f"{log.path(home)}: Not all of the log can be read."]
+
+
+def test_a_log_that_was_given_up_on_is_not_read_on_when_it_grows(home):
+    path = (log := Log("a").turns("one")).write(home)
+    with path.open("ab", buffering=0) as file:
+        file.write(zstandard.compress(b"junk\n" * 120))
+        (followed := follower.Follower(str(path))).read()
+        old = len(log.lines())
+        file.write(b"".join(log.turn("two").frames(size=1)[old:]))
+    assert followed.read() == follower.Follower(str(path)).read()
 
 
 MARKDOWN = ["word ", "\n", "\n\n", "\r\n", "`", "```", "~~~", "- ", "  ", "x" * 300]

@@ -74,7 +74,7 @@ async def test_hiding_on_the_screen_and_bringing_back(home, bench):
     async with visit(bench, "b") as user:
         await user.press("X")
         await user.see("Hid “B”", "2 branches · 1 hidden", "drei")
-        assert "trois" not in user.text
+        await user.lose("trois")
         await user.press(".")
         await user.see("trois", "hidden · B")
         await user.press("u", "X")

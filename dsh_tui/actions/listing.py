@@ -2,19 +2,18 @@
 
 from __future__ import annotations
 
-import contextlib
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Iterator
 from typing import NamedTuple
 
 from dsh_tui.actions.workbench import Workbench
-from dsh_tui.errors import UserError
 from dsh_tui.model.listing import Conversation, conversations
 from dsh_tui.store import locks
 from dsh_tui.store.ahead import ahead
 from dsh_tui.store.catalog import Entry, Flags
 
 _AHEAD_SECONDS = 0.1
+_PATIENCE_SECONDS = 0.2
 _FIRST_SECONDS = 0.05
 _LATER_SECONDS = 0.3
 
@@ -31,26 +30,25 @@ class Listing(NamedTuple):
 
 def listings(bench: Workbench, here: str, seconds: float = _FIRST_SECONDS) -> Iterator[Listing]:
     """Read the logs newest first, and yield what is known now and then. The last has all."""
-    entries: list[Entry] = []
+    entries: dict[str, Entry] = {}
     deadline = 0.0
-    for total, entry in bench.catalog.scan():
-        entries.append(entry)
+    for unread, entry in bench.catalog.scan():
+        if entry:
+            entries[entry.path] = entry
         deadline = deadline or time.monotonic() + seconds
-        if time.monotonic() > deadline and total > len(entries):
-            yield _listing(bench, entries, total, here)
+        if unread and (not entry or time.monotonic() > deadline):
+            yield _listing(bench, entries.values(), unread, here)
             deadline, seconds = 0, _LATER_SECONDS
-    yield _listing(bench, entries, len(entries), here)
+    yield _listing(bench, entries.values(), 0, here)
 
 
 def list_ahead(bench: Workbench, here: str) -> Callable[[], Listing | None]:
     """Have another process make the first listing while the screen starts."""
-    return ahead(lambda: next(listings(bench, here, _AHEAD_SECONDS)))
+    return ahead(lambda: next(listings(bench, here, _AHEAD_SECONDS)), _PATIENCE_SECONDS)
 
 
-def _listing(bench: Workbench, entries: list[Entry], total: int, here: str) -> Listing:
-    hidden: frozenset[str] = frozenset()
-    with contextlib.suppress(UserError):
-        hidden = bench.hidden.all()
+def _listing(bench: Workbench, entries: Collection[Entry], unread: int, here: str) -> Listing:
+    hidden = bench.hidden.known()
     groups = [
         group
         for group in conversations(entry.summary for entry in entries)
@@ -62,5 +60,4 @@ def _listing(bench: Workbench, entries: list[Entry], total: int, here: str) -> L
         groups = [Conversation(s) if s else g for s, g in zip(kept, groups, strict=True)]
     groups.sort(key=lambda group: (group.first.cwd != here, -group.latest.updated))
     paths = {entry.summary.id: entry.path for entry in entries}
-    flags, unread = bench.catalog.flags(), total - len(entries)
-    return Listing(groups, paths, flags, locks.held(paths), unread, hidden)
+    return Listing(groups, paths, bench.catalog.flags(), locks.held(paths), unread, hidden)

@@ -19,7 +19,8 @@ from dsh_tui.language import later, tr
 from dsh_tui.model.marks import Mark, Marks, start_in
 from dsh_tui.model.search import Distinct, Hit, Passage, Query, Role, find, hit_in, snippet_in
 from dsh_tui.progress import tracked
-from dsh_tui.store.ahead import spread, ways_for
+from dsh_tui.store import cache
+from dsh_tui.store.ahead import spread
 from dsh_tui.store.files import absolute
 from dsh_tui.store.index import Index, MissError
 from dsh_tui.store.layout import LogFile
@@ -91,6 +92,7 @@ def search(
     `only` names the logs to search, if not all.
     """
     index = Index(bench.places, logs := bench.catalog.logs(), query.wants_tools)
+    stored = {log.path for log in logs}
     logs = logs if only is None else list(map(LogFile.at, only))
     if query.project:
         heads = bench.catalog.entries(whole=False)
@@ -104,7 +106,6 @@ def search(
     scanner, distinct = _Scanner(bench, query, marks), Distinct()
     gists = index.gists() if scanner.sieves else {}
     open_logs = [log for log in logs if not (log in gists and scanner.rules_out(gists[log]))]
-    index.share(ways_for(open_logs))
 
     def look(log: LogFile) -> tuple[Page | None, list[Hit], list[str]]:
         gist = read_gist(log) if scanner.sieves and log not in gists else None
@@ -115,7 +116,9 @@ def search(
         except MissError:
             return gist, *scanner.scan(log.path, index.fresh(log))
 
-    found = zip(tracked(later("Searching…"), open_logs), spread(look, open_logs), strict=True)
+    found = zip(
+        tracked(later("Searching…"), open_logs), spread(look, open_logs, index.share), strict=True
+    )
     try:
         for done, (log, (gist, hits, gaps)) in enumerate(found, len(logs) - len(open_logs) + 1):
             if gist:
@@ -125,6 +128,7 @@ def search(
     finally:
         if scanner.sieves:
             index.keep_gists(gists)
+        cache.admit(bench.places, stored)
 
 
 class _Scanner:

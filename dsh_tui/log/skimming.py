@@ -29,8 +29,8 @@ def _starts(types: frozenset[str]) -> frozenset[bytes]:
 def skim(
     file: BinaryIO, compressed: bool, unwanted: frozenset[str]
 ) -> Iterator[tuple[Header, list[Event]]]:
-    """Yield a log's events in batches. Lines that begin with an unwanted type are not parsed."""
-    lines, starts, total = file, _starts(unwanted), 0
+    """Yield a log's events in batches. Most lines that begin with an unwanted type are left out."""
+    lines, starts, total, seen = file, _starts(unwanted), 0, 0
     if compressed:
         frames = zstandard.ZstdDecompressor().stream_reader(file, read_across_frames=True)
         lines = io.BufferedReader(frames, _STEP)
@@ -42,10 +42,16 @@ def skim(
             total += 4 * _STEP + len(some[-1])
             if len(some[-1]) >= MAX_LINE or total > FREE_BYTES + MAX_RATIO * file.tell():
                 raise UnsoundError
-            kept = b"".join([line for line in some if line[: line.find(b'"', _TYPE)] not in starts])
-            # The last line may be half written.
-            items = parse_lines(kept[: kept.rfind(b"\n") + 1], header)
+            if not some[-1].endswith(b"\n"):
+                # It is still being written.
+                del some[-1]
+            seen += len(some)
+            kept = [line for line in some[:-1] if line[: line.find(b'"', _TYPE)] not in starts]
+            items = parse_lines(b"".join(kept + some[-1:]), header)
             if len(events := [item for item in items if not isinstance(item, Fault)]) < len(items):
+                raise UnsoundError
+            # Lost lines show in the last one's seq, but for formats in which a line has many.
+            if events and header.version >= 2 and events[-1].seq != seen - 1:
                 raise UnsoundError
             yield header, events
     except zstandard.ZstdError as error:

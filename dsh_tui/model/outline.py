@@ -50,6 +50,8 @@ class Outliner:
         self._queues: dict[str, list[Message]] = {}
         self._writes: dict[str, str] = {}
         self._shells: set[str] = set()
+        self._replies: list[Said] = []
+        self._files: list[str] = []
         self._cuts: list[Cut] = []
         self._faults: list[Fault] = []
         self._version: Event | None = None
@@ -98,6 +100,8 @@ class Outliner:
 
     def feed(self, items: Sequence[Item], at: Position) -> None:
         """Take the items that start at `at`."""
+        if self.given_up:
+            return
         # Sessions that were handed out keep the turn as it was.
         self._turn = copy(self._turn)
         if self._turns:
@@ -110,7 +114,7 @@ class Outliner:
         for line, event in enumerate(items):
             if isinstance(event, Fault):
                 if self.given_up:
-                    return
+                    break
                 self._fault(event)
                 grammar.lose_track()
             elif event is not HEADER:
@@ -127,6 +131,7 @@ class Outliner:
                     self._message(event)
                 self._turn.last_time = event.time
             self._turn.length += 1
+        self._catch_up()
         self._updated = max(self._updated, self._turn.last_time)
 
     def _fault(self, fault: Fault) -> None:
@@ -167,6 +172,7 @@ class Outliner:
         return not self._turns or turn.outcome != OPEN or number not in (None, turn.number)
 
     def _start_turn(self, event: Event, at: Position, line: int) -> None:
+        self._catch_up()
         before = self._turn
         if before.outcome == OPEN and self._turns:
             before.outcome = "interrupted"
@@ -233,7 +239,7 @@ class Outliner:
             if event.data.usage:
                 turn.tokens += event.data.usage.total
             if text and not text.isspace():
-                turn.spoken = turn.prompts, (*turn.replies, Said(message.id, event.seq, self._step))
+                self._replies.append(Said(message.id, event.seq, self._step))
         elif message.from_person:
             attached = [block.type for block in message.attachments]
             if not turn.prompts:
@@ -261,21 +267,26 @@ class Outliner:
         elif change == "cut":
             numbers = self._drop(removed, "cut", event.seq)
             index = len(self._turns) - 1
+            since = max(0, self._turn_with(min(removed)))
             self._cuts.append(
-                Cut(event.message.id, event.seq, self._step, index, removed[0], numbers)
+                Cut(event.message.id, event.seq, self._step, index, removed[0], numbers, since)
             )
             if not self._turn.prompts and self._turn.outcome == OPEN:
                 self._turn.parent = last_kept(self._turns, self._turn.parent)
                 self._turn.hidden = not self._turn.key
 
+    def _turn_with(self, seq: int) -> int:
+        return bisect_right(self._turns, seq, key=lambda turn: turn.seq) - 1
+
     def _drop(self, removed: Sequence[int], state: State, seq: int) -> tuple[int, ...]:
         """Mark messages as gone from the context, and return the turns that went with them."""
         gone, turns = set(removed), self._turns
+        self._catch_up()
 
         def mark(refs: tuple[Said, ...]) -> tuple[Said, ...]:
             return tuple(replace(r, state=state, gone_at=seq) if r.seq in gone else r for r in refs)
 
-        touched = {bisect_right(turns, each, key=lambda turn: turn.seq) - 1 for each in gone} - {-1}
+        touched = set(map(self._turn_with, gone)) - {-1}
         # A turn that ended before its prompt was logged has no message, and goes with the rest.
         later = range(min(touched, default=len(turns)), len(turns)) if state == "cut" else ()
         empty = {n for n in later if turns[n].key and turns[n].lead < 0 and turns[n].gone_at < 0}
@@ -292,8 +303,17 @@ class Outliner:
         return tuple(numbers)
 
     def _changed(self, path: str | None) -> None:
-        if path and path not in self._turn.files:
-            self._turn.files += (intern(path),)
+        if path:
+            self._files.append(intern(path))
+
+    def _catch_up(self) -> None:
+        """Give the turn what has gathered. One by one, each would copy all before it."""
+        turn = self._turn
+        if self._replies:
+            turn.spoken = turn.prompts, (*turn.replies, *self._replies)
+        if self._files:
+            turn.files = tuple(dict.fromkeys((*turn.files, *self._files)))
+        self._replies, self._files = [], []
 
     def _on_step(self, event: Event) -> None:
         self._step = event.data.step or 0

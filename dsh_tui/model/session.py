@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import contextlib
+from bisect import bisect_left
 from collections.abc import Sequence
 from typing import Literal, NamedTuple
 
@@ -122,6 +123,8 @@ class Cut(NamedTuple):
     """The seq of the first message dropped."""
     turns: tuple[int, ...]
     """The numbers of the turns dropped."""
+    since: int
+    """The index of the first turn that lost a message."""
 
 
 class Session(Struct, frozen=True):
@@ -184,8 +187,11 @@ class Session(Struct, frozen=True):
     def replaced_by(self, turn: Turn) -> tuple[Turn, Said] | None:
         """Return the first prompt that was dropped by the last cut before a turn."""
         seq = turn.prompts[-1].seq if turn.prompts else turn.seq
-        cut = max((cut.seq for cut in self.cuts if cut.seq < seq), default=None)
-        return next(((t, s) for t in self.turns for s in t.prompts if s.gone_at == cut), None)
+        if not (before := bisect_left(self.cuts, seq, key=lambda cut: cut.seq)):
+            return None
+        cut = self.cuts[before - 1]
+        turns = self.turns[cut.since : cut.turn + 1]
+        return next(((t, s) for t in turns for s in t.prompts if s.gone_at == cut.seq), None)
 
     def owns(self, turn: Turn) -> bool:
         return turn.seq >= self.inherited

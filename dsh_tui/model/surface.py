@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from array import array
+from bisect import bisect_left
 from collections.abc import Sequence
 from typing import Literal
 
@@ -23,17 +24,25 @@ def change_of(event: Event) -> Change:
 class Surface:
     def __init__(self) -> None:
         self.seqs = array("q")
+        self._ranks: dict[int, int] = {}
+        """The seq in whose place each replacement stands. By these the list is sorted."""
+
+    def _rank(self, seq: int) -> int:
+        return self._ranks.get(seq, seq)
+
+    def _index(self, seq: int, start: int = 0) -> int:
+        place = bisect_left(self.seqs, self._rank(seq), start, key=self._rank)
+        found = place < len(self.seqs) and self.seqs[place] == seq
+        # In a damaged log it may be anywhere.
+        return place if found else self.seqs.index(seq, start)
 
     def replace(self, event: Event) -> Sequence[int]:
-        """Put an event in place of a span and return the span, empty if it is not there.
-
-        The ends are places in the list, which is not sorted.
-        """
+        """Put an event in place of a span and return the span, empty if it is not there."""
         assert isinstance(event.surface_op, Replace)
         first, last = event.surface_op.span
         try:
-            start = self.seqs.index(first)
-            end = self.seqs.index(last, start) + 1
+            start = self._index(first)
+            end = self._index(last, start) + 1
         except ValueError:
             # An end was lost to damage, but the event also lists what it replaces.
             cited = event.cited
@@ -42,5 +51,6 @@ class Surface:
                 return ()
             start, end = places[0], places[-1] + 1
         removed = self.seqs[start:end]
+        self._ranks[event.seq] = self._rank(removed[0])
         self.seqs[start:end] = array("q", [event.seq])
         return removed

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Mapping
-from itertools import islice
 
 from dsh_tui.log.events import Fault
 from dsh_tui.model.origins import Origin, maker_of
@@ -112,7 +111,8 @@ class Tree:
 
     def _add_origins(self, session: Session, note: Origin | None) -> None:
         for cut in session.cuts:
-            after = (t for t in islice(session.turns, cut.turn, None) if t.key and t.prompts)
+            later = map(session.turns.__getitem__, range(cut.turn, len(session.turns)))
+            after = (t for t in later if t.key and t.prompts)
             if turn := next((t for t in after if t.prompts[-1].seq > cut.seq), None):
                 node = self.node_of(turn)
                 node.origin = node.origin or Origin("cut", maker_of(cut.id))

@@ -9,9 +9,12 @@ import contextlib
 import contextvars
 import os
 import pickle
+import select
 import signal
 import threading
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import partial
+from itertools import cycle
 from typing import Generic, TypeVar
 
 from dsh_tui.store.layout import LogFile
@@ -47,6 +50,9 @@ class _Child(Generic[T]):
         os.close(writing)
         self._pipe = os.fdopen(reading, "rb")
 
+    def is_ready(self, seconds: float | None) -> bool:
+        return self._pid < 0 or bool(select.select([self._pipe], [], [], seconds)[0])
+
     def take(self) -> T | None:
         with contextlib.suppress(EOFError, pickle.UnpicklingError):
             result: T = pickle.load(self._pipe)
@@ -69,36 +75,35 @@ def _hand_over(results: Callable[[], Iterable[object]], descriptor: int) -> None
             pipe.flush()
 
 
-def ahead(work: Callable[[], T]) -> Callable[[], T | None]:
-    """Begin work, and return what waits for its result: None if it was not done after all."""
+def ahead(work: Callable[[], T], patience: float | None = None) -> Callable[[], T | None]:
+    """Begin work, and return what waits for its result: None if it was not done, or not in time."""
     child = _Child(lambda: [work()])
 
     def wait() -> T | None:
         with contextlib.closing(child):
-            return child.take()
+            return child.take() if child.is_ready(patience) else None
 
     return wait
 
 
-def ways_for(logs: Sequence[LogFile]) -> int:
-    """Return among how many processes `spread` shares some logs."""
-    worth_it = len(logs) >= _MANY or sum(log.stamp[1] for log in logs) >= _MUCH
+def spread(
+    work: Callable[[LogFile], T],
+    logs: Sequence[LogFile],
+    sharing: Callable[[int], None] = lambda _: None,
+) -> Iterator[T]:
+    """Yield each log's result, in order. `sharing` is first told among how many processes."""
+    # A child cannot say how far it has got, so what takes long is done here.
+    short = [log for log in logs if not log.is_large]
+    worth_it = len(short) >= _MANY or sum(log.stamp[1] for log in short) >= _MUCH
     if not (worth_it and _may_fork() and (cores := os.cpu_count() or 1) > 1):
-        return 1
-    # Results are taken in order, so a child often waits, and another can have its core.
-    return min(2 * cores, _MAX_CHILDREN, len(logs))
-
-
-def spread(work: Callable[[LogFile], T], logs: Sequence[LogFile]) -> Iterator[T]:
-    """Yield each log's result, in order."""
-    if (ways := ways_for(logs)) == 1:
         yield from map(work, logs)
         return
+    # Results are taken in order, so a child often waits, and another can have its core.
+    ways = min(2 * cores, _MAX_CHILDREN, len(short))
+    sharing(ways + 1)
     with contextlib.ExitStack() as stack:
-        children = [
-            stack.enter_context(contextlib.closing(_Child(lambda: map(work, logs[n::ways]))))  # noqa: B023
-            for n in range(ways)
-        ]
-        for number, log in enumerate(logs):
-            result = children[number % ways].take()
+        shares = (partial(map, work, short[n::ways]) for n in range(ways))
+        children = cycle([stack.enter_context(contextlib.closing(_Child(s))) for s in shares])
+        for log in logs:
+            result = None if log.is_large else next(children).take()
             yield work(log) if result is None else result

@@ -73,6 +73,13 @@ def registering(places: Places, logs: Set[str]) -> Iterator[bool]:
     _forget_other_stores(ledger)
 
 
+def admit(places: Places, logs: Set[str]) -> None:
+    """Call this after writing. One of the logs may have been deleted and forgotten meanwhile."""
+    first, *before = _paths(ledger := path_for(places, "logs"))
+    if first and not logs <= set(before):
+        write(ledger, os.fsencode("\0".join([first, *{*logs, *before}])))
+
+
 def _paths(ledger: Path) -> list[str]:
     return os.fsdecode(read(ledger)).split("\0")
 

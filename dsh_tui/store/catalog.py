@@ -9,6 +9,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from dsh_tui import __version__, codec, language
 from dsh_tui.errors import UserError
@@ -84,9 +85,27 @@ class Catalog:
         """Say why DSH may have sessions that are not listed here, if it may."""
         return tr(SQLITE_NOTICE) if sqlite_store(self._places.sessions) else self._places.doubt
 
-    def scan(self, whole: bool = True) -> Iterator[tuple[int, Entry]]:
-        """Yield each log's entry, newest first, with the number of logs in all."""
-        yield from self._scan(self.logs(), whole)
+    def scan(self) -> Iterator[tuple[int, Entry | None]]:
+        """Yield each log's entry, newest first, with the number of logs that are still to read.
+
+        A large log holds no other up: it comes as it was last known, and again at the end.
+        Before each such wait comes None.
+        """
+        logs = self.logs()
+        slow = {log: None for log in logs if log.is_large and not self._cached(log, whole=True)}
+        unread = len(logs)
+        for log in logs:
+            unread -= log not in slow
+            yield unread, self._sketch(log) if log in slow else self.entry(log, whole=True)
+        for log in slow:
+            yield unread, None
+            yield (unread := unread - 1), self.entry(log, whole=True)
+        self._seen = {log.path for log in logs}
+        self._save(logs)
+
+    def _sketch(self, log: LogFile) -> Entry:
+        entry = self._known().get(log.path) or self._read(log, whole=False)
+        return replace(entry, summary=replace(entry.summary, updated=log.stamp[2] / 1e6))
 
     def logs(self) -> list[LogFile]:
         """Return the logs, newest first, and have the whole cache forget any that is gone."""
@@ -103,19 +122,14 @@ class Catalog:
             for path in self._cache.parent.glob(cache.path_for(self._places, "sessions", "*").name):
                 if path != self._cache or not self._known():
                     cache.remove(path)
+        # The file may have what another process has read since.
+        self._unsaved = bool(self._known())
         self._save(logs)
         if stamp_of(cache.path_for(self._places, "search")) != GONE:
             from dsh_tui.store.index import Index
 
             index = Index(self._places, logs)
             index.keep_gists(index.gists())
-
-    def _scan(self, logs: list[LogFile], whole: bool) -> Iterator[tuple[int, Entry]]:
-        for log in logs:
-            yield len(logs), self.entry(log, whole)
-        if whole:
-            self._seen = {log.path for log in logs}
-        self._save(logs)
 
     def entries(self, whole: bool = True) -> list[Entry]:
         logs = self.logs()
@@ -125,7 +139,9 @@ class Catalog:
             read = spread(lambda log: self._read(log, whole), stale)
             for entry in tracked(later("Reading the sessions…"), read, len(stale)):
                 self._keep(entry)
-        return [entry for _, entry in self._scan(logs, whole)]
+        entries = [self.entry(log, whole) for log in logs]
+        self._save(logs)
+        return entries
 
     def entry(self, log: LogFile, whole: bool) -> Entry:
         return self._cached(log, whole) or self._keep(self._read(log, whole))
@@ -205,6 +221,7 @@ class Catalog:
             while len(data := codec.encode(kept)) > LIMIT:
                 del kept.entries[len(kept.entries) * 3 // 4 :]
             cache.write(self._cache, data)
+            cache.admit(self._places, present.keys())
 
 
 def _log_at(path: Path) -> str | None:

@@ -2,8 +2,11 @@
 
 from __future__ import annotations
 
+import contextlib
+
 from msgspec import Struct
 
+from dsh_tui.errors import UserError
 from dsh_tui.store import files
 from dsh_tui.store.places import Places
 
@@ -22,6 +25,12 @@ class Hidden:
     def all(self) -> frozenset[str]:
         found = files.read(self.path, _File, _FORMAT)
         return frozenset(found.sessions if found else ())
+
+    def known(self) -> frozenset[str]:
+        """For a screen: if the file cannot be read nothing is hidden, and hiding says why."""
+        with contextlib.suppress(UserError):
+            return self.all()
+        return frozenset()
 
     def put(self, session_id: str, hidden: bool) -> None:
         with files.locked(self.path.with_suffix(".lock")):

@@ -19,6 +19,8 @@ SQLITE_NOTICE = later("DSH keeps sessions in its SQLite store here. dsh-tui cann
 Stamp = tuple[int, int, int]
 """A file's inode, size and time of change."""
 
+_LARGE = 8 << 20
+
 GONE: Stamp = (0, 0, 0)
 MOVED: Stamp = (0, -1, 0)
 """The session is in DSH's SQLite store now, and its file has gone stale."""
@@ -50,6 +52,11 @@ class LogFile(NamedTuple):
     # A string, because making thousands of Paths costs more than listing the home.
     path: str
     stamp: Stamp
+
+    @property
+    def is_large(self) -> bool:
+        """Whether reading it whole is a wait that someone would notice."""
+        return self.stamp[1] > _LARGE
 
     @classmethod
     def at(cls, path: str) -> LogFile:

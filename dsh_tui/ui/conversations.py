@@ -23,6 +23,7 @@ from dsh_tui.language import tr
 from dsh_tui.model.listing import Conversation
 from dsh_tui.model.plain import caption
 from dsh_tui.model.session import OPEN
+from dsh_tui.progress import Meter
 from dsh_tui.store import locks
 from dsh_tui.store.layout import projects
 from dsh_tui.store.logs import read_turns
@@ -118,6 +119,7 @@ class ConversationsScreen(MainScreen):
         self._filter = Input(placeholder=tr("Filter"), compact=True, select_on_focus=False)
         self._pulse = Pulse()
         self._activity: object = None
+        self._facts: list[str] = []
         self._archived = False
         self._loading = first is None or first.unread > 0
         self._has_rows = asyncio.Event()
@@ -137,8 +139,10 @@ class ConversationsScreen(MainScreen):
     async def on_mount(self) -> None:
         self._arrange()
         self.notice.say(self.bench.catalog.caveat(), "warning")
-        self.run_worker(self._follow())
+        self.supersede("follow", self._follow)
         self.run_worker(self._begin_previews())
+        # Ages go on. Only a row that reads differently is sent.
+        self.set_interval(60, self._rows.redraw)
         if not self._rows.listing.paths:
             # Drawing an empty list first would only hold the rows up.
             with contextlib.suppress(TimeoutError):
@@ -172,7 +176,7 @@ class ConversationsScreen(MainScreen):
     async def _scan(self) -> None:
         """The first time, show rows as they come."""
         scan, rows = listings(self.bench, self._here), self._rows
-        while listing := await in_thread(lambda: next(scan, None)):
+        while listing := await in_thread(lambda: next(scan, None), self._retitle):
             further = self._loading and len(listing.paths) >= len(rows.listing.paths)
             if further or (not listing.unread and listing != rows.listing):
                 self._loading, rows.listing = bool(listing.unread), listing
@@ -185,19 +189,25 @@ class ConversationsScreen(MainScreen):
         known = [g for g in rows.listing.conversations if not words or _matches(g, words)]
         rows.groups = [group for group in known if self._archived or not rows.is_hidden(group)]
         hidden = len(known) - len(rows.groups)
-        facts = [count(len(rows.groups), "conversation") if rows.groups else tr("Conversations")]
-        facts += [tr("{hidden} hidden", hidden=hidden)] if hidden else []
-        facts += (
-            [tr("reading {unread:,} more logs", unread=rows.listing.unread)]
-            if rows.listing.unread
-            else []
-        )
-        rows.retitle(" · ".join(facts))
+        self._facts = [
+            count(len(rows.groups), "conversation") if rows.groups else tr("Conversations")
+        ]
+        self._facts += [tr("{hidden} hidden", hidden=hidden)] if hidden else []
+        self._retitle()
         rows.empty = Text(shown(self._why_empty(hidden)), "muted")
         place = (n for n, g in enumerate(rows.groups) if any(s.id == chosen for s in g.sessions))
         rows.reset(len(rows.groups), next(place, 0) if chosen else 0)
         self._show_preview()
         self.refresh_bindings()
+
+    def _retitle(self, meter: Meter | None = None) -> None:
+        unread = self._rows.listing.unread
+        facts = (
+            *self._facts,
+            unread and tr("reading {logs}", logs=count(unread, "more log")),
+            meter and f"{meter.share:.0%}",
+        )
+        self._rows.retitle(" · ".join(fact for fact in facts if fact))
 
     def _why_empty(self, hidden: int) -> str:
         if self._loading:
@@ -291,7 +301,14 @@ class ConversationsScreen(MainScreen):
 
         self.converse(browse_rewrites(self.app, self.bench, lambda: all_rewritten(self.bench)))
 
+    def on_screen_suspend(self) -> None:
+        # Reading on would take half the time from what was opened.
+        if isinstance(self.app.screen, MainScreen):
+            self.workers.cancel_group(self, "follow")
+
     def on_screen_resume(self) -> None:
+        if not any(each.node is self and each.group == "follow" for each in self.workers):
+            self.supersede("follow", self._follow)
         self._show_preview()
 
     def action_filter(self) -> None:

@@ -138,10 +138,11 @@ class Layout:
             ]
         pieces = list(self._origin(what.origin)) if what.origin and not what.editing else []
         work = self._crowding_work()
+        first_work = min(work, default=-1)
         for index, part in enumerate(parts):
             if not is_in(what.detail, part):
                 continue
-            if work and index == min(work):
+            if index == first_work:
                 pieces.append(self._work_line([parts[each] for each in work]))
             if not isinstance(part, Injected) and (index not in work or "work" in self._toggled):
                 added = [piece._replace(part=index) for piece in self._part(part, str(index))]

@@ -22,6 +22,7 @@ from dsh_tui.store.layout import stamp_of
 from dsh_tui.store.pulse import Pulse
 
 _SELDOM_SECONDS = 0.7
+_NEWEST = 20
 
 
 class Snapshot(Struct, frozen=True):
@@ -55,13 +56,7 @@ class Watch:
         self._likely: set[str] = set()
         """The sessions that are looked at even when nothing points to a change in them."""
         self._glance, self._pulse = Pulse(_SELDOM_SECONDS), Pulse()
-        self.hidden_too = family.named in self._hidden()
-
-    def _hidden(self) -> frozenset[str]:
-        # If the file cannot be read nothing is hidden, and hiding says why.
-        with contextlib.suppress(UserError):
-            return self._bench.hidden.all()
-        return frozenset()
+        self.hidden_too = family.named in bench.hidden.known()
 
     def _marks(self) -> Marks:
         with contextlib.suppress(UserError):
@@ -77,7 +72,7 @@ class Watch:
 
     def is_due(self, current: str) -> bool:
         """Say whether to poll. It is asked many times a second, so it looks at a few files."""
-        self._likely = {current, *self._held}
+        self._likely = {current, *self._held, *(each.id for each in self._sessions[-_NEWEST:])}
         return self._glance.beats([self._family.project, *self._family.paths_of(self._likely)])
 
     def glimpse(self) -> Snapshot | None:
@@ -108,7 +103,7 @@ class Watch:
                 family.sessions()
         stores, everyone = self._stamps(), family.sessions(self._likely)
         known = last and stores == self._stores and len(everyone) == self._count and not thorough
-        hidden = last.hidden if last and known else self._hidden() & family.paths.keys()
+        hidden = last.hidden if last and known else bench.hidden.known() & family.paths.keys()
         sessions = [s for s in everyone if self.hidden_too or s.id not in hidden] or everyone
         same_logs = list(map(id, sessions)) == list(map(id, self._sessions))
         if (

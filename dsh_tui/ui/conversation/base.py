@@ -284,7 +284,7 @@ class TurnsScreen(MainScreen):
             return False
         return not self.typing and (action in ("back", "pane", "zoom") or self.turns.snapshot.whole)
 
-    async def action_hidden(self) -> None:
+    def action_hidden(self) -> None:
         if not self.turns.snapshot.hidden:
             self.notice.say(
                 tr(
@@ -293,7 +293,7 @@ class TurnsScreen(MainScreen):
                 )
             )
         self._watch.hidden_too = bool(self.turns.snapshot.hidden) and not self._watch.hidden_too
-        await self.reload()
+        self.attempt(self.reload())
 
     def action_detail(self) -> None:
         levels = list(_DETAILS)

@@ -13,6 +13,7 @@ from dsh_tui.language import tr
 from dsh_tui.model.plan import Plan, find_target, plan_from
 from dsh_tui.ui import edits
 from dsh_tui.ui.conversation.base import TurnsScreen
+from dsh_tui.ui.working import in_thread
 
 if TYPE_CHECKING:
     from dsh_tui.ui.editor import Editor
@@ -30,7 +31,7 @@ class Editing(TurnsScreen):
         """Keys that are typed meanwhile wait, since they are for the editor."""
         from dsh_tui.ui.editor import Editor
 
-        edit = await asyncio.to_thread(read)
+        edit = await in_thread(read, lambda _: self.notice.say(tr("Reading the turn…")))
         if self.editor is None:
             await self.query_one("#reading").mount(editor := Editor(self.bench))
             self.editor = editor
@@ -86,7 +87,7 @@ class Editing(TurnsScreen):
             if not edit.reply or edit.plain == edit.reply.text:
                 raise UserError("not-found", tr("This reply is the original."))
             rewrite(self.bench, self.turns.current, edit.reply, "")
-            await self.reload()
+            self.attempt(self.reload())
             self.notice.say(tr("The original reply is back."))
 
     async def action_send(self) -> None:

@@ -96,7 +96,7 @@ class Reviewing(TurnsScreen):
 
     async def toggle_star(self, turn: Turn | None) -> None:
         self.bench.labels.put(self.turns.session, turn, star=not self.mark_of(turn).star)
-        await self.reload()
+        self.attempt(self.reload())
 
     async def edit_label(self, turn: Turn | None) -> None:
         session = self.turns.session
