@@ -94,6 +94,7 @@ def test_themes_no_color_and_the_mouse_reach_the_terminal(world):
     plain = first_screen('theme = "terminal"\nmouse = false')
     assert (";2;" in plain.replace("[2;", "").replace("1;2;", ""), mouse in plain) == (False, False)
     assert blue not in first_screen("", NO_COLOR="1")
+    assert "38;2;" not in first_screen('theme = "terminal"')
 
 
 def test_the_dsh_command_and_profile_are_the_configured_ones(cart):

@@ -126,4 +126,5 @@ async def test_a_large_log_holds_up_no_row_of_the_list(home, bench, monkeypatch)
     slowed(monkeypatch, Outliner, "feed")
     async with visit(bench) as user:
         await user.see("a small one", "a large one", "reading 1 more log · ", "% ─")
+        assert "Reading the log…" in user.text
         await user.see("2 conversations ─", "13 turns")

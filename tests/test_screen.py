@@ -208,7 +208,10 @@ def test_a_paste_with_escapes_arrives_whole_however_it_is_split(cuts):
     assert [getattr(e, "text", None) or e.key for e in got] == ["a", "first red last\nline", "b"]
 
 
-async def test_a_large_log_shows_its_end_first_and_the_cursor_stays(bench, home, monkeypatch):
+@pytest.mark.parametrize(("keys", "turn"), [("", "turn-79 "), ("g", "turn-1 ")])
+async def test_a_large_log_shows_its_end_first_and_the_cursor_stays(
+    bench, home, monkeypatch, keys, turn
+):
     monkeypatch.setattr(follower, "_TAIL", 4000)
     monkeypatch.setattr(follower, "_LARGE", 32_000)
     Log().turns(*(f"turn-{number}" for number in range(1, 81))).write(home)
@@ -218,6 +221,9 @@ async def test_a_large_log_shows_its_end_first_and_the_cursor_stays(bench, home,
         await user.press("k")
         await user.see("Reading the conversation", "Re: turn-79")
         assert "Edit" not in user.text
+        await user.press("e", *keys)
+        await user.see("" if keys else "has to wait")
         gate.set()
         await user.see("─ turn-1 ", "e Edit")
-        assert "turn-79" in user.cursor
+        await user.lose("has to wait")
+        assert turn in user.cursor

@@ -1,5 +1,6 @@
 """What is done for speed ends in the same result as the plain way."""
 
+import random
 import subprocess
 import sys
 
@@ -187,6 +188,38 @@ async def test_a_long_line_is_edited_where_its_cursor_is_drawn(home, bench):
         await user.press("up", "home", "Q")
         await user.see("Q")
         assert user.app.screen.editor.text.replace("Q", "") == "购物车 total\t" * 3000 + "en车."
+
+
+def test_marks_take_no_room_and_stay_with_their_character():
+    assert row_starts("e\u0301" * 6, 4) == [8]
+    assert row_starts("a" + "❤\ufe0f" * 3, 4) == [3]
+
+
+async def test_the_cursor_steps_over_a_character_with_its_marks(home, bench):
+    Log("s").turn("xe\u0301y", "ok").write(home)
+    async with visit(bench, "s") as user:
+        await user.press("e", "left", "left", "Q", "right", "R")
+        await user.see("xQe\u0301Ry")
+
+
+async def test_the_editors_rows_stay_right_through_any_edits_and_undoing(home, bench):
+    Log("s").turn("one", "ok").write(home)
+    chance = random.Random(1)
+    async with visit(bench, "s") as user:
+        await user.press("e")
+        editor = user.app.screen.editor
+        await user.paste("line\n" * 30)
+        await user.press("ctrl+z")
+        assert editor.text == "one"
+        keys = ["ctrl+z", "ctrl+z", "ctrl+y", "up", "shift+up", "backspace", "enter", "a", "ctrl+u"]
+        for _ in range(120):
+            if chance.random() < 0.2:
+                await user.paste(chance.choice(["购物车 " * 30, "line\n" * 12]))
+            await user.press(chance.choice(keys))
+            lines, rows = editor.document.lines, editor.wrapped_document
+            starts = [row_starts(line, editor.wrap_width) for line in lines]
+            assert [rows.get_offsets(n) for n in range(len(lines))] == starts
+            assert rows.height == len(lines) + sum(map(len, starts))
 
 
 async def test_a_turn_that_is_appended_below_a_full_pane_comes_into_view(home, bench):

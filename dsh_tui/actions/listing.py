@@ -26,6 +26,8 @@ class Listing(NamedTuple):
     held: set[str] = set()
     unread: int = 0
     hidden: frozenset[str] = frozenset()
+    uncounted: frozenset[str] = frozenset()
+    """The sessions of which only the ends have been read."""
 
 
 def listings(bench: Workbench, here: str, seconds: float = _FIRST_SECONDS) -> Iterator[Listing]:
@@ -60,4 +62,7 @@ def _listing(bench: Workbench, entries: Collection[Entry], unread: int, here: st
         groups = [Conversation(s) if s else g for s, g in zip(kept, groups, strict=True)]
     groups.sort(key=lambda group: (group.first.cwd != here, -group.latest.updated))
     paths = {entry.summary.id: entry.path for entry in entries}
-    return Listing(groups, paths, bench.catalog.flags(), locks.held(paths), unread, hidden)
+    uncounted = frozenset(entry.summary.id for entry in entries if not entry.whole)
+    return Listing(
+        groups, paths, bench.catalog.flags(), locks.held(paths), unread, hidden, uncounted
+    )

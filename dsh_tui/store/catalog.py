@@ -18,7 +18,7 @@ from dsh_tui.model.listing import Summary, summarise
 from dsh_tui.progress import tracked
 from dsh_tui.store import cache
 from dsh_tui.store.files import absolute
-from dsh_tui.store.follower import Follower
+from dsh_tui.store.follower import Follower, read_tail
 from dsh_tui.store.layout import (
     GONE,
     MOVED,
@@ -88,7 +88,7 @@ class Catalog:
     def scan(self) -> Iterator[tuple[int, Entry | None]]:
         """Yield each log's entry, newest first, with the number of logs that are still to read.
 
-        A large log holds no other up: it comes as it was last known, and again at the end.
+        A large log holds no other up: it comes from its two ends, and again, whole, at the end.
         Before each such wait comes None.
         """
         logs = self.logs()
@@ -104,8 +104,12 @@ class Catalog:
         self._save(logs)
 
     def _sketch(self, log: LogFile) -> Entry:
-        entry = self._known().get(log.path) or self._read(log, whole=False)
-        return replace(entry, summary=replace(entry.summary, updated=log.stamp[2] / 1e6))
+        known, tail = (
+            self._known().get(log.path) or self._read(log, whole=False),
+            read_tail(log.path),
+        )
+        last, updated = (tail.turns[tail.tip], tail.updated) if tail else (None, log.stamp[2] / 1e6)
+        return Entry(log.path, log.stamp, False, replace(known.summary, last=last, updated=updated))
 
     def logs(self) -> list[LogFile]:
         """Return the logs, newest first, and have the whole cache forget any that is gone."""

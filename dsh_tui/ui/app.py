@@ -16,7 +16,7 @@ from textual import events
 from textual.app import SystemCommand
 from textual.binding import BindingType
 from textual.driver import Driver
-from textual.filter import LineFilter
+from textual.filter import LineFilter, NoColor
 from textual.screen import Screen
 
 from dsh_tui.actions.workbench import Workbench
@@ -40,6 +40,7 @@ if TYPE_CHECKING:
 _FRAME_SECONDS = 0.04
 _DISCOVER_SECONDS = 1
 _DIALOG_SECONDS = 0.4
+_NO_COLOR = NoColor()
 _OWN_ACTIONS = keys.actions(keys.EVERYWHERE)
 
 
@@ -83,7 +84,11 @@ class TurnsApp(SparingApp):
             super().refresh_css(animate)
 
     def get_line_filters(self) -> Sequence[LineFilter]:
-        return [*super().get_line_filters(), *self._plain]
+        filters = super().get_line_filters()
+        if self.no_color and self.native_ansi_color:
+            # Textual would make greys of the terminal's own colours, and all of them black.
+            filters = [_NO_COLOR]
+        return [*filters, *self._plain]
 
     def write_to_terminal(self, data: str) -> None:
         if self._driver:

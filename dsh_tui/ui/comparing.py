@@ -72,6 +72,10 @@ class CompareScreen(MainScreen):
         self._sheet.say(tr("Comparing…"))
         self._load()
 
+    def on_unmount(self) -> None:
+        self._sheet.found, self._sheet.body = None, []
+        self._sheet.say("")
+
     def _load(self) -> None:
         async def load() -> None:
             sheet = self._sheet

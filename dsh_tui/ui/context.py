@@ -85,6 +85,10 @@ class ContextScreen(MainScreen):
         self._rows.empty = Text(tr("Reading the log…"), "muted")
         self.action_moment(0)
 
+    def on_unmount(self) -> None:
+        # The screen itself waits for the collector, and these are all of a log's text.
+        self._rows.parts, self._rows.length = [], 0
+
     def action_moment(self, by: int) -> None:
         self._at = max(0, min(self._at + by, len(self._moments) - 1))
         self.supersede("load", self._load)

@@ -92,7 +92,8 @@ class ConversationRows(Rows):
         project = line([(one_line(PurePath(group.first.cwd or "").name), "muted")])
         project.truncate(max(6, width // 7), overflow="ellipsis", pad=True)
         branches = len(group.sessions)
-        figures = padded(count(group.turns, "turn"), 12, right=True)
+        counted = self.listing.uncounted.isdisjoint(session.id for session in group.sessions)
+        figures = " " + padded(count(group.turns, "turn") if counted else "…", 11, right=True)
         if width >= 60:
             figures += padded(
                 tr("{branches} branches", branches=branches) if branches > 1 else "", 12, right=True
@@ -182,6 +183,7 @@ class ConversationsScreen(MainScreen):
                 self._loading, rows.listing = bool(listing.unread), listing
                 self._arrange()
                 self._has_rows.set()
+        self._retitle()
 
     def _arrange(self) -> None:
         rows, words = self._rows, self._filter.value.casefold().split()
@@ -250,8 +252,9 @@ class ConversationsScreen(MainScreen):
         group = rows.groups[rows.cursor]
         latest = group.latest
         if (turn := latest.last) is None:
-            why = " ".join(fault.message for fault in latest.faults) or tr(
-                "It has no turn to show."
+            unread = latest.id in rows.listing.uncounted
+            why = " ".join(fault.message for fault in latest.faults) or (
+                tr("Reading the log…") if unread else tr("It has no turn to show.")
             )
             self._preview.explain(one_line(latest.label), why)
             return

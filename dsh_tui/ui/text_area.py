@@ -9,6 +9,7 @@ from itertools import accumulate, pairwise
 from rich.cells import get_character_cell_size
 from rich.text import Text
 from textual.document import _wrapped_document
+from textual.geometry import Offset
 from textual.strip import Strip
 from textual.widgets import TextArea, _text_area
 
@@ -19,14 +20,15 @@ _TAB = 4
 
 
 class _Cells(dict[int, str]):
-    """Gives a character one stand-in for each cell: a blank, w, or a capital if wide, then +."""
+    """Gives a character its stand-in: w, 0 if it takes no cell, or a capital and + if two."""
 
     def __missing__(self, code: int) -> str:
-        wide = get_character_cell_size(chr(code)) > 1
-        return self.setdefault(code, "W+" if wide else "w")
+        return self.setdefault(code, ("0", "w", "W+")[get_character_cell_size(masked(chr(code)))])
 
 
 _CELLS = _Cells({ord(" "): " ", ord("\t"): " ".ljust(_TAB, "+")})
+# This selector makes the character before it a wide emoji.
+_CELLS[0xFE0F] = "v"
 _CELLS.update(dict.fromkeys(map(ord, CLOSING), "P+"))
 
 
@@ -36,8 +38,8 @@ def _row(width: int) -> re.Pattern[str]:
 
     If it can be helped, the next does not start with a blank or with closing punctuation.
     """
-    fits, between_words = rf".{{1,{width}}}(?!\+)", r"(?:(?<!w)|(?=[WP])|$)"
-    return re.compile(rf"{fits}{between_words}(?![ P])|{fits}{between_words}|{fits}|.\+*")
+    fits, between_words = rf"0*+(?:.0*+){{1,{width}}}(?![+v])", r"(?:(?<![w0])|(?=[WP])|$)"
+    return re.compile(rf"{fits}{between_words}(?![ P])|{fits}{between_words}|{fits}|.[+0v]*")
 
 
 @functools.lru_cache(1)
@@ -65,6 +67,10 @@ class _Wrapped(_wrapped_document.WrappedDocument):
     def height(self) -> int:
         return len(self._offset_to_line_info)
 
+    def location_to_offset(self, location: tuple[int, int]) -> Offset:
+        # Undoing asks where the cursor is before it has left the lines that are gone.
+        return super().location_to_offset(min(location, self.document.end))
+
     def get_sections(self, line_index: int) -> list[str]:
         line = self.document[line_index]
         return [line[a:b] for a, b in pairwise([0, *self.get_offsets(line_index), len(line)])]
@@ -78,6 +84,19 @@ vars(_text_area)["WrappedDocument"] = _Wrapped
 class LongTextArea(TextArea):
     def find_matching_bracket(self, bracket: str, search_from: tuple[int, int]) -> None:
         """A bracket with no partner would have all the text searched, at each key."""
+
+    def _past_marks(self, location: tuple[int, int], by: int) -> tuple[int, int]:
+        """Move on from an accent or a vowel sign, which is part of the character before it."""
+        (number, column), line = location, self.document[location[0]]
+        while 0 < column < len(line) and _CELLS[ord(line[column])] in "0v":
+            column += by
+        return number, column
+
+    def get_cursor_left_location(self) -> tuple[int, int]:
+        return self._past_marks(super().get_cursor_left_location(), -1)
+
+    def get_cursor_right_location(self) -> tuple[int, int]:
+        return self._past_marks(super().get_cursor_right_location(), 1)
 
     def render_line(self, y: int) -> Strip:
         rows, theme, y = self.wrapped_document, self._theme, y + self.scroll_offset.y
@@ -96,8 +115,10 @@ class LongTextArea(TextArea):
                 return max(0, location[1] - start) if location[0] == number else beyond
 
             text.stylize(theme.selection_style or "", *sorted(map(column, self.selection)))
-            if self._draw_cursor and (number, start) <= (cursor := self.cursor_location):
-                text.stylize(theme.cursor_style or "", column(cursor), column(cursor) + 1)
+            line_of_cursor, at = self.cursor_location
+            if self._draw_cursor and line_of_cursor == number:
+                ends = ((number, at), self._past_marks((number, at + 1), 1))
+                text.stylize(theme.cursor_style or "", *map(column, ends))
             text.expand_tabs(_TAB)
         strip = Strip(text.render(self.app.console), text.cell_len)
         return strip.extend_cell_length(self.wrap_width + 1).apply_style(

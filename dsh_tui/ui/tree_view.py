@@ -44,6 +44,8 @@ class TreeView(Rows):
         self.connected = False
         """Whether a session that the user's own DSH holds can be reached through it."""
         self._activity: object = None
+        self._at_top = False
+        """Whether the first turn was asked for, which may not have been read yet."""
         self._reading = tr("Reading the conversation…")
         self.current = current
         self.marked = ""
@@ -99,6 +101,8 @@ class TreeView(Rows):
         if run and run.total > 1 and before is self.snapshot.tree.heads.get(self.current):
             # A cursor that watches a replay goes along with it.
             wanted = None
+        if self._at_top and not (self.snapshot.whole or self.cursor):
+            wanted = snapshot.rows[0].node
         fault = self.fault if wanted else None
         self.snapshot = snapshot
         self.select(wanted or tree.heads[self.current], fault=fault)
@@ -160,6 +164,10 @@ class TreeView(Rows):
         nodes = [row.node for row in self.snapshot.rows if not row.fault][::by]
         after = nodes.index(self.node) + 1
         return next(filter(wanted, nodes[after:] + nodes[:after] * around), None)
+
+    def action_edge(self, end: int) -> None:
+        self._at_top = end < 0
+        super().action_edge(end)
 
     def action_fold(self) -> None:
         if self._rows and self.node.children:

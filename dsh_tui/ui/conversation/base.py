@@ -66,7 +66,7 @@ class TurnsScreen(MainScreen):
         self._at = ""
         self._offers = dict.fromkeys(("stop", "rescue", "revive", "subagent"), False)
         """Whether each of the keys that come and go applies."""
-        self._raw = False
+        self._raw = self._too_early = False
         self.unsettled = False
 
     @property
@@ -117,6 +117,8 @@ class TurnsScreen(MainScreen):
             await self.drawn.wait()
         await self.reload()
         self.whole.set()
+        if self._too_early:
+            self.notice.say("")
         self.refresh_bindings()
         await self.drawn.wait()
         self.run_worker(in_thread(self.family.look_everywhere))
@@ -185,6 +187,10 @@ class TurnsScreen(MainScreen):
         if event.key == "escape" and self.focused is self.finder:
             self.close_finder()
             self.highlight("")
+        bound = () if self.whole.is_set() else self._bindings.key_to_bindings.get(event.key, ())
+        if any(not self.check_action(each.action.partition("(")[0], ()) for each in bound):
+            self._too_early = True
+            self.notice.say(tr("That has to wait until the whole conversation is read."))
 
     def on_rows_moved(self) -> None:
         turns = self.turns
