@@ -50,7 +50,7 @@ def views(homes):
 def browsing(homes):
     home = homes["many"].cold()
     with Probed([], home.environ) as screen:
-        every = re.compile(r"\d conversations( · \d+ hidden)? ─")
+        every = re.compile(r"\d conversations?( · \d+ hidden)? ─")
         yield "many, cold: the whole list", screen.opened().taken(every)
         yield "many: filtering it", screen.begin("/zzzz").taken("No title has")
         screen.begin(ESC).until("conversations")

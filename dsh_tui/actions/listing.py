@@ -13,6 +13,7 @@ from dsh_tui.store.ahead import ahead
 from dsh_tui.store.catalog import Entry, Flags
 
 _AHEAD_SECONDS = 0.1
+_AHEAD_ROWS = 300
 _PATIENCE_SECONDS = 0.2
 _FIRST_SECONDS = 0.05
 _LATER_SECONDS = 0.3
@@ -45,8 +46,22 @@ def listings(bench: Workbench, here: str, seconds: float = _FIRST_SECONDS) -> It
 
 
 def list_ahead(bench: Workbench, here: str) -> Callable[[], Listing | None]:
-    """Have another process make the first listing while the screen starts."""
-    return ahead(lambda: next(listings(bench, here, _AHEAD_SECONDS)), _PATIENCE_SECONDS)
+    """Have another process make the top of the first listing while the screen starts."""
+
+    def top() -> Listing:
+        # Handing thousands of rows over would take as long as drawing the first frame.
+        listing = next(listings(bench, here, _AHEAD_SECONDS))
+        groups = listing.conversations[:_AHEAD_ROWS]
+        paths = {each.id: listing.paths[each.id] for group in groups for each in group.sessions}
+        left_out = len(listing.paths) - len(paths) if listing.conversations[_AHEAD_ROWS:] else 0
+        return listing._replace(
+            conversations=groups,
+            paths=paths,
+            held=listing.held & paths.keys(),
+            unread=listing.unread + left_out,
+        )
+
+    return ahead(top, _PATIENCE_SECONDS)
 
 
 def _listing(bench: Workbench, entries: Collection[Entry], unread: int, here: str) -> Listing:

@@ -12,7 +12,8 @@ CHUNK = 3000
 CLOSING = "，。、；：！？）」》"
 _WIDE = "\u2e80-\u9fff\uac00-\ud7af\uf900-\ufaff\uff00-\uffef"
 # No line starts with closing punctuation, and none ends with opening punctuation.
-_WORD = re.compile(rf"( *)([（「《“]?(?:[{_WIDE}]|[^ {_WIDE}]+)[{CLOSING}”]{{0,2}})")
+# It is compiled when first used, since that takes 5 ms.
+_WORD = rf"( *)([（「《“]?(?:[{_WIDE}]|[^ {_WIDE}]+)[{CLOSING}”]{{0,2}})"
 
 
 def wrap(text: Text, width: int) -> list[Text]:
@@ -29,7 +30,7 @@ def wrap(text: Text, width: int) -> list[Text]:
 
 def _breaks(text: str, width: int) -> Iterator[int]:
     used = 0
-    for match in _WORD.finditer(text):
+    for match in re.finditer(_WORD, text):
         gap, size, start = len(match[1]), cell_len(match[2]), match.start(2)
         if used + gap + size <= width:
             used += gap + size

@@ -26,7 +26,6 @@ from dsh_tui.text import count, shown
 from dsh_tui.ui import keys
 from dsh_tui.ui.asking import Asker
 from dsh_tui.ui.base import MainScreen, topmost
-from dsh_tui.ui.dialogs import Help
 from dsh_tui.ui.frames import SparingApp
 from dsh_tui.ui.hangup import leaving_on_hangup
 from dsh_tui.ui.looks import THEMES, Plain
@@ -237,6 +236,8 @@ class TurnsApp(SparingApp):
         self.push_screen(SearchScreen(self._bench, str(self._here)))
 
     def action_help(self) -> None:
+        from dsh_tui.ui.dialogs import Help
+
         if isinstance(self.screen, MainScreen):
             self.push_screen(Help(self.screen.first_help()))
 

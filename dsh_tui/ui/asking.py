@@ -13,7 +13,6 @@ from dsh_tui.host.protocol import Ask
 from dsh_tui.language import tr
 from dsh_tui.text import one_line, short_id
 from dsh_tui.ui.base import MainScreen
-from dsh_tui.ui.dialogs import Answer, Confirm
 from dsh_tui.ui.ink import label
 
 
@@ -33,6 +32,8 @@ class Asker:
         """Open the next request, unless it was put off, or would take keys meant as text."""
         screen, waiting = self._app.screen, self.waiting
         if self._showing:
+            from dsh_tui.ui.dialogs import Answer, Confirm
+
             answered_elsewhere = all(ask.ask != self._showing.ask for _, ask in waiting)
             if answered_elsewhere and isinstance(screen, Confirm | Answer):
                 screen.dismiss(None)
@@ -58,6 +59,8 @@ class Asker:
             return short_id(session_id)
 
     async def _dialogs(self, name: str, ask: Ask) -> object:
+        from dsh_tui.ui.dialogs import Answer, Confirm
+
         if getattr(self._app.screen, "typing", True):
             # The user began something else just now. It will be offered again.
             self._offered.discard(ask.ask)

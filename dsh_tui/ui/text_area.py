@@ -76,8 +76,8 @@ class _Wrapped(_wrapped_document.WrappedDocument):
         return [line[a:b] for a, b in pairwise([0, *self.get_offsets(line_index), len(line)])]
 
 
-# Textual offers no other way to choose either.
-vars(_wrapped_document)["compute_wrap_offsets"] = row_starts
+# Textual offers no other way to choose these. It measures tabs only for what is replaced here.
+vars(_wrapped_document).update(compute_wrap_offsets=row_starts, get_tab_widths=lambda *_: [])
 vars(_text_area)["WrappedDocument"] = _Wrapped
 
 
