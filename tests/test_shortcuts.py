@@ -36,7 +36,7 @@ from dsh_tui import codec
 from dsh_tui.store import follower
 from dsh_tui.store.follower import Follower
 path, more, fate = sys.argv[1:]
-follower._LARGE, follower._AHEAD_BYTES, parent, read = 0, 300_000, os.getpid(), Follower._read
+follower._LARGE, follower._AHEAD_SECONDS, parent, read = 0, 0, os.getpid(), Follower._read
 
 def spy(self, going_on, *rest):
     if os.getpid() == parent:

@@ -65,7 +65,8 @@ def _emphasis(text: str) -> str:
 
 
 def _fenced(text: str) -> str:
-    fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", text))])
+    runs = re.findall("```+", text) if "```" in text else ()
+    fence = "`" * max([3, *(len(run) + 1 for run in runs)])
     return f"{fence}\n{text}\n{fence}"
 
 

@@ -80,7 +80,7 @@ class Family:
         if self.in_home or Path(self.project).name.startswith("--"):
             self._take_in(
                 self._catalog.entry(log, whole=False)
-                for log in logs_in(self.project)
+                for log in tracked(later("Reading the sessions…"), logs_in(self.project))
                 if (entry := self._seen.get(log.path)) is None
                 or (not entry.summary.turns and entry.stamp != log.stamp)
             )

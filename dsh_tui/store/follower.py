@@ -5,6 +5,7 @@ from __future__ import annotations
 import contextlib
 import math
 import threading
+import time
 from collections.abc import Callable, Iterator, Sequence
 
 from msgspec.structs import replace
@@ -34,8 +35,8 @@ _Progress = tuple[Stamp | None, Outliner | None, Position]
 _HEAD_BATCH = 8 << 10
 _TAIL = 192 << 10
 _LARGE = 2 << 20
-_AHEAD_BYTES = 128 << 20
-"""About what another process can read in the time that the screen takes to start."""
+_AHEAD_SECONDS = 0.9
+"""Another process cannot say how far it has got, so it hands over after this long."""
 _KEPT_BYTES = 256 << 20
 _MOVED = Fault(
     "sqlite-store",
@@ -97,7 +98,7 @@ class Follower:
 
         def begin() -> _Progress:
             stamp = LogFile.at(self.path).stamp
-            self._read(False, False, _AHEAD_BYTES)
+            self._read(False, False, time.monotonic() + _AHEAD_SECONDS)
             return stamp, self._outliner, self._end
 
         if stamp_of(self.path)[1] >= _LARGE:
@@ -143,7 +144,7 @@ class Follower:
         grew = stamp[0] == self._stamp[0] and stamp[1] > self._stamp[1]
         return stamp == self._stamp or (grew and not self._end.skip)
 
-    def _read(self, going_on: bool, head_only: bool, limit: float = math.inf) -> Session:
+    def _read(self, going_on: bool, head_only: bool, until: float = math.inf) -> Session:
         if not going_on:
             self._outliner, self._end, self._fed = None, Position(), 0
             self._kept = [] if self._keep else None
@@ -151,7 +152,7 @@ class Follower:
             with lines_of(self.path, self._end, _HEAD_BATCH if head_only else BATCH) as lines:
                 for at, content in through(self.path, lines):
                     outliner = self._feed(at, content)
-                    enough = self._fed >= limit and isinstance(content, bytes)
+                    enough = time.monotonic() > until and isinstance(content, bytes)
                     if enough or outliner.given_up or (head_only and outliner.knows_kin):
                         break
                 self._end = lines.end

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from functools import partial
 from typing import ClassVar
 
 from rich.text import Text
@@ -105,15 +104,20 @@ class ContextScreen(MainScreen):
             else tr("To be sent next")
         )
         rows.retitle(f"{title}…")
+
+        def read() -> tuple[Context, str, list[int]]:
+            found = sent_context(*known, turn) if turn else next_context(*known)
+            return found, found.summary(), [part.size for part in found.whole]
+
         try:
-            read = partial(sent_context, *known, turn) if turn else partial(next_context, *known)
-            found = await in_thread(read, lambda meter: rows.retitle(f"{title}… {meter.share:.0%}"))
-            self.notice.say(found.summary())
+            found, summary, sizes = await in_thread(
+                read, lambda meter: rows.retitle(f"{title}… {meter.share:.0%}")
+            )
         except UserError as error:
-            found, rows.empty = Context([], None), Text(error.message, "muted")
-            self.notice.say("")
-        rows.parts, rows.total = found.whole, sum(found.sizes().values())
-        rows.largest = max((part.size for part in rows.parts), default=0)
+            found, summary, sizes = Context([], None), "", []
+            rows.empty = Text(error.message, "muted")
+        self.notice.say(summary)
+        rows.parts, rows.total, rows.largest = found.whole, sum(sizes), max(sizes, default=0)
         rows.retitle(f"{title} · {count(len(found.messages), 'message')}")
         rows.reset(len(rows.parts), max(0, len(rows.parts) - 1))
         self.on_rows_moved()
