@@ -11,6 +11,7 @@ import time
 from dsh_tui.actions.workbench import Workbench
 from dsh_tui.demo.model import Answer, ScriptedModel
 from dsh_tui.host.launch import sockets_of
+from dsh_tui.model.outline import PREVIEW
 from dsh_tui.store.places import Places
 from dsh_tui.text import one_line
 from tests.stock import Stock
@@ -124,7 +125,9 @@ class World:
             self.log(session_id)
             turns = self.session(session_id).turns
             return (
-                bool(turns) and turns[-1].preview == one_line(text) and turns[-1].outcome != "open"
+                bool(turns)
+                and turns[-1].preview == one_line(text, PREVIEW)
+                and turns[-1].outcome != "open"
             )
         return False
 

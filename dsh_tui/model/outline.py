@@ -20,7 +20,7 @@ from dsh_tui.model.session import OPEN, Cut, Said, Session, State, Turn, last_ke
 from dsh_tui.model.surface import Surface, change_of
 from dsh_tui.text import one_line
 
-_PREVIEW = 120
+PREVIEW = 120
 _RECENT = 50
 _ALIKE = 5  # A plugin that logs one wrong event logs many, and a few say it all.
 
@@ -233,7 +233,7 @@ class Outliner:
             if not turn.hidden:
                 self._name_turn(message.id)
             turn.lead = event.seq
-            turn.preview = one_line(text, _PREVIEW)
+            turn.preview = one_line(text, PREVIEW)
         if event.type == "assistant/message":
             turn.first_reply = turn.first_reply or _portable(message.id)
             if event.data.usage:
@@ -244,7 +244,7 @@ class Outliner:
             attached = [block.type for block in message.attachments]
             if not turn.prompts:
                 turn.lead, turn.state = event.seq, "active"
-                turn.preview = one_line(text, _PREVIEW)
+                turn.preview = one_line(text, PREVIEW)
             turn.spoken = (*turn.prompts, Said(message.id, event.seq, self._step)), turn.replies
             turn.images += attached.count("image")
             turn.attachments += len(attached)

@@ -55,7 +55,7 @@ class SparingScreen(Screen[None]):
     def __init__(self, classes: str) -> None:
         self._settling: asyncio.Task[None] | None = None
         self.drawn = asyncio.Event()
-        """Set after the first frame. What can wait does so for this."""
+        """Set after the first frame, or if a key that was typed ahead has covered the screen."""
         super().__init__(classes=classes)
 
     def _on_screen_resume(self, event: events.ScreenResume) -> None:
@@ -77,6 +77,7 @@ class SparingScreen(Screen[None]):
         if self.is_attached and self.is_current:
             self._compositor.update_widgets(self._dirty_widgets)
             self._compositor_refresh()
+        self.drawn.set()
 
     def draw_now(self, widget: Widget) -> None:
         """Draw what a widget has changed, ahead of whatever its messages will set off."""
@@ -89,4 +90,3 @@ class SparingScreen(Screen[None]):
     def _compositor_refresh(self) -> None:
         if not (self._settling or self.app._batch_count):
             super()._compositor_refresh()
-            self.drawn.set()
