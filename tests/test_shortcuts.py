@@ -138,6 +138,17 @@ def test_skimming_gives_up_on_a_log_that_is_past_a_limit(home, filler):
     assert read_gist(LogFile.at(str(path))).cover_json == b'""'
 
 
+@pytest.mark.parametrize("key", [b',"message":{', b',"content":[', b'},"surfaceOp"'])
+def test_a_reply_is_found_wherever_its_line_has_a_stream(home, bench, key):
+    lines = (log := Log("a").turn("one", "needle").turn("two")).lines()
+    old = next(line for line in lines if b"needle" in line)
+    new = old.replace(key, b',"stream":[{"text":"piece"}]' + key, 1)
+    assert new != old
+    log.path(home).write_bytes(zstandard.compress(b"".join(lines).replace(old, new)))
+    steps = search(bench, Query("needle"))
+    assert [hit.spot.number for step in steps for hit in step.hits] == [1]
+
+
 def test_a_search_says_so_when_lost_lines_may_have_held_the_text(home, bench):
     frames = (log := Log("a").turns("one", "needle", "three")).frames(size=1)
     lost = (frame for frame in frames if b"needle" not in zstandard.decompress(frame, 9999))

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import functools
 import io
+import threading
 from collections.abc import Iterator
 from typing import BinaryIO
 
@@ -13,7 +14,7 @@ from dsh_tui.log.events import Event, Fault, Header
 from dsh_tui.log.frames import FREE_BYTES, MAX_LINE, MAX_RATIO
 from dsh_tui.log.parsing import each_line, parse_header, parse_lines
 
-_STEP = 48 << 10
+_STEP = 128 << 10
 _TYPE = len('{"type":"')
 
 
@@ -21,9 +22,28 @@ class UnsoundError(Exception):
     """The log needs a full reading, which will say what is wrong."""
 
 
+class _PerThread(threading.local):
+    """A context is used again, since its buffers are slow to make."""
+
+    def __init__(self) -> None:
+        self.context = zstandard.ZstdDecompressor()
+
+
+_PER_THREAD = _PerThread()
+
+
 @functools.cache
 def _starts(types: frozenset[str]) -> frozenset[bytes]:
     return frozenset(f'{{"type":"{name}'.encode() for name in types)
+
+
+def _without_stream(line: bytes) -> bytes:
+    """Most of a reply's line is its timed pieces, which DSH writes after its message.
+
+    Were the key found deeper than in the event's `data`, what is left would not be JSON.
+    """
+    cut = line.find(b',"stream":[') if line.startswith(b'{"type":"assistant/message"') else -1
+    return line[:cut] + b"}}\n" if cut > 0 and line.find(b',"message":{', 0, cut) > 0 else line
 
 
 def skim(
@@ -32,7 +52,7 @@ def skim(
     """Yield a log's events in batches. Most lines that begin with an unwanted type are left out."""
     lines, starts, total, seen = file, _starts(unwanted), 0, 0
     if compressed:
-        frames = zstandard.ZstdDecompressor().stream_reader(file, read_across_frames=True)
+        frames = _PER_THREAD.context.stream_reader(file, read_across_frames=True)
         lines = io.BufferedReader(frames, _STEP)
     try:
         header = parse_header(lines.readline(MAX_LINE))
@@ -47,7 +67,7 @@ def skim(
                 del some[-1]
             seen += len(some)
             kept = [line for line in some[:-1] if line[: line.find(b'"', _TYPE)] not in starts]
-            items = parse_lines(b"".join(kept + some[-1:]), header)
+            items = parse_lines(b"".join([*map(_without_stream, kept), *some[-1:]]), header)
             if len(events := [item for item in items if not isinstance(item, Fault)]) < len(items):
                 raise UnsoundError
             # Lost lines show in the last one's seq, but for formats in which a line has many.

@@ -21,7 +21,7 @@ from dsh_tui.store.follower import read_tail
 from dsh_tui.store.layout import stamp_of
 from dsh_tui.store.pulse import Pulse
 
-_SELDOM_SECONDS = 0.7
+_SELDOM_SECONDS = 1
 _NEWEST = 20
 
 

@@ -36,7 +36,7 @@ if TYPE_CHECKING:
     from dsh_tui.ui.editor import Editor
     from dsh_tui.ui.edits import Edit
 
-_POLL_SECONDS = 0.08
+_POLL_SECONDS = 0.1
 _PATIENCE_SECONDS = 0.15
 _DETAILS: dict[Detail, str] = {
     "all": "",
