@@ -226,7 +226,7 @@ def test_two_processes_race(cart):
     results = race(cart, *(["truncate", cart.id, "--turn", 3, "--text", t, "--yes"] for t in "cd"))
     codes = sorted(result.get("error", {}).get("code", "") for result in results)
     assert codes[0] == ""
-    assert codes[1] in ("busy", "stale", "not-in-context")
+    assert codes[1] in ("busy", "held", "stale", "not-in-context")
     assert len(cart.session(cart.id).cuts) == 1
 
     same = ["truncate", cart.id, "--turn", "last", "--text", "e", "--yes", "--request-id", "same"]

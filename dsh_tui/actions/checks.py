@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import asyncio
 from pathlib import Path
 
 from dsh_tui.actions.advice import refusal
@@ -66,9 +67,14 @@ async def require_writable(
     # The bridge would go on without the rewrites if it could not read them.
     bench.rewrites.history(session.id)
     await bench.hosts.discover()
+    paths = {session.id: family.path(session.id)}
+    # A private host has the lock a moment before it says so, and a moment after.
+    for _ in range(12 if any(host.about.private for host in bench.hosts.reachable) else 0):
+        if bench.hosts.holder(session.id) or not locks.held(paths):
+            break
+        await asyncio.sleep(0.05)
     if session.id in bench.hosts.running and not running_too:
         raise refusal("busy")
-    paths = {session.id: family.path(session.id)}
     if locks.held(paths) and not await bench.hosts.opener(session.id) and locks.held(paths):
         raise refusal("busy" if session.is_open and not running_too else "held")
     if bench.hosts.connected and session.id in bench.catalog.flags().archived:
