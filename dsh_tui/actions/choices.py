@@ -36,6 +36,8 @@ class Options:
     effort: str | None = None
     literal: bool = False
     """Whether text that begins with a slash is a prompt all the same."""
+    cwd: str | None = None
+    """Where a branch runs, in place of the directory that its source names."""
 
     def over(self, draft: Draft) -> Options:
         """Return these options, with the model and effort that a draft has where they have none."""

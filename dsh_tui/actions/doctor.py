@@ -1,23 +1,18 @@
-"""Finding what is wrong with a home, a log or the runtime. It changes nothing."""
+"""Finding what is wrong with a log or its store. It changes nothing."""
 
 from __future__ import annotations
 
-import asyncio
 import contextlib
-import subprocess
 from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any
 
-from msgspec import Struct
-
-from dsh_tui import __version__, codec
+from dsh_tui import codec
+from dsh_tui.actions.problem import Effect, Problem
 from dsh_tui.actions.workbench import Workbench
 from dsh_tui.errors import UserError
-from dsh_tui.host import connection
-from dsh_tui.host.launch import live_sockets
-from dsh_tui.language import later, tr
+from dsh_tui.language import tr
 from dsh_tui.log.events import NEWEST_FORMAT
 from dsh_tui.log.parsing import split_lines
 from dsh_tui.model.grammar import refused
@@ -25,62 +20,10 @@ from dsh_tui.store import layout
 from dsh_tui.store.catalog import Entry
 from dsh_tui.store.logs import first_batch
 
-Effect = Literal["store", "log", "none"]
-
-EFFECTS = {
-    "store": later("This costs DSH its whole session list."),
-    "log": later("DSH will refuse this log."),
-    "none": "",
-}
 _HEADER_KEYS = frozenset(
     "type version id createdAt cwd parentSession origin agentPreset isSeeded seedLength "  # noqa: SIM905
     "delegationDepth".split()
 )
-
-
-class Problem(Struct):
-    session: str | None
-    code: str
-    message: str
-    refuses: Effect
-    """What DSH refuses because of it."""
-    path: str
-
-
-def surroundings(bench: Workbench) -> dict[str, Any]:
-    """Return the home, runtime and bridge in use."""
-    places = bench.places
-    try:
-        found = bench.hosts.runtime()
-        runtime = {"command": found.command, "bundled": found.bundled, "version": None}
-        answer = subprocess.run(
-            [*found.command, "--version"],
-            env={**bench.environ, "DSH_HOME": str(places.home)},
-            stdin=subprocess.DEVNULL,
-            capture_output=True,
-            timeout=20,
-            check=True,
-        )
-        runtime["version"] = answer.stdout.decode(errors="replace").strip()
-    except UserError as error:
-        runtime = {"command": None, "error": error.message}
-    except (OSError, subprocess.SubprocessError) as error:
-        runtime["error"] = str(error)
-    connected = connection.status(places)
-    bridge = {
-        "path": str(connection.SOURCE),
-        "version": __version__,
-        "sockets": [str(path) for path in live_sockets(places)],
-        "connected": connected.connected,
-        "agent_tool": connected.agent_tool,
-    }
-    return {
-        "home": str(places.home),
-        "sessions": str(places.sessions),
-        "config": str(bench.config.path),
-        "runtime": runtime,
-        "bridge": bridge,
-    }
 
 
 def problems(bench: Workbench, name: str | None, dsh_version: str | None) -> list[Problem]:
@@ -91,7 +34,7 @@ def problems(bench: Workbench, name: str | None, dsh_version: str | None) -> lis
         path = bench.catalog.find(name)[0].path
         chosen = [bench.catalog.entry(layout.LogFile.at(path), whole=True)]
     found = [problem for entry in chosen for problem in _of_log(bench, entry, dsh_version or "")]
-    return [*found, *_of_store(bench, everything), *_of_ours(bench)]
+    return [*found, *_of_store(bench, everything)]
 
 
 def _of_log(bench: Workbench, entry: Entry, dsh_version: str) -> Iterator[Problem]:
@@ -114,31 +57,6 @@ def _of_log(bench: Workbench, entry: Entry, dsh_version: str) -> Iterator[Proble
             bench.rewrites.history(session)
         except UserError as error:
             yield Problem(session, error.code, error.message, "none", directory)
-
-
-def _of_ours(bench: Workbench) -> Iterator[Problem]:
-    """Yield what is wrong with the bridge, and with the files that it reads."""
-
-    async def ask_hosts() -> list[str]:
-        with contextlib.closing(bench.hosts):
-            await bench.hosts.discover()
-            return bench.hosts.warnings()
-
-    places, patch = bench.places, str(connection.patch_file(bench.places))
-    for read in (lambda: bench.settings.rewrites, bench.hidden.all, bench.labels.all):
-        try:
-            read()
-        except UserError as error:
-            yield Problem(None, error.code, error.message, "none", str(places.ours))
-    if caveat := bench.rewrites.caveat():
-        yield Problem(None, "bad-store", caveat, "none", str(places.edits))
-    if connection.outdated(places):
-        message = tr(
-            "The bridge in your DSH is missing or out of date. `dsh-tui connect` renews it."
-        )
-        yield Problem(None, "old-bridge", message, "none", patch)
-    for warning in asyncio.run(ask_hosts()):
-        yield Problem(None, "bridge-fault", warning, "none", patch)
 
 
 def _header_flaw(entry: Entry) -> str | None:

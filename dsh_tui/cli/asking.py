@@ -6,7 +6,7 @@ import asyncio
 import os
 
 from dsh_tui.cli.output import remark
-from dsh_tui.host.protocol import Ask, answer_to
+from dsh_tui.host.questions import Ask, answer_to
 from dsh_tui.language import tr
 
 

@@ -5,7 +5,9 @@ from __future__ import annotations
 import shlex
 from argparse import Namespace
 
-from dsh_tui.actions.doctor import EFFECTS, Problem, problems, surroundings
+from dsh_tui.actions.doctor import problems
+from dsh_tui.actions.doctor_setup import setup_problems, surroundings
+from dsh_tui.actions.problem import EFFECTS, Problem
 from dsh_tui.actions.workbench import Workbench
 from dsh_tui.cli.output import emit, say
 from dsh_tui.errors import UserError
@@ -28,7 +30,7 @@ def _config_problems() -> list[Problem]:
 def doctor(bench: Workbench, options: Namespace) -> int:
     facts = surroundings(bench)
     found = problems(bench, options.session, facts["runtime"].get("version"))
-    found += _config_problems()
+    found += [*setup_problems(bench), *_config_problems()]
     if options.json:
         emit({"problems": found, **facts})
         return int(bool(found))

@@ -12,7 +12,8 @@ from dsh_tui.actions.execute import Running
 from dsh_tui.actions.workbench import Workbench
 from dsh_tui.cli import asking
 from dsh_tui.cli.output import remark, say
-from dsh_tui.host.protocol import Ask, Stream
+from dsh_tui.host.protocol import Stream
+from dsh_tui.host.questions import Ask
 from dsh_tui.language import tr
 from dsh_tui.log.events import Message
 from dsh_tui.text import one_line

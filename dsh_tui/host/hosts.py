@@ -11,7 +11,8 @@ from pathlib import Path
 from dsh_tui.errors import UserError
 from dsh_tui.host.client import Host
 from dsh_tui.host.launch import ensure_host, sockets_of, start_failure
-from dsh_tui.host.protocol import Ask, Run
+from dsh_tui.host.protocol import Run
+from dsh_tui.host.questions import Ask
 from dsh_tui.host.runtime import Runtime, find_runtime
 from dsh_tui.language import tr
 from dsh_tui.store.files import absolute

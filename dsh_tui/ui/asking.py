@@ -9,7 +9,7 @@ from textual.content import Content
 
 from dsh_tui.actions.workbench import Workbench
 from dsh_tui.errors import UserError
-from dsh_tui.host.protocol import Ask
+from dsh_tui.host.questions import Ask
 from dsh_tui.language import tr
 from dsh_tui.text import one_line, short_id
 from dsh_tui.ui.base import MainScreen

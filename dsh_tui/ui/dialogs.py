@@ -11,7 +11,7 @@ from textual.content import Content
 from textual.screen import ModalScreen
 from textual.widgets import Input, Static
 
-from dsh_tui.host.protocol import Question, answer_to
+from dsh_tui.host.questions import Question, answer_to
 from dsh_tui.language import tr
 from dsh_tui.ui import keys
 from dsh_tui.ui.ink import label
