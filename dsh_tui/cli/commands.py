@@ -83,6 +83,7 @@ _TURN = _value("--turn", "N", "a turn's number, or 'last'", type=_turn)
 _OUTPUT = _value("--output", "FILE", "write a new file, and not print", "-o")
 _SESSION = _value("session", "SESSION", SESSION)
 _ANY_SESSION = _value("session", "SESSION", SESSION, nargs="?")
+_CWD = _value("--cwd", "DIR", "run in this directory, in place of the one that the log names")
 _RERUNNING = (
     _SESSION,
     _target("the id of a prompt, such as one that steered"),
@@ -215,7 +216,7 @@ GROUPS: dict[str, dict[str, Command]] = {
         "branch": Command(
             "run a prompt again, changed or not, in a new session",
             "rerunning.branch",
-            (*_RERUNNING, _flag("--no-send", "leave the text as the branch's draft")),
+            (*_RERUNNING, _CWD, _flag("--no-send", "leave the text as the branch's draft")),
         ),
         "truncate": Command(
             "drop a prompt and all after it, then run it again in the same session",
@@ -279,7 +280,7 @@ GROUPS: dict[str, dict[str, Command]] = {
         "rescue": Command(
             "make a new session of the sound turns of a log that DSH refuses",
             "rerunning.rescue",
-            (_SESSION, _flag("--dry-run", "say what would be kept")),
+            (_SESSION, _CWD, _flag("--dry-run", "say what would be kept")),
         ),
     },
     "to set up": {
