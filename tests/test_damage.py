@@ -117,7 +117,8 @@ def test_sound_turns_stay_readable_and_the_fault_is_named(home, call, how, code,
     assert {*kept, "one", "two"} - {"SUMMARY"} == set(prompts)
     assert len(prompts) == len(set(prompts))
     assert [problem["code"] for problem in shown["problems"]] == [code]
-    assert f"✗ {shown['problems'][0]['message']}" in call("tree", path, plain=True)
+    marked = f"✗ {shown['problems'][0]['message']}" in call("tree", path, plain=True)
+    assert marked == (code != "unknown-event")
     (problem,) = call("doctor", status=1)["problems"]
     assert (problem["session"], problem["code"], problem["refuses"]) == (how.__name__, code, "log")
     assert call("branch", path, "--turn", 1, status=1)["error"]["code"] == "damaged"

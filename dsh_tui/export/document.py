@@ -80,7 +80,7 @@ class Document:
     @property
     def problems(self) -> list[str]:
         sessions = self.tree.sessions.values()
-        return [self.tree.damage(each.id, fault) for each in sessions for fault in each.faults]
+        return [self.tree.damage(each.id, fault) for each in sessions for fault in each.damage]
 
     def written(self) -> Iterator[Entry]:
         """Yield the entries to what writes them, which may take a while."""

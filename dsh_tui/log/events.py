@@ -177,6 +177,7 @@ class Data(Message):
     inserted: list[Message] = []
     mode: str = ""
     active: bool = False
+    enabled: bool = False
     # Other plugins' version events.
     effect: Effect | None = None
     inverse: Inverse | None = None
@@ -243,6 +244,11 @@ class Fault(Struct, frozen=True, omit_defaults=True):
     message: str
     taints_frame: bool = False
     """Whether lines of the frame, a large one, were handed out before it failed."""
+
+    @property
+    def is_damage(self) -> bool:
+        """An event that we do not know is not, since the user's DSH may know it."""
+        return self.code != "unknown-event"
 
 
 Item = Event | Fault

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 _KNOWN = {
-    "agent": "inbox/spliced retry",
+    "agent": "inbox/spliced",
     "agent-preset": "selected",
     "approval": "asked decided policy",
     "assistant": "attempt message",
@@ -42,8 +42,12 @@ _RETIRED = """assistant/chunk text-chunks reasoning-chunks tool-call-chunks stee
 tool/code-dispatch tool/code-dispatch-start compact/start compact/summary
 compact/end compact/prune"""
 
-EVENTS = frozenset(
+LATER = frozenset({"agent/retry", "team/mode", "workspace-root/change", "action-cards/decision"})
+"""Those that only DSH after 0.2.1 knows."""
+EVENTS = LATER.union(
     [f"{family}/{name}" for family, names in _KNOWN.items() for name in names.split()]
     + _RETIRED.split()
 )
+MOVES = frozenset({"working-directory/change", "workspace-root/change"})
+"""Those that give a session another directory."""
 BLOCKS = frozenset({"text", "reasoning", "tool-call", "image", "file"})

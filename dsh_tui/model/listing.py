@@ -37,11 +37,11 @@ class Summary(Struct, frozen=True, gc=False, array_like=True):
             "sqlite-store": tr("in SQLite"),
             "newer-format": tr("format v{format}", format=self.format),
         }
-        return words.get(self.faults[0].code, tr("damaged")) if self.faults else ""
+        return next((words.get(f.code, tr("damaged")) for f in self.faults if f.is_damage), "")
 
     @property
     def blank(self) -> bool:
-        return not self.turns and not self.faults
+        return not self.turns and not self.trouble
 
 
 def summarise(session: Session) -> Summary:

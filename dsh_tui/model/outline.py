@@ -13,6 +13,7 @@ from dsh_tui.language import tr
 from dsh_tui.log.events import HEADER, Event, Fault, Header, Item, Message, Reason, Replace, Route
 from dsh_tui.log.frames import Position
 from dsh_tui.log.parsing import MAX_FAULTS
+from dsh_tui.log.vocabulary import LATER, MOVES
 from dsh_tui.model import tools
 from dsh_tui.model.grammar import HARMLESS, Grammar, check_replacement
 from dsh_tui.model.origins import VERSION_EVENTS, origin_in, source_in
@@ -47,6 +48,7 @@ class Outliner:
         self._frame = (-1, 0)
         """The offset of the latest batch, and the first turn with lines from there."""
         self._later = False
+        self._moves: list[tuple[int, str]] = []
         self._queues: dict[str, list[Message]] = {}
         self._writes: dict[str, str] = {}
         self._shells: set[str] = set()
@@ -96,6 +98,7 @@ class Outliner:
             later=self._later,
             updated=self._updated,
             faults=tuple(self._faults),
+            moves=tuple(self._moves),
         )
 
     def feed(self, items: Sequence[Item], at: Position) -> None:
@@ -162,7 +165,8 @@ class Outliner:
         if self._turns:
             fault = Fault(fault.code, where + fault.message[0].lower() + fault.message[1:])
         self._faults.append(fault)
-        turn.faults += (fault,)
+        if fault.is_damage:
+            turn.faults += (fault,)
 
     def _is_of_another_turn(self, event: Event) -> bool:
         """Tell that a turn has started although its start was lost."""
@@ -374,7 +378,12 @@ class Outliner:
                 )
 
     def _on_later(self, event: Event) -> None:
-        self._later = True
+        self._later |= event.type in LATER and not event.ignorable
+
+    def _on_move(self, event: Event) -> None:
+        self._on_later(event)
+        if event.data.cwd:
+            self._moves.append((event.seq, event.data.cwd))
 
     def _on_version(self, event: Event) -> None:
         self._version = event
@@ -393,6 +402,7 @@ _HANDLERS: dict[str, Callable[[Outliner, Event], None]] = {
     "model/selection": Outliner._on_selection,
     "session/title": Outliner._on_title,
     "session/end-seed": Outliner._on_seed,
-    "agent/retry": Outliner._on_later,
+    **dict.fromkeys(LATER, Outliner._on_later),
+    **dict.fromkeys(MOVES, Outliner._on_move),
     **dict.fromkeys(VERSION_EVENTS, Outliner._on_version),
 }

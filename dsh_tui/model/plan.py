@@ -104,6 +104,11 @@ class Plan:
         return self.session.turns[self.target.turn_index]
 
     @property
+    def cwd(self) -> str | None:
+        """The directory that the session was in just before the prompt."""
+        return self.session.cwd_before(self.target.said.seq)
+
+    @property
     def companions(self) -> tuple[Target, ...]:
         """Earlier prompts of the same step. A fork cannot hold them, so they are sent again."""
         said = self.target.said

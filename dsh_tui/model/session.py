@@ -76,6 +76,7 @@ class Turn(Struct, gc=False):
     hidden: bool = False
     """True for a turn that only carries a cut, or that repeats an earlier one's events."""
     faults: tuple[Fault, ...] = ()
+    """Only those that are damage."""
     broken: bool = False
     """Whether some of the turn's own events are lost or out of order."""
 
@@ -151,10 +152,24 @@ class Session(Struct, frozen=True):
     """Whether it has an event that only DSH after 0.2.1 knows."""
     updated: float = 0
     faults: tuple[Fault, ...] = ()
+    moves: tuple[tuple[int, str], ...] = ()
+    """The seq of each change of directory, and the new directory."""
 
     @property
     def id(self) -> str:
         return self.header.id
+
+    @property
+    def cwd(self) -> str | None:
+        """The directory that the session is in now. Its header has the one that it began in."""
+        return self.moves[-1][1] if self.moves else self.header.cwd
+
+    def cwd_before(self, seq: int) -> str | None:
+        return next((cwd for at, cwd in reversed(self.moves) if at < seq), self.header.cwd)
+
+    @property
+    def damage(self) -> tuple[Fault, ...]:
+        return tuple(fault for fault in self.faults if fault.is_damage)
 
     @property
     def label(self) -> str:

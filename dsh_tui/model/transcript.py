@@ -239,7 +239,10 @@ class Transcript:
                 self._pieces.append(data.chunk.text)
             case "step/end":
                 self._unfinished()
-            case "working-directory/change":
+            case "team/mode":
+                on, off = tr("Agent Teams was switched on."), tr("Agent Teams was switched off.")
+                self.parts.append(Notice("info", on if data.enabled else off))
+            case move if move in vocabulary.MOVES:
                 self.parts.append(
                     Notice("info", tr("The working directory is now {cwd}", cwd=data.cwd))
                 )

@@ -59,15 +59,15 @@ class Tree:
         self.origins: dict[str, Origin] = {}
         """How each session that is a branch came about."""
         self._variants: dict[tuple[str, str], Node] = {}
-        self._damaged = any(session.faults for session in ordered)
+        self._damaged = any(session.damage for session in ordered)
         self._by_start: dict[tuple[int, float], Node] = {}
         # The first copy of a turn decides its parent, which a damaged log may have lost.
-        for session in sorted(ordered, key=lambda session: bool(session.faults)):
+        for session in sorted(ordered, key=lambda session: bool(session.damage)):
             self._add_turns(session)
         for session in ordered:
             self._add_head(session)
             self._add_origins(session, notes.get(session.id))
-            if session.faults:
+            if session.damage:
                 self._add_faults(session)
         for siblings in (self.roots, *(node.children for node in self.nodes.values())):
             if len(siblings) > 1:
@@ -136,7 +136,7 @@ class Tree:
         node = next((self.node_of(t) for t in session.turns if t.key), self.heads[session.id])
         for turn in session.spans:
             node = self.node_of(turn) if turn.key else node
-            faults = turn.faults if session.turns else session.faults
+            faults = turn.faults if session.turns else session.damage
             node.faults += tuple((session.id, fault) for fault in faults)
 
     def _grow(self, node_id: str, parent: Node | None, time: float) -> Node:

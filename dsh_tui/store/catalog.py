@@ -36,7 +36,7 @@ from dsh_tui.store.places import Places
 LIMIT = 64 << 20
 """Bytes of cache for one home. A session takes about 1 KB."""
 
-_CACHE_FORMAT = 3
+_CACHE_FORMAT = 4
 
 
 class Entry(Struct, frozen=True, array_like=True):

@@ -220,7 +220,7 @@ class TreeView(Rows):
 
     def _words(self, session: Session, turn: Turn | None, role: str) -> Iterator[Span]:
         if turn is None:
-            yield tr("cannot be read") if session.faults else tr("no turn of its own yet"), "muted"
+            yield tr("cannot be read") if session.damage else tr("no turn of its own yet"), "muted"
             return
         yield turn.preview or tr("(no text)"), role if turn.prompts else "muted"
 
