@@ -6,16 +6,24 @@ It is a whole sentence with named places, since the two languages order them dif
 from __future__ import annotations
 
 import json
+import sys
 from collections.abc import Mapping
 from pathlib import Path
 
 _catalogue: dict[str, str] = {}
+_WINDOWS_CHINESE = 0x04
 
 
 def of_locale(environ: Mapping[str, str]) -> str:
-    """Return the language that gettext would choose."""
+    """Return the language that gettext would choose, or else that of Windows' own menus."""
     names = ("LANGUAGE", "LC_ALL", "LC_MESSAGES", "LANG")
     locale = next(filter(None, map(environ.get, names)), "")
+    if sys.platform == "win32" and not locale:
+        import ctypes
+
+        # The low ten bits are the language, and the rest its region.
+        spoken = ctypes.windll.kernel32.GetUserDefaultUILanguage() & 0x3FF
+        return "zh" if spoken == _WINDOWS_CHINESE else "en"
     return "zh" if locale.lower().startswith("zh") else "en"
 
 

@@ -39,7 +39,10 @@ def save(name: str, data: bytes) -> Path:
     """Write a file that does not exist yet, and leave none if that fails."""
     if not name.strip():
         raise UserError("write-failed", tr("The file's name is blank."))
-    with files.writing(path := files.absolute(name)):
+    # The current directory may have been deleted under an open screen.
+    with files.writing(Path(name)):
+        path = files.absolute(name)
+    with files.writing(path):
         file = path.open("xb")
         try:
             with file:

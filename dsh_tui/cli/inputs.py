@@ -24,6 +24,9 @@ def text_option(value: str | None) -> str | None:
                 "text-too-large", tr("Standard input is over {n} MB.", n=MAX_INPUT >> 20)
             )
         return data.decode()
+    except OSError as error:
+        message = tr("Cannot read standard input: {why}.", why=error.strerror)
+        raise UserError("bad-text", message) from error
     except UnicodeError as error:
         message = tr("The text is not UTF-8 ({error}). Save it as UTF-8.", error=error)
         raise UserError("bad-text", message) from error

@@ -5,14 +5,16 @@ from __future__ import annotations
 import argparse
 import gc
 import importlib
-import io
 import os
 import sys
 from collections.abc import Coroutine
 
 from dsh_tui import language
-from dsh_tui.cli.parser import parse
+from dsh_tui.cli import streams
+from dsh_tui.cli.directory import leave_if_gone
+from dsh_tui.cli.parser import parse, wants_json
 from dsh_tui.errors import UserError
+from dsh_tui.language import tr
 from dsh_tui.store.config import Config, config_path, read_config
 
 # A slip in config.toml must not keep anyone from finding it, or from stopping a run.
@@ -23,24 +25,36 @@ def main(arguments: list[str] | None = None) -> int:
     arguments = sys.argv[1:] if arguments is None else arguments
     # Importing and parsing make many objects and few cycles, so the collector can run seldom.
     gc.set_threshold(100_000)
-    if isinstance(sys.stdout, io.TextIOWrapper):
-        sys.stdout.reconfigure(errors="backslashreplace")
+    streams.prepare()
     try:
-        status = _report(arguments)
-        sys.stdout.flush()
+        return _flushed(_report(arguments))
     except BrokenPipeError:
-        # Python would flush once more on its way out, and complain.
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-        return 141
+        return _flushed(141)
     except KeyboardInterrupt:
         return 130
-    return status
+    except SystemExit as leaving:
+        # That is how argparse ends, once it has printed the help or the version.
+        leaving.code = leaving.code or _flushed(0)
+        raise
+
+
+def _flushed(status: int) -> int:
+    """Return the exit status, given that the output may turn out to be lost."""
+    if (failure := streams.flush()) is None:
+        return status
+    if streams.is_closed_pipe(failure):
+        return status or 141
+    message = tr(
+        "The command ran, but its output could not be written: {why}.", why=failure.strerror
+    )
+    print(f"dsh-tui: {message}", file=sys.stderr, flush=True)
+    return status or 1
 
 
 def _report(arguments: list[str]) -> int:
+    # What programs read does not change with the locale.
+    for_people = not wants_json(arguments)
     try:
-        # What programs read does not change with the locale.
-        for_people = "--json" not in arguments
         language.use(language.of_locale(os.environ) if for_people else "en")
         config, flaw = Config(path=config_path()), None
         try:
@@ -52,13 +66,14 @@ def _report(arguments: list[str]) -> int:
         options = parse(arguments)
         if flaw and getattr(options, "command", "") not in _WITHOUT_CONFIG:
             raise flaw
+        leave_if_gone(options)
         return _run(options, config)
     except UserError as error:
         from dsh_tui.cli.output import emit, remark
 
-        if "--json" in arguments:
-            emit({"error": {"code": error.code, "message": error.message}, **error.facts})
         remark(f"dsh-tui: {error.message}")
+        if not for_people:
+            emit({"error": {"code": error.code, "message": error.message}, **error.facts})
         return 2 if error.code == "usage" else 1
 
 

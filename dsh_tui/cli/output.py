@@ -6,6 +6,7 @@ import sys
 from collections.abc import Iterable
 
 from dsh_tui import codec
+from dsh_tui.cli import streams
 from dsh_tui.cli.progress import PROGRESS
 from dsh_tui.model.session import Session
 from dsh_tui.text import short_id, shown
@@ -29,7 +30,7 @@ def say(text: str = "", end: str = "\n") -> None:
 def remark(text: str, end: str = "\n") -> None:
     """Print what is not the result."""
     PROGRESS.erase()
-    sys.stdout.flush()
+    streams.flush()
     print(shown(text), end=end, file=sys.stderr, flush=True)
 
 

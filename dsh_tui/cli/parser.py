@@ -36,7 +36,9 @@ def _add_common(parser: argparse.ArgumentParser) -> None:
 def _command_parser(name: str) -> argparse.ArgumentParser:
     does, runs, options = COMMANDS[name]
     does = tr(does)
-    parser = _Parser(prog=f"dsh-tui {name}", description=does[0].upper() + does[1:])
+    parser = _Parser(
+        prog=f"dsh-tui {name}", description=does[0].upper() + does[1:], allow_abbrev=False
+    )
     for add in options:
         add(parser)
     parser.set_defaults(command=name, runs=runs)
@@ -56,6 +58,7 @@ def _screen_parser() -> argparse.ArgumentParser:
         description=tr("Browse DeepSeek Harness conversations as a tree, and change any turn."),
         epilog="\n\n".join(sections),
         formatter_class=argparse.RawDescriptionHelpFormatter,
+        allow_abbrev=False,
     )
     parser.add_argument(
         "session",
@@ -75,7 +78,18 @@ def _screen_parser() -> argparse.ArgumentParser:
 
 def parse(arguments: list[str]) -> argparse.Namespace:
     parser, rest = parser_for(arguments)
-    return parser.parse_args(_joined(rest))
+    named, others = _split(rest)
+    options = parser.parse_args(named + others)
+    for name in ("text", "expect", "title"):
+        # Before Python 3.13, argparse makes an empty list of the text "--".
+        if getattr(options, name, None) == []:
+            setattr(options, name, "--")
+    return options
+
+
+def wants_json(arguments: list[str]) -> bool:
+    """Tell before parsing, since a mistake in the other words is reported in JSON too."""
+    return "--json" in _split(arguments)[0]
 
 
 def parser_for(arguments: list[str]) -> tuple[argparse.ArgumentParser, list[str]]:
@@ -95,12 +109,16 @@ def parser_for(arguments: list[str]) -> tuple[argparse.ArgumentParser, list[str]
     return parser, rest
 
 
-def _joined(arguments: list[str]) -> list[str]:
-    """Tie text to its option, or argparse would take "--force" or "-x" for another option."""
+def _split(arguments: list[str]) -> tuple[list[str], list[str]]:
+    """Return the words among which there may be options, and those from `--` on.
+
+    Text is tied to its option, or argparse would take "--force" or "-x" for another option.
+    """
+    named: list[str] = []
     words = iter(arguments)
-    return [
-        f"{word}={value}"
-        if word in ("--text", "--expect") and (value := next(words, None)) is not None
-        else word
-        for word in words
-    ]
+    for word in words:
+        if word == "--":
+            return named, [word, *words]
+        text = next(words, None) if word in ("--text", "--expect") else None
+        named.append(word if text is None else f"{word}={text}")
+    return named, []

@@ -23,7 +23,8 @@ def digest(text: str) -> str:
 
 def socket_directory() -> Path:
     """A socket's path must be short, and must outlive a logout, unlike $XDG_RUNTIME_DIR."""
-    return Path(f"/tmp/{NAME}-{os.getuid()}")
+    # Windows has no such ids, and no socket is made there.
+    return Path(f"/tmp/{NAME}-{os.getuid() if hasattr(os, 'getuid') else 0}")
 
 
 class Places(Struct, frozen=True):
