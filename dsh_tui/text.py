@@ -54,12 +54,17 @@ def one_line(text: str, limit: int = 160) -> str:
     return line[: limit - 1] + "…" if len(line) > limit or len(text) > 4 * limit else line
 
 
+def newlined(text: str) -> str:
+    """Return text with one kind of newline."""
+    return text.replace("\r\n", "\n").replace("\r", "\n") if "\r" in text else text
+
+
 def typed(text: str) -> str:
     """Return what a person meant: no byte order mark, one kind of newline, no stray edges.
 
     The indentation of the first line of a longer text is kept, since it may be code.
     """
-    text = re.sub(r"\r\n?", "\n", text.removeprefix("\ufeff")).rstrip()
+    text = newlined(text.removeprefix("\ufeff")).rstrip()
     start = len(text) - len(text.lstrip())
     return text[text.rfind("\n", 0, start) + 1 :] if "\n" in text[start:] else text[start:]
 
@@ -100,8 +105,14 @@ def percent(part: int, whole: int) -> str:
 
 
 def duration(ms: float) -> str:
-    """Return "4.2 s" or "3 min 20 s"."""
+    """Return "4.2 s", "3 min 20 s", "2 h 5 min" or "6 d 4 h"."""
     minutes, seconds = divmod(round(ms / 1000), 60)
+    hours, minutes = divmod(minutes, 60)
+    days, hours = divmod(hours, 24)
+    if days:
+        return tr("{days} d {hours} h", days=days, hours=hours)
+    if hours:
+        return tr("{hours} h {minutes} min", hours=hours, minutes=minutes)
     return (
         tr("{minutes} min {seconds} s", minutes=minutes, seconds=seconds)
         if minutes

@@ -3,7 +3,7 @@
 import pytest
 
 from dsh_tui.model.plan import find_target, plan_from
-from tests.logs import Log
+from tests.logs import Log, text
 
 LATER = {
     "team/mode": {"enabled": True},
@@ -42,3 +42,24 @@ def test_an_unknown_event_is_a_fault_but_is_not_shown_as_damage(home, call):
     assert "damaged" not in call("list", plain=True)
     assert "✗" not in call("tree", "a", plain=True) + call("export", "a", plain=True)
     assert "garden/change" in call("show", "a", plain=True)
+
+
+@pytest.mark.parametrize("content", [[], text("")])
+def test_the_turn_of_an_empty_retry_message_is_named_a_retry(home, call, content):
+    log = Log().turn("one").turn("again", "Done at last.")
+    message = next(e["data"] for e in log.events if e["data"].get("content") == text("again"))
+    message.update(content=content, source={"kind": "retry"})
+    log.write(home)
+
+    assert "2 Retry of the failed turn" in call("tree", "a", plain=True)
+    assert "DSH tried a failed turn again." in call("show", "a", plain=True)
+    assert [each["text"] for each in call("prompts", "a")["prompts"]] == ["one"]
+
+
+def test_the_blocks_of_a_system_prompt_do_not_run_together(home, call):
+    log = Log().turn("one")
+    system = next(e for e in log.events if e["type"] == "system/message")
+    system["data"]["message"]["content"] += text("Be brief.")
+    log.write(home)
+
+    assert call("context", "a")["messages"][0]["text"] == "Be good.\n\nBe brief."

@@ -9,6 +9,7 @@ from typing import Literal, NamedTuple
 
 from dsh_tui.language import later, tr
 from dsh_tui.model import tools
+from dsh_tui.model.diffs import overwritten
 from dsh_tui.model.lanes import Row, lay_out
 from dsh_tui.model.session import OPEN, Session, Turn
 from dsh_tui.model.transcript import (
@@ -140,7 +141,7 @@ def _call(call: ToolCall) -> Card:
         "failure" if call.failed else "tool",
         call.name + outcome,
         one_line(tools.main_argument(tools.arguments_of(call.arguments))),
-        (tools.spelled_out(call.arguments), output),
+        (tools.spelled_out(call.arguments), overwritten(call), output),
     )
 
 
@@ -150,7 +151,7 @@ def facts(turn: Turn) -> str:
         turn.state != "active" and tr(turn.state),
         turn.outcome == OPEN and tr("not ended"),
         turn.route and turn.route.model,
-        turn.elapsed > 0 and duration(turn.elapsed),
+        turn.elapsed and duration(turn.elapsed),
         turn.tokens and tr("{tokens} tokens", tokens=short_number(turn.tokens)),
     )
     return " · ".join(fact for fact in found if fact)

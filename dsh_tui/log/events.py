@@ -73,7 +73,9 @@ class Message(Record):
 
     @property
     def text(self) -> str:
-        return "".join([block.text for block in self.content if block.type == "text"])
+        # Later DSH logs each section of the system prompt as a block, trimmed.
+        between = "\n\n" if self.role == "system" else ""
+        return between.join([block.text for block in self.content if block.type == "text"])
 
     @property
     def paragraphs(self) -> str:
@@ -144,6 +146,19 @@ class Inverse(Record):
     session_id: str = ""
 
 
+class Diff(Record):
+    """Some lines of a file, before and after a call."""
+
+    path: str = ""
+    old_text: str | None = None
+    new_text: str = ""
+
+
+class ToolMeta(Record):
+    diffs: list[Diff] = []
+    stopped: bool = False
+
+
 class Data(Message):
     """The `data` of any event. In `user/message` it is the message itself."""
 
@@ -165,6 +180,8 @@ class Data(Message):
     call_id: str = ""
     name: str = ""
     arguments: Any = None
+    meta: ToolMeta | None = None
+    error: Failure | str | None = None
     outcome: str = ""
     args: Any = None
     note: str = field(default="", name="text")

@@ -11,9 +11,11 @@ from typing import NamedTuple
 from msgspec import Struct
 
 from dsh_tui.language import later, tr
-from dsh_tui.model import tools
+from dsh_tui.log.events import Diff
+from dsh_tui.model import patches, tools
 from dsh_tui.model.align import align
 from dsh_tui.model.branches import Branch, Split
+from dsh_tui.model.diffs import diffs_of
 from dsh_tui.model.session import OPEN, Session, Turn
 from dsh_tui.model.transcript import Notice, ToolCall, Transcript, attachment_name
 from dsh_tui.model.words import Hunk, differences
@@ -75,10 +77,15 @@ def figures(branch: Branch) -> Figures:
         turns=len(turns),
         tools=sum(turn.tools for turn in turns),
         failures=sum(turn.failures for turn in turns),
-        time=round(sum(max(0, turn.elapsed or turn.last_time - turn.time) for turn in turns)),
+        time=round(sum(map(_time, turns))),
         tokens=sum(turn.tokens for turn in turns),
         files=sorted({file_name(session, path) for turn in turns for path in turn.files}),
     )
+
+
+def _time(turn: Turn) -> float:
+    """A turn that has no end counts up to its last event."""
+    return turn.elapsed if turn.ended or not turn.time else max(0, turn.last_time - turn.time)
 
 
 def file_name(session: Session, path: str) -> str:
@@ -112,14 +119,29 @@ def reworded(parted: Split, left: Mapping[str, str], right: Mapping[str, str]) -
 
 def edits(side: Side, file: str) -> list[Edit]:
     """Return the calls that changed a file, but for those that a script made."""
+    session = side.session
     return [
-        Edit(turn.number, *tools.change_of(tools.arguments_of(call.arguments)))
+        Edit(turn.number, diff.old_text, diff.new_text)
         for turn, body in side.turns
         for call in body.calls
-        if call.result and not call.failed
-        if (path := tools.changed_file(call.name, call.arguments))
-        if file_name(side.session, path) == file
+        if call.result and not call.result.is_error
+        for diff in _diffs(call)
+        if file_name(session, str(PurePath(session.cwd_before(call.seq) or "", diff.path))) == file
     ]
+
+
+def _diffs(call: ToolCall) -> list[Diff]:
+    """An `edit` gives its arguments: context would keep two that replace the same text apart."""
+    targets = tools.targets(call.name, call.arguments)
+    if call.name == tools.PATCHER:
+        done = patches.stopped_after(call.result.text) if call.result else None
+        paths = {path for each in targets[:done] for path in each}
+        return [diff for diff in diffs_of(call) if diff.path in paths]
+    if not any(targets):
+        return []
+    if call.name == "write" and (diffs := diffs_of(call)):
+        return [Diff(targets[0][0], diff.old_text, diff.new_text) for diff in diffs]
+    return [Diff(targets[0][0], *tools.change_of(tools.arguments_of(call.arguments)))]
 
 
 def edit_pairs(left: Sequence[Edit], right: Sequence[Edit]) -> Iterator[Pair]:
@@ -177,10 +199,11 @@ def _turn_texts(turn: Turn, body: Transcript, rewrites: Mapping[str, str]) -> _T
 
 def _call_line(call: ToolCall) -> str:
     """Two edits of one file read alike only if they are."""
-    if not tools.changed_file(call.name, call.arguments):
+    if not (diffs := _diffs(call)):
         return call.line
-    old, new = tools.change_of(tools.arguments_of(call.arguments))
-    check = zlib.crc32(ascii((old, new)).encode())
+    old, new = diffs[0].old_text, diffs[0].new_text
+    rest = [(diff.old_text, diff.new_text) for diff in diffs[1:]]
+    check = zlib.crc32(ascii((old, new, *rest)).encode())
     return f"{call.line}: {one_line(new, 40)} #{check >> 8:06x}"
 
 

@@ -10,11 +10,23 @@ from sys import intern
 from msgspec.structs import replace
 
 from dsh_tui.language import tr
-from dsh_tui.log.events import HEADER, Event, Fault, Header, Item, Message, Reason, Replace, Route
+from dsh_tui.log.events import (
+    HEADER,
+    Data,
+    Event,
+    Fault,
+    Header,
+    Item,
+    Message,
+    Reason,
+    Replace,
+    Route,
+)
 from dsh_tui.log.frames import Position
 from dsh_tui.log.parsing import MAX_FAULTS
 from dsh_tui.log.vocabulary import LATER, MOVES
 from dsh_tui.model import tools
+from dsh_tui.model.changes import Changes
 from dsh_tui.model.grammar import HARMLESS, Grammar, check_replacement
 from dsh_tui.model.origins import VERSION_EVENTS, origin_in, source_in
 from dsh_tui.model.session import OPEN, Cut, Said, Session, State, Turn, last_kept
@@ -50,10 +62,10 @@ class Outliner:
         self._later = False
         self._moves: list[tuple[int, str]] = []
         self._queues: dict[str, list[Message]] = {}
-        self._writes: dict[str, str] = {}
-        self._shells: set[str] = set()
+        self._watched: dict[str, str] = {}
+        """The tool of each call whose output may tell of a failure."""
+        self._changes: Changes | None = None
         self._replies: list[Said] = []
-        self._files: list[str] = []
         self._cuts: list[Cut] = []
         self._faults: list[Fault] = []
         self._version: Event | None = None
@@ -186,7 +198,7 @@ class Outliner:
         self._turn.route = self._route
         self._turn.parent = last_kept(self._turns, len(self._turns) - 1)
         self._turns.append(self._turn)
-        self._step = 0
+        self._step, self._changes = 0, None
 
     def _is_repeat(self, message_id: str) -> bool:
         """Tell a frame that was written twice from a turn that has lost its start."""
@@ -220,13 +232,11 @@ class Outliner:
             self._system = event.seq
         if event.type == "tool/result":
             result = event.message
-            path = self._writes.pop(result.tool_call_id, None)
-            if result.is_error or (
-                result.tool_call_id in self._shells and tools.exit_code(result.text)
-            ):
+            name = self._watched.get(result.tool_call_id)
+            if result.is_error or (name and tools.fell_short(name, result.text)):
                 turn.failed_tools += 1
-            else:
-                self._changed(path)
+            if self._changes:
+                self._changes.result(result.tool_call_id, result, event.data)
             return
         if event.type not in ("user/message", "assistant/message"):
             return
@@ -252,6 +262,8 @@ class Outliner:
             turn.spoken = (*turn.prompts, Said(message.id, event.seq, self._step)), turn.replies
             turn.images += attached.count("image")
             turn.attachments += len(attached)
+        elif not turn.prompts and message.origin == "retry":
+            turn.preview = tr("Retry of the failed turn")
 
     def _replace(self, event: Event) -> None:
         removed = self._surface.replace(event)
@@ -306,23 +318,18 @@ class Outliner:
             self._turn = turns[-1]
         return tuple(numbers)
 
-    def _changed(self, path: str | None) -> None:
-        if path:
-            self._files.append(intern(path))
-
     def _catch_up(self) -> None:
         """Give the turn what has gathered. One by one, each would copy all before it."""
         turn = self._turn
         if self._replies:
             turn.spoken = turn.prompts, (*turn.replies, *self._replies)
-        if self._files:
-            turn.files = tuple(dict.fromkeys((*turn.files, *self._files)))
-        self._replies, self._files = [], []
+        if self._changes:
+            self._changes.give_to(turn)
+        self._replies = []
 
     def _on_step(self, event: Event) -> None:
         self._step = event.data.step or 0
-        self._writes.clear()
-        self._shells.clear()
+        self._watched.clear()
 
     def _on_turn_end(self, event: Event) -> None:
         turn, reason = self._turn, event.data.reason
@@ -335,18 +342,25 @@ class Outliner:
             self._name_turn("")
 
     def _on_call(self, event: Event) -> None:
+        data = event.data
         self._turn.tools += 1
-        self._turn.subagents += event.data.name in tools.DELEGATES
-        if event.data.name in tools.SHELLS:
-            self._turn.commands += 1
-            self._shells.add(event.data.call_id)
-        if path := tools.changed_file(event.data.name, event.data.arguments):
-            self._writes[event.data.call_id] = path
+        self._turn.subagents += data.name in tools.DELEGATES
+        if data.name in tools.SHELLS or data.name == tools.PATCHER:
+            self._watched[data.call_id] = data.name
+        self._effect(data)
 
     def _on_scripted_call(self, event: Event) -> None:
-        self._turn.commands += event.data.name in tools.SHELLS
-        if not event.data.is_error:
-            self._changed(tools.changed_file(event.data.name, event.data.arguments))
+        self._effect(event.data)
+        if self._changes:
+            self._changes.result(event.data.call_id, event.data, event.data)
+
+    def _effect(self, call: Data) -> None:
+        if call.name in tools.SHELLS:
+            self._turn.commands += 1
+        elif call.name not in tools.READERS:
+            cwd = self._moves[-1][1] if self._moves else ""
+            self._changes = self._changes or Changes()
+            self._changes.call(call, "" if cwd == self.header.cwd else cwd)
 
     def _on_splice(self, event: Event) -> None:
         data = event.data

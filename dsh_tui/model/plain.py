@@ -6,6 +6,7 @@ from collections.abc import Iterator, Mapping
 
 from dsh_tui.language import tr
 from dsh_tui.model import tools
+from dsh_tui.model.diffs import overwritten
 from dsh_tui.model.session import Turn
 from dsh_tui.model.transcript import (
     Detail,
@@ -35,7 +36,8 @@ def caption(turn: Turn, place: str = "") -> str:
 
 def call_text(call: ToolCall) -> str:
     output = call.result.text if call.result else ""
-    return f"{call.line}\n{tools.spelled_out(call.arguments)}\n\n{output}".rstrip()
+    texts = (tools.spelled_out(call.arguments), overwritten(call), output)
+    return (f"{call.line}\n" + "\n\n".join(filter(None, texts))).rstrip()
 
 
 def turn_lines(

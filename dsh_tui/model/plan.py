@@ -10,10 +10,12 @@ from typing import Literal, NamedTuple
 
 from dsh_tui.errors import UserError
 from dsh_tui.language import tr
+from dsh_tui.model import tools
 from dsh_tui.model.session import Cut, Said, Session, Turn
 from dsh_tui.text import count
 
 TITLE_BYTES = 80  # DSH cuts a longer title off, number and all.
+_NAMED = 12
 _NUMBERED = re.compile(r"(.*?) ?[(（](\d{1,3})[)）]", re.DOTALL)
 
 
@@ -97,7 +99,13 @@ class Plan:
     """The prompts after the target that a replay sends again."""
     files: tuple[str, ...]
     """What the dropped turns changed, and stays changed."""
+    doubtful: tuple[str, ...]
+    """What they may have changed, by calls that were cut short."""
     commands: int
+    opaque: tuple[str, ...]
+    """The other tools that they called whose changes are not known."""
+    damaged: bool
+    """Whether some of their events are lost."""
 
     @property
     def turn(self) -> Turn:
@@ -169,17 +177,28 @@ class Plan:
         """Say what running again does not undo."""
         lines = []
         if self.files:
-            more = " " + tr("and {n} more", n=len(self.files) - 12) if len(self.files) > 12 else ""
+            lines.append(tr("These files stay changed: {names}.", names=_listed(self.files)))
+        if self.doubtful:
             lines.append(
                 tr(
-                    "These files stay changed: {names}{more}.",
-                    names=", ".join(self.files[:12]),
-                    more=more,
+                    "A call that did not finish may have changed {names}, which is not undone.",
+                    names=_listed(self.doubtful),
                 )
             )
         if self.commands:
             ran = count(self.commands, "shell command")
             lines.append(tr("What {ran} changed is not known, and is not undone.", ran=ran))
+        if not tools.JOBS.isdisjoint(self.opaque):
+            lines.append(tr("What background jobs changed is not known, and is not undone."))
+        if others := [name for name in self.opaque if name not in tools.JOBS]:
+            lines.append(
+                tr(
+                    "What calls of {names} changed is not known, and is not undone.",
+                    names=_listed(others),
+                )
+            )
+        if self.damaged:
+            lines.append(tr("Part of the log is damaged, so other files may have changed."))
         return lines
 
     def notes(self, replay: bool) -> list[str]:
@@ -197,6 +216,11 @@ class Plan:
             lines.append(tr("Earlier history that was summarised or pruned since stays so."))
         lines.append(tr("The log keeps the dropped turns, and DSH's web page still shows them."))
         return lines
+
+
+def _listed(names: Sequence[str]) -> str:
+    more = " " + tr("and {n} more", n=len(names) - _NAMED) if names[_NAMED:] else ""
+    return ", ".join(names[:_NAMED]) + more
 
 
 def plan_from(session: Session, target: Target) -> Plan:
@@ -225,14 +249,19 @@ def plan_from(session: Session, target: Target) -> Plan:
         for prompt in turns[index].prompts
         if prompt.seq > said.seq and goes_with_it(prompt)
     )
+    gone = [turns[index] for index in lost]
+    files = dict.fromkeys(path for each in gone for path in each.files)
     return Plan(
         session=session,
         target=target,
         kept=tuple(reversed(kept)),
         dropped=tuple(turns[index].number for index in lost[partly_kept:]),
         later=tuple(later),
-        files=tuple(dict.fromkeys(path for index in lost for path in turns[index].files)),
-        commands=sum(turns[index].commands for index in lost),
+        files=tuple(files),
+        doubtful=tuple(dict.fromkeys(p for each in gone for p in each.doubtful if p not in files)),
+        commands=sum(each.commands for each in gone),
+        opaque=tuple(dict.fromkeys(name for each in gone for name in each.opaque)),
+        damaged=any(each.broken for each in gone),
     )
 
 

@@ -19,7 +19,7 @@ from dsh_tui.model.marks import Marks
 from dsh_tui.model.session import Session, Turn
 from dsh_tui.model.tools import spelled_out
 from dsh_tui.model.transcript import Prompt, Reply, ToolCall, Transcript
-from dsh_tui.text import typed, unmarked
+from dsh_tui.text import newlined, typed, unmarked
 
 Role = Literal["user", "assistant", "tool"]
 Kind = Literal["title", "label", "prompt", "reply", "rewrite", "call", "output"]
@@ -177,7 +177,7 @@ def find(needle: str, text: str) -> tuple[int, int] | None:
 
 def snippet_in(needle: str, passage: Passage) -> Snippet | None:
     """A reply matches as it was written, or as it is shown."""
-    text = passage.text
+    text = newlined(passage.text)
     span = find(needle, text)
     if not span and passage.kind in ("reply", "rewrite") and text != (text := unmarked(text)):
         span = find(needle, text)

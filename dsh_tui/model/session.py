@@ -66,6 +66,10 @@ class Turn(Struct, gc=False):
     failed_tools: int = 0
     commands: int = 0
     files: tuple[str, ...] = ()
+    doubtful: tuple[str, ...] = ()
+    """The files of calls that were cut short, and may have changed them."""
+    opaque: tuple[str, ...] = ()
+    """The tools, other than shells, whose effect on files the log does not give."""
     tokens: int = 0
     route: Route | None = None
     outcome: str = OPEN
@@ -97,7 +101,8 @@ class Turn(Struct, gc=False):
 
     @property
     def elapsed(self) -> float:
-        return self.ended and self.ended - self.time
+        """Zero if it is not known, as when the clock was put back."""
+        return self.ended - self.time if 0 < self.time < self.ended else 0
 
     @property
     def failures(self) -> int:

@@ -3,14 +3,14 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import Literal
 
 from msgspec import Struct
 
 from dsh_tui.language import later, tr
 from dsh_tui.log import vocabulary
-from dsh_tui.log.events import Block, Event, Fault, Item, Message, Reason, Replace
+from dsh_tui.log.events import Block, Diff, Event, Fault, Item, Message, Reason, Replace
 from dsh_tui.model import tools
 from dsh_tui.model.origins import VERSION_EVENTS
 from dsh_tui.model.surface import change_of
@@ -49,6 +49,9 @@ class ToolCall(Struct):
     ended: float = math.inf
     child: str = ""
     """The subagent that the call started, where the log says."""
+    seq: int = -1
+    logged: Sequence[Diff] = ()
+    """The hunks that DSH put beside the result."""
 
     @property
     def exit_code(self) -> int:
@@ -58,7 +61,9 @@ class ToolCall(Struct):
 
     @property
     def failed(self) -> bool:
-        return self.result is not None and (self.result.is_error or self.exit_code != 0)
+        if (result := self.result) is None:
+            return False
+        return result.is_error or tools.fell_short(self.name, result.text)
 
     @property
     def failure(self) -> str:
@@ -140,9 +145,12 @@ class Transcript:
             if call is None:
                 self.parts.append(call := ToolCall(message.tool_call_id, "result", ""))
             call.result, call.ended = message, event.time
+            call.logged = event.data.meta.diffs if event.data.meta else ()
         elif event.type == "user/message" and message.from_person:
             self.parts.append(Prompt(message, steering=self._prompted))
             self._prompted = True
+        elif message.origin == "retry" and not message.text:
+            self.parts.append(Notice("info", tr("DSH tried a failed turn again.")))
         elif message.content:
             origin = tr("system prompt") if event.type == "system/message" else message.origin
             self.parts.append(Injected(origin, message.paragraphs or _names(message.content)))
@@ -164,7 +172,9 @@ class Transcript:
                     self.parts.append(Reasoning(block.text))
             elif block.type == "tool-call":
                 self._calls.append(
-                    ToolCall(block.id, block.name, block.arguments, started=event.time)
+                    ToolCall(
+                        block.id, block.name, block.arguments, started=event.time, seq=event.seq
+                    )
                 )
                 self.parts.append(self._calls[-1])
             elif block.type == "text" and reply.strip():

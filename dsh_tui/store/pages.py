@@ -22,6 +22,7 @@ from dsh_tui.progress import tracked
 from dsh_tui.store.follower import Follower
 from dsh_tui.store.layout import MOVED, LogFile
 from dsh_tui.store.logs import READING, is_compressed
+from dsh_tui.text import newlined
 
 _PAGE_TURNS = 64
 _SAID = frozenset({"user/message", "steering/message", "assistant/message", "session/title"})
@@ -30,7 +31,7 @@ _UNSAID = EVENTS - _SAID | {"session"}
 
 def _folded(text: str) -> bytes:
     """Leave out what `unmarked` might, so that a page is ruled out only if neither form matches."""
-    return text.casefold().encode("utf-8", "surrogatepass").translate(None, b"*`~")
+    return newlined(text).casefold().encode("utf-8", "surrogatepass").translate(None, b"*`~")
 
 
 class Page(NamedTuple):

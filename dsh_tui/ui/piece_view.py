@@ -80,7 +80,8 @@ class Growing:
 
 
 def _squeezed(text: str) -> str:
-    return "".join(text.casefold().split())
+    """A carriage return is a blank too, although it is drawn."""
+    return "".join(text.casefold().replace("␍", "").split())
 
 
 def _highlight(lines: list[Text], needle: str) -> None:

@@ -15,7 +15,7 @@ from dsh_tui.host.protocol import Stream
 from dsh_tui.language import later, tr
 from dsh_tui.log.events import Fault, Message
 from dsh_tui.model import tools
-from dsh_tui.model.align import align
+from dsh_tui.model.diffs import counts, diff_lines, diffs_of, unified
 from dsh_tui.model.listing import Summary
 from dsh_tui.model.origins import OURS, Origin
 from dsh_tui.model.session import OPEN, Turn
@@ -32,7 +32,7 @@ from dsh_tui.model.transcript import (
     attachment_name,
     is_in,
 )
-from dsh_tui.text import count, one_line, short_id, shown
+from dsh_tui.text import count, newlined, one_line, short_id, shown
 from dsh_tui.ui import keys
 from dsh_tui.ui.ink import Span
 from dsh_tui.ui.piece_view import Growing, Piece, text_pieces
@@ -178,7 +178,7 @@ class Layout:
 
     def _holds(self, *texts: str) -> bool:
         needle = self._what.needle
-        return bool(needle) and any(needle in text.casefold() for text in texts)
+        return bool(needle) and any(needle in newlined(text).casefold() for text in texts)
 
     def _was_found(self, part: Part) -> bool:
         if isinstance(part, ToolCall) and self._what.needle and self._what.in_tools:
@@ -219,7 +219,7 @@ class Layout:
         yield _line(mark, name, (by + was, "muted"), fold="origin")
         if is_open:
             like = Piece("diff", margin=_INSIDE, fold="origin")
-            yield from text_pieces(like, "\n".join(_diff(origin.before, origin.after or "")))
+            yield from text_pieces(like, "\n".join(diff_lines(origin.before, origin.after or "")))
 
     def _raw(self, line: bytes | Fault, fold: str) -> Iterator[Piece]:
         if isinstance(line, Fault):
@@ -317,15 +317,13 @@ class Layout:
 
     def _call(self, call: ToolCall, fold: str) -> Iterator[Piece]:
         arguments = tools.arguments_of(call.arguments)
-        diff = None
-        if tools.changed_file(call.name, arguments):
-            old, new = tools.change_of(arguments)
-            diff = _diff(old or "", new)
+        diffs = diffs_of(call)
+        diff = unified(diffs)
         mark, is_open = self._mark(fold, self._was_found(call))
         yield _line(
             mark,
             (one_line(call.name), "bold"),
-            *self._outcome(call, diff),
+            *self._outcome(call, counts(diffs, diff)),
             (f" {one_line(tools.main_argument(arguments))}", "muted"),
             fold=fold,
         )
@@ -336,12 +334,14 @@ class Layout:
                 tail = "\n".join(result.rstrip()[-300:].split("\n")[-3:])
                 yield from text_pieces(inside._replace(style="error"), tail)
             return
-        if diff is not None:
-            yield from self._long(inside._replace(kind="diff"), "\n".join(diff))
-        else:
-            yield from self._long(inside, tools.spelled_out(call.arguments))
+        changed, spelled = "\n".join(diff), tools.spelled_out(call.arguments)
+        if diff:
+            yield from self._long(inside._replace(kind="diff"), changed)
+        # What was searched for may be in the part of a file that a `write` left as it was.
+        if not diff or (call.logged and self._holds(spelled) and not self._holds(changed)):
+            yield from self._long(inside, spelled)
         # An edit that worked says only that it did.
-        if result and (diff is None or call.failed or self._holds(result)):
+        if result and (not diff or call.failed or self._holds(result)):
             yield from self._long(
                 inside._replace(style="error" if call.failed else "muted"), result
             )
@@ -366,7 +366,7 @@ class Layout:
         yield from text_pieces(like._replace(fold=fold), middle) if is_open else ()
         yield from text_pieces(like, "\n".join(lines[-_TAIL:]))
 
-    def _outcome(self, call: ToolCall, diff: list[str] | None) -> Iterator[Span]:
+    def _outcome(self, call: ToolCall, lines: tuple[int, int] | None) -> Iterator[Span]:
         if call.result is None:
             yield (
                 (" " + tr("running"), "accent")
@@ -384,9 +384,9 @@ class Layout:
             )
         elif call.name in tools.SHELLS and not _in_background(call):
             yield " " + tr("exit 0"), "good"
-        elif diff is not None:
-            yield f" +{sum(line.startswith('+') for line in diff)}", "good"
-            yield f" −{sum(line.startswith('-') for line in diff)}", "error"
+        elif lines:
+            yield f" +{lines[0]}", "good"
+            yield f" −{lines[1]}", "error"
         if call.approval == "allowed-once":
             yield " " + tr("approved"), "warning"
 
@@ -422,11 +422,3 @@ class Layout:
 
 def _in_background(call: ToolCall) -> bool:
     return bool(tools.arguments_of(call.arguments).get("run_in_background"))
-
-
-def _diff(old: str, new: str) -> list[str]:
-    lines = []
-    for same, before, after in align(old.splitlines(), new.splitlines()):
-        lines += [f"{' ' if same else '-'}{line}" for line in before]
-        lines += [f"+{line}" for line in after if not same]
-    return lines
