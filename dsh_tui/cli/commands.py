@@ -308,6 +308,11 @@ GROUPS: dict[str, dict[str, Command]] = {
             "doctor.doctor",
             (_ANY_SESSION,),
         ),
+        "forget": Command(
+            "remove what dsh-tui still keeps about deleted sessions",
+            "forgetting.forget",
+            (_flag("--dry-run", "list it, remove nothing"), _flag("--yes", "do not ask", "-y")),
+        ),
         "completion": Command(
             "print the script that lets a shell complete commands and sessions",
             "completion.completion",
@@ -317,6 +322,8 @@ GROUPS: dict[str, dict[str, Command]] = {
     },
 }
 COMMANDS = {name: command for group in GROUPS.values() for name, command in group.items()}
+STORING = frozenset({*GROUPS["to run"], *GROUPS["to change"], "label", "star", "connect", ""})
+"""The commands that may store something about a session. The screen has no name."""
 COMMANDS["message-edit"] = Command("do the work of `connect --agent-tool`", "agent.message_edit")
 COMMANDS["complete"] = Command(
     "do the work of `completion`", "completion.complete", (_value("words", "WORD", "", nargs="*"),)

@@ -5,10 +5,12 @@ from __future__ import annotations
 import shlex
 from argparse import Namespace
 
+from dsh_tui.actions import leftovers
 from dsh_tui.actions.doctor import problems
 from dsh_tui.actions.doctor_setup import setup_problems, surroundings
 from dsh_tui.actions.problem import EFFECTS, Problem
 from dsh_tui.actions.workbench import Workbench
+from dsh_tui.cli import forgetting
 from dsh_tui.cli.output import emit, say
 from dsh_tui.errors import UserError
 from dsh_tui.language import tr
@@ -27,11 +29,20 @@ def _config_problems() -> list[Problem]:
     return []
 
 
+def _leftovers(bench: Workbench) -> leftovers.Leftovers:
+    try:
+        return leftovers.find(bench)
+    except UserError as error:
+        return leftovers.Leftovers([], error.message)
+
+
 def doctor(bench: Workbench, options: Namespace) -> int:
     facts = surroundings(bench)
     found = problems(bench, options.session, facts["runtime"].get("version"))
     found += [*setup_problems(bench), *_config_problems()]
+    left, doubt = leftovers.Leftovers([]) if options.session else _leftovers(bench)
     if options.json:
+        facts |= {"leftovers": forgetting.as_json(left), "doubt": doubt or None}
         emit({"problems": found, **facts})
         return int(bool(found))
     runtime, bridge = facts["runtime"], facts["bridge"]
@@ -74,4 +85,8 @@ def doctor(bench: Workbench, options: Namespace) -> int:
                 example=example,
             )
         )
+    if left:
+        say("\n".join(["", forgetting.as_text(left), tr("`dsh-tui forget` removes them.")]))
+    if doubt:
+        say(f"\n{doubt}")
     return int(bool(found))

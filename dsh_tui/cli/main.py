@@ -11,6 +11,7 @@ from collections.abc import Coroutine
 
 from dsh_tui import language
 from dsh_tui.cli import streams
+from dsh_tui.cli.commands import STORING
 from dsh_tui.cli.directory import leave_if_gone
 from dsh_tui.cli.parser import parse, wants_json
 from dsh_tui.errors import UserError
@@ -85,6 +86,11 @@ def _run(options: argparse.Namespace, config: Config) -> int:
 
     bench = Workbench(Places.find(options.home, options.sessions, config.profile), config=config)
     bench.announce = remark
+    places = bench.places
+    if places.sessions != places.home / "sessions" and getattr(options, "command", "") in STORING:
+        from dsh_tui.store import roots
+
+        roots.remember(places)
     module, function = options.runs.split(".")
     command = getattr(importlib.import_module(f"dsh_tui.cli.{module}"), function)
     with PROGRESS.showing():
