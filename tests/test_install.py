@@ -1,9 +1,12 @@
 """What a user installs, and the demo."""
 
+import contextlib
 import os
+import re
 import shutil
 import subprocess
 import sys
+import tomllib
 from pathlib import Path
 
 import pytest
@@ -12,6 +15,7 @@ from dsh_tui.demo import story
 from dsh_tui.demo.run import sample_home
 from dsh_tui.host.launch import sockets_of
 from dsh_tui.host.runtime import bundled_runtime
+from tests.terminal import at_a_terminal
 from tests.visit import visit
 
 PROJECT = Path(__file__).parents[1]
@@ -31,11 +35,24 @@ def as_git_url(scratch):
     return f"git+{clone.as_uri()}"
 
 
-@pytest.mark.parametrize("source", [as_wheel, as_git_url])
-def test_an_installed_copy_does_the_main_job_under_each_name(cart, tmp_path, source):
+def lowest():
+    """Return the lowest version of each dependency that the project allows."""
+    project = tomllib.loads((PROJECT / "pyproject.toml").read_text("utf-8"))["project"]
+    return [
+        "==".join(re.match(r"(.+)>=([\d.]+)", each).groups()) for each in project["dependencies"]
+    ]
+
+
+def newest():
+    return []
+
+
+@pytest.mark.parametrize(("source", "versions"), [(as_wheel, lowest), (as_git_url, newest)])
+def test_an_installed_copy_does_the_main_job_under_each_name(cart, tmp_path, source, versions):
     programs = tmp_path / "venv" / "bin"
-    subprocess.run([sys.executable, "-m", "venv", programs.parent], check=True)
-    subprocess.run([programs / "pip", "install", "--no-compile", source(tmp_path)], check=True)
+    subprocess.run([sys.executable, "-m", "venv", "--without-pip", programs.parent], check=True)
+    pip = [sys.executable, "-m", "pip", "--python", programs / "python"]
+    subprocess.run([*pip, "install", "--no-compile", source(tmp_path), *versions()], check=True)
 
     def use(*program):
         cart.command = lambda *arguments: [
@@ -45,6 +62,9 @@ def test_an_installed_copy_does_the_main_job_under_each_name(cart, tmp_path, sou
         ]
 
     use("dsh-tui")
+    assert [each["id"] for each in cart.cli("list")] == [cart.id]
+    assert [hit["turn"] for hit in cart.cli("search", "three")] == [3]
+    assert "<p>Re: three</p>" in cart.cli("export", cart.id, "--format", "html")
     assert cart.cli("rewrite", cart.id, "--turn", 1, "--text", "A")["rewrite"] == "A"
     error = cart.fails("no-runtime", "branch", cart.id, "--turn", 2, PATH=str(programs))["error"]
     assert "-m pip install deepseek-harness-runtime-bin==0.2.1rc2" in error["message"]
@@ -55,10 +75,16 @@ def test_an_installed_copy_does_the_main_job_under_each_name(cart, tmp_path, sou
     assert cart.cli("branch", cart.id, "--turn", 2, "--text", "b")["reply"] == "Re: b"
     use("python", "-m", "dsh_tui")
     assert cart.cli("truncate", cart.id, "--turn", 2, "--text", "t", "--yes")["reply"] == "Re: t"
-    assert [request.texts("assistant") for request in cart.requests] == [["A"], ["A"]]
-    style = "from dsh_tui.ui.app import TurnsApp; assert TurnsApp.CSS_PATH"
-    subprocess.run([programs / "python", "-c", style], check=True, cwd=tmp_path)
-    assert list(programs.parent.rglob("dsh_tui/ui/app.tcss"))
+    with at_a_terminal(cart, cart.id) as (process, keyboard):
+        keyboard("Re: t", "R")
+        cart.until(lambda: keyboard.drain() or len(cart.requests) == 3)
+        keyboard("", "q")
+        # Reading a terminal fails once its program has ended.
+        with contextlib.suppress(OSError):
+            cart.until(lambda: keyboard.drain() or process.poll() is not None)
+        process.wait(60)
+    assert process.returncode == 0
+    assert [request.texts("assistant") for request in cart.requests] == [["A"]] * 3
 
 
 @pytest.fixture
