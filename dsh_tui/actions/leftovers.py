@@ -56,7 +56,7 @@ def find(bench: Workbench) -> Leftovers:
 def forget(bench: Workbench, agreed: list[Holding]) -> list[Holding]:
     """Remove those that are still left over, since a session may have been put back."""
     still = set(find(bench).found)
-    holdings.remove(unwanted := [each for each in agreed if each in still])
+    holdings.remove(unwanted := [each for each in agreed if each in still], bench.drafts)
     return unwanted
 
 

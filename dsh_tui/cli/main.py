@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import argparse
+import atexit
 import gc
 import importlib
 import os
@@ -26,6 +27,8 @@ def main(arguments: list[str] | None = None) -> int:
     arguments = sys.argv[1:] if arguments is None else arguments
     # Importing and parsing make many objects and few cycles, so the collector can run seldom.
     gc.set_threshold(100_000)
+    # Its last passes, as Python shuts down, would be a tenth of a short command.
+    atexit.register(gc.freeze)
     streams.prepare()
     try:
         return _flushed(_report(arguments))

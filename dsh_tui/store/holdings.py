@@ -90,7 +90,7 @@ def _drafts(drafts: Drafts) -> Iterator[Holding]:
             yield held._replace(session=last, aliases=tuple(others))
 
 
-def remove(unwanted: Sequence[Holding]) -> None:
+def remove(unwanted: Sequence[Holding], drafts: Drafts) -> None:
     if labels := [each for each in unwanted if each.kind == "label"]:
         with _editing(labels[0].path) as file:
             for each in labels:
@@ -98,8 +98,12 @@ def remove(unwanted: Sequence[Holding]) -> None:
     if hidden := [each for each in unwanted if each.kind == "hidden"]:
         with _editing(hidden[0].path) as file:
             file["sessions"] = sorted(set(file["sessions"]) - {each.session for each in hidden})
+    names = {each.path.stem for each in unwanted if each.kind == "draft"}
+    for draft in drafts.all():
+        if digest(draft.id) in names:
+            drafts.discard(draft)
     for each in unwanted:
-        if each.kind not in ("label", "hidden"):
+        if each.kind in ("note", "rewrites", "requests"):
             with files.writing(each.path):
                 each.path.unlink(missing_ok=True)
 
