@@ -8,6 +8,7 @@ import subprocess
 import pytest
 
 from tests.logs import Log, noise
+from tests.terminal import at_a_terminal
 
 GONE = 'mkdir gone && cd gone && rmdir "$PWD" && {}'
 LOST = "dsh-tui: The command ran, but its output could not be written: {}.\n"
@@ -88,6 +89,14 @@ def test_without_standard_error_the_result_is_the_same(small, line):
     assert shell(small, line, "labels") == (0, "", "")
     status, printed, _ = shell(small, line, "show", "nope", "--json")
     assert (status, json.loads(printed)["error"]["code"]) == (1, "not-found")
+
+
+@pytest.mark.parametrize("errors", ["2>&-", "2>/dev/full"])
+def test_the_screen_needs_no_standard_error(small, errors):
+    line = f"exec {shlex.join(small.command())} {errors}"
+    small.command = lambda: ["sh", "-c", line]
+    with at_a_terminal(small) as (_, keyboard):
+        assert "1 conversation" in keyboard("1 conversation", "q")
 
 
 def test_closed_input_is_not_taken_for_blank_text(small):

@@ -95,6 +95,8 @@ def _run(options: argparse.Namespace, config: Config) -> int:
 
         roots.remember(places)
     module, function = options.runs.split(".")
+    if module == "screen":
+        streams.draw_on_output()
     command = getattr(importlib.import_module(f"dsh_tui.cli.{module}"), function)
     with PROGRESS.showing():
         result = command(bench, options)

@@ -66,6 +66,12 @@ def prepare() -> None:
     sys.stderr = _guarded(sys.stderr, sys.__stderr__)
 
 
+def draw_on_output() -> None:
+    """Textual draws on standard error, which may be closed or go into a file."""
+    if sys.stdout.isatty() and not sys.stderr.isatty():
+        vars(sys)["__stderr__"] = sys.__stdout__
+
+
 def flush() -> OSError | None:
     """Write out what has been printed, and return why any of it was lost."""
     try:
