@@ -57,6 +57,7 @@ class Source(Record):
     plugin: str = ""
     provider: str = ""
     model: str = ""
+    round: int = 0
 
     @property
     def name(self) -> str:
@@ -159,6 +160,10 @@ class ToolMeta(Record):
     stopped: bool = False
 
 
+class Goal(Record):
+    objective: str = ""
+
+
 class Data(Message):
     """The `data` of any event. In `user/message` it is the message itself."""
 
@@ -176,6 +181,7 @@ class Data(Message):
     title: str = ""
     inherited: bool = False
     cwd: str = ""
+    goal: Goal | None = None
     # Tool calls, approvals and slash commands.
     call_id: str = ""
     name: str = ""

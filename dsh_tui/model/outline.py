@@ -25,7 +25,7 @@ from dsh_tui.log.events import (
 from dsh_tui.log.frames import Position
 from dsh_tui.log.parsing import MAX_FAULTS
 from dsh_tui.log.vocabulary import LATER, MOVES
-from dsh_tui.model import tools
+from dsh_tui.model import goals, tools
 from dsh_tui.model.changes import Changes
 from dsh_tui.model.grammar import HARMLESS, Grammar, check_replacement
 from dsh_tui.model.origins import VERSION_EVENTS, origin_in, source_in
@@ -60,6 +60,10 @@ class Outliner:
         self._frame = (-1, 0)
         """The offset of the latest batch, and the first turn with lines from there."""
         self._later = False
+        self._goal_command = -1
+        """The seq of the latest `/goal`."""
+        self._goal = ""
+        """The command by which a person has set an objective that has had no round yet."""
         self._moves: list[tuple[int, str]] = []
         self._queues: dict[str, list[Message]] = {}
         self._watched: dict[str, str] = {}
@@ -254,16 +258,23 @@ class Outliner:
                 turn.tokens += event.data.usage.total
             if text and not text.isspace():
                 self._replies.append(Said(message.id, event.seq, self._step))
-        elif message.from_person:
+        elif message.from_person or (self._goal and goals.is_round(message)):
+            command = ""
+            if not message.from_person:
+                command, self._goal = self._goal, ""
             attached = [block.type for block in message.attachments]
             if not turn.prompts:
                 turn.lead, turn.state = event.seq, "active"
-                turn.preview = one_line(text, PREVIEW)
-            turn.spoken = (*turn.prompts, Said(message.id, event.seq, self._step)), turn.replies
+                turn.preview = one_line(command or text, PREVIEW)
+            said = Said(message.id, event.seq, self._step, command=command)
+            turn.spoken = (*turn.prompts, said), turn.replies
             turn.images += attached.count("image")
             turn.attachments += len(attached)
-        elif not turn.prompts and message.origin == "retry":
-            turn.preview = tr("Retry of the failed turn")
+        elif not turn.prompts:
+            if message.origin == "retry":
+                turn.preview = tr("Retry of the failed turn")
+            elif name := goals.round_name(text):
+                turn.preview = one_line(name, PREVIEW)
 
     def _replace(self, event: Event) -> None:
         removed = self._surface.replace(event)
@@ -368,7 +379,19 @@ class Outliner:
         queue[data.start : data.start + data.removed_count] = data.inserted
         if not self._turns:
             # A branch of the first prompt shares no turn, but inherits that prompt in its queue.
-            self._kin.update(f"prompt:{new.id}" for new in data.inserted if new.from_person)
+            prompts = (new for new in data.inserted if new.from_person or goals.is_round(new))
+            self._kin.update(f"prompt:{new.id}" for new in prompts)
+
+    def _on_command(self, event: Event) -> None:
+        if event.data.name == "goal":
+            self._goal_command = event.seq
+
+    def _on_goal(self, event: Event) -> None:
+        if event.data.operation in ("create", "edit", "clear"):
+            # The model sets goals too, but only while a turn runs, and by no command.
+            idle = not self._turns or self._turn.outcome != OPEN
+            by_person = idle or event.seq == self._goal_command + 1
+            self._goal = goals.command_for(event) if by_person else ""
 
     def _on_request(self, event: Event) -> None:
         if request := event.data.header:
@@ -412,6 +435,8 @@ _HANDLERS: dict[str, Callable[[Outliner, Event], None]] = {
     "tool/ptc-dispatch": Outliner._on_scripted_call,
     "tool/code-dispatch": Outliner._on_scripted_call,
     "agent/inbox/spliced": Outliner._on_splice,
+    "command/run": Outliner._on_command,
+    "goal/change": Outliner._on_goal,
     "request/header": Outliner._on_request,
     "model/selection": Outliner._on_selection,
     "session/title": Outliner._on_title,

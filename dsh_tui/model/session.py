@@ -28,6 +28,8 @@ class Said(Struct, frozen=True, gc=False, array_like=True, omit_defaults=True):
     state: State = "active"
     gone_at: int = -1
     """The seq of the event that took it out of the context."""
+    command: str = ""
+    """For the first round of a goal that a person set, the `/goal …` that it stands for."""
 
 
 Spoken = tuple[tuple[Said, ...], tuple[Said, ...]]

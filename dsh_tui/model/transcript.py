@@ -11,8 +11,9 @@ from msgspec import Struct
 from dsh_tui.language import later, tr
 from dsh_tui.log import vocabulary
 from dsh_tui.log.events import Block, Diff, Event, Fault, Item, Message, Reason, Replace
-from dsh_tui.model import tools
+from dsh_tui.model import goals, tools
 from dsh_tui.model.origins import VERSION_EVENTS
+from dsh_tui.model.session import Turn
 from dsh_tui.model.surface import change_of
 from dsh_tui.text import one_line
 
@@ -105,13 +106,14 @@ _ENDINGS = {
 
 
 class Transcript:
-    def __init__(self, items: Iterable[Item]) -> None:
+    def __init__(self, items: Iterable[Item], turn: Turn) -> None:
         self.parts: list[Part] = []
         self.settled_step = 0
         """The last step whose reply is in the log."""
         self._calls: list[ToolCall] = []
         self._asked: dict[str, ToolCall | None] = {}
         self._prompted = False
+        self._commands = {said.seq: said.command for said in turn.prompts if said.command}
         self._pieces: list[str] = []
         for item in items:
             if isinstance(item, Fault):
@@ -149,9 +151,15 @@ class Transcript:
         elif event.type == "user/message" and message.from_person:
             self.parts.append(Prompt(message, steering=self._prompted))
             self._prompted = True
+        elif command := self._commands.get(event.seq):
+            said = Message(message.id, "user", message.source, [Block("text", command)])
+            self.parts += [Prompt(said, self._prompted), Injected(message.origin, message.text)]
+            self._prompted = True
         elif message.origin == "retry" and not message.text:
             self.parts.append(Notice("info", tr("DSH tried a failed turn again.")))
         elif message.content:
+            if event.type == "user/message" and (name := goals.round_name(message.text)):
+                self.parts.append(Notice("info", name))
             origin = tr("system prompt") if event.type == "system/message" else message.origin
             self.parts.append(Injected(origin, message.paragraphs or _names(message.content)))
             return

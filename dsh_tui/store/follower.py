@@ -135,7 +135,7 @@ class Follower:
         return ((t, kept[t.index : t.index + t.length]) for t in tracked(TURNS, turns))
 
     def turns(self, turns: Sequence[Turn]) -> Iterator[tuple[Turn, Transcript]]:
-        return ((turn, Transcript(items)) for turn, items in self.items(turns))
+        return ((turn, Transcript(items, turn)) for turn, items in self.items(turns))
 
     def _only_grew(self, stamp: Stamp) -> bool:
         """DSH cuts off a torn frame or a failed append, so lines from those may be gone."""

@@ -23,7 +23,7 @@ from dsh_tui.store.places import Places, digest
 LIMIT = 512 << 20
 """Bytes for one home, of which a quarter is for the gists."""
 
-_FORMAT = 4
+_FORMAT = 5
 _HEAD = struct.Struct("<5I")
 """The sizes of a page's four parts, and their checksum."""
 _END = b"end"

@@ -112,7 +112,7 @@ def read_items(path: str, turns: Sequence[Turn]) -> Iterator[tuple[Turn, list[It
 
 
 def read_turns(path: str, turns: Sequence[Turn]) -> Iterator[tuple[Turn, Transcript]]:
-    return ((turn, Transcript(items)) for turn, items in read_items(path, turns))
+    return ((turn, Transcript(items, turn)) for turn, items in read_items(path, turns))
 
 
 def read_raw(path: str, turns: Sequence[Turn]) -> Iterator[bytes | Fault]:

@@ -16,6 +16,7 @@ from dsh_tui.errors import UserError
 from dsh_tui.log.events import Event
 from dsh_tui.log.skimming import UnsoundError, skim
 from dsh_tui.log.vocabulary import EVENTS
+from dsh_tui.model.goals import command_for
 from dsh_tui.model.marks import start_in
 from dsh_tui.model.search import Cover, Section, cover_of, title_section, turn_section
 from dsh_tui.progress import tracked
@@ -25,7 +26,9 @@ from dsh_tui.store.logs import READING, is_compressed
 from dsh_tui.text import newlined
 
 _PAGE_TURNS = 64
-_SAID = frozenset({"user/message", "steering/message", "assistant/message", "session/title"})
+_SAID = frozenset(
+    {"user/message", "steering/message", "assistant/message", "session/title", "goal/change"}
+)
 _UNSAID = EVENTS - _SAID | {"session"}
 
 
@@ -99,5 +102,7 @@ def read_gist(log: LogFile) -> Page:
 
 
 def _said(event: Event) -> str:
+    if event.type == "goal/change":
+        return command_for(event)
     said = event.message
     return event.data.title + (said.text if event.type == "assistant/message" else said.paragraphs)
