@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dsh_tui.errors import UserError
+from dsh_tui.host.client import silence
 from dsh_tui.language import later, tr
 from dsh_tui.log.events import Failure
 from dsh_tui.text import one_line
@@ -34,8 +35,38 @@ _KNOWN = {
         "detached",
         later("Your DSH ended, or let go of the bridge. If it is still up, the run goes on there."),
     ),
+    "already-sent": ("already-sent", later("This draft has been sent already.")),
     "no-credential": _NO_KEY,
     "MISSING_CREDENTIAL": _NO_KEY,
+}
+# Each has a place for what the bridge says.
+_WITH_CAUSE = {
+    "no-provider": (
+        "no-provider",
+        later(
+            "This DSH has no provider “{cause}”. Nothing was changed. Choose another model, or "
+            "run `dsh-tui connect` to work through the DSH that has it."
+        ),
+    ),
+    "no-model": (
+        "no-provider",
+        later("DSH cannot use the model: {cause}. Nothing was changed. Choose another one."),
+    ),
+    "refused-log": (
+        "damaged",
+        later(
+            "DSH will not open this log: {cause}. `dsh-tui rescue` makes a new session of its "
+            "sound turns."
+        ),
+    ),
+    "preset-gone": (
+        "damaged",
+        later(
+            "DSH no longer has this session's preset, “{cause}”. A branch, or `dsh-tui rescue`, "
+            "goes on with the default one."
+        ),
+    ),
+    "command-failed": ("command-failed", later("DSH says: {cause}.")),
 }
 _REMEDIES = {
     "AUTH": later("Check the API key, then retry."),
@@ -62,6 +93,13 @@ def explain(failure: Failure) -> UserError:
             "This DSH cannot convert an older log in order to continue it. Branch instead."
         )
         return UserError("old-format", message)
+    if failure.code in _WITH_CAUSE:
+        code, sentence = _WITH_CAUSE[failure.code]
+        return UserError(code, tr(sentence, cause=cause))
+    if failure.code in ("host-failed", "text-too-large"):
+        return UserError(failure.code, failure.message)
+    if failure.code == "silent":
+        return silence(failure.message)
     if failure.code == "dsh-error":
         return UserError(
             "run-failed", tr("DSH refused: {cause}. `dsh-tui doctor` may say more.", cause=cause)

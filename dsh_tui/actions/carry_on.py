@@ -3,20 +3,21 @@
 from __future__ import annotations
 
 import contextlib
-import re
 from collections.abc import Iterator
 
 import msgspec
 
 from dsh_tui.actions import checks
 from dsh_tui.actions.choices import USUAL, Options, chosen_route
+from dsh_tui.actions.commands import command_in as command_in
+from dsh_tui.actions.commands import require_offered
 from dsh_tui.actions.execute import Running, carry_out, execute, shelve
 from dsh_tui.actions.prompts import hand_over, read_prompt
 from dsh_tui.actions.proof import require_proof
 from dsh_tui.actions.rerun import cut_of
 from dsh_tui.actions.workbench import Workbench
 from dsh_tui.errors import UserError
-from dsh_tui.host.protocol import Command, Job, Progress
+from dsh_tui.host.protocol import Job, Progress
 from dsh_tui.language import tr
 from dsh_tui.model.plan import TITLE_BYTES, fruitless
 from dsh_tui.model.session import Session
@@ -24,14 +25,6 @@ from dsh_tui.store import locks
 from dsh_tui.store.drafts import Draft, for_new_session
 from dsh_tui.store.family import Family
 from dsh_tui.text import count, typed
-
-# A Chinese input method types the slash in full width.
-_COMMAND = re.compile(r"[/／]([A-Za-z][A-Za-z0-9_-]*)(?:\s(.*))?", re.DOTALL)
-
-
-def command_in(draft: Draft) -> Command | None:
-    found = None if draft.attachments else _COMMAND.fullmatch(draft.text)
-    return Command(found[1].lower(), f" {found[2]}" if found[2] else "") if found else None
 
 
 async def send(
@@ -46,13 +39,14 @@ async def send(
     """Run a new prompt or a slash command. With `steer`, a prompt joins a turn that is running."""
     job, options = Job(session.id, prompts=[hand_over(bench, draft)]), options.over(draft)
     job.command = None if options.literal else command_in(draft)
+    require_offered(job.command)
     # The model of a turn that is running cannot be changed.
     job.steer = steer and not (options.model or options.effort)
     await checks.require_writable(bench, family, session, running_too=job.steer)
     async with bench.hosts.hold(session.id) as host:
         job.model = await chosen_route(host, options, session.route)
         failed = fruitless(session) if session.id not in bench.hosts.running else None
-        if failed and read_prompt(family, session, failed).text == draft.text:
+        if failed and not job.command and read_prompt(family, session, failed).text == draft.text:
             # The same words go in place of the attempt that failed, or the model would get both.
             with contextlib.suppress(UserError):
                 await require_proof(bench, host)
@@ -66,6 +60,7 @@ async def start(bench: Workbench, cwd: str, draft: Draft, options: Options = USU
     # Named for its prompt, so that `begun` can find it if this process dies.
     job = Job(f"session-{prompt.id}", create={"cwd": cwd}, prompts=[prompt])
     job.command = None if options.literal else command_in(draft)
+    require_offered(job.command)
     checks.require_directory(cwd)
     async with bench.hosts.hold() as host:
         job.model = await chosen_route(host, options.over(draft), None)
@@ -88,14 +83,17 @@ async def stop(bench: Workbench, family: Family, session_id: str) -> list[str] |
         run = host.runs[session_id]
         left = count(run.total - run.sent, "prompt")
         notes = [tr("The replay ended with {left} left.", left=left)] * (0 < run.sent < run.total)
+        # Only what is safe in the drafts is taken out of DSH's queue.
+        unqueue = False
         with contextlib.suppress(UserError):
-            # Only what is safe in the drafts is taken out of DSH's queue.
             shelve(bench, session_id, family.session(session_id).queued)
-            answer = await host.call("stop", session=session_id, unqueue=True)
-            return notes + shelve(bench, session_id, msgspec.convert(answer, Progress).unqueued)
-        await host.tell("stop", session=session_id)
+            unqueue = True
+        if answer := await host.tell("stop", session=session_id, unqueue=unqueue):
+            with contextlib.suppress(UserError):
+                notes += shelve(bench, session_id, msgspec.convert(answer, Progress).unqueued)
         return notes
     if locks.held({session_id: family.path(session_id)}) and family.session(session_id).is_open:
+        bench.hosts.require_answers()
         message = tr(
             "Another DSH is running this session. Stop it there, or run `dsh-tui connect`."
         )

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import asyncio
+import os
 from pathlib import Path
 
 from dsh_tui.actions.advice import refusal
@@ -14,11 +15,12 @@ from dsh_tui.model.grammar import refused
 from dsh_tui.model.session import Session
 from dsh_tui.store import locks
 from dsh_tui.store.family import Family
+from dsh_tui.store.files import absolute
 from dsh_tui.text import count
 
 
-def require_runnable(bench: Workbench, family: Family, session: Session) -> None:
-    """Refuse a session that DSH can neither continue nor fork."""
+def require_runnable(family: Family, session: Session) -> None:
+    """Refuse a log that DSH can neither continue nor fork."""
     if not family.in_home:
         message = tr("This log is outside DSH's store. To run it, name its own with --sessions.")
         raise UserError("not-in-home", message)
@@ -28,31 +30,45 @@ def require_runnable(bench: Workbench, family: Family, session: Session) -> None
                 fault.code,
                 tr("dsh-tui cannot read all of this log. {message}", message=fault.message),
             )
-        # The user's own DSH may be newer than we are, and know the event.
-        if fault.code != "unknown-event" or bench.hosts.runtime().bundled:
+        # Whether DSH knows an event that we do not is for DSH to say.
+        if fault.is_damage:
             message = tr(
                 "DSH will not open this log. {message} Rescue its sound turns first.",
                 message=fault.message,
             )
             raise UserError("damaged", message)
-    require_directory(session.header.cwd)
+
+
+def is_usable(cwd: str | None) -> bool:
+    """A log may come from another machine, another system or another user."""
+    return bool(cwd and Path(cwd).is_absolute() and os.path.isdir(cwd) and os.access(cwd, os.X_OK))  # noqa: PTH112
 
 
 def require_directory(cwd: str | None) -> None:
     if cwd is None:
-        raise UserError("no-directory", tr("This session has no project directory to run in."))
-    if not Path(cwd).is_dir():
-        message = tr(
-            "The project directory {cwd} is gone. Restore it or make it, then try again.", cwd=cwd
-        )
-        raise UserError("no-directory", message)
+        message = tr("This session has no project directory to run in.")
+    elif not is_usable(cwd):
+        message = tr("The project directory {cwd} is gone, or cannot be entered.", cwd=cwd)
+    else:
+        return
+    remedy = tr("Put it back, or `branch` or `rescue` with --cwd DIR to go on in another.")
+    raise UserError("no-directory", f"{message} {remedy}")
+
+
+def chosen_directory(name: str) -> str:
+    """Return the directory that someone has named for a session to go on in."""
+    cwd = str(absolute(name))
+    if not name.strip() or not is_usable(cwd):
+        raise UserError("no-directory", tr("--cwd names {cwd}, which is not a directory.", cwd=cwd))
+    return cwd
 
 
 async def require_writable(
     bench: Workbench, family: Family, session: Session, running_too: bool = False
 ) -> None:
     """Refuse a session that cannot be continued in place just now."""
-    require_runnable(bench, family, session)
+    require_runnable(family, session)
+    require_directory(session.header.cwd)
     if session.header.subagent:
         raise UserError("subagent", tr("Only its parent can continue a subagent. Branch instead."))
     if session.header.version < NEWEST_FORMAT and bench.hosts.runtime().bundled:
@@ -76,6 +92,7 @@ async def require_writable(
     if session.id in bench.hosts.running and not running_too:
         raise refusal("busy")
     if locks.held(paths) and not await bench.hosts.opener(session.id) and locks.held(paths):
+        bench.hosts.require_answers()
         raise refusal("busy" if session.is_open and not running_too else "held")
     if bench.hosts.connected and session.id in bench.catalog.flags().archived:
         message = tr("Your DSH runs no archived session. Bring it back there, or branch instead.")

@@ -26,12 +26,25 @@ async def _theirs(bench: Workbench) -> list[Host]:
     return [host for host in await bench.hosts.discover() if not host.about.private]
 
 
+async def _connect_rewrites(bench: Workbench, agent_tool: bool) -> Outcome:
+    if agent_tool:
+        raise UserError("no-runtime", tr("The tool for agents needs Linux or macOS."))
+    await asyncio.to_thread(connection.install, bench.places, agent_tool=False)
+    message = tr(
+        "Connected. Your DSH sends your rewrites. Running a prompt from dsh-tui needs Linux or "
+        "macOS."
+    )
+    return Outcome([], message)
+
+
 async def connect(bench: Workbench, agent_tool: bool) -> Outcome:
     places = bench.places
     if not places.home.is_dir():
         raise UserError(
             "not-found", tr("There is no DSH home at {home}. Pass --home.", home=places.home)
         )
+    if not connection.has_sockets():
+        return await _connect_rewrites(bench, agent_tool)
     before, old = connection.status(places), await _theirs(bench)
     await asyncio.to_thread(connection.install, places, agent_tool)
     leaving = old if connection.status(places) != before else []

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import asyncio
 import contextlib
-import subprocess
 from collections.abc import Iterator
 from typing import Any
 
@@ -14,28 +13,20 @@ from dsh_tui.actions.workbench import Workbench
 from dsh_tui.errors import UserError
 from dsh_tui.host import connection
 from dsh_tui.host.launch import live_sockets
+from dsh_tui.host.runtime import runtime_version
 from dsh_tui.language import tr
 
 
 def surroundings(bench: Workbench) -> dict[str, Any]:
     """Return the home, runtime and bridge in use."""
     places = bench.places
+    runtime: dict[str, Any] = {"command": None}
     try:
         found = bench.hosts.runtime()
         runtime = {"command": found.command, "bundled": found.bundled, "version": None}
-        answer = subprocess.run(
-            [*found.command, "--version"],
-            env={**bench.environ, "DSH_HOME": str(places.home)},
-            stdin=subprocess.DEVNULL,
-            capture_output=True,
-            timeout=20,
-            check=True,
-        )
-        runtime["version"] = answer.stdout.decode(errors="replace").strip()
+        runtime["version"] = runtime_version(found, places.home, bench.environ)
     except UserError as error:
-        runtime = {"command": None, "error": error.message}
-    except (OSError, subprocess.SubprocessError) as error:
-        runtime["error"] = str(error)
+        runtime["error"] = error.message
     connected = connection.status(places)
     bridge = {
         "path": str(connection.SOURCE),

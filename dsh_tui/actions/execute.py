@@ -1,31 +1,35 @@
 """Carrying a job out, so that whatever fails, no text is lost and none runs twice.
 
 A draft is on disk before DSH is asked for anything, and is removed only once its prompt is
-in the log. If the run then fails, the text is saved again, as the session's waiting draft.
+in the log. If the run then fails, the text is saved again, as the session's waiting draft:
+by the bridge, since nobody may be waiting for the run, and by us, since the host may have died.
 """
 
 from __future__ import annotations
 
 import asyncio
 import contextlib
-import difflib
+import time
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from msgspec.structs import replace
 
+from dsh_tui import codec
 from dsh_tui.actions.advice import explain
 from dsh_tui.actions.checks import sharing
+from dsh_tui.actions.commands import as_prompt_note, help_text
 from dsh_tui.actions.workbench import Workbench
 from dsh_tui.errors import UserError
 from dsh_tui.host.client import Host
-from dsh_tui.host.protocol import Job, Progress
+from dsh_tui.host.protocol import CommandResult, File, Job, Progress
 from dsh_tui.language import tr
 from dsh_tui.log.events import Failure, Message, Reason
 from dsh_tui.model.plan import own_cut
 from dsh_tui.model.session import Session
 from dsh_tui.store.drafts import Draft, for_session
 from dsh_tui.store.family import Family
+from dsh_tui.store.places import digest
 from dsh_tui.text import count, one_line
 
 
@@ -40,25 +44,34 @@ class Running:
     marker: int | None = None
     is_command: bool = False
     notes: list[str] = field(default_factory=list)
+    sent: int = 0
 
     async def finish(self) -> str | None:
         """Wait for the last turn and return its reply, or raise what ended the run."""
         progress = await asyncio.shield(self.ending)
+        self.sent = progress.sent
         if error := _error_of(progress, self.job):
             raise await self.failed(error)
         if progress.command:
             return progress.command.text
+        if progress.joined:
+            await asyncio.to_thread(_remove, self.bench, self.draft)
         return await asyncio.to_thread(self._last_reply) if self.job.prompts else None
 
     async def failed(self, error: UserError) -> UserError:
         """Keep the text, and add to the error what has changed already."""
         job, (_, session) = self.job, await asyncio.to_thread(self._read)
         logged = session.prompt_ids if session else set()
+        # A command leaves no prompt in the log, so for those the host's word must do.
         sent = sum(prompt.id in logged for prompt in job.prompts)
-        cut = job.cut and session and own_cut(session, job.cut["id"])
+        sent += sum(bool(prompt.line) for prompt in job.prompts[: self.sent])
+        # A cut without an anchor takes only an earlier try of the same prompt.
+        cut = job.cut and "anchor" in job.cut and session and own_cut(session, job.cut["id"])
         changed = sent or cut or (session and (job.fork or job.create))
         if changed:
             error.facts |= {"history_changed": True, "session": job.session, "accepted": sent > 0}
+        if error.code == "damaged" and not changed:
+            error.message += await asyncio.to_thread(self._conversion_flaw)
         if error.code == "detached":
             pass
         elif sent > 1:
@@ -91,11 +104,19 @@ class Running:
 
     def leave_waiting(self, sent_as: str = "") -> None:
         """Should the prompt be in DSH's queue after all, and run, `sent_as` makes the draft go."""
-        target = for_session(self.job.session)
-        waiting = Draft(target, self.draft.text, self.draft.attachments, sent_as=sent_as)
+        waiting = replace(_waiting(self.job, self.draft), sent_as=sent_as)
         self.bench.drafts.save(waiting)
         if waiting.target != self.draft.target:
             self.bench.drafts.discard(self.draft)
+
+    def _conversion_flaw(self) -> str:
+        from dsh_tui.actions.doctor import conversion_flaw
+
+        with contextlib.suppress(UserError):
+            source = self.job.fork["source"] if self.job.fork else self.job.session
+            if flaw := conversion_flaw(*self.bench.named(source)):
+                return f" {flaw}"
+        return ""
 
     def _read(self) -> tuple[Family, Session] | tuple[None, None]:
         """Ask the log, since a host that was killed could not say how far it got."""
@@ -107,9 +128,34 @@ class Running:
 
     def _last_reply(self) -> str | None:
         family, session = self._read()
-        turn = session.turn_of(self.job.prompts[-1].id) if session else None
+        last = self.job.prompts[-1]
+        turn = session and (session.turns[-1] if last.line else session.turn_of(last.id))
         replies = family.transcript(self.job.session, turn).replies if family and turn else []
         return replies[-1].text if replies else None
+
+
+def _waiting(job: Job, draft: Draft) -> Draft:
+    """Return a draft as it waits in the job's session. It has one id, whoever saves it."""
+    name = job.prompts[0].id if job.prompts else job.session
+    return Draft(for_session(job.session), draft.text, draft.attachments, id=f"after-{name}")
+
+
+def _remove(bench: Workbench, draft: Draft) -> None:
+    """Remove a draft whose prompt is in the log. If that fails, `sent_as` sees to it later."""
+    with contextlib.suppress(UserError):
+        bench.drafts._remove([draft])
+
+
+def preset_notes(progress: Progress) -> list[str]:
+    if not (preset := progress.preset):
+        return []
+    message = tr(
+        "DSH no longer has the preset “{gone}”, so the new session has “{used}”. Its permissions "
+        "are no wider.",
+        gone=preset.gone,
+        used=preset.used,
+    )
+    return [message]
 
 
 def _error_of(progress: Progress, job: Job) -> UserError | None:
@@ -130,14 +176,18 @@ def _error_of(progress: Progress, job: Job) -> UserError | None:
     return error
 
 
+def _ended(progress: Progress) -> asyncio.Future[Progress]:
+    ending = asyncio.get_running_loop().create_future()
+    ending.set_result(progress)
+    return ending
+
+
 async def _start(host: Host, job: Job) -> tuple[Progress, asyncio.Future[Progress]]:
     try:
         return await host.start(job)
     except UserError as refused:
         progress = Progress(error=Failure(refused.message, refused.code))
-        ending = asyncio.get_running_loop().create_future()
-        ending.set_result(progress)
-        return progress, ending
+        return progress, _ended(progress)
 
 
 async def carry_out(host: Host, job: Job) -> Progress:
@@ -154,27 +204,40 @@ async def execute(
     """Hand a job to a host. `source` is the session that it continues or forks."""
     joins = job.steer and job.session in bench.hosts.running
     if source and source.id == job.session:
-        job.provider = source.route.provider if source.route else None
+        job.route = source.route
         shelve(bench, job.session, () if joins else source.queued, but=draft)
-    cwd = source.header.cwd if source else (job.create or {}).get("cwd")
-    others = sharing(bench, cwd, but=job.session) if job.prompts and not joins else []
+    cwd = (job.fork or job.create or {}).get("cwd") or (source.header.cwd if source else None)
+    others = []
+    if job.prompts and not job.command:
+        waiting = replace(_waiting(job, draft), time=time.time_ns() // 1000)
+        path, text = (
+            bench.drafts.directory / f"{digest(waiting.id)}.json",
+            codec.encode(waiting).decode(),
+        )
+        job.if_failed = File(str(path), text)
+        if not joins:
+            others = sharing(bench, cwd, but=job.session)
+            bench.hosts.warn_of_sandbox(host)
     progress, ending = await _start(host, job)
+    if progress.error and progress.error.code == "already-sent":
+        raise explain(progress.error)
 
     running = Running(bench, job, draft, ending, progress.marker, is_command=bool(job.command))
+    running.notes += preset_notes(progress)
     running.notes += shelve(bench, job.session, progress.unqueued, but=draft)
     if job.command and progress.commands is not None:
         if error := _error_of(await ending, job):
             raise await running.failed(error)
-        name, has = job.command.name, ", ".join(f"/{each}" for each in progress.commands)
-        for meant in difflib.get_close_matches(name, progress.commands, n=1, cutoff=0.8):
-            message = tr("DSH has no /{name}. Did you mean /{meant}?", name=name, meant=meant)
-            raise UserError("unknown-command", message)
+        if job.command.name == "help":
+            running.ending = _ended(
+                Progress(command=CommandResult("success", help_text(progress.commands)))
+            )
+            _remove(bench, draft)
+            return running
+        note = as_prompt_note(job.command, progress.commands)
         plain = replace(job, command=None, create=None, cut=None, model=None)
         notes, running = running.notes, await execute(bench, host, plain, draft, source)
-        running.notes += [
-            *notes,
-            tr("Sent as a prompt: DSH has no /{name}, only {has}.", name=name, has=has),
-        ]
+        running.notes += [*notes, note]
         return running
     if not progress.sent:
         if error := _error_of(await ending, job):
@@ -182,11 +245,11 @@ async def execute(
             raise await running.failed(error)
         running.leave_waiting()
         return running
-    running.notes += [] if running.is_command else others
+    running.notes += others
     running.notes += filter(None, [bench.rewrites.caveat(), *bench.hosts.warnings()])
-    # The prompt is in the log, and `sent_as` will see to a draft that cannot be removed now.
-    with contextlib.suppress(UserError):
-        bench.drafts.discard(draft)
+    # A prompt that steers waits in DSH's queue, and is not in the log yet.
+    if job.command or not progress.joined:
+        _remove(bench, draft)
     return running
 
 

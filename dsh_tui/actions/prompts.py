@@ -123,6 +123,9 @@ def hand_over(bench: Workbench, draft: Draft, old: Message | None = None) -> Out
     """Save a draft, unless the log has it, and return the prompt that it becomes."""
     require_prompt(draft)
     prompt = outgoing(draft.text, draft.attachments)
+    if old is None:
+        # Whoever sends this same draft sends the same prompt, which DSH then takes only once.
+        prompt.id = str(uuid.uuid5(uuid.NAMESPACE_OID, ascii((draft.id, prompt.content))))
     if old is None or differs(draft, old):
         bench.drafts.save(replace(draft, sent_as=prompt.id))
     return prompt

@@ -5,6 +5,7 @@ A marker that DSH accepts today and refuses after a restart would cost the user 
 
 from __future__ import annotations
 
+import asyncio
 import contextlib
 import os
 import shlex
@@ -14,6 +15,7 @@ from pathlib import Path
 from msgspec import Struct
 
 from dsh_tui import __version__, codec
+from dsh_tui.actions.advice import explain
 from dsh_tui.actions.execute import carry_out
 from dsh_tui.actions.prompts import outgoing
 from dsh_tui.actions.workbench import Workbench
@@ -21,13 +23,16 @@ from dsh_tui.errors import UserError
 from dsh_tui.host.client import Host
 from dsh_tui.host.connection import SOURCE
 from dsh_tui.host.protocol import Job
+from dsh_tui.host.runtime import runtime_version
 from dsh_tui.language import tr
 from dsh_tui.log.events import Message
 from dsh_tui.model.origins import OUR_MARKER
+from dsh_tui.model.plan import Anchor
 from dsh_tui.store import files
 from dsh_tui.store.dsh_config import PATCH_FILE
 from dsh_tui.store.layout import stamp_of
 from dsh_tui.store.places import Places, digest
+from dsh_tui.text import one_line
 
 TESTED = frozenset({"0.2.1-rc.2"})
 _FORMAT = 1
@@ -37,7 +42,10 @@ _SESSION = "session-proof"
 class _Verdict(Struct):
     version: int
     dsh: str
-    flaw: str
+    refusal: str
+    """What DSH said after the restart, if it would not go on."""
+    prompts: list[str]
+    """What the model was then sent."""
 
 
 def _record(bench: Workbench, host: Host) -> Path:
@@ -65,7 +73,7 @@ async def require_proof(bench: Workbench, host: Host) -> None:
             )
         )
         try:
-            verdict = _Verdict(_FORMAT, host.about.version, await _flaw(bench, host))
+            verdict = await _trial(bench, host)
         except (UserError, OSError) as error:
             # This may say nothing of the version, so the next truncation tries again.
             message = tr(
@@ -76,17 +84,30 @@ async def require_proof(bench: Workbench, host: Host) -> None:
             raise UserError("unproven", message) from error
         with contextlib.suppress(UserError):
             files.write(record, verdict)
-    if verdict.flaw:
+    if verdict.refusal or verdict.prompts != ["kept", "new", "later"]:
+        wrong = tr("After a restart the model was sent {prompts}.", prompts=verdict.prompts)
         message = tr(
             "A trial truncation failed on {name}: {flaw} Branch instead.",
             name=name,
-            flaw=verdict.flaw,
+            flaw=f"{verdict.refusal.rstrip('.')}." if verdict.refusal else wrong,
         )
         raise UserError("unproven", message)
 
 
-async def _flaw(bench: Workbench, host: Host) -> str:
-    """Cut, restart and go on. Return what went wrong, if anything did."""
+def _same_dsh(bench: Workbench, host: Host) -> tuple[list[str], dict[str, str]]:
+    """Return a command that starts a host's DSH, and the variables that it needs."""
+    if host.about.command:
+        return host.about.command, host.about.environ
+    runtime = bench.hosts.runtime()
+    if runtime_version(runtime, bench.places.home, bench.environ) != host.about.version:
+        message = tr("it has no command line, and `dsh` is another version")
+        raise UserError("unproven", message)
+    return list(runtime.command), {}
+
+
+async def _trial(bench: Workbench, host: Host) -> _Verdict:
+    """Cut, restart and go on."""
+    command, needed = await asyncio.to_thread(_same_dsh, bench, host)
     with tempfile.TemporaryDirectory(prefix="dsh-proof-", ignore_cleanup_errors=True) as name:
         root = files.absolute(name)
         sent = root / "request.json"
@@ -99,12 +120,14 @@ async def _flaw(bench: Workbench, host: Host) -> str:
             "DEEPSEEK_API_KEY": "unused",
             "DEEPSEEK_BASE_URL": "http://127.0.0.1:0",
             # Not the user's command, which may be a wrapper that chooses a home of its own.
-            "DSH_TURNS_DSH": shlex.join(host.about.command),
+            "DSH_TURNS_DSH": shlex.join(command),
+            **needed,
         }
         trial = Workbench(Places.of(root / "dsh", root, root), environ)
         dropped = outgoing("dropped")
         first = Job(_SESSION, create={"cwd": str(root)}, prompts=[outgoing("kept"), dropped])
-        marker = {"from": dropped.id, "id": f"{OUR_MARKER}proof", "lastTurn": 2}
+        marker: dict[str, object] = {"from": dropped.id, "id": f"{OUR_MARKER}proof", "lastTurn": 2}
+        marker["anchor"] = Anchor(dropped.id, "before-turn")._asdict()
         try:
             async with trial.hosts.hold() as fresh:
                 await carry_out(fresh, first)
@@ -114,19 +137,18 @@ async def _flaw(bench: Workbench, host: Host) -> str:
                 flaw = await _attempt(fresh, Job(_SESSION, prompts=[outgoing("later")]))
         finally:
             await trial.hosts.stop_all()
+            trial.hosts.close()
         messages = codec.decode(sent.read_bytes(), list[Message])
     prompts = [
         message.text for message in messages if message.role == "user" and message.from_person
     ]
-    wrong = tr("After a restart the model was sent {prompts}.", prompts=prompts)
-    return flaw or ("" if prompts == ["kept", "new", "later"] else wrong)
+    return _Verdict(_FORMAT, host.about.version, flaw, prompts)
 
 
 async def _attempt(host: Host, job: Job) -> str:
-    try:
-        await carry_out(host, job)
-    except UserError as error:
-        if not host.alive:
-            raise
-        return error.message.partition(" `dsh-tui")[0]
-    return ""
+    """Return DSH's own words if it refuses a job."""
+    progress = await (await host.start(job))[1]
+    failure = progress.error or (progress.reason and progress.reason.error)
+    if failure and not host.alive:
+        raise explain(failure)
+    return one_line(failure.message, 300) if failure else ""

@@ -6,13 +6,15 @@ import asyncio
 import contextlib
 import uuid
 from collections.abc import AsyncIterator, Sequence
+from pathlib import Path, PurePath
 from typing import Any
 
 from msgspec.structs import replace
 
-from dsh_tui.actions import checks
+from dsh_tui.actions import aftermath, checks
 from dsh_tui.actions.choices import USUAL, Options, chosen_route
-from dsh_tui.actions.execute import Running, carry_out, execute
+from dsh_tui.actions.commands import command_in
+from dsh_tui.actions.execute import Running, carry_out, execute, preset_notes
 from dsh_tui.actions.prompts import differs, hand_over, outgoing, read_prompt, read_prompts
 from dsh_tui.actions.proof import require_proof
 from dsh_tui.actions.workbench import Workbench
@@ -32,7 +34,10 @@ from dsh_tui.text import typed
 
 def _again(family: Family, plan: Plan, targets: Sequence[Target]) -> list[Outgoing]:
     messages = read_prompts(family, plan.session, targets)
-    return [outgoing(message.text, message.attachments) for message in messages]
+    prompts = [outgoing(message.text, message.attachments) for message in messages]
+    for prompt, target in zip(prompts, targets, strict=True):
+        prompt.line = target.said.command
+    return prompts
 
 
 def _prompts(
@@ -41,7 +46,22 @@ def _prompts(
     """Return the prompt that is run again, and what is sent in its place."""
     old = read_prompt(family, plan.session, plan.target)
     first = hand_over(bench, draft, old)
+    if plan.target.said.command and (command := command_in(draft)):
+        first.line = f"/{command.name}{command.rest}"
     return old, [first, *_again(family, plan, plan.later if replay else ())]
+
+
+def _fork(source: Session, anchor: Anchor, was_in: str | None, cwd: str | None) -> dict[str, Any]:
+    """With `cwd`, the child goes to the same place in that directory as its source was in."""
+    fork = {"source": source.id, "anchor": anchor._asdict()}
+    if cwd is None:
+        checks.require_directory(source.header.cwd)
+        return fork
+    root = checks.chosen_directory(cwd)
+    directory = Path(root)
+    with contextlib.suppress(ValueError):
+        directory /= PurePath(was_in or "").relative_to(source.header.cwd or "")
+    return fork | {"cwd": root, "directory": str(directory if directory.is_dir() else root)}
 
 
 async def branch(
@@ -56,23 +76,29 @@ async def branch(
         draft = replace(draft, text="\n\n".join(p.text for p in parts), attachments=attachments)
     replay = options.replay and options.send
     old, prompts = await asyncio.to_thread(_prompts, bench, family, plan, draft, replay)
-    checks.require_runnable(bench, family, source)
+    checks.require_runnable(family, source)
+    fork = _fork(source, plan.anchor, plan.cwd, options.cwd)
     kind = "edit" if differs(draft, old) else "retry" if plan.later else "regenerate"
     origin = Origin("replay" if prompts[1:] else kind, OURS, old.text, draft.text)
     async with child_of(bench, family, source, plan.target.said.seq, origin) as (host, job):
-        job.fork = {"source": source.id, "anchor": plan.anchor._asdict()}
+        job.fork = fork
         job.model = await chosen_route(host, options, plan.turn.route) or plan.turn.route
         if options.send:
             job.companions, job.prompts = _again(family, plan, plan.companions), prompts
         return _supersede(await execute(bench, host, job, draft, source), plan, old)
 
 
-async def revive(bench: Workbench, family: Family, source: Session, cut: Cut) -> str:
+async def revive(
+    bench: Workbench, family: Family, source: Session, cut: Cut, cwd: str | None = None
+) -> str:
     """Make a child that is the session as it stood just before a cut, and return its id."""
-    checks.require_runnable(bench, family, source)
+    checks.require_runnable(family, source)
+    was_in = source.cwd_before(cut.seq)
+    fork = _fork(source, Anchor(cut.id, "before-turn"), was_in, cwd)
     async with child_of(bench, family, source, cut.seq, Origin("revive", OURS)) as (host, job):
-        job.fork = {"source": source.id, "anchor": Anchor(cut.id, "before-turn")._asdict()}
-        await carry_out(host, job)
+        job.fork = fork
+        for note in preset_notes(await carry_out(host, job)):
+            bench.announce(note)
     return job.session
 
 
@@ -91,12 +117,15 @@ async def child_of(
         bench.notes.put(job.session, source.id, origin)
         try:
             yield host, job
-        except UserError:
-            await asyncio.to_thread(family.look_nearby)
-            if job.session not in family.paths:
+        except UserError as error:
+            await asyncio.to_thread(family.look_everywhere)
+            # A host that does not answer may make the child yet.
+            if job.session not in family.paths and error.code != "host-failed":
                 bench.rewrites.forget(job.session)
                 bench.notes.forget(job.session)
             raise
+        if (job.fork or job.create or {}).get("cwd") not in (None, source.header.cwd):
+            await asyncio.to_thread(family.look_everywhere)
 
 
 def _supersede(running: Running, plan: Plan, old: Message) -> Running:
@@ -131,12 +160,22 @@ async def truncate(
     await checks.require_writable(bench, family, session)
     async with bench.hosts.hold(session.id) as host:
         await require_proof(bench, host)
-        job = Job(session.id, cut=cut_of(session, plan.target, request_id), prompts=prompts)
-        job.model = await chosen_route(host, options, session.route)
+        cut = cut_of(session, plan.target, request_id) | {"anchor": plan.anchor._asdict()}
+        if not host.about.private:
+            reminders = await asyncio.to_thread(aftermath.reminders_of, bench, family, plan)
+            cut["schedules"] = list(reminders.made)
+        job = Job(session.id, cut=cut, prompts=prompts)
+        job.model = await chosen_route(host, options, plan.turn.route) or plan.turn.route
         return _supersede(await execute(bench, host, job, draft, session), plan, old)
 
 
+async def truncation_notes(bench: Workbench, family: Family, plan: Plan, replay: bool) -> list[str]:
+    """Return what someone must know before they agree to a truncation."""
+    return [*await aftermath.notes(bench, family, plan), *plan.truncation_notes(replay)]
+
+
 def cut_of(session: Session, target: Target, request_id: str | None = None) -> dict[str, Any]:
+    """Drop messages alone. With an `anchor`, the bridge also takes back all that came after it."""
     return {
         "from": target.said.id,
         # The request id is part of the marker's, so a repeat is known even after a restart.

@@ -9,7 +9,8 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from dsh_tui import codec
-from dsh_tui.actions.execute import carry_out
+from dsh_tui.actions import checks
+from dsh_tui.actions.execute import carry_out, preset_notes
 from dsh_tui.actions.rerun import child_of
 from dsh_tui.actions.workbench import Workbench
 from dsh_tui.errors import UserError
@@ -48,8 +49,12 @@ class Rescue:
             lines.append(
                 tr("If a cut was among the lost lines, the turns that it dropped are back.")
             )
-        if not Path(self.cwd).is_dir():
-            lines.append(tr("To run it, the project directory {cwd} must exist.", cwd=self.cwd))
+        if not checks.is_usable(self.cwd):
+            message = tr(
+                "To run it, the project directory {cwd} must exist. --cwd DIR names another.",
+                cwd=self.cwd,
+            )
+            lines.append(message)
         if faults:
             more = " " + tr("(and {n} more)", n=len(faults) - 1) if faults[1:] else ""
             lines.append(
@@ -62,7 +67,8 @@ class Rescue:
         return lines
 
 
-def plan_rescue(family: Family, session: Session) -> Rescue:
+def plan_rescue(family: Family, session: Session, cwd: str | None = None) -> Rescue:
+    """With `cwd` the new session is in that directory, and not in the one that the log names."""
     kept, left_out = sort_out(session)
     if not kept:
         why = session.faults[0].message if session.faults else tr("The log has no finished turn.")
@@ -71,12 +77,18 @@ def plan_rescue(family: Family, session: Session) -> Rescue:
             "nothing-to-rescue",
             tr("There is no turn to rescue. {why} {older}", why=why, older=older).rstrip(),
         )
+    if cwd is not None:
+        return Rescue(session, kept, left_out, checks.chosen_directory(cwd))
     cwd = session.header.cwd or family.project_directory()
     if cwd is None:
         message = tr(
-            "The log's header is lost, and no log beside it names the project's directory."
+            "The log's header is lost, and no log beside it names the project's directory. "
+            "Name one with --cwd DIR."
         )
         raise UserError("no-directory", message)
+    if not Path(cwd).is_absolute():
+        # It is another system's, and DSH would not take it.
+        checks.require_directory(cwd)
     return Rescue(session, kept, left_out, cwd)
 
 
@@ -100,5 +112,6 @@ async def rescue(bench: Workbench, family: Family, plan: Rescue) -> str:
             job.create = {"cwd": plan.cwd, "source": source.id, "seed": file.name}
             job.create["preset"] = header.agent_preset
             job.model = source.route
-            await carry_out(host, job)
+            for note in preset_notes(await carry_out(host, job)):
+                bench.announce(note)
     return job.session

@@ -49,7 +49,7 @@ class Workbench:
         # Commands that only read do not pay for importing asyncio.
         from dsh_tui.host.hosts import Hosts
 
-        return Hosts(self.places, self.environ, self.config.dsh)
+        return Hosts(self.places, self.environ, self.config.dsh, lambda text: self.announce(text))
 
     def family(self, name: str, keep: bool = False) -> Family:
         """With `keep`, the log's events stay in memory, and naming it again reads nothing."""

@@ -11,7 +11,7 @@ from typing import Literal
 from msgspec import Struct
 
 from dsh_tui import codec
-from dsh_tui.actions import checks, rerun
+from dsh_tui.actions import aftermath, checks, rerun
 from dsh_tui.actions.prompts import edit_of, editable, page, read_prompt, require_prompt
 from dsh_tui.actions.workbench import Workbench
 from dsh_tui.cli.inputs import text_option
@@ -83,7 +83,16 @@ async def message_edit(bench: Workbench, _: Namespace) -> None:
             loss=plan.loss,
             label=one_line(session.label, 60),
         )
-        return emit({"approve": _Approval(" ".join([lead, *plan.leftovers()]), plan.dropped)})
+        return emit(
+            {
+                "approve": _Approval(
+                    " ".join(
+                        [lead, *await aftermath.notes(bench, family, plan), *plan.leftovers()]
+                    ),
+                    plan.dropped,
+                )
+            }
+        )
     if call.approved and call.approved.cut != plan.dropped:
         raise UserError("stale", tr("The session went on while the user was being asked."))
     running = await rerun.truncate(bench, family, plan, draft, request_id=request.request_id)

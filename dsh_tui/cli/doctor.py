@@ -8,6 +8,7 @@ from argparse import Namespace
 from dsh_tui.actions import leftovers
 from dsh_tui.actions.doctor import problems
 from dsh_tui.actions.doctor_setup import setup_problems, surroundings
+from dsh_tui.actions.doctor_start import start_problems
 from dsh_tui.actions.problem import EFFECTS, Problem
 from dsh_tui.actions.workbench import Workbench
 from dsh_tui.cli import forgetting
@@ -40,6 +41,8 @@ def doctor(bench: Workbench, options: Namespace) -> int:
     facts = surroundings(bench)
     found = problems(bench, options.session, facts["runtime"].get("version"))
     found += [*setup_problems(bench), *_config_problems()]
+    if options.session is None:
+        found += start_problems(bench)
     left, doubt = leftovers.Leftovers([]) if options.session else _leftovers(bench)
     if options.json:
         facts |= {"leftovers": forgetting.as_json(left), "doubt": doubt or None}

@@ -37,7 +37,9 @@ async def _print_plan(
     bench: Workbench, plan: Plan, old: Message, options: Namespace, notes: list[str]
 ) -> None:
     await bench.hosts.discover()
-    notes = [*notes, *checks.sharing(bench, plan.session.header.cwd)]
+    named = chosen(options).cwd
+    cwd = plan.session.header.cwd if named is None else checks.chosen_directory(named)
+    notes = [*notes, *checks.sharing(bench, cwd)]
     attached = len(without(old.attachments, options.drop)) + len(options.image)
     if options.json:
         replayed = [target.said.id for target in plan.later if options.replay]
@@ -96,16 +98,17 @@ async def truncate(bench: Workbench, options: Namespace) -> None:
     old = read_prompt(family, session, plan.target)
     if options.expect is not None:
         rerun.require_text(plan, old, options.expect)
+    notes = await rerun.truncation_notes(bench, family, plan, options.replay)
     if options.dry_run:
-        return await _print_plan(bench, plan, old, options, plan.truncation_notes(options.replay))
+        return await _print_plan(bench, plan, old, options, notes)
     draft = await with_attachments(bench, edit_of(old, text_option(options.text)), options)
     if not options.yes:
         await checks.require_writable(bench, family, session)
-        await _confirm(plan, options.replay)
+        await _confirm(plan, notes)
     running = await rerun.truncate(bench, family, plan, draft, chosen(options), options.request_id)
     if not options.json:
         remark(tr("Truncated {id}: {brief}.", id=session.id, brief=plan.brief(options.replay)))
-        for line in plan.truncation_notes(replay=False) if options.yes else ():
+        for line in notes if options.yes else ():
             remark(line)
     reply = await outcome(running, options)
     if options.json:
@@ -113,14 +116,14 @@ async def truncate(bench: Workbench, options: Namespace) -> None:
     return None
 
 
-async def _confirm(plan: Plan, replay: bool) -> None:
+async def _confirm(plan: Plan, notes: list[str]) -> None:
     descriptor = asking.terminal()
     if descriptor is None:
         message = tr("This would drop {loss}. Pass --yes to go ahead.", loss=plan.loss)
         raise UserError("confirmation-needed", message)
     lines = [
         tr("This drops {loss} of “{label}”.", loss=plan.loss, label=plan.session.label),
-        *plan.truncation_notes(replay),
+        *notes,
     ]
     with contextlib.suppress(EOFError):
         if await asking.confirm(descriptor, "\n".join([*lines, tr("Truncate and rerun?")])):
@@ -141,7 +144,7 @@ async def revive(bench: Workbench, options: Namespace) -> None:
 
 async def rescue(bench: Workbench, options: Namespace) -> None:
     family, session = bench.named(options.session)
-    plan = rescuing.plan_rescue(family, session)
+    plan = rescuing.plan_rescue(family, session, options.cwd)
     child = None if options.dry_run else await rescuing.rescue(bench, family, plan)
     if options.json:
         kept, left_out = [t.number for t in plan.kept], [each._asdict() for each in plan.left_out]

@@ -30,6 +30,7 @@ def chosen(options: Namespace) -> Options:
         options.model,
         options.effort,
         bool(given.get("literal")),
+        given.get("cwd"),
     )
 
 
@@ -54,6 +55,8 @@ async def _draft(
     bench: Workbench, target: str, sessions: Iterable[Session], options: Namespace
 ) -> Draft:
     text = text_option(options.text)
+    # A draft that a host has in hand is not waiting.
+    await bench.hosts.discover()
     draft = bench.drafts.latest(target, sessions) if text is None else Draft(target, typed(text))
     if draft is None and not options.image:
         raise UserError("not-found", tr("No draft is waiting. Pass --text."))

@@ -19,10 +19,23 @@ from dsh_tui.language import later, tr
 from dsh_tui.log.events import Failure
 
 GREETING_SECONDS = 10
+QUIET_SECONDS = 3
+"""After this long with no word from a host that we wait for, the user is told."""
+SILENT_SECONDS = 60
+"""After this long we give up."""
 MAX_REQUEST = 64 << 20
 _MAX_LINE = 256 << 20
 _LOST = Failure(later("DSH ended unexpectedly."), "host-lost")
 _DETACHED = Failure(code="detached")
+
+
+def silence(pid: object) -> UserError:
+    message = tr(
+        "DSH (process {pid}) does not answer. If it is suspended, `kill -CONT {pid}` lets it go "
+        "on with what it was handed.",
+        pid=pid,
+    )
+    return UserError("host-failed", message)
 
 
 class Host:
@@ -31,12 +44,16 @@ class Host:
         path: Path,
         streams: tuple[asyncio.StreamReader, asyncio.StreamWriter],
         changed: Callable[[], None],
+        quiet: Callable[[], None],
     ) -> None:
         self.path = path
         self.about = Hello()
         self.runs: dict[str, Run] = {}
         self._reader, self._writer = streams
-        self._changed = changed
+        self._changed, self._quiet = changed, quiet
+        self._lines = 0
+        self._watchdog: asyncio.Task[None] | None = None
+        self._silent = False
         self._ids = itertools.count(1)
         self._answers: dict[int, asyncio.Future[Incoming]] = {}
         self._endings: dict[str, asyncio.Future[Progress]] = {}
@@ -44,17 +61,20 @@ class Host:
         self._listener = asyncio.create_task(self._listen())
 
     @classmethod
-    async def connect(cls, path: Path, changed: Callable[[], None]) -> Host | None:
+    async def connect(
+        cls, path: Path, changed: Callable[[], None], quiet: Callable[[], None], seconds: float
+    ) -> Host | None:
         """Return None if nothing answers there, or the host is just leaving.
 
         Raise TimeoutError if it is there and says nothing.
         """
         try:
-            host = cls(path, await asyncio.open_unix_connection(path, limit=_MAX_LINE), changed)
+            streams = await asyncio.open_unix_connection(path, limit=_MAX_LINE)
         except OSError:
             return None
+        host = cls(path, streams, changed, quiet)
         try:
-            await asyncio.wait_for(host.call("hello"), GREETING_SECONDS)
+            await asyncio.wait_for(host.call("hello"), seconds)
         except UserError:
             return None
         except (TimeoutError, asyncio.CancelledError):
@@ -75,10 +95,14 @@ class Host:
             return tr("lacks {names}, which dsh-tui needs", names=", ".join(self.about.missing))
         return ""
 
-    async def tell(self, op: str, **arguments: object) -> None:
+    async def tell(self, op: str, **arguments: object) -> Any:
         """Make a call that has lost its point if the host is gone."""
-        with contextlib.suppress(UserError):
-            await self.call(op, **arguments)
+        try:
+            return await self.call(op, **arguments)
+        except UserError:
+            if self._silent:
+                raise
+            return None
 
     async def start(self, job: Job) -> tuple[Progress, asyncio.Future[Progress]]:
         """Hand a job over. Return once its first prompt is on disk, or it has ended sooner."""
@@ -86,15 +110,22 @@ class Host:
         if not job.steer:
             self._started.add(job.session)
         ending = self._endings[run] = asyncio.get_running_loop().create_future()
-        value = await self.call("run", run=run, **msgspec.to_builtins(job))
+        try:
+            value = await self.call("run", run=run, **msgspec.to_builtins(job))
+        except UserError:
+            self._endings.pop(run, None)
+            self._started.discard(job.session)
+            raise
         if not (progress := msgspec.convert(value, Progress)).joined:
             self._started.add(job.session)
         return progress, ending
 
     async def stop_started(self) -> bool:
         """Stop the runs that were begun on this connection, and return whether there were any."""
-        for session_id in self._started:
-            await self.tell("stop", session=session_id)
+        # A host that is held up reads the requests when it goes on.
+        with contextlib.suppress(TimeoutError):
+            stops = (self.tell("stop", session=session_id) for session_id in self._started)
+            await asyncio.wait_for(asyncio.gather(*stops), QUIET_SECONDS)
         return bool(self._started)
 
     async def closed(self) -> None:
@@ -114,23 +145,50 @@ class Host:
             raise UserError(_LOST.code, tr(_LOST.message))
         answer = self._answers[number] = asyncio.get_running_loop().create_future()
         self._writer.write(request + b"\n")
+        if self._watchdog is None or self._watchdog.done():
+            self._watchdog = asyncio.create_task(self._watch())
         line = await answer
+        if line.error and line.error.code == "silent":
+            raise silence(self.about.pid)
         if line.error:
             raise UserError(line.error.code, line.error.message)
         return line.value
+
+    async def _watch(self) -> None:
+        """While anything is awaited, tell a model that is slow from a host that has stopped."""
+        quiet, lines = 0, self._lines
+        while self._answers or self._endings:
+            # Counted, not timed: it may be this process that was suspended.
+            await asyncio.sleep(1)
+            quiet = quiet + 1 if lines == self._lines else 0
+            lines = self._lines
+            if quiet == 1:
+                self._writer.write(b'{"id":0,"op":"ping"}\n')
+            elif quiet == QUIET_SECONDS:
+                self._quiet()
+            elif quiet >= SILENT_SECONDS:
+                self._silent = True
+                return self.close()
+        return None
 
     async def _listen(self) -> None:
         try:
             with contextlib.suppress(OSError, ValueError, asyncio.IncompleteReadError):
                 while True:
                     self._take(codec.decode(await self._reader.readuntil(), Incoming))
+                    self._lines += 1
                     self._changed()
         finally:
+            if self._watchdog:
+                self._watchdog.cancel()
             self.runs = {}
             self._writer.close()
             waiting: list[asyncio.Future[Any]] = [*self._answers.values(), *self._endings.values()]
+            failure = _LOST if self.about.private else _DETACHED
+            if self._silent:
+                failure = Failure(str(self.about.pid), "silent")
             for future in waiting:
-                _settle(future, Incoming(error=_LOST if self.about.private else _DETACHED))
+                _settle(future, Incoming(error=failure))
             self._changed()
 
     def _take(self, line: Incoming) -> None:
@@ -138,7 +196,8 @@ class Host:
             # The greeting is taken here, so that the events behind it find its runs.
             if line.id == 1 and not line.error:
                 self._greet(line.value)
-            _settle(self._answers.pop(line.id), line)
+            if answer := self._answers.pop(line.id, None):
+                _settle(answer, line)
             return
         run = self.runs.get(line.session)
         match line.event:

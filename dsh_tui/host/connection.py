@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import contextlib
+import os
 import shutil
 import stat
 import sys
@@ -30,6 +31,11 @@ class Status(NamedTuple):
     caveat: str = ""
 
 
+def has_sockets() -> bool:
+    """On Windows the bridge sends rewrites, and cannot be spoken to."""
+    return os.name == "posix"
+
+
 def _edits(places: Places) -> str | None:
     return str(places.edits) if places.edits_apply else None
 
@@ -40,9 +46,10 @@ def settings(places: Places, agent_tool: bool) -> dict[str, object]:
     command = [sys.executable, "-P", "-m", "dsh_tui", "message-edit", "--json"]
     command += ["--home", str(places.home), "--sessions", str(places.sessions)]
     return {
+        "home": str(places.home),
         "ours": str(places.ours),
         "sessions": str(places.sessions),
-        "socket": str(socket_directory() / f"{places.tag}-user"),
+        "sockets": str(socket_directory()) if has_sockets() else None,
         "edits": _edits(places),
         "agentTool": command if agent_tool else None,
     }
@@ -58,6 +65,11 @@ def status(places: Places) -> Status:
         if name := patch.plugin_in(patch_file(places).read_bytes().decode()):
             plugin = Path(name)
             config = codec.decode(plugin.with_name(_CONFIG).read_bytes(), dict[str, Any])
+            # A copy of a home loads the first one's bridge. Only one that names its home follows.
+            if "home" not in config and config.get("ours") != str(places.ours):
+                return Status(plugin=plugin)
+            if config.get("ours") != str(places.ours):
+                return Status(True, bool(config.get("agentTool")), plugin)
             caveat = "" if config.get("edits") == _edits(places) else tr(_STALE)
             return Status(True, bool(config.get("agentTool")), plugin, caveat)
     return Status(plugin=plugin)

@@ -4,25 +4,44 @@ from __future__ import annotations
 
 import asyncio
 import contextlib
-import time
+import sys
 from collections.abc import AsyncIterator, Callable, Mapping
 from pathlib import Path
 
 from dsh_tui.errors import UserError
-from dsh_tui.host.client import Host
-from dsh_tui.host.launch import ensure_host, sockets_of, start_failure
+from dsh_tui.host.client import GREETING_SECONDS, Host
+from dsh_tui.host.launch import START_SECONDS, Launch, sockets_of
 from dsh_tui.host.protocol import Run
 from dsh_tui.host.questions import Ask
 from dsh_tui.host.runtime import Runtime, find_runtime
 from dsh_tui.language import tr
 from dsh_tui.store.files import absolute
 from dsh_tui.store.places import Places
+from dsh_tui.text import one_line
 
-_RETRY_SECONDS = 15
+
+def sandbox_advice(flaw: str) -> str:
+    if sys.platform == "linux" and not flaw.startswith("bwrap:"):
+        return tr(
+            "DSH has no sandbox here, so shell commands will fail unless a session has full "
+            "access. Install bubblewrap (`apt install bubblewrap`), and check that `bwrap` can run."
+        )
+    return tr(
+        "DSH's sandbox does not work here ({flaw}), so shell commands will fail unless a session "
+        "has full access.",
+        flaw=one_line(flaw, 200),
+    )
 
 
 class Hosts:
-    def __init__(self, places: Places, environ: Mapping[str, str], command: str) -> None:
+    def __init__(
+        self,
+        places: Places,
+        environ: Mapping[str, str],
+        command: str,
+        announce: Callable[[str], None],
+    ) -> None:
+        self._announce = announce
         self._command = command
         self._places = places
         self._environ = environ
@@ -31,8 +50,9 @@ class Hosts:
         self._connecting = asyncio.Lock()
         self._starting = asyncio.Lock()
         self._own: Host | None = None
-        self._holds = 0
-        self._silent: list[Path] = []
+        self._seen: set[Host] = set()
+        self._launch: Launch | None = None
+        self._silent: set[Path] = set()
         self.watchers: list[Callable[[], None]] = []
         """Called after anything about a run has changed."""
 
@@ -55,6 +75,11 @@ class Hosts:
     @property
     def running(self) -> dict[str, Run]:
         return {key: run for key, run in self.runs.items() if run.running}
+
+    @property
+    def pending(self) -> set[str]:
+        """The ids of the prompts that a host has in hand."""
+        return {prompt_id for run in self.runs.values() for prompt_id in run.pending}
 
     def holder(self, session_id: str) -> Host | None:
         return next((host for host in self._here if session_id in host.runs), None)
@@ -93,82 +118,115 @@ class Hosts:
                 )
         return lines
 
-    async def discover(self) -> list[Host]:
-        """Connect to every host that is running, and start none."""
+    def warn_of_sandbox(self, host: Host) -> None:
+        if host.about.sandbox:
+            self._announce(sandbox_advice(host.about.sandbox))
+
+    async def discover(self, starting: Path | None = None) -> list[Host]:
+        """Connect to every host that is running, and start none. One that is new gets longer."""
         async with self._connecting:
             self._hosts = {host.path: host for host in self.reachable}
-            self._silent = []
-            for path in sockets_of(self._places):
-                try:
-                    if path not in self._hosts and (
-                        host := await Host.connect(path, self._changed)
-                    ):
-                        self._hosts[path] = host
-                        if absolute(host.about.sessions) == absolute(str(self._places.sessions)):
-                            self._same_store.add(path)
-                        self._changed()
-                except TimeoutError:
-                    self._silent.append(path)
+            paths = sockets_of(self._places)
+            self._silent &= set(paths)
+            for path in paths:
+                if path not in self._hosts:
+                    await self._connect(path, START_SECONDS if path == starting else 0)
         return self.reachable
 
+    async def _connect(self, path: Path, seconds: float) -> None:
+        # One that has been silent is asked again, but holds nothing up for long.
+        seconds = seconds or (0.2 if path in self._silent else GREETING_SECONDS)
+        try:
+            host = await Host.connect(path, self._changed, self._on_quiet, seconds)
+        except TimeoutError:
+            self._silent.add(path)
+            return
+        self._silent.discard(path)
+        if host:
+            self._hosts[path] = host
+            if absolute(host.about.sessions) == absolute(str(self._places.sessions)):
+                self._same_store.add(path)
+            self._changed()
+
+    def _on_quiet(self) -> None:
+        self._announce(tr("DSH has not answered for some seconds. Still waiting…"))
+
     def require_answers(self) -> None:
-        if self._silent:
+        for path in self._silent:
             raise UserError(
                 "host-failed",
                 tr(
                     "The DSH at {value} does not answer. Wait, or end the process that `pgrep -f "
                     "{stem}` names.",
-                    value=self._silent[0],
-                    stem=self._silent[0].stem,
+                    value=path,
+                    stem=path.stem,
                 ),
             )
 
     @contextlib.asynccontextmanager
     async def hold(self, session_id: str = "") -> AsyncIterator[Host]:
-        """Give a host to run things on, and keep it from leaving.
+        """Give a host to run things on.
 
-        It is the one that has the session open, or the user's own, or else a private one.
+        It is the one that has the session open, or the user's own, or else a private one,
+        which then stays until we close.
         """
         await self.discover()
-        opener = await self.opener(session_id) if session_id else None
-        if (host := opener or next(iter(self.connected), None)) and not host.about.private:
-            yield host
-            return
-        self._holds += 1
-        try:
+        host = await self.opener(session_id) if session_id else None
+        if not (host := host or next(iter(self.connected), None)):
             async with self._starting:
-                host = await self._hold()
-            yield self.holder(session_id) or host
-        finally:
-            self._holds -= 1
-            if not self._holds and self._own:
-                await self._own.tell("hold", on=False)
+                host = await self._private()
+        yield self.holder(session_id) or host
 
-    async def _hold(self) -> Host:
-        # A host that was idle may leave between our finding it and our holding it.
-        for _ in range(2):
-            began = time.monotonic()
-            if not (self._own and self._own.alive):
-                path = await asyncio.to_thread(
-                    ensure_host, self._places, self.runtime(), self._environ
-                )
-                await self.discover()
-                self._own = self._hosts.get(path)
-            if self._own and self._own.unfit:
-                message = tr(
-                    "This DSH {unfit}. Look for a newer dsh-tui, or a newer DSH.",
-                    unfit=self._own.unfit,
-                )
-                raise UserError("host-failed", message)
+    async def keep(self) -> None:
+        """Keep the private host that we would use, if it is up, for as long as we are open."""
+        new = {host for host in self.reachable if host.about.private} - self._seen
+        self._seen = set(self.reachable)
+        if new:
             with contextlib.suppress(UserError):
-                if self._own:
-                    await self._own.call("hold", on=True)
-                    return self._own
-            self._own = None
-            self.require_answers()
-            if time.monotonic() - began > _RETRY_SECONDS:
-                break
-        raise start_failure(self._places, self.runtime(), tr("DSH ended just after it started."))
+                await self._hold(self._planned().socket)
+
+    def _planned(self) -> Launch:
+        launch = Launch(self._places, self.runtime(), self._environ)
+        if not self._launch or self._launch.socket != launch.socket:
+            if self._launch:
+                self._launch.abandon()
+            self._launch = launch
+        return self._launch
+
+    async def _hold(self, path: Path) -> Host | None:
+        host = self._hosts.get(path)
+        if host is None or not host.alive:
+            return None
+        if host.unfit:
+            await host.tell("shutdown")
+            message = tr(
+                "This DSH {unfit}. Look for a newer dsh-tui, or a newer DSH.", unfit=host.unfit
+            )
+            raise UserError("host-failed", message)
+        if host is not self._own:
+            # It may be just leaving.
+            try:
+                await host.call("hold")
+            except UserError:
+                return None
+            if self._own:
+                # Its settings are out of date, and it can leave once it has no work.
+                await self._own.tell("hold", on=False)
+            self._own = host
+        return host
+
+    async def _private(self) -> Host:
+        launch = self._planned()
+        for _ in range(3):
+            if host := await self._hold(launch.socket):
+                return host
+            if launch.socket in self._silent:
+                self.require_answers()
+            if leaving := self._hosts.get(launch.socket):
+                await leaving.closed()
+            await launch.ensure(self._announce)
+            await self.discover(starting=launch.socket)
+        raise launch.failure(tr("DSH ended just after it started."))
 
     async def answer(self, session_id: str, ask: Ask, value: object) -> None:
         if host := self.holder(session_id):
@@ -182,8 +240,10 @@ class Hosts:
                 await host.closed()
 
     def close(self) -> None:
-        """Let go. Runs carry on, and each host leaves by itself once it is idle."""
+        """Let go. Runs carry on, and a private host leaves once it has been idle for a while."""
         self.watchers.clear()
+        if self._launch:
+            self._launch.abandon()
         for host in self._hosts.values():
             host.close()
 

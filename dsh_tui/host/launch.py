@@ -1,33 +1,38 @@
-"""Starting a private DSH: one that opens no port and leaves the user's own host alone."""
+"""Finding the sockets of a home's hosts, and starting a private host."""
 
 from __future__ import annotations
 
+import asyncio
 import contextlib
+import errno
 import os
+import re
 import shutil
+import signal
 import socket
 import stat
 import subprocess
 import time
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from pathlib import Path
 
-from dsh_tui import __version__, codec
+from dsh_tui import codec
 from dsh_tui.errors import UserError
-from dsh_tui.host import connection
+from dsh_tui.host import connection, private
 from dsh_tui.host.runtime import Runtime
 from dsh_tui.language import tr
 from dsh_tui.store import files
 from dsh_tui.store.config import NAME
-from dsh_tui.store.dsh_config import SESSIONS_ROW, STORAGE_ROW
-from dsh_tui.store.layout import logs_in, projects
-from dsh_tui.store.places import Places, digest, socket_directory
+from dsh_tui.store.places import Places, socket_directory
 from dsh_tui.text import one_line
 
 START_SECONDS = 60
-IDLE_MS = 2000
-# What differs between two commands of one shell.
-_FLEETING = frozenset({"_", "OLDPWD", "SHLVL", "COLUMNS", "LINES"})
+_SLOW_SECONDS = 10
+_STARTING = "starting"
+"""A file in a host's scratch directory, with its process id, until the bridge is up."""
+_OUR_FAULT = re.compile(rf"^{NAME}(?: \(.*?\))?: (?!pending)(.*)", re.MULTILINE)
+# Every start lists the plugins that need the web page, some with an error and its stack.
+_USUAL_OUTPUT = re.compile(r"\s|\S+ \(\S+\): |dsh: warning: \d+ entr")
 
 
 def _is_private(directory: Path) -> bool:
@@ -40,148 +45,169 @@ def _is_private(directory: Path) -> bool:
 
 def sockets_of(places: Places) -> list[Path]:
     """Return the sockets of the hosts of a home. Some may be left by a host that was killed."""
-    if os.name != "posix" or not _is_private(socket_directory()):
+    if not connection.has_sockets() or not _is_private(socket_directory()):
         return []
     return sorted(socket_directory().glob(f"{places.tag}-*.sock"))
 
 
 def _answers(path: Path) -> bool:
     with socket.socket(socket.AF_UNIX) as probe:
-        return probe.connect_ex(str(path)) == 0
-
-
-def ensure_host(places: Places, runtime: Runtime, environ: Mapping[str, str]) -> Path:
-    """Return the socket of a host that has our environment, starting one if there is none.
-
-    Tools inherit the host's environment, and so does the API key, so a host that was started
-    from a different one is not shared.
-    """
-    if os.name != "posix":
-        raise UserError("no-runtime", tr("Running a prompt needs Linux or macOS."))
-    directory = socket_directory()
-    with files.writing(directory):
-        directory.mkdir(mode=0o700, exist_ok=True)
-    if not _is_private(directory):
-        raise UserError(
-            "host-failed",
-            tr("{directory} must be a directory of yours with mode 700.", directory=directory),
-        )
-    lasting = sorted(item for item in environ.items() if item[0] not in _FLEETING)
-    identity = digest(repr((__version__, runtime, places.sessions, places.profile, lasting)))
-    path = directory / f"{places.tag}-{identity[:12]}.sock"
-    with files.locked(places.ours / "host.lock"):
-        if not _answers(path):
-            _clear_away(places)
-            _start(places, runtime, environ, path)
-    return path
+        # A host that is suspended takes no more once its backlog is full.
+        probe.setblocking(False)
+        return probe.connect_ex(str(path)) in (0, errno.EAGAIN)
 
 
 def live_sockets(places: Places) -> list[Path]:
     return list(filter(_answers, sockets_of(places)))
 
 
+def _is_starting(scratch: Path) -> bool:
+    with contextlib.suppress(OSError, ValueError):
+        os.kill(int((scratch / _STARTING).read_text()), 0)
+        return time.time() - (scratch / _STARTING).stat().st_mtime < START_SECONDS
+    return False
+
+
 def _clear_away(places: Places) -> None:
     """Remove what hosts that were killed have left."""
     live = tuple(path.stem for path in live_sockets(places))
     for left in socket_directory().glob(f"{places.tag}-*"):
-        if not left.name.startswith(live):
-            shutil.rmtree(left, ignore_errors=True) if left.is_dir() else left.unlink(
-                missing_ok=True
-            )
+        if left.name.startswith(live) or _is_starting(left):
+            continue
+        if left.is_dir():
+            shutil.rmtree(left, ignore_errors=True)
+        else:
+            left.unlink(missing_ok=True)
 
 
-def _output(places: Places) -> Path:
+def host_output(places: Places) -> Path:
     return places.state / f"host-{places.tag}.log"
 
 
-def start_failure(places: Places, runtime: Runtime, trouble: str) -> UserError:
-    """Say why a host did not come up, with the first error that it printed."""
-    said = ""
-    with contextlib.suppress(OSError):
-        lines = _output(places).read_text(errors="replace").strip().splitlines()
-        errors = [line for line in lines if "error" in line.lower()] or lines[-1:]
-        said = (
-            " " + tr("It said: {value}.", value=one_line(errors[0], 300).rstrip("."))
-            if errors
-            else ""
+class Launch:
+    """The private host that has our environment. Whoever needs it first starts it."""
+
+    def __init__(self, places: Places, runtime: Runtime, environ: Mapping[str, str]) -> None:
+        if not connection.has_sockets():
+            raise UserError("no-runtime", tr("Running a prompt needs Linux or macOS."))
+        self._places, self._runtime, self._environ = places, runtime, environ
+        name = f"{places.tag}-{private.identity(places, runtime, environ)}"
+        self.socket = socket_directory() / f"{name}.sock"
+        self._output = host_output(places)
+        self._process: subprocess.Popen[bytes] | None = None
+        """One that we have started, and that is not up yet."""
+        self._scratch = Path()
+        self._deadline = 0.0
+
+    async def ensure(self, announce: Callable[[str], None]) -> None:
+        """Return once the socket answers. If this is cancelled, the next call waits on."""
+        directory, slow_at = self.socket.parent, time.monotonic() + _SLOW_SECONDS
+        with files.writing(directory):
+            directory.mkdir(mode=0o700, exist_ok=True)
+        if not _is_private(directory):
+            message = tr(
+                "{directory} must be a directory of yours with mode 700.", directory=directory
+            )
+            raise UserError("host-failed", message)
+        while not _answers(self.socket):
+            if self._process:
+                self._require_hope(self._process)
+            elif not self._is_coming():
+                # It is held only for the moment of starting, so that no suspended process has it.
+                async with files.locked_async(self._places.ours / "host.lock"):
+                    if not (_answers(self.socket) or self._is_coming()):
+                        _clear_away(self._places)
+                        self._start()
+            if time.monotonic() > slow_at:
+                slow_at = float("inf")
+                announce(tr("DSH is slow to start. Waiting, {n} seconds at most…", n=START_SECONDS))
+            await asyncio.sleep(0.02)
+        self._process = None
+
+    def abandon(self) -> None:
+        """End a start of ours that has not come up, with all that it has started."""
+        process, self._process = self._process, None
+        if process is None or _answers(self.socket):
+            return
+        # DSH gets a moment to give up its own lock files.
+        with contextlib.suppress(OSError, subprocess.TimeoutExpired):
+            os.killpg(process.pid, signal.SIGTERM)
+            process.wait(0.5)
+        with contextlib.suppress(OSError):
+            os.killpg(process.pid, signal.SIGKILL)
+        process.wait()
+        shutil.rmtree(self._scratch, ignore_errors=True)
+
+    def failure(self, trouble: str) -> UserError:
+        """Say why the host did not come up, with the error that it printed."""
+        said = self._said()
+        lines = [line for line in said.splitlines() if line and not _USUAL_OUTPUT.match(line)]
+        errors = [line for line in lines if "error" in line.lower()]
+        if causes := _OUR_FAULT.findall(said) or errors or lines[-1:]:
+            trouble += " " + tr("It said: {value}.", value=one_line(causes[0], 300).rstrip("."))
+        check = tr(
+            "Check that `{command}` starts; its output is in {output}.",
+            command=f"{self._runtime.command[0]} {private.profile(self._places)}",
+            output=self._output,
         )
-    command, output = f"{runtime.command[0]} {places.profile}", _output(places)
-    check = tr(
-        "Check that `{command}` starts; its output is in {output}.", command=command, output=output
-    )
-    return UserError("host-failed", f"{trouble}{said} {check}")
+        return UserError("host-failed", f"{trouble} {check}")
 
+    def _said(self) -> str:
+        with contextlib.suppress(OSError):
+            return self._output.read_text(errors="replace")
+        return ""
 
-def _start(places: Places, runtime: Runtime, environ: Mapping[str, str], path: Path) -> None:
-    scratch = path.with_name(f"{path.stem}-{time.time_ns():x}")
-    agent_tool = connection.status(places).agent_tool
-    settings = connection.settings(places, agent_tool)
-    settings |= {"socket": str(path), "scratch": str(scratch), "idleMs": IDLE_MS}
-    bridge = {"id": NAME, "name": str(connection.SOURCE / "index.mjs")}
-    patch: list[dict[str, object]] = [
-        {"insert": [bridge | {"config": settings}]},
-        # A second host would overwrite the first one's workspaces and run its schedules again.
-        {"id": STORAGE_ROW, "config": {"root": str(scratch / "storages")}},
-        {"id": "schedule", "disabled": True},
-        {"id": "web-runtime", "disabled": True},
-        {"id": "webserver", "disabled": True},
-    ]
-    if (store := _session_store(places)) is not None:
-        patch.append({"id": SESSIONS_ROW, "config": store})
-    output = _output(places)
-    with files.writing(output):
-        files.private_directory(output.parent)
-        scratch.mkdir(mode=0o700)
-        (scratch / "patch.yml").write_bytes(codec.encode(patch))
-        log = output.open("wb")
-    with log:
-        try:
-            process = subprocess.Popen(
-                [
-                    *runtime.command,
-                    "--profile",
-                    places.profile,
-                    "--patch",
-                    str(scratch / "patch.yml"),
-                ],
-                env={**environ, "DSH_HOME": str(places.home)},
-                stdin=subprocess.DEVNULL,
-                stdout=log,
-                stderr=log,
-                start_new_session=True,
-            )
-        except OSError as error:
-            trouble: str | None = tr("DSH could not be run: {why}.", why=error.strerror)
-        else:
-            trouble = _wait_until_ready(process, path)
-    if trouble:
-        shutil.rmtree(scratch, ignore_errors=True)
-        raise start_failure(places, runtime, trouble)
+    def _is_coming(self) -> bool:
+        return any(map(_is_starting, self.socket.parent.glob(f"{self.socket.stem}-*")))
 
-
-def _session_store(places: Places) -> dict[str, str] | None:
-    """Point DSH at the logs that we read, where its defaults would not find or accept them."""
-    compressed = places.compressed
-    if compressed is None:
-        logs = (log for project in projects(places.sessions) for log in logs_in(project))
-        compressed = next((log.path.endswith(".zstd") for log in logs), True)
-    if compressed and places.sessions == places.home / "sessions":
-        return None
-    return {"root": str(places.sessions), "compression": "zstd" if compressed else "none"}
-
-
-def _wait_until_ready(process: subprocess.Popen[bytes], path: Path) -> str | None:
-    """Return what went wrong, if anything did."""
-    deadline = time.monotonic() + START_SECONDS
-    while not _answers(path):
-        if process.poll() is not None:
-            return tr(
-                "DSH exited with status {returncode} while starting.", returncode=process.returncode
-            )
-        if time.monotonic() > deadline:
-            process.kill()
-            return tr(
+    def _require_hope(self, process: subprocess.Popen[bytes]) -> None:
+        ended = process.poll() is not None
+        if _OUR_FAULT.search(self._said()):
+            trouble = tr("The bridge could not start in this DSH.")
+        elif ended:
+            status = process.returncode
+            trouble = tr("DSH exited with status {returncode} while starting.", returncode=status)
+        elif time.monotonic() > self._deadline:
+            trouble = tr(
                 "DSH did not start within {start_seconds} seconds.", start_seconds=START_SECONDS
             )
-        time.sleep(0.02)
-    return None
+        else:
+            return
+        if not _answers(self.socket):
+            self.abandon()
+            raise self.failure(trouble)
+
+    def _start(self) -> None:
+        places = self._places
+        self._scratch = self.socket.with_name(f"{self.socket.stem}-{time.time_ns():x}")
+        patch = self._scratch / "patch.yml"
+        with files.writing(self._output):
+            files.private_directory(self._output.parent)
+            self._scratch.mkdir(mode=0o700)
+            patch.write_bytes(codec.encode(private.patch(places, self.socket, self._scratch)))
+            # An earlier host may still be writing to the old file.
+            self._output.unlink(missing_ok=True)
+            output = self._output.open("wb")
+        try:
+            with output:
+                self._process = subprocess.Popen(
+                    [
+                        *self._runtime.command,
+                        "--profile",
+                        private.profile(places),
+                        "--patch",
+                        patch,
+                    ],
+                    cwd=private.directory(places),
+                    env={**self._environ, "DSH_HOME": str(places.home)},
+                    stdin=subprocess.DEVNULL,
+                    stdout=output,
+                    stderr=output,
+                    start_new_session=True,
+                )
+        except OSError as error:
+            shutil.rmtree(self._scratch, ignore_errors=True)
+            raise self.failure(tr("DSH could not be run: {why}.", why=error.strerror)) from error
+        self._deadline = time.monotonic() + START_SECONDS
+        with files.writing(self._scratch):
+            (self._scratch / _STARTING).write_text(str(self._process.pid))

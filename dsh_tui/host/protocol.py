@@ -10,13 +10,15 @@ from dsh_tui.host.questions import Ask
 from dsh_tui.language import later, tr
 from dsh_tui.log.events import Block, Failure, Message, Reason, Record, Route
 
-PROTOCOL = 2
+PROTOCOL = 3
 """Changes whenever a bridge of one release could misread the requests of another."""
 
 
 class Outgoing(Record):
     id: str
     content: list[Block]
+    line: str = ""
+    """The slash command that a prompt stands for, when it is run again."""
 
 
 class Command(Record):
@@ -31,6 +33,30 @@ class CommandResult(Record):
     text: str = ""
 
 
+class Offer(Record):
+    """A slash command that DSH has."""
+
+    name: str
+    description: str = ""
+
+
+class File(Record):
+    path: str
+    text: str
+
+
+class Preset(Record):
+    gone: str
+    used: str
+
+
+class Work(Record):
+    """What is still going of all that some turns started, by name."""
+
+    jobs: list[str] = []
+    subagents: list[str] = []
+
+
 class Job(Record, omit_defaults=False):
     """All the steps of one action, in the order in which the bridge takes them."""
 
@@ -41,12 +67,14 @@ class Job(Record, omit_defaults=False):
     fork: dict[str, Any] | None = None
     cut: dict[str, Any] | None = None
     model: Route | None = None
-    provider: str | None = None
-    """The provider that must have a key, where `model` does not name one."""
+    route: Route | None = None
+    """The model that the session has, and that must work unless `model` names another."""
     title: str | None = None
     command: Command | None = None
     companions: list[Outgoing] = []
     prompts: list[Outgoing] = []
+    if_failed: File | None = None
+    """What the bridge writes if the first prompt is logged and its turn fails."""
 
 
 class Progress(Record):
@@ -59,8 +87,10 @@ class Progress(Record):
     """Whether it went into a turn that was running."""
     title: str = ""
     command: CommandResult | None = None
-    commands: list[str] | None = None
+    commands: list[Offer] | None = None
     """The commands that DSH has, if the job's is not among them."""
+    preset: Preset | None = None
+    """Set if a new session could not have its source's preset."""
     reason: Reason | None = None
     error: Failure | None = None
 
@@ -82,6 +112,8 @@ class Run(Record):
     """False while it is kept only for its background jobs."""
     stream: Stream | None = None
     questions: list[Ask] = []
+    pending: list[str] = []
+    """The ids of the prompts that it has been handed, and has not finished with."""
     cwd: str | None = None
     sent: int = 0
     total: int = 0
@@ -107,7 +139,11 @@ class Hello(Record):
     sessions: str = ""
     """The root of the logs that it works on."""
     command: list[str] = []
-    """What starts another process of the same DSH."""
+    """What starts another process of the same DSH, if that is known."""
+    environ: dict[str, str] = {}
+    """The variables that this command needs."""
+    sandbox: str = ""
+    """Why no shell command can run in its sandbox, if that is so."""
     runs: list[Run] = []
     missing: list[str] = []
     """What the bridge needs and this DSH lacks."""

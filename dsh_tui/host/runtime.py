@@ -6,6 +6,7 @@ import importlib.util
 import os
 import shlex
 import shutil
+import subprocess
 import sys
 import sysconfig
 from collections.abc import Mapping
@@ -38,7 +39,9 @@ def find_runtime(environ: Mapping[str, str], configured: str = "") -> Runtime:
                 "no-runtime", tr("{source} is not a command: {error}.", source=source, error=error)
             ) from error
         if found := shutil.which(os.path.expanduser(program), path=search):  # noqa: PTH111
-            return Runtime((found, *arguments), bundled=False)
+            # DSH is started in another directory.
+            words = (os.path.abspath(a) if os.path.isfile(a) else a for a in arguments)  # noqa: PTH100, PTH113
+            return Runtime((str(Path(found).absolute()), *words), bundled=False)
         message = tr(
             "{source} names {program!r}, which is not a program. Correct or unset it.",
             source=source,
@@ -50,7 +53,7 @@ def find_runtime(environ: Mapping[str, str], configured: str = "") -> Runtime:
     ours = Path(sysconfig.get_path("scripts")) if bundled else None
     search = os.pathsep.join(part for part in search.split(os.pathsep) if Path(part) != ours)
     if own := shutil.which("dsh", path=search):
-        return Runtime((own,), bundled=False)
+        return Runtime((str(Path(own).absolute()),), bundled=False)
     if bundled:
         return bundled
     raise UserError(
@@ -62,6 +65,21 @@ def find_runtime(environ: Mapping[str, str], configured: str = "") -> Runtime:
             requirement=_REQUIREMENT,
         ),
     )
+
+
+def runtime_version(runtime: Runtime, home: Path, environ: Mapping[str, str]) -> str:
+    try:
+        answer = subprocess.run(
+            [*runtime.command, "--version"],
+            env={**environ, "DSH_HOME": str(home)},
+            stdin=subprocess.DEVNULL,
+            capture_output=True,
+            timeout=20,
+            check=True,
+        )
+    except (OSError, subprocess.SubprocessError) as error:
+        raise UserError("no-runtime", str(error)) from error
+    return answer.stdout.decode(errors="replace").strip()
 
 
 def bundled_runtime() -> Runtime | None:

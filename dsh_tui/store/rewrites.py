@@ -6,7 +6,6 @@ The bridge reads both before each request. The plugin's file is never written.
 from __future__ import annotations
 
 import contextlib
-import math
 import time
 from collections.abc import Callable, Container, Iterator
 from pathlib import Path
@@ -115,11 +114,11 @@ class Rewrites:
                 past.insert(len(past) if on_top else -1, theirs)
         return messages
 
-    def current(self, session_id: str, at: float = math.inf) -> dict[str, Rewrite]:
-        """Return the rewrite of each reply that has one, by message id, now or at some time."""
+    def current(self, session_id: str) -> dict[str, Rewrite]:
+        """Return the rewrite of each reply that has one, by message id."""
         settings = self._settings.rewrites
         history = self.history(session_id) if settings.enabled else {}
-        latest = {key: each for key, past in history.items() for each in past if each.time <= at}
+        latest = {key: past[-1] for key, past in history.items()}
         return {
             key: Rewrite(last.text, settings.apply and self._applies(last), last.by)
             for key, last in latest.items()
@@ -132,9 +131,9 @@ class Rewrites:
     def texts(self, session_id: str) -> dict[str, str]:
         return {key: each.text for key, each in self.current(session_id).items()}
 
-    def in_force(self, session_id: str, at: float = math.inf) -> dict[str, str]:
+    def in_force(self, session_id: str) -> dict[str, str]:
         """Return the texts that the model is sent."""
-        current = self.current(session_id, at).items()
+        current = self.current(session_id).items()
         return {key: each.text for key, each in current if each.applied}
 
     def sieve(self) -> Callable[[str], bool]:

@@ -55,7 +55,8 @@ export function offerAgentTool(ctx, [program, ...args], faults) {
   let taken = [];
   function claim() {
     const commands = ctx.get('commands'), tools = ctx.get('tools');
-    if (taken.length || ctx.get('messagePencil') || commands.find(undefined, COMMAND) || tools.get(TOOL)) return;
+    // Pencil has both or neither. DSH after 0.2.1 cannot always be asked for a tool by name.
+    if (taken.length || ctx.get('messagePencil') || commands.find(undefined, COMMAND)) return;
     taken = [commands.register(command), tools.register(tool)];
   }
   ctx.on('internal/plugin', (fiber) => {

@@ -1,19 +1,30 @@
 // The plugin that dsh-tui loads into DSH. It offers mechanisms and decides nothing:
 // dsh_tui/actions works out what to do. docs/architecture.md has the protocol.
 import fs from 'node:fs';
+import path from 'node:path';
 import { offerAgentTool } from './agent-tool.mjs';
+import { standInForWebPage } from './private.mjs';
 import { applyRewrites } from './rewrites.mjs';
 import { serve } from './server.mjs';
 
 export const name = 'dsh-turns';
 
-const FLOCK = '@deepseek-ai/node-addon-system/flock';
 const RECENT_MS = 300_000;
 const PRIVATE = Symbol.for('dsh-turns.private');
 
+// The copy that `connect` makes has its settings beside it, to keep the user's patch file short.
+// A copy of the home loads that same bridge, and must get paths of its own.
+function connectedConfig(ctx) {
+  const text = fs.readFileSync(new URL('config.json', import.meta.url), 'utf8');
+  const first = JSON.parse(text).home;
+  const home = fs.realpathSync(ctx.get('profileContext')?.home ?? first);
+  const inHome = (value) => typeof value === 'string' && (value + path.sep).startsWith(first + path.sep);
+  return JSON.parse(text, (_, value) => (inHome(value) ? home + value.slice(first.length) : value));
+}
+
 export function apply(ctx, given) {
-  // The copy that `connect` makes has its settings beside it, to keep the user's patch file short.
-  const config = given?.ours ? given : JSON.parse(fs.readFileSync(new URL('config.json', import.meta.url), 'utf8'));
+  // Only a private host has a `scratch` directory.
+  const config = given?.scratch ? given : connectedConfig(ctx);
   // DSH ends on any error that nothing catches, so every fault of ours comes here instead.
   const faults = {
     seen: new Map(),
@@ -29,14 +40,20 @@ export function apply(ctx, given) {
       faults.listener?.(message);
     },
   };
-  if (config.scratch) globalThis[PRIVATE] = true;
+  if (config.scratch) {
+    globalThis[PRIVATE] = true;
+    standInForWebPage(ctx, config);
+  }
   ctx.inject(['llm'], (scope) => applyRewrites(scope, config, faults));
-  ctx.get('loader').await().then(() => {
+  ctx.get('loader').await().then(async () => {
     // A private host loads the user's copy too, and sdk and headless have no session controller.
     if (!config.scratch && (globalThis[PRIVATE] || !ctx.get('sessionController'))) return;
-    serve(ctx, config, faults);
-    // DSH loads this at its first write, which would hold the first run up. -1 locks nothing.
-    if (config.scratch) (async () => (await ctx.get('loader').import(FLOCK)).tryLockExclusive(-1))().catch(() => {});
+    // Windows has no Unix sockets, and gets the rewrites alone.
+    if (config.sockets) await serve(ctx, config, faults);
     if (config.agentTool) offerAgentTool(ctx, config.agentTool, faults);
-  }).catch(faults.report);
+  }).catch((error) => {
+    faults.report(error);
+    // A private host that cannot be reached would never be told to leave.
+    if (config.scratch && !faults.listener) process.exit(1);
+  });
 }

@@ -5,6 +5,8 @@ import path from 'node:path';
 
 const NEUTRAL_REASONING = 'I will answer directly.';
 
+const nameOf = (sessionId) => createHash('sha256').update(sessionId).digest('hex');
+
 export function applyRewrites(ctx, config, faults) {
   // Gives {} for no file, and undefined for one that cannot be read.
   function read(file, ours = true) {
@@ -18,35 +20,56 @@ export function applyRewrites(ctx, config, faults) {
     }
   }
 
-  // By message id: the new text, or null where we have restored one of dsh-message-edit's.
-  function textsFor(sessionId) {
-    const settings = read(path.join(config.ours, 'settings.json')), texts = new Map();
+  // By message id, a revision. Its text is null where we have restored one of dsh-message-edit's.
+  function revisionsOf(sessionId) {
+    const settings = read(path.join(config.ours, 'settings.json')), revisions = new Map();
     const { enabled = true, apply = true, directory } = settings?.rewrites ?? {};
-    if (!settings || !enabled || !apply) return texts;
+    if (!settings || !enabled || !apply) return revisions;
     const theirs = (config.edits && read(config.edits, false)?.sessions?.[sessionId]) || {};
     for (const [id, edit] of Object.entries(theirs)) {
-      if (edit?.text && typeof edit.text === 'string' && Number.isFinite(edit.updatedAt)) texts.set(id, edit.text);
+      if (edit?.text && typeof edit.text === 'string' && Number.isFinite(edit.updatedAt)) revisions.set(id, { text: edit.text, time: edit.updatedAt });
     }
-    const file = `${createHash('sha256').update(sessionId).digest('hex')}.json`;
-    for (const [id, past] of Object.entries(read(path.join(directory || path.join(config.ours, 'rewrites'), file))?.messages ?? {})) {
+    const file = path.join(directory || path.join(config.ours, 'rewrites'), `${nameOf(sessionId)}.json`);
+    for (const [id, past] of Object.entries(read(file)?.messages ?? {})) {
       const { text, time, by } = past.at(-1) ?? {};
       if (by && !config.edits) continue;
-      if (text || (texts.has(id) && time >= theirs[id].updatedAt)) texts.set(id, text);
+      if (text || (revisions.has(id) && time >= theirs[id].updatedAt)) revisions.set(id, { text, time });
     }
-    return texts;
+    return revisions;
+  }
+
+  // A forked subagent is sent its parent's history, with the parent's rewrites under its own.
+  function revisionsFor(sessionId) {
+    const { origin, parentSession } = ctx.get('sessions')?.get(sessionId)?.header ?? {};
+    return new Map([...(origin === 'subagent' ? revisionsFor(parentSession) : []), ...revisionsOf(sessionId)]);
+  }
+
+  // The log does not say which rewrites a request had. dsh_tui/store/sent.py reads this.
+  function record(sessionId, messages, revisions) {
+    const rewrites = Object.fromEntries(messages.filter(({ id }) => revisions.has(id)).map(({ id }) => [id, revisions.get(id).time]));
+    const line = JSON.stringify({ version: 1, time: Date.now(), last: messages.at(-1).id, rewrites });
+    try {
+      fs.mkdirSync(path.join(config.ours, 'sent'), { recursive: true, mode: 0o700 });
+      fs.appendFileSync(path.join(config.ours, 'sent', `${nameOf(sessionId)}.jsonl`), `${line}\n`, { mode: 0o600 });
+    } catch (error) {
+      faults.report(`Cannot note which rewrites a request had: ${error.message}`);
+    }
   }
 
   function changed({ sessionId, messages }) {
-    const sessions = ctx.get('sessions');
-    // A forked subagent is sent its parent's history.
-    for (let header; (header = sessions?.get(sessionId)?.header)?.origin === 'subagent'; ) sessionId = header.parentSession;
-    const texts = textsFor(sessionId);
-    const wanted = (message) => message.role === 'assistant' && texts.has(message.id);
+    const revisions = revisionsFor(sessionId);
+    const wanted = (message) => message.role === 'assistant' && revisions.has(message.id);
     if (!messages.some(wanted)) return undefined;
     // dsh-message-edit may have had the request before us.
-    const logged = (message) => sessions?.get(sessionId)?.deriveMessages().find(({ id }) => id === message.id) ?? message;
-    // Under a new id neither it nor we change the message again, when the copy passes both hooks.
-    return messages.map((m) => (wanted(m) ? { ...(texts.get(m.id) ? rewritten(m, texts.get(m.id)) : logged(m)), id: `${m.id}~rewritten` } : m));
+    const logged = (message) => ctx.get('sessions')?.get(sessionId)?.deriveMessages().find(({ id }) => id === message.id) ?? message;
+    const sent = messages.map((message) => {
+      if (!wanted(message)) return message;
+      const { text } = revisions.get(message.id);
+      // Under a new id neither it nor we change the message again, when the copy passes both hooks.
+      return { ...(text ? rewritten(message, text) : logged(message)), id: `${message.id}~rewritten` };
+    });
+    record(sessionId, messages, revisions);
+    return sent;
   }
 
   ctx.on('llm/stream', (request, next) => {
@@ -60,14 +83,26 @@ export function applyRewrites(ctx, config, faults) {
   }, { global: true, prepend: true });
 }
 
+// Reasoning that its provider has signed or encrypted can go back only as it came.
+// Other reasoning has, in place of a signature, the name of the field that it came in.
+const isSealed = (replay) => Boolean(replay?.thinkingSignature) && !/^reasoning(_content|_text)?$/.test(replay.thinkingSignature);
+
+// Reasoning stays, since providers refuse tool calls that come without it. Its text would argue
+// for the old reply, and is made neutral where it can be.
 function rewritten(message, text) {
   const first = message.content.findIndex((block) => block.type === 'text');
   if (first < 0) return message;
-  const content = message.content.flatMap((block, index) => {
-    if (block.type === 'text') return index === first ? [{ type: 'text', text }] : [];
-    // The block must stay: DeepSeek refuses tool calls that come without their reasoning.
-    return [block.type === 'reasoning' ? { type: 'reasoning', text: NEUTRAL_REASONING } : block];
-  });
-  const { replayState: _stale, ...source } = message.source;
+  // Without its replay state, which has an entry for each block, pi-ai would drop the reasoning.
+  const { replayState, ...source } = message.source;
+  const replays = replayState?.response?.kind === 'pi-ai' ? replayState.blocks : undefined;
+  const hasCalls = message.content.some((block) => block.type === 'tool-call');
+  const keepsState = replays && (hasCalls || !replays.some(isSealed));
+  const kept = (_, index) => message.content[index]?.type !== 'text' || index === first;
+  const content = message.content.map((block, index) => {
+    if (block.type === 'text') return { type: 'text', text };
+    const isFree = block.type === 'reasoning' && !(keepsState && isSealed(replays[index]));
+    return isFree ? { type: 'reasoning', text: NEUTRAL_REASONING } : block;
+  }).filter(kept);
+  if (keepsState) source.replayState = { ...replayState, blocks: replays.filter(kept) };
   return { ...message, content, source };
 }

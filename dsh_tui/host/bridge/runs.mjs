@@ -1,60 +1,86 @@
-// The sessions that are at work in this DSH: our jobs, their streams, and what they ask.
-import { randomUUID } from 'node:crypto';
-import { create, cut, fork, fromPerson, refusal, resume, selectModel } from './sessions.mjs';
+// The sessions that are at work in this DSH: our jobs, and their streams.
+import fs from 'node:fs/promises';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { relayAsks } from './asks.mjs';
+import { cut } from './cut.mjs';
+import { describe, refusal } from './errors.mjs';
+import { fromPerson, lengthBefore } from './history.mjs';
+import { parkSessions } from './parking.mjs';
+import { create, fork, observe, requireModel, resume, selectModel } from './sessions.mjs';
+import { endWork, isRunning, pursuesGoal, workOf } from './work.mjs';
 
 const asPrompt = ({ id, content }) => ({ id, role: 'user', content, source: { kind: 'user' } });
+const queuedIn = ({ inbox }) => [...inbox.nextStep, ...inbox.nextTurn].filter(fromPerson);
 
-function takeQueued({ inbox }) {
-  const queued = [...inbox.nextStep, ...inbox.nextTurn].filter(fromPerson);
-  for (const message of queued) inbox.remove(message.id);
+function takeQueued(agent) {
+  const queued = queuedIn(agent);
+  for (const message of queued) agent.inbox.remove(message.id);
   return queued;
-}
-
-export function describe(error) {
-  const held = error?.name === 'SessionAlreadyOwnedError' || error?.code === 'session/writer-held';
-  return { code: error?.refusal ?? (held ? 'held' : 'dsh-error'), message: String(error?.message ?? error) };
 }
 
 // In the user's own DSH (`shared`), sessions stay open, as its web page expects, and we also
 // report the runs that were started there.
-export function manageRuns(ctx, dsh, { shared, emit, faults, held, asks }) {
-  // `held` maps a session's id to {agent, dispose, job, guests, stream}; guests are steering it.
+export function manageRuns(ctx, root, dsh, { shared, emit, faults, held, asks, taken }) {
+  // `held` maps a session's id to {agent, dispose, job, guests, stream, moving}. Guests are the
+  // requests that steer it, and it is moving while it is parked or woken.
+  // `taken` has the ids of the prompts that are on their way into a log, or in one.
+  const canPark = !shared && dsh.sessionPersistence?.open && dsh.sessionPersistence.stat;
+  const parking = canPark ? parkSessions(ctx, dsh, { isOurs: (id) => held.has(id), onStir, faults }) : undefined;
 
-  const descends = (agent, id) => {
-    const { origin, parentSession } = agent?.session.header ?? {};
-    return agent?.id === id || (origin === 'subagent' && descends(dsh.agents.get(parentSession), id));
-  };
-  const working = (id) =>
-    dsh.agents.list().some((agent) => agent.status === 'running' && descends(agent, id)) ||
-    (!shared && dsh.jobs?.list(id).some((job) => job.owner && job.status === 'running'));
+  const isBusy = (agent) => Boolean(agent) && (agent.status === 'running' || pursuesGoal(dsh, agent));
+  function isAtWork(agent) {
+    const { jobs, subagents } = workOf(dsh, agent);
+    return isBusy(agent) || subagents.length > 0 || (!shared && jobs.some(isRunning));
+  }
 
   function stateOf(session) {
-    const { job, agent, stream } = held.get(session);
+    const { job, agent, stream, guests = [] } = held.get(session);
     const questions = [...asks.values()].filter((each) => each.session === session).map((each) => each.question);
-    const running = Boolean(job) || agent?.status === 'running';
-    return { session, running, stream, questions, cwd: agent?.session.header.cwd, sent: job?.facts.sent, total: job?.total };
+    const pending = [job?.request, ...guests].flatMap((request) => request?.prompts[0]?.id ?? []);
+    const running = Boolean(job) || isBusy(agent);
+    return { session, running, stream, questions, pending, cwd: agent?.session.header.cwd, sent: job?.facts.sent, total: job?.request.prompts.length };
   }
   const announce = (session) => emit('state', session, { state: stateOf(session) });
 
-  // Disposing of an agent ends its background jobs and subagents, so it waits for them.
-  async function release(id, force) {
-    const entry = held.get(id);
-    if (!entry || entry.job || entry.guests || (!force && entry.agent && working(id))) return;
-    entry.released ??= Promise.resolve(shared || entry.dispose?.())
-      .catch(faults.report)
-      .then(() => { held.delete(id); emit('released', id); });
-    await entry.released;
+  async function settled(id) {
+    while (held.get(id)?.moving) await held.get(id).moving;
   }
 
-  async function open({ session, fork: forking, create: creating }) {
-    if (!forking && !creating) {
-      const found = await (shared ? dsh.sessionController.resolveAgent(session) : resume(dsh, session));
-      if (found.error) throw found.error;
-      return found;
-    }
-    const made = await (forking ? fork(dsh, session, forking) : create(dsh, session, creating));
+  async function release(id) {
+    const entry = held.get(id);
+    if (!entry || entry.job || entry.guests?.length || entry.moving || (entry.agent && isAtWork(entry.agent))) return settled(id);
+    const leaving = shared || !entry.agent ? undefined : parking?.park(entry) ?? entry.dispose();
+    entry.moving = Promise.resolve(leaving).catch(faults.report).then((result) => {
+      entry.moving = undefined;
+      if (result === 'stirred') return;
+      held.delete(id);
+      emit('released', id);
+    });
+    return entry.moving;
+  }
+
+  // A parked session has had an event, which belongs in its log.
+  async function onStir(id) {
+    await settled(id);
+    if (held.has(id)) return;
+    const entry = {};
+    held.set(id, entry);
+    entry.moving = parking.wake(id).then((woken) => Object.assign(entry, woken), faults.report).then(() => {
+      entry.moving = undefined;
+      announce(id);
+    });
+  }
+
+  async function open({ session, fork: forking, create: creating, cut: cutting }, facts) {
+    // Like a branch, a truncation starts with nothing in memory, where that can be had.
+    if (cutting?.anchor) await parking?.drop(session);
+    // A session that is named for its prompt is there already if that prompt never reached it.
+    const isNew = forking || (creating && (creating.seed || !(await dsh.sessionPersistence?.stat?.(session))));
+    if (!isNew) return (await parking?.wake(session)) ?? resume(dsh, session, shared);
+    if (forking) await parking?.dropIfBehind(forking.source);
+    const made = await (forking ? fork(dsh, session, forking, facts) : create(dsh, session, creating, facts));
     const { cwd, parentSession } = made.agent.session.header;
-    const near = (each) => (parentSession ? each.sessionIds.includes(parentSession) : each.path === cwd);
+    const near = (each) => each.path === cwd && (!parentSession || forking?.cwd || each.sessionIds.includes(parentSession));
     if (shared) await dsh.workspaceRegistry?.list().find(near)?.attachSession(session).catch(faults.report);
     return made;
   }
@@ -64,44 +90,46 @@ export function manageRuns(ctx, dsh, { shared, emit, faults, held, asks }) {
     if (title) facts.title = (await dsh.sessionController.rename({ sessionId: agent.id, title })).title;
     if (!command) return false;
     if (!dsh.commands.find(agent, command.name)) {
-      facts.commands = dsh.commands.list(agent).map((each) => each.name);
+      facts.commands = dsh.commands.list(agent).map(({ name, description }) => ({ name, description }));
       return true;
     }
     facts.sent = 1;
-    accept();
-    facts.command = (await dsh.commands.execute(agent, `/${command.name}${command.rest}`, [], signal)).result;
+    const result = dsh.commands.execute(agent, `/${command.name}${command.rest}`, [], signal);
+    dsh.sessions.flush(agent.session).then(accept, () => {});
+    facts.command = (await result).result;
     return true;
   }
 
   // Every step of an action comes in one request, so it finishes whatever becomes of the client.
   async function perform(request, entry, accept) {
-    const { session, model, companions, prompts } = request;
+    const { session, model, companions, prompts, command } = request;
     const { job } = entry, { facts, stop: { signal } } = job;
-    const provider = model?.provider ?? request.provider ?? dsh.sessionController.agents.agentOptions().provider;
-    // DeepSeek's adapter lists no models while it has no key. Others may list none and still work.
-    const needsKey = prompts.length && !request.command && provider === 'deepseek-official';
-    if (needsKey && !(await dsh.llm.listModels(provider)).length) throw refusal('no-credential');
-    if (!entry.agent) Object.assign(entry, await open(request));
+    if (prompts.length && !command) await requireModel(dsh, model ?? request.route ?? dsh.sessionController.agents.agentOptions());
+    if (!entry.agent) Object.assign(entry, await open(request, facts));
     const { agent } = entry;
-    if (agent.status === 'running') throw refusal('busy');
+    if (isBusy(agent)) throw refusal('busy');
     await agent.whenIdle();
     announce(session);
     if (signal.aborted) return { kind: 'aborted' };
     if (prompts.length) facts.unqueued = takeQueued(agent);
-    if (request.cut) facts.marker = await cut(agent, request.cut);
+    if (request.cut) facts.marker = await cut(dsh, agent, request.cut);
     if (model) selectModel(dsh, agent, model);
     const commanded = await interject(agent, request, facts, accept, signal);
     await dsh.sessions.flush(agent.session);
     for (const prompt of commanded ? [] : prompts) {
       if (signal.aborted) return { kind: 'aborted' };
       if (prompt === prompts[0]) for (const companion of companions) agent.inject(asPrompt(companion));
-      const ending = outcome(agent, prompt, () => agent.followup(asPrompt(prompt)), () => {
+      const onLogged = () => {
         job.prompt = prompt.id;
         facts.sent += 1;
+        facts.logged = true;
         announce(session);
         dsh.sessions.flush(agent.session).then(accept, () => {});
-      });
+      };
+      const ending = prompt.line ? pursue(agent, prompt.line, signal, onLogged) : outcome(agent, prompt, () => agent.followup(asPrompt(prompt)), onLogged);
       const reason = await ending.finally(() => { job.prompt = undefined; });
+      // DSH after 0.2.1 puts a prompt back in the queue if its turn ends early.
+      agent.inbox.remove(prompt.id);
       await dsh.sessions.flush(agent.session);
       if (reason.kind !== 'completed') return reason;
     }
@@ -111,7 +139,8 @@ export function manageRuns(ctx, dsh, { shared, emit, faults, held, asks }) {
     facts.joined = true;
     const commanded = await interject(agent, request, facts, accept, new AbortController().signal);
     const [prompt] = commanded ? [] : request.prompts;
-    const ending = prompt && outcome(agent, prompt, () => agent.steer(asPrompt(prompt)));
+    if (prompt) agent.inbox.remove(prompt.id);
+    const ending = prompt && outcome(agent, prompt, () => agent.steer(asPrompt(prompt)), () => { facts.logged = true; });
     const [reason] = await Promise.all([ending, dsh.sessions.flush(agent.session).then(() => {
       if (prompt) facts.sent = 1;
       accept();
@@ -128,91 +157,105 @@ export function manageRuns(ctx, dsh, { shared, emit, faults, held, asks }) {
       if (session !== agent.session) return;
       if (type === 'turn/end') reason = data.reason;
       if (type === 'turn/end' && logged) ended.resolve(reason);
-      if (type === 'user/message' && data.id === prompt.id) { logged = true; onLogged?.(); }
+      if (type === 'user/message' && data.id === prompt.id) { logged = true; onLogged(); }
     };
     // On the root, since a replay goes on when the bridge is taken out.
-    const remove = watch('session/event', listener, ctx.root);
+    const remove = watch('session/event', listener, root);
     try {
       send();
-      return await Promise.race([ended.promise, agent.whenIdle().then(() => reason)]);
+      return await Promise.race([ended.promise, agent.whenIdle().then(() => (logged || reason.error ? reason : { kind: 'aborted' }))]);
     } finally {
       remove();
     }
   }
 
+  // A slash command that is run again, such as a goal. It ends with the last turn that it starts.
+  async function pursue(agent, line, signal, onLogged) {
+    let reason = { kind: 'completed' };
+    const remove = watch('session/event', (session, { type, data }) => {
+      if (session === agent.session && type === 'turn/end') reason = data.reason;
+    }, root);
+    try {
+      const { result } = (await dsh.commands.execute(agent, line, [], signal)) ?? {};
+      if (result?.kind !== 'success') throw refusal('command-failed', result?.text ?? line);
+      onLogged();
+      while (isBusy(agent)) await Promise.all([agent.whenIdle(), sleep(20)]);
+      return signal.aborted ? { kind: 'aborted' } : reason;
+    } finally {
+      remove();
+    }
+  }
+
+  // Nobody may be waiting for a run, so it is we who put the file of its draft back.
+  async function keepText({ ifFailed }, facts, { error, reason }) {
+    const failed = error || ['error', 'blocked'].includes(reason?.kind);
+    if (!ifFailed || !failed || !facts.logged || facts.sent > 1) return;
+    await fs.writeFile(`${ifFailed.path}.tmp`, ifFailed.text, { mode: 0o600, flush: true })
+      .then(() => fs.rename(`${ifFailed.path}.tmp`, ifFailed.path))
+      .catch(() => fs.rm(`${ifFailed.path}.tmp`, { force: true }));
+  }
+
   async function run(request) {
-    const { session } = request;
-    await held.get(session)?.released;
+    const { session, prompts: [first] } = request;
+    await settled(session);
     const entry = held.get(session) ?? {};
+    if (taken.has(first?.id)) throw refusal('already-sent');
+    const joins = request.steer && (isBusy(entry.agent) || entry.job?.facts.sent > 0);
+    if (!joins && (entry.job || isBusy(entry.agent))) throw refusal('busy');
+    if (first) taken.add(first.id);
+
     const facts = { sent: 0, unqueued: [] };
     const answer = Promise.withResolvers(), accept = () => answer.resolve(facts);
-    const settle = (work, signal) =>
-      work.then((reason) => ({ reason }), (error) => (signal?.aborted ? { reason: { kind: 'aborted' } } : { error: describe(error) }));
-    const end = (result) => {
+    async function finish(work, signal, leave) {
+      const result = await work.then((reason) => ({ reason }), (error) => (signal?.aborted ? { reason: { kind: 'aborted' } } : { error: describe(error) }));
+      if (!facts.logged && !facts.command) taken.delete(first?.id);
+      await keepText(request, facts, result).catch(faults.report);
+      leave();
+      announce(session);
+      await release(session).catch(faults.report);
       accept();
       emit('ended', session, { run: request.run, ...facts, ...result });
-    };
-    const running = entry.agent?.status === 'running';
-    if (running && request.steer) {
-      entry.guests = (entry.guests ?? 0) + 1;
-      settle(steer(request, entry.agent, facts, accept)).then((result) => { entry.guests -= 1; end(result); }).catch(faults.report);
-      return answer.promise;
     }
-    if (entry.job || running) throw refusal('busy');
-    const job = { facts, total: request.prompts.length, stop: new AbortController() };
-    held.set(session, Object.assign(entry, { job, stream: undefined }));
+    if (joins) {
+      entry.guests = [...(entry.guests ?? []), request];
+      const leave = () => { entry.guests = entry.guests.filter((each) => each !== request); };
+      finish(steer(request, entry.agent, facts, accept), undefined, leave).catch(faults.report);
+    } else {
+      const job = { request, facts, stop: new AbortController() };
+      held.set(session, Object.assign(entry, { job, stream: undefined }));
+      job.done = finish(perform(request, entry, accept), job.stop.signal, () => { entry.job = undefined; }).catch(faults.report);
+    }
     announce(session);
-    job.done = settle(perform(request, entry, accept), job.stop.signal).then(async (result) => {
-      entry.job = undefined;
-      announce(session);
-      await release(session, job.stop.signal.aborted).catch(faults.report);
-      end(result);
-    }).catch(faults.report);
     return answer.promise;
   }
 
   // With `unqueue`, the prompts that waited behind the run are taken out and returned.
   async function stop({ session, unqueue }) {
+    await settled(session);
     const { job, agent } = held.get(session) ?? {};
     const unqueued = unqueue && agent ? takeQueued(agent) : [];
     job?.stop.abort();
+    if (agent?.status === 'idle' && pursuesGoal(dsh, agent)) dsh.goals.pause(agent, dsh.goals.get(agent));
     agent?.cancel({ kind: 'user' }, { keepInbox: true });
     await Promise.all([job?.done, agent?.whenIdle()]);
+    // They would keep the session from the user's own DSH, and nothing else here can end them.
+    if (agent && !shared && held.has(session)) await endWork(dsh, agent, workOf(dsh, agent));
     if (agent && shared) await dsh.sessions.flush(agent.session);
-    await release(session, true);
+    await release(session);
     return { unqueued };
   }
 
-  function ask(kind, request, facts, next) {
-    const { agent, signal } = request;
-    const session = [...held.keys()].find((id) => descends(agent, id));
-    if (session === undefined) return next();
-    const { promise, resolve, reject } = Promise.withResolvers();
-    const question = { ask: randomUUID(), kind, prompt: held.get(session).job?.prompt, ...facts };
-    const settled = new AbortController();
-    asks.set(question.ask, { session, question, resolve });
-    signal?.addEventListener('abort', () => resolve(null), { once: true });
-    if (shared) {
-      // The web page is asked too. The first answer counts, and the signal closes its dialog.
-      Reflect.set(request, 'signal', AbortSignal.any([settled.signal, ...(signal ? [signal] : [])]));
-      const waits = Boolean(held.get(session).job);
-      Promise.resolve().then(next).then(
-        (value) => (waits && value === 'unavailable') || resolve(value),
-        (error) => (waits && error?.code === 'NO_PROVIDER') || reject(error),
-      );
-    }
-    announce(session);
-    return promise.finally(() => {
-      settled.abort();
-      asks.delete(question.ask);
-      if (held.has(session)) announce(session);
-    });
+  // What a cut at an anchor would end.
+  async function work({ session, anchor }) {
+    const agent = dsh.agents.get(session);
+    if (!agent) return {};
+    const { jobs, subagents } = await observe(dsh, session, ({ events }) => workOf(dsh, agent, events.slice(lengthBefore(events, anchor))));
+    return { jobs: jobs.filter(isRunning).map((job) => job.label), subagents: subagents.map((child) => child.label) };
   }
 
-  const FIRST = { global: true, prepend: true };
   const watch = (event, listener, owner = ctx) => owner.on(event, (...args) => {
     try { listener(...args); } catch (error) { faults.report(error); }
-  }, FIRST);
+  }, { global: true, prepend: true });
 
   function notice({ agent }) {
     if (shared && agent.status === 'running' && agent.session.header.origin !== 'subagent' && !held.has(agent.id)) held.set(agent.id, { agent });
@@ -230,21 +273,12 @@ export function manageRuns(ctx, dsh, { shared, emit, faults, held, asks }) {
       emit('delta', agent.id, { [part]: chunk.text });
     }
   });
-  ctx.on('approval/request', async (request, next) => {
-    const { agent, toolName: tool, callId, reason } = request;
-    const call = agent.session.snapshotEvents().findLast((e) => e.type === 'tool/call' && e.data.callId === callId);
-    return (await ask('approval', request, { tool, reason, arguments: call?.data.arguments }, next)) ?? 'cancelled';
-  }, FIRST);
-  ctx.on('user-questions/request', async (request, next) => {
-    const answer = await ask('questions', request, { questions: request.questions }, next);
-    if (!answer) throw new Error('The user did not answer.');
-    return answer;
-  }, FIRST);
+  relayAsks(ctx, dsh, { shared, held, asks, announce });
 
   return {
-    run, stop,
+    run, stop, work,
     answer: ({ ask: id, value }) => asks.get(id)?.resolve(value),
     states: () => [...held.keys()].map(stateOf),
-    sweep: () => Promise.all([...held.keys()].map((id) => release(id))),
+    sweep: () => Promise.all([...held.keys()].map(release)),
   };
 }

@@ -1,50 +1,51 @@
 // JSON lines on a Unix socket that only its owner can reach, and the end of a private host.
+import { createHash } from 'node:crypto';
 import fs from 'node:fs';
 import net from 'node:net';
 import path from 'node:path';
-import { describe, manageRuns } from './runs.mjs';
-import { refusal } from './sessions.mjs';
+import { launcher, missingFrom, sandboxFlaw, versionOf } from './about.mjs';
+import { describe, refusal } from './errors.mjs';
+import { manageRuns } from './runs.mjs';
 
-const PROTOCOL = 2;
+const PROTOCOL = 3;
 const MAX_BYTES = 64 << 20;
-const NEEDED = [
-  'sessionQuery.observeSession', 'sessions.flush', 'agents.create', 'agents.resume', 'llm.listModels', 'commands.execute',
-  ...['composeAgent', 'presetForObservation', 'agentOptions'].map((part) => `sessionController.agents.${part}`),
-];
+const FLOCK = '@deepseek-ai/node-addon-system/flock';
 
-// Only a private host has a `scratch` directory.
-export function serve(ctx, { socket, sessions, scratch, idleMs }, faults) {
+export async function serve(ctx, { home, sockets, socket, sessions, scratch, idleMs }, faults) {
   const shared = !scratch;
   // A bridge that takes the place of another takes over its runs, and what they wait for.
-  const { clients, ...kept } = (globalThis[Symbol.for(`dsh-turns.${PROTOCOL}`)] ??= { clients: new Set(), held: new Map(), asks: new Map() });
+  const { clients, ...kept } = (globalThis[Symbol.for(`dsh-turns.${PROTOCOL}`)] ??= { clients: new Set(), held: new Map(), asks: new Map(), taken: new Set() });
   const emit = (event, session, facts) => clients.forEach((client) => client.send({ event, session, ...facts }));
   // Through the root, so that a session which we opened is not ended when the bridge is taken out.
-  const dsh = new Proxy({}, { get: (_, service) => ctx.root.get(service) });
-  const runs = manageRuns(ctx, dsh, { shared, emit, faults, ...kept });
-  faults.listener = (text) => emit('fault', '', { text });
+  // DSH after 0.2.1 keeps it under a symbol, and throws at the old name.
+  const root = ctx[Symbol.for('cordis.root')] ?? ctx.root;
+  const dsh = new Proxy({}, { get: (_, service) => root.get(service) });
+  const sandbox = await sandboxFlaw(dsh);
+  const runs = manageRuns(ctx, root, dsh, { shared, emit, faults, ...kept });
 
+  let leaving = false, lastBusy = Date.now();
   const whileOpen = (operation) => (...args) => {
-    if (!server.listening) throw refusal('host-lost');
+    if (leaving) throw refusal('host-lost');
+    lastBusy = Date.now();
     return operation(...args);
   };
   const operations = new Map(Object.entries({
-    run: whileOpen(runs.run), stop: runs.stop, answer: runs.answer,
+    run: whileOpen(runs.run), stop: runs.stop, answer: runs.answer, work: runs.work,
     hello(_, client) {
       clients.add(client);
       return {
         protocol: PROTOCOL, pid: process.pid, private: !shared, version: versionOf(dsh), runs: runs.states(), faults: faults.recent(),
-        sessions: String(dsh.sessionPersistence?.root ?? sessions),
-        command: [process.execPath, ...(process.argv[1].startsWith('/snapshot/') ? [] : [...process.execArgv, process.argv[1]])],
-        missing: NEEDED.filter((name) => !name.split('.').reduce((owner, part) => owner?.[part], dsh)),
+        sessions: String(dsh.sessionPersistence?.root ?? sessions), missing: missingFrom(dsh), sandbox, ...launcher(),
       };
     },
-    hold: whileOpen(({ on }, client) => { client.holds = on; }),
+    ping() {},
+    hold: whileOpen(({ on = true }, client) => { client.holds = on; }),
     has: ({ session }) => Boolean(dsh.agents.get(session)),
     models: () => dsh.sessionController.modelCatalog(),
     attach: ({ content }) => dsh.attachments.admitPromptContent(content),
     async shutdown() {
       if (shared) throw refusal('not-private');
-      server.close();
+      leaving = true;
       await Promise.all(runs.states().map(runs.stop));
       exit();
     },
@@ -78,39 +79,51 @@ export function serve(ctx, { socket, sessions, scratch, idleMs }, faults) {
         }
       });
     });
-  });
+  }).on('error', faults.report);
 
-  let lastBusy = Date.now();
-  const timer = setInterval(() => {
-    runs.sweep().catch(faults.report);
-    if (shared || runs.states().length || [...clients].some((client) => client.holds)) lastBusy = Date.now();
-    if (Date.now() - lastBusy > idleMs) exit();
-  }, 250);
+  const tag = createHash('sha256').update(home).digest('hex').slice(0, 12);
+  const file = socket ?? path.join(sockets, `${tag}-user-${process.pid}-${Date.now().toString(36)}.sock`);
+  function listen() {
+    server.close();
+    fs.mkdirSync(sockets, { recursive: true, mode: 0o700 });
+    const { uid, mode } = fs.lstatSync(sockets);
+    if (uid !== process.getuid() || mode !== (fs.constants.S_IFDIR | 0o700)) throw new Error(`${sockets} must be a directory of yours with mode 700.`);
+    return new Promise((resolve, reject) => {
+      server.once('error', reject).listen(file, () => {
+        server.off('error', reject);
+        fs.chmod(file, 0o600, resolve);
+      });
+    });
+  }
+
+  async function look() {
+    if (leaving) return;
+    const wanted = [...clients].some((client) => client.holds) && fs.existsSync(home);
+    if (shared || wanted || runs.states().length) lastBusy = Date.now();
+    else if (Date.now() - lastBusy > idleMs || !fs.existsSync(home)) return exit();
+    // Whatever cleans /tmp takes sockets too.
+    if (!fs.existsSync(file)) await listen();
+    await runs.sweep();
+  }
 
   function exit() {
-    clearInterval(timer);
+    leaving = true;
     server.close();
     process.once('exit', () => fs.rmSync(scratch, { recursive: true, force: true }));
     process.kill(process.pid, 'SIGTERM');
   }
 
+  let timer;
   ctx.effect(() => () => {
+    leaving = true;
     clearInterval(timer);
     server.close();
     if (shared) for (const connection of connections) connection.destroy();
   });
-  const directory = path.dirname(socket);
-  fs.mkdirSync(directory, { recursive: true, mode: 0o700 });
-  const { uid, mode } = fs.lstatSync(directory);
-  if (uid !== process.getuid() || mode !== (fs.constants.S_IFDIR | 0o700)) throw new Error(`${directory} must be a directory of yours with mode 700.`);
-  const file = shared ? `${socket}-${process.pid}-${Date.now().toString(36)}.sock` : socket;
-  server.on('error', faults.report).listen(file, () => fs.chmod(file, 0o600, () => {}));
-}
-
-function versionOf(dsh) {
-  try {
-    return JSON.parse(fs.readFileSync(dsh.profileContext.installAnchor, 'utf8')).version;
-  } catch {
-    return '';
-  }
+  await listen();
+  if (!shared) fs.rmSync(path.join(scratch, 'starting'), { force: true });
+  timer = setInterval(() => look().catch(faults.report), 250).unref();
+  faults.listener = (text) => emit('fault', '', { text });
+  // DSH loads this at its first write, which would hold the first run up. -1 locks nothing.
+  if (!shared) (async () => (await ctx.get('loader').import(FLOCK)).tryLockExclusive(-1))().catch(() => {});
 }

@@ -1,72 +1,70 @@
-// What is done to one session: creating, forking, resuming, cutting, and choosing its model.
-import { randomUUID } from 'node:crypto';
+// Opening one session, by creating, forking or resuming it, and choosing its model.
 import fs from 'node:fs';
+import { blameLog, refusal } from './errors.mjs';
+import { isGoalsRound, isNotice, latest, lengthBefore, MOVES, notInForce, permissionsAt, queuesAfter } from './history.mjs';
 
-const SANDBOXES = ['read-only', 'workspace-write', 'danger-full-access'];
-const PERMISSIONS = ['permission/preset', 'sandbox/mode', 'approval/policy'];
-const OURS = { kind: 'dsh-turns' };
-
-export const refusal = (code, message = code) => Object.assign(new Error(message), { refusal: code });
-export const fromPerson = (message) => message.source.kind === 'user';
-const messageOf = (event) => (event.type === 'user/message' ? event.data : event.data?.message);
-const latest = (events, type) => events.findLast((event) => event.type === type)?.data;
-
-async function observe(dsh, sessionId, use) {
-  const observation = await dsh.sessionQuery.observeSession(sessionId);
+export async function observe(dsh, sessionId, use) {
+  const observation = await dsh.sessionQuery.observeSession(sessionId).catch(blameLog);
   try {
-    const controller = dsh.sessionController.agents;
-    return await use(observation, await controller.composeAgent(controller.presetForObservation(observation)));
+    return await use(observation);
   } finally {
     observation[Symbol.dispose]();
   }
 }
 
+const isGone = (error) => error.code === 'agent-preset/not-found';
+
+// A new session takes the default in place of a preset that is gone.
+function compose(dsh, preset, facts) {
+  const controller = dsh.sessionController.agents;
+  return controller.composeAgent(preset).catch(async (error) => {
+    if (!isGone(error)) throw error;
+    const composition = await controller.composeAgent();
+    facts.preset = { gone: preset, used: composition.agentPreset };
+    return composition;
+  });
+}
+
 // The seed is right before it is written, so no crash leaves a child that would run the old
 // prompt, or that has permissions which its source has given up.
-function seedOf(events, { message, at }) {
-  const found = events.findIndex((event) => event.surfaceOp && messageOf(event).id === message);
-  if (found < 0) throw refusal('stale', `message ${message} is not in the session`);
-  const before = (type) => events.findLastIndex((event, index) => index < found && event.type === type);
-  const turnStart = before('turn/end') > before('turn/start') ? found : before('turn/start');
-  const end = { 'before-turn': turnStart, 'before-step': before('step/end') + 1, 'after-message': found + 1 }[at];
+function seedOf(events, anchor, settings) {
+  const end = lengthBefore(events, anchor);
   const seed = events.slice(0, end);
-  const add = (type, data) => seed.push({ type, seq: seed.length, time: events[found].time, data });
+  const add = (type, data) => seed.push({ type, seq: seed.length, time: (events[end] ?? events.at(-1)).time, data });
   const { turn, step } = latest(seed, 'step/start') ?? {};
   add('session/end-seed', { inherited: true });
-  if (at === 'after-message') add('step/end', { turn, step });
-  if (at !== 'before-turn') add('turn/end', { turn, reason: { kind: 'forked' } });
-
-  const queues = {};
-  for (const { type, data } of seed) {
-    if (type === 'agent/inbox/spliced') (queues[data.target] ??= []).splice(data.start, data.removedCount ?? 0, ...data.inserted);
-  }
-  for (const [target, queue] of Object.entries(queues)) {
+  if (anchor.at === 'after-message') add('step/end', { turn, step });
+  if (['after-message', 'before-step'].includes(anchor.at)) add('turn/end', { turn, reason: { kind: 'forked' } });
+  for (const [target, queue] of Object.entries(queuesAfter(seed))) {
     for (const [start, queued] of [...queue.entries()].reverse()) {
-      const unwanted = fromPerson(queued) || queued.source.kind === OURS.kind;
-      if (unwanted) add('agent/inbox/spliced', { target, start, removedCount: 1, inserted: [], outcome: 'canceled' });
+      if (!isNotice(queued)) add('agent/inbox/spliced', { target, start, removedCount: 1, inserted: [], outcome: 'canceled' });
     }
   }
-  const width = (log) => SANDBOXES.indexOf(latest(log, 'sandbox/mode')?.mode);
-  for (const type of width(seed) >= 0 && width(seed) < width(events) ? [] : PERMISSIONS) {
-    const now = latest(events, type);
-    if (now && JSON.stringify(now) !== JSON.stringify(latest(seed, type))) add(type, now);
-  }
+  const wanted = [...permissionsAt(seed, events), ...settings.filter(([type]) => latest(seed, type))];
+  for (const [type, data] of notInForce(wanted, seed)) add(type, data);
   return { seed, inheritedEventCount: end };
 }
 
-export function fork(dsh, sessionId, { source, anchor }) {
-  return observe(dsh, source, ({ header, events }, { agentPreset, setup }) => dsh.agents.create({
-    sessionId, setup, ...seedOf(events, anchor),
-    meta: { cwd: header.cwd, parentSession: source, isSeeded: true, ...(agentPreset && { agentPreset }) },
-    agentOptions: dsh.sessionController.agents.agentOptions(),
-  }));
+// With a `cwd` the child lives there, and works in `directory`. An inherited event would beat its header.
+export function fork(dsh, sessionId, { source, anchor, cwd, directory }, facts) {
+  const controller = dsh.sessionController.agents;
+  return observe(dsh, source, async (observation) => {
+    const { agentPreset, setup } = await compose(dsh, controller.presetForObservation(observation), facts);
+    const settings = cwd ? MOVES.map((type) => [type, { cwd: directory }]) : [];
+    if (facts.preset) settings.push(['agent-preset/selected', { agentPreset }]);
+    const made = await dsh.agents.create({
+      sessionId, setup, ...seedOf(observation.events, anchor, settings), agentOptions: controller.agentOptions(),
+      meta: { cwd: cwd ?? observation.header.cwd, parentSession: source, isSeeded: true, ...(agentPreset && { agentPreset }) },
+    }).catch(blameLog);
+    if (isGoalsRound(observation.events, anchor)) dsh.goals.clear(made.agent, dsh.goals.get(made.agent));
+    return made;
+  });
 }
 
-export async function create(dsh, sessionId, { cwd, preset, source, seed: file }) {
-  const controller = dsh.sessionController.agents;
-  const { agentPreset, setup } = await controller.composeAgent(preset ?? undefined);
+export async function create(dsh, sessionId, { cwd, preset, source, seed: file }, facts) {
+  const { agentPreset, setup } = await compose(dsh, preset ?? undefined, facts);
   const meta = { cwd, ...(agentPreset && { agentPreset }) };
-  const options = { sessionId, meta, agentOptions: controller.agentOptions(), setup };
+  const options = { sessionId, meta, agentOptions: dsh.sessionController.agents.agentOptions(), setup };
   if (!file) return dsh.agents.create(options);
   // Without a parent in its header, a seeded session works only until the next restart.
   Object.assign(meta, { parentSession: source, isSeeded: true });
@@ -75,10 +73,29 @@ export async function create(dsh, sessionId, { cwd, preset, source, seed: file }
   return dsh.agents.create({ ...options, seed: [...events, end], inheritedEventCount: events.length });
 }
 
-// Unlike the controller's own way, this gives a `dispose` that releases the session.
-export function resume(dsh, sessionId) {
-  const agentOptions = dsh.sessionController.agents.agentOptions();
-  return observe(dsh, sessionId, (_, { setup }) => dsh.agents.resume({ resumeSessionId: sessionId, agentOptions, setup }));
+// The user's DSH keeps what its controller opens. The other way gives a `dispose`.
+export function resume(dsh, sessionId, shared) {
+  const controller = dsh.sessionController.agents;
+  return observe(dsh, sessionId, async (observation) => {
+    const preset = controller.presetForObservation(observation);
+    const { setup } = await controller.composeAgent(preset).catch((error) => {
+      throw isGone(error) ? refusal('preset-gone', preset) : error;
+    });
+    if (!shared) return dsh.agents.resume({ resumeSessionId: sessionId, agentOptions: controller.agentOptions(), setup }).catch(blameLog);
+    const found = await dsh.sessionController.resolveAgent(sessionId);
+    if (found.error) blameLog(found.error);
+    return found;
+  });
+}
+
+// Refuses a model that would fail at its first request.
+export async function requireModel({ llm }, route) {
+  await llm.resolveCallConfig(route).catch((error) => {
+    throw error.code === 'NO_ADAPTER' ? refusal('no-provider', route.provider) : refusal('no-model', error.message);
+  });
+  // DSH's own adapters list no models while they have no key. Others may list none and still work.
+  const isOwn = llm.listConfigurableProviders?.().some((each) => each.provider === route.provider);
+  if (isOwn && !(await llm.listModels(route.provider)).length) throw refusal('no-credential');
 }
 
 // Neither way changes the user's default. `agent.model` is that of DSH after 0.2.1.
@@ -87,41 +104,4 @@ export function selectModel(dsh, agent, model) {
   const route = ({ provider, model, reasoningEffort } = {}) => [provider, model, reasoningEffort].join();
   if (agent.model?.select) agent.model.select(model);
   else if (route(model) !== route(controller.selectionFor(agent).current)) controller.selectForNextRequest(agent, model);
-}
-
-// The marker gets a turn of its own, in which nothing is injected and no request is made.
-// Between turns it would make DSH refuse the log; in the rerun's turn it would cost AGENTS.md.
-export async function cut(agent, { from, id, lastTurn }) {
-  const { session } = agent;
-  if (latest(session.snapshotEvents(), 'turn/start').turn !== lastTurn) throw refusal('stale');
-  const start = session.surface.nodes.findIndex((seq) => messageOf(session.eventAt(seq)).id === from);
-  if (start < 0) throw refusal('not-in-context');
-  let marker;
-  const hooks = [
-    agent.ctx.on('agent/pre-step', async ({ messages }) => ({ kind: 'enter', messages }), { prepend: true }),
-    agent.ctx.on('agent/request', ({ turn, step }, next) => {
-      // A prompt from the web page may follow at once, and is no part of this.
-      for (const remove of hooks.splice(0)) remove();
-      const seqs = session.surface.nodes.slice(start);
-      const surfaceOp = { op: 'replace', startSeq: seqs[0], endSeq: seqs.at(-1) };
-      const message = { id, role: 'developer', content: [], source: OURS };
-      marker = session.append('developer/message', { turn, step, message }, { surfaceOp, sourceEventSeqs: seqs });
-      // DSH 0.2.3 logs changes to the system prompt, not all of it. An empty one has it start again.
-      if (seqs.some((seq) => messageOf(session.eventAt(seq)).source?.sections?.[0]?.state)) {
-        const reset = { id: randomUUID(), role: 'system', content: [], source: { kind: 'system-prompt' } };
-        session.append('system/message', { turn, step, message: reset }, { surfaceOp: 'append' });
-      }
-      agent.cancel({ kind: 'user' }, { keepInbox: true });
-      return next();
-    }, { prepend: true }),
-  ];
-  try {
-    agent.inbox.clear();
-    agent.followup({ id: randomUUID(), role: 'user', content: [{ type: 'text', text: 'Cut.' }], source: OURS });
-    await agent.whenIdle();
-  } finally {
-    for (const remove of hooks) remove();
-  }
-  if (!marker) throw new Error(`the cut was not made: ${JSON.stringify(latest(session.snapshotEvents(), 'turn/end').reason)}`);
-  return marker.seq;
 }

@@ -1,0 +1,45 @@
+// What this DSH is, and what it lacks.
+import { execFile } from 'node:child_process';
+import fs from 'node:fs';
+import os from 'node:os';
+import path from 'node:path';
+import { promisify } from 'node:util';
+
+const NEEDED = [
+  'sessionQuery.observeSession', 'sessions.flush', 'agents.create', 'agents.resume', 'commands.execute',
+  'llm.listModels', 'llm.resolveCallConfig',
+  ...['composeAgent', 'presetForObservation', 'agentOptions'].map((part) => `sessionController.agents.${part}`),
+];
+
+export const missingFrom = (dsh) => NEEDED.filter((name) => !name.split('.').reduce((owner, part) => owner?.[part], dsh));
+
+export function versionOf(dsh) {
+  try {
+    return JSON.parse(fs.readFileSync(dsh.profileContext.installAnchor, 'utf8')).version;
+  } catch {
+    return '';
+  }
+}
+
+// What starts this DSH from the command line, if anything does.
+export function launcher() {
+  const [, script] = process.argv;
+  if (process.versions.electron) {
+    // Desktop's own script takes none of the usual arguments. Without the variable, a window would open.
+    const cli = path.join(path.dirname(script), 'cli.js');
+    return fs.existsSync(cli) ? { command: [process.execPath, '--expose-internals', cli], environ: { ELECTRON_RUN_AS_NODE: '1' } } : {};
+  }
+  return { command: [process.execPath, ...(script.startsWith('/snapshot/') ? [] : [...process.execArgv, script])] };
+}
+
+// Runs a command in the sandbox, and gives the reason if that fails.
+export async function sandboxFlaw(dsh) {
+  if (!dsh.sandbox?.confine || dsh.permissionPresets?.defaultPreset === 'danger-full-access') return '';
+  try {
+    const { argv: [program, ...args] } = await dsh.sandbox.confine(['true'], { mode: 'read-only', workspaceRoot: os.tmpdir() });
+    await promisify(execFile)(program, args, { cwd: '/' });
+    return '';
+  } catch (error) {
+    return error.stderr?.trim() || error.message;
+  }
+}

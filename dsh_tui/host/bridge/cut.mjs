@@ -1,0 +1,123 @@
+// Dropping the end of a session's context, and with it what the dropped turns set.
+import { randomUUID } from 'node:crypto';
+import { refusal } from './errors.mjs';
+import { isGoalsRound, isNotice, latest, lengthBefore, messageOf, MOVES, notInForce, OURS, permissionsAt, queuesAfter } from './history.mjs';
+import { observe } from './sessions.mjs';
+import { endWork, isRunning, workOf } from './work.mjs';
+
+const FIRST = { global: true, prepend: true };
+
+// Without an `anchor` only messages go, as when a prompt takes the place of its failed self.
+export async function cut(dsh, agent, { from, id, lastTurn, anchor, schedules = [] }) {
+  const { session, inbox } = agent;
+  const events = await observe(dsh, agent.id, (observation) => observation.events);
+  if (agent.status === 'running' || latest(events, 'turn/start').turn !== lastTurn) throw refusal('stale');
+  const nodes = [...session.surface.nodes];
+  const start = nodes.findIndex((seq) => messageOf(events[seq]).id === from);
+  if (start < 0) throw refusal('not-in-context');
+  const end = anchor ? lengthBefore(events, anchor) : events.length;
+  const kept = events.slice(0, end), dropped = events.slice(end);
+
+  const work = workOf(dsh, agent, dropped);
+  await endWork(dsh, agent, work);
+  // A notice that waited at that moment waits again.
+  const told = new Set(nodes.slice(0, start).map((seq) => messageOf(events[seq]).id));
+  const notices = Object.values(queuesAfter(kept)).flat().filter((message) => isNotice(message) && !told.has(message.id));
+  inbox.clear();
+  const marker = await mark(agent, id, nodes.slice(start).map((seq) => events[seq]), settingsAt(session.header, kept, events));
+  for (const notice of notices) agent.inject({ ...notice, id: randomUUID() });
+  if (!anchor) return marker;
+
+  for (const job of workOf(dsh, agent, dropped).jobs) if (!isRunning(job)) dsh.jobs.remove?.(job.id, agent.id);
+  if (isGoalsRound(events, anchor)) restoreGoal(dsh.goals, agent, undefined);
+  else if (latest(dropped, 'goal/change')) restoreGoal(dsh.goals, agent, latest(kept, 'goal/change')?.goal);
+  forgetReads(agent);
+  for (const schedule of schedules) {
+    // The first way is that of DSH after 0.2.1.
+    await (dsh.schedule.edit?.({ id: schedule, action: 'delete' }) ?? dsh.schedule.delete({ id: schedule, sessionId: agent.id }));
+  }
+  return marker;
+}
+
+// The events that bring back the settings of that moment. None is of a type that the log lacks.
+function settingsAt(header, kept, events) {
+  const atFirst = [...MOVES.map((type) => [type, { cwd: header.cwd }]), ['plan/mode', { active: false }], ['team/mode', { enabled: false }]];
+  const settings = atFirst.filter(([type]) => latest(events, type)).map(([type, first]) => [type, latest(kept, type) ?? first]);
+  return notInForce([...settings, ...permissionsAt(kept, events)], events);
+}
+
+// The marker gets a turn of its own, in which nothing is injected and no request is made.
+// Between turns it would make DSH refuse the log; in the rerun's turn it would cost AGENTS.md.
+async function mark(agent, id, gone, settings) {
+  const { session } = agent;
+  const placeholder = { id: randomUUID(), role: 'user', content: [{ type: 'text', text: 'Cut.' }], source: OURS };
+  let marker, failure;
+  const hooks = [
+    agent.ctx.on('agent/error', ({ error }) => { failure = error; }),
+    agent.ctx.on('agent/pre-step', async ({ messages }) => ({ kind: 'enter', messages }), { prepend: true }),
+    agent.ctx.on('agent/request', ({ turn, step }, next) => {
+      // A prompt from the web page may follow at once, and is no part of this.
+      for (const remove of hooks.splice(0)) remove();
+      const seqs = gone.map((event) => event.seq);
+      if (session.surface.nodes.at(-1) !== seqs.at(-1)) return next();
+      const surfaceOp = { op: 'replace', startSeq: seqs[0], endSeq: seqs.at(-1) };
+      const message = { id, role: 'developer', content: [], source: OURS };
+      marker = session.append('developer/message', { turn, step, message }, { surfaceOp, sourceEventSeqs: seqs });
+      // In the same write as the marker, so that no crash leaves the one without the others.
+      for (const [type, data] of settings) session.append(type, data);
+      // DSH 0.2.3 logs changes to the system prompt, not all of it. An empty one has it start again.
+      if (gone.some((event) => messageOf(event).source?.sections?.[0]?.state)) {
+        const reset = { id: randomUUID(), role: 'system', content: [], source: { kind: 'system-prompt' } };
+        session.append('system/message', { turn, step, message: reset }, { surfaceOp: 'append' });
+      } else if ('requestSurfaceGeneration' in agent && !gone.some(changesTools)) {
+        // Or DSH would fold later system prompts into the first, as after a summary, and lose the cache.
+        agent.requestSurfaceGeneration = session.surface.contentGeneration;
+      }
+      agent.cancel({ kind: 'user' }, { keepInbox: true });
+      return next();
+    }, { prepend: true }),
+  ];
+  try {
+    if (agent.status === 'running') throw refusal('stale');
+    agent.followup(placeholder);
+    await agent.whenIdle();
+  } finally {
+    for (const remove of hooks) remove();
+    // DSH after 0.2.1 puts it back if its turn fails early.
+    agent.inbox.remove(placeholder.id);
+  }
+  if (!marker) throw failure ?? refusal('stale');
+  return marker.seq;
+}
+
+const changesTools = (event) => event.type === 'developer/message' && messageOf(event).content.length > 0;
+
+// As in a branch, the goal is there and waits to be resumed. Its count of rounds cannot go back.
+function restoreGoal(goals, agent, was) {
+  let goal = goals.get(agent);
+  if (goal && (goal.id !== was?.id || goal.phase === 'complete' || goal.roundsStarted >= was.maxGoalRounds)) {
+    goals.clear(agent, goal);
+    goal = undefined;
+  }
+  if (!was) return;
+  const { objective, maxGoalRounds } = was;
+  goal = goal ? goals.edit(agent, goal, { objective, maxGoalRounds }) : goals.create(agent, { objective, maxGoalRounds });
+  if (goal.phase !== 'active') goal = goals.resume(agent, goal);
+  if (was.phase === 'paused') goals.pause(agent, goal);
+  if (was.phase === 'blocked') goals.block(agent, goal, was.blockedReason);
+  if (was.phase === 'complete') goals.complete(agent, goal);
+  goals.disarm(agent);
+}
+
+// As in a branch, a file must be read again before it is changed. DSH has no way to forget one,
+// so until then it is asked on behalf of nobody.
+function forgetReads(agent) {
+  const read = new Set();
+  agent.ctx.on('fs/observed', (target, _, call) => { if (call?.agent === agent) read.add(target.targetKey); }, FIRST);
+  for (const event of ['fs/edit-intent', 'fs/write-intent', 'fs/delete-intent']) {
+    agent.ctx.on(event, (target, call, next) => {
+      const forgotten = call?.agent === agent && !read.has(target.targetKey);
+      return forgotten ? agent.ctx.waterfall(event, target, { ...call, agent: undefined }, () => undefined) : next();
+    }, FIRST);
+  }
+}

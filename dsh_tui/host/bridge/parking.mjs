@@ -1,0 +1,91 @@
+// A private host lets go of an idle session's log, so that another DSH can open it, and keeps its
+// agent, with the files that it has read, its finished jobs and all else that is only in memory.
+// A parked agent has no way to write. It is woken only onto the very log that it left.
+const MOST_PARKED = 16;
+
+export function parkSessions(ctx, dsh, { isOurs, onStir, faults }) {
+  const store = dsh.sessionPersistence;
+  const writers = new Map(), parked = new Map();
+  const open = store.open.bind(store), create = store.create.bind(store);
+
+  // The agent is given a handle that stands for whichever is open at the time.
+  const replaceable = (opening) => async (...args) => {
+    const handle = await opening(...args);
+    if (handle.access !== 'write' || !isOurs(handle.id)) return handle;
+    const writer = { handle };
+    writers.set(handle.id, writer);
+    return new Proxy({}, {
+      get(_, key) {
+        const value = writer.handle[key];
+        return typeof value === 'function' ? value.bind(writer.handle) : value;
+      },
+    });
+  };
+  store.open = replaceable(open);
+  store.create = replaceable(create);
+
+  const revisionOf = async (id) => (await store.stat(id).catch(() => undefined))?.revision;
+
+  async function drop(id) {
+    const { dispose } = parked.get(id) ?? {};
+    parked.delete(id);
+    writers.delete(id);
+    await dispose?.();
+  }
+
+  async function park({ agent, dispose }) {
+    const { id, session } = agent, writer = writers.get(id);
+    if (!writer) return dispose();
+    const entry = { agent, dispose, length: session.seq, missed: [] };
+    try {
+      await dsh.sessions.flush(session);
+      entry.revision = await revisionOf(id);
+      // It has stirred meanwhile, and is parked at a later try.
+      if (session.seq !== entry.length) return 'stirred';
+      parked.set(id, entry);
+      await writer.handle.close();
+    } catch (error) {
+      parked.set(id, entry);
+      await drop(id).catch(() => {});
+      throw error;
+    }
+    if (parked.size > MOST_PARKED) await drop(parked.keys().next().value);
+    // DSH remembers the log that it read last, so a large one is not read while a prompt waits.
+    setTimeout(() => parked.has(id) && open(id, 'read').then((reader) => reader.close()).catch(() => {}), 100).unref();
+  }
+
+  // Ends an agent whose log another DSH has gone on with.
+  async function dropIfBehind(id) {
+    const entry = parked.get(id);
+    if (entry && (await revisionOf(id)) !== entry.revision && parked.get(id) === entry) await drop(id);
+  }
+
+  // Gives the agent, able to write again, or nothing if the session must be resumed afresh.
+  async function wake(id) {
+    await dropIfBehind(id);
+    const entry = parked.get(id);
+    if (!entry) return undefined;
+    try {
+      const handle = (writers.get(id).handle = await open(id, 'write'));
+      // DSH takes the missed events only if they follow the log's last.
+      const { length, missed } = entry;
+      const ahead = missed.length ? await handle.append(missed.splice(0)) : (await handle.read(length)).events.length;
+      if (ahead) throw new Error('the log has grown');
+    } catch {
+      // The handle is closed first, or ending the agent could write.
+      await writers.get(id)?.handle.close().catch(() => {});
+      await drop(id);
+      return undefined;
+    }
+    parked.delete(id);
+    return { agent: entry.agent, dispose: entry.dispose };
+  }
+
+  // Such as a title that comes after the turn has ended.
+  ctx.on('session/event', (session, event) => {
+    const entry = parked.get(session.id);
+    if (entry?.agent.session === session && entry.missed.push(event) === 1) onStir(session.id).catch(faults.report);
+  }, { global: true });
+
+  return { park, wake, drop, dropIfBehind };
+}

@@ -1,0 +1,50 @@
+// What goes on for a session outside its turns: background jobs, subagents and a goal.
+const END_MS = 10_000;
+
+export function descends(dsh, agent, id) {
+  const { origin, parentSession } = agent?.session.header ?? {};
+  return agent?.id === id || (origin === 'subagent' && descends(dsh, dsh.agents.get(parentSession), id));
+}
+
+export function pursuesGoal(dsh, agent) {
+  try {
+    const goal = dsh.goals?.get(agent);
+    return goal?.phase === 'active' && goal.activation === 'armed';
+  } catch {
+    // DSH cannot read this log's goal, and so does not pursue it.
+    return false;
+  }
+}
+
+export const isRunning = (job) => ['running', 'stopping'].includes(job.status);
+
+// All of a session's jobs and running subagents, or those that some of its events started.
+export function workOf(dsh, { id }, events) {
+  const started = events && new Map(events.filter(({ type }) => ['job/registered', 'subagent/catalog'].includes(type))
+    .map(({ data }) => [data.jobId ?? data.childId, data.label]));
+  const wanted = (each) => !started || started.has(each.id);
+  const jobs = (dsh.jobs?.list(id) ?? []).filter((job) => job.owner && wanted(job));
+  const running = dsh.agents.list().filter((each) => each.status === 'running');
+  const subagents = dsh.agents.list()
+    .filter((child) => child.session.header.parentSession === id && descends(dsh, child, id) && wanted(child))
+    .filter((child) => running.some((each) => descends(dsh, each, child.id)))
+    .map((child) => ({ id: child.id, label: started?.get(child.id) ?? child.id }));
+  return { jobs, subagents };
+}
+
+// The agent must be idle. It is kept so meanwhile, and is not told of what ends.
+export function endWork(dsh, agent, { jobs, subagents }) {
+  if (!jobs.some(isRunning) && !subagents.length) return undefined;
+  return agent.runMaintenance(async () => {
+    const waiting = () => [...agent.inbox.nextStep, ...agent.inbox.nextTurn];
+    const before = new Set(waiting().map((message) => message.id));
+    await Promise.all([
+      dsh.subagents?.drainChildren(agent, subagents.map((child) => child.id)),
+      ...jobs.filter(isRunning).map((job) => {
+        dsh.jobs.kill(job.id, agent.id);
+        return dsh.jobs.wait(job.id, END_MS, agent.id);
+      }),
+    ]);
+    for (const { id, source } of waiting()) if (!before.has(id) && source.kind !== 'user') agent.inbox.remove(id);
+  });
+}

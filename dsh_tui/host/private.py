@@ -1,0 +1,122 @@
+"""What a private DSH is told, so that it opens no port and leaves the user's own host alone."""
+
+from __future__ import annotations
+
+import contextlib
+import shutil
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+from dsh_tui import __version__, codec
+from dsh_tui.host import connection
+from dsh_tui.host.runtime import Runtime
+from dsh_tui.store.config import NAME
+from dsh_tui.store.dsh_config import PATCH_FILE, SESSIONS_ROW, STORAGE_ROW, parse_patch, rows_of
+from dsh_tui.store.layout import logs_in, projects, stamp_of
+from dsh_tui.store.places import Places, digest
+
+IDLE_SECONDS = 300
+"""How long it stays once no screen or command wants it, and it has no work."""
+
+# What differs between two commands, or two terminals, of one user.
+_FLEETING = frozenset(
+    {
+        *("_", "PWD", "OLDPWD", "SHLVL", "COLUMNS", "LINES", "WINDOWID", "WINDOW", "GPG_TTY"),
+        *("TMUX_PANE", "TERM_SESSION_ID", "ITERM_SESSION_ID", "KITTY_WINDOW_ID", "WEZTERM_PANE"),
+        *("SSH_CLIENT", "SSH_CONNECTION", "SSH_TTY", "XDG_SESSION_ID"),
+    }
+)
+# The model reads this, so it is not translated.
+_NO_SCHEDULES = (
+    "Reminders are kept by the user's own DSH, and this run is in a private one that dsh-tui "
+    "started. Tell the user to run `dsh-tui connect` and keep their DSH running."
+)
+_DESKTOP = "desktop"
+_PROVIDERS_ROW = "llm-pi-ai"
+_MODEL_ROWS = (_PROVIDERS_ROW, "llm-deepseek", "agent-default-model")
+
+
+def profile(places: Places) -> str:
+    """Desktop's cannot be started from the command line."""
+    return "web" if places.profile == _DESKTOP else places.profile
+
+
+def directory(places: Places) -> Path:
+    """Return where to start it. DSH reads a `.env` there, and cannot outlive the directory."""
+    with contextlib.suppress(OSError):
+        if (Path.cwd() / ".env").is_file():
+            return Path.cwd()
+    return places.home
+
+
+def identity(places: Places, runtime: Runtime, environ: Mapping[str, str]) -> str:
+    """Name all that a host takes in at its start. One that began otherwise is not shared.
+
+    Tools inherit its environment, and so does the API key. It looks for its sandbox only once.
+    """
+    lasting = sorted(item for item in environ.items() if item[0] not in _FLEETING)
+    read = (directory(places) / ".env", places.home / ".env", *runtime.command)
+    stamps = [stamp_of(str(path)) for path in read]
+    sandbox = shutil.which("bwrap", path=environ.get("PATH"))
+    settings = (places.sessions, places.profile, _from_desktop(places))
+    return digest(repr((__version__, runtime, settings, lasting, stamps, sandbox)))[:12]
+
+
+def patch(places: Places, socket: Path, scratch: Path) -> list[dict[str, object]]:
+    settings = connection.settings(places, connection.status(places).agent_tool)
+    settings |= {"socket": str(socket), "scratch": str(scratch), "idleMs": IDLE_SECONDS * 1000}
+    settings["refused"] = {"schedule_": _NO_SCHEDULES}
+    bridge = {"id": NAME, "name": str(connection.SOURCE / "index.mjs"), "config": settings}
+    rows: list[dict[str, object]] = [
+        {"insert": [bridge]},
+        # A second host would overwrite the first one's workspaces and run its schedules again.
+        {"id": STORAGE_ROW, "config": {"root": str(scratch / "storages")}},
+        {"id": "web-runtime", "disabled": True},
+        {"id": "webserver", "disabled": True},
+        *_from_desktop(places),
+    ]
+    if (store := _session_store(places)) is not None:
+        rows.append({"id": SESSIONS_ROW, "config": store})
+    return rows
+
+
+def _session_store(places: Places) -> dict[str, str] | None:
+    """Point DSH at the logs that we read, where its defaults would not find or accept them."""
+    compressed = places.compressed
+    if compressed is None:
+        logs = (log for project in projects(places.sessions) for log in logs_in(project))
+        compressed = next((log.path.endswith(".zstd") for log in logs), True)
+    if compressed and places.sessions == places.home / "sessions":
+        return None
+    return {"root": str(places.sessions), "compression": "zstd" if compressed else "none"}
+
+
+def _model_settings(file: Path) -> dict[str, dict[str, Any]]:
+    with contextlib.suppress(OSError, ValueError):
+        if any(row.encode() in (data := file.read_bytes()) for row in _MODEL_ROWS):
+            rows = (row for row in rows_of(parse_patch(data)) if row.get("id") in _MODEL_ROWS)
+            return {row["id"]: row["config"] for row in rows if isinstance(row.get("config"), dict)}
+    return {}
+
+
+def _from_desktop(places: Places) -> list[dict[str, object]]:
+    """Return Desktop's providers and default model, where the profile that we run has none."""
+    profiles = places.home / "profiles"
+    if not (theirs := _model_settings(profiles / _DESKTOP / PATCH_FILE)):
+        return []
+    own = _model_settings(profiles / profile(places) / PATCH_FILE)
+    everywhere = _model_settings(places.home / PATCH_FILE)
+    rows: list[dict[str, object]] = []
+    for row, config in theirs.items():
+        # Settings that are JavaScript cannot be handed on.
+        with contextlib.suppress(TypeError):
+            if row == _PROVIDERS_ROW:
+                ours = (own | everywhere).get(row, {})
+                providers = config.get("providers", {}) | ours.get("providers", {})
+                config = ours | {"providers": providers}
+            elif row in everywhere or (row in own and places.profile != _DESKTOP):
+                continue
+            codec.encode(config)
+            rows.append({"id": row, "config": config})
+    return rows
