@@ -1,0 +1,105 @@
+"""Which messages are in the context, and what may take their place."""
+
+from __future__ import annotations
+
+from bisect import bisect_right
+from collections.abc import Sequence
+
+from dsh_tui.language import later
+from dsh_tui.model.conversion.shapes import FlawError, Json
+
+_END = -1
+_NOT_THERE = later("{subject} replaces what is not in the context.")
+_SYSTEM = later("{subject} replaces the system prompt.")
+
+
+def answer_in(event: Json) -> Json:
+    """Return what has the id of a result's call, its content and whether it is an error."""
+    message: Json = event["data"]["message"]
+    return message if message["role"] == "tool" else message["content"][0]
+
+
+def _apart_from_content(event: Json) -> Json:
+    data, empty = event["data"], {"content": None}
+    return {**data, "message": data["message"] | empty, "": answer_in(event) | empty}
+
+
+class Context:
+    def __init__(self) -> None:
+        # A ring of seqs, so that a replacement costs only as much as it removes.
+        self._next = {_END: _END}
+        self._previous = {_END: _END}
+        self._system: int | None = None
+        self._results: dict[int, Json] = {}
+        self._images: dict[int, set[int]] = {}
+        """The images of each prompt and result that can still be offloaded, by their number."""
+
+    def take(self, event: Json, cited: Sequence[range]) -> None:
+        kind, seq = event["type"], event["seq"]
+        before, after = self._previous[_END], _END
+        if kind == "system/message" and self._system is None:
+            if before != _END:
+                raise FlawError(later("{subject} is a system prompt after other messages."))
+            self._system = seq
+        if event["surfaceOp"] != "append":
+            removed = self._replaced(event, cited)
+            before, after = self._previous[removed[0]], self._next[removed[-1]]
+            for gone in removed:
+                del self._next[gone], self._previous[gone]
+                self._results.pop(gone, None)
+                self._images.pop(gone, None)
+        self._next[before], self._next[seq] = seq, after
+        self._previous[after], self._previous[seq] = seq, before
+        if kind == "tool/result":
+            self._results[seq] = _apart_from_content(event)
+        if kind in ("user/message", "tool/result"):
+            content = (event["data"] if kind == "user/message" else answer_in(event))["content"]
+            if images := [block for block in content if block["type"] == "image"]:
+                self._images[seq] = {
+                    n for n, each in enumerate(images) if not each.get("offloaded")
+                }
+
+    def _span(self, first: int, last: int) -> list[int]:
+        span = [first]
+        while span[-1] != last and span[-1] in self._next and span[-1] != _END:
+            span.append(self._next[span[-1]])
+        if span[-1] != last or last not in self._next:
+            raise FlawError(_NOT_THERE)
+        return span
+
+    def _replaced(self, event: Json, cited: Sequence[range]) -> list[int]:
+        op = event["surfaceOp"]
+        ends = ("startSeq", "endSeq") if "start" not in op else ("start", "end")
+        removed = self._span(op[ends[0]], op[ends[1]])
+        spans = sorted(cited, key=lambda span: span.start)
+        for seq in removed:
+            place = bisect_right(spans, seq, key=lambda span: span.start)
+            if not place or seq >= spans[place - 1].stop:
+                raise FlawError(later("{subject} does not list all that it replaces."))
+        if self._system in removed:
+            if event["type"] != "system/message" or removed[1:]:
+                raise FlawError(_SYSTEM)
+            self._system = event["seq"]
+        if event["type"] == "tool/result" and (
+            removed[1:] or self._results.get(removed[0]) != _apart_from_content(event)
+        ):
+            raise FlawError(later("{subject} changes more than the content of one tool result."))
+        return removed
+
+    def shadow(self, event: Json) -> None:
+        """Check the messages that a compaction says that it stands for."""
+        ends, seqs = event["data"]["shadowedRange"], event["data"]["shadowedSeqs"]
+        if self._span(ends["start"], ends["end"]) != seqs:
+            raise FlawError(_NOT_THERE)
+        if self._system in seqs:
+            raise FlawError(_SYSTEM)
+
+    def offload(self, event: Json) -> None:
+        seen = set()
+        for target in event["data"]["targets"]:
+            seq, numbers = target["seq"], target["imageIndexes"]
+            images = self._images.get(seq, set())
+            if seq in seen or numbers != sorted(images.intersection(numbers)):
+                raise FlawError(later("{subject} offloads an image that is not in the context."))
+            images.difference_update(numbers)
+            seen.add(seq)
