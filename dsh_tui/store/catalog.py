@@ -26,11 +26,13 @@ from dsh_tui.store.layout import (
     LogFile,
     Stamp,
     all_logs,
+    archive_of,
     id_of,
     newest_log,
     sqlite_store,
     stamp_of,
 )
+from dsh_tui.store.logs import exported_with
 from dsh_tui.store.places import Places
 
 LIMIT = 64 << 20
@@ -73,6 +75,7 @@ class Catalog:
         self._unsaved = False
         self._seen: set[str] = set()
         self._live: dict[str, Follower] = {}
+        self._exported: dict[str, Entry] = {}
 
     def flags(self) -> Flags:
         try:
@@ -174,6 +177,13 @@ class Catalog:
         name, logs = name.strip(), self.logs()
         # A directory is named for its session, so as a rule no log need be read to find one.
         named = [(id_of(log.path.rsplit(os.sep, 2)[1]), log) for log in logs]
+        if name in self._exported and name not in dict(named):
+            return self._exported[name], False
+        if name and name not in dict(named) and archive_of(path := str(absolute(name))):
+            # This also refuses a ZIP that is no export.
+            inside = {log.path: log for log in exported_with(path)}
+            if path in inside or archive_of(path) == path:
+                return self._read(inside.get(path) or LogFile.at(path), whole=False), False
         is_path = name and name not in dict(named) and os.path.exists(absolute(name))  # noqa: PTH110
         if is_path and (file := _log_at(absolute(name))):
             inode = stamp_of(file)[0]
@@ -205,6 +215,12 @@ class Catalog:
                 ),
             )
         return self.entry(found[0][1], whole=False), True
+
+    def exported_with(self, path: str) -> list[Entry]:
+        """Return the subagents exported with a log. From now on `find` knows their ids."""
+        entries = [self.entry(log, whole=False) for log in exported_with(path)]
+        self._exported |= {entry.summary.id: entry for entry in entries}
+        return entries
 
     def _known(self) -> dict[str, Entry]:
         with self._lock:

@@ -76,7 +76,10 @@ class Family:
 
     def look_nearby(self) -> None:
         """Take in the sessions of the same project, where forks lie, and let go of deleted ones."""
-        # A log that was opened by its path may lie in another store, or just anywhere.
+        # A log that was opened by its path may lie in an export, another store, or just anywhere.
+        if not self.in_home:
+            exported = self._catalog.exported_with(self.path(self.named))
+            self._take_in(entry for entry in exported if entry.path not in self._seen)
         if self.in_home or Path(self.project).name.startswith("--"):
             self._take_in(
                 self._catalog.entry(log, whole=False)
@@ -111,6 +114,11 @@ class Family:
             self._entries = kept
             self._seen = {path: e for path, e in self._seen.items() if e.summary.id not in gone}
             self._group()
+
+    def subagent_path(self, session_id: str) -> str | None:
+        self.look_everywhere()
+        is_ours = any(each.id == session_id for each in self.subagents)
+        return self._entries[session_id].path if is_ours else None
 
     def project_directory(self) -> str | None:
         """Return the directory that the other logs of the project name, if they agree."""

@@ -14,6 +14,8 @@ from dsh_tui.store.places import digest
 T = TypeVar("T")
 
 LOG_NAME = re.compile(r"session(?:\.v(\d+))?\.jsonl(?:\.zstd)?")
+SUBAGENTS = "subagents"
+"""The folder in an export, beside the session's log."""
 SQLITE_NOTICE = later("DSH keeps sessions in its SQLite store here. dsh-tui cannot read those.")
 
 Stamp = tuple[int, int, int]
@@ -63,6 +65,19 @@ class LogFile(NamedTuple):
         root, _, directory, _ = ["", "", "", *path.rsplit(os.sep, 3)][-4:]
         marker = f"{root}/.segments/{digest(id_of(directory))}.json"
         return cls(path, stamp_of(path) if stamp_of(marker) == GONE else MOVED)
+
+
+def archive_of(path: str) -> str | None:
+    """Return the ZIP that a log's path is, or leads into."""
+    if LOG_NAME.fullmatch(path.rpartition(os.sep)[2]):
+        path, inside, _ = path.rpartition(f"{os.sep}{SUBAGENTS}{os.sep}")
+        if not inside:
+            return None
+    try:
+        with open(path, "rb") as file:  # noqa: PTH123
+            return path if file.read(4) in (b"PK\3\4", b"PK\5\6") else None
+    except (OSError, ValueError):
+        return None
 
 
 def sqlite_store(root: Path) -> Path | None:

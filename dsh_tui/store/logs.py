@@ -16,7 +16,7 @@ from dsh_tui.log.parsing import parse_header, parse_lines, split_lines
 from dsh_tui.model.session import Turn
 from dsh_tui.model.transcript import Transcript
 from dsh_tui.progress import tracked
-from dsh_tui.store.layout import LOG_NAME, stamp_of
+from dsh_tui.store.layout import LOG_NAME, SUBAGENTS, LogFile, archive_of, logs_in, stamp_of
 
 T = TypeVar("T")
 
@@ -29,8 +29,27 @@ def is_compressed(path: str) -> bool:
     return path.endswith((".zstd", ".zst"))
 
 
+def _archived(archive: str) -> dict[str, bytes]:
+    from dsh_tui.store.archive import logs_of
+
+    return logs_of(archive)
+
+
+def exported_with(path: str) -> list[LogFile]:
+    """Return the logs of the subagents in the same export, whether it is packed or not."""
+    if archive := archive_of(path):
+        stamp = stamp_of(archive)
+        return [LogFile(each, stamp) for each in _archived(archive) if each != archive]
+    folder = Path(path).parent
+    return logs_in(str(folder.parent if folder.parent.name == SUBAGENTS else folder / SUBAGENTS))
+
+
 @contextlib.contextmanager
 def opened(path: str) -> Iterator[Read]:
+    if archive := archive_of(path):
+        data = _archived(archive).get(path, b"")
+        yield lambda offset, size: data[offset : offset + size]
+        return
     try:
         with open(path, "rb") as file:  # noqa: PTH123
 
@@ -54,7 +73,9 @@ def lines_of(path: str, start: Position, batch: int = BATCH) -> Iterator[Lines]:
 
 
 def through(path: str, lines: Lines) -> Iterator[Batch]:
-    return tracked(READING, lines, stamp_of(path)[1], lambda _: lines.reached)
+    archive = archive_of(path)
+    size = len(_archived(archive).get(path, b"")) if archive else stamp_of(path)[1]
+    return tracked(READING, lines, size, lambda _: lines.reached)
 
 
 def presumed_header(path: str) -> Header:
@@ -74,6 +95,13 @@ def _read(path: str, start: Position, cut: Callable[[bytes], Sequence[T]]) -> It
     with lines_of(path, start) as lines:
         for _, content in lines:
             yield from [content] if isinstance(content, Fault) else cut(content)
+
+
+def read_lines(path: str) -> Iterator[bytes | Fault]:
+    """Yield all the lines of a log as they stand, from its header on."""
+    with lines_of(path, Position()) as lines:
+        for _, content in through(path, lines):
+            yield from [content] if isinstance(content, Fault) else split_lines(content)
 
 
 def _parser(path: str) -> Callable[[bytes], list[Item]]:
