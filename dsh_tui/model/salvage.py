@@ -6,19 +6,22 @@ their seqs, which change when anything is left out, and is where most refused lo
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Any, NamedTuple
 
 import msgspec
 
 from dsh_tui.log.events import Block, Event, Item, Message, Replace, Source
+from dsh_tui.log.vocabulary import MOVES
+from dsh_tui.model.conversion.shapes import is_absolute
 from dsh_tui.model.session import OPEN, Session, Turn
 from dsh_tui.model.surface import Surface, change_of
 
 Json = dict[str, Any]
 
 _MAX_LOST = 100_000
-_SETTINGS = {"sandbox/mode": "mode", "plan/mode": "active", "working-directory/change": "cwd"}
+_MESSAGES = ("user/message", "assistant/message", "tool/result")
+_FULL_ACCESS = "danger-full-access"
 # What DSH injects afresh when it finds none of its own in the history.
 _RENEWED = frozenset(
     {"agent-instructions", "runtime-context", "time-context", "skill-catalog"}
@@ -52,6 +55,46 @@ def sort_out(session: Session) -> tuple[list[Turn], list[LeftOut]]:
     return [turn for turn in turns if not why_unsound(turn)], sorted(left_out)
 
 
+def workspace_of(session: Session, items: Iterable[Item]) -> str | None:
+    """Return the directory that a rescue belongs in, and that its sandbox lets it write to.
+
+    Later DSH moves that with an event, which 0.2.1 refuses. Every DSH obeys a header.
+    """
+    events = (item for item in items if isinstance(item, Event))
+    roots = [event.data.cwd for event in events if event.type == "workspace-root/change"]
+    return next(filter(is_absolute, reversed(roots)), session.header.cwd)
+
+
+class _Settings:
+    def __init__(self) -> None:
+        self._sandbox: str | None = None
+        self._never_asks = self._planning = False
+        self._cwd = ""
+
+    def take(self, event: Event) -> None:
+        if event.type == "sandbox/mode":
+            self._sandbox = event.data.mode
+        elif event.type == "approval/policy":
+            self._never_asks = getattr(event.data, "policy", "ask") != "ask"
+        elif event.type == "plan/mode":
+            self._planning = event.data.active
+        elif event.type in MOVES and is_absolute(event.data.cwd):
+            self._cwd = event.data.cwd
+
+    def events(self, moves: bool) -> Iterator[tuple[str, Json]]:
+        # A later narrowing may be among what was lost, so full access is not carried over.
+        # Nor is a mode left to the user's default, which may be wider.
+        if self._sandbox is not None:
+            writes = self._sandbox in ("workspace-write", _FULL_ACCESS)
+            yield "sandbox/mode", {"mode": "workspace-write" if writes else "read-only"}
+        if self._never_asks and self._sandbox != _FULL_ACCESS:
+            yield "approval/policy", {"policy": "never"}
+        if self._planning:
+            yield "plan/mode", {"active": True}
+        if self._cwd and moves:
+            yield "working-directory/change", {"cwd": self._cwd}
+
+
 class _Kept(NamedTuple):
     event: Event
     turn: Turn
@@ -65,25 +108,22 @@ class _Fold:
         self.summarised: set[int] = set()
         self.summary: Event | None = None
         self.system = ""
-        self.settings: dict[str, Json] = {}
+        self.settings = _Settings()
         self._surface = Surface()
         self._places: dict[int, int] = {}
 
     def take(self, event: Event, turn: Turn | None) -> None:
-        if setting := _SETTINGS.get(event.type):
-            self.settings[event.type] = {setting: getattr(event.data, setting)}
-        elif event.type == "request/header" and event.data.header:
+        self.settings.take(event)
+        if event.type == "request/header" and event.data.header:
             self.system = self.system or event.data.header.system or ""
         elif isinstance(event.surface_op, Replace):
             self._replace(event)
-        elif event.surface_op is not None:
+        elif event.surface_op is not None or event.type in _MESSAGES:
             self._surface.seqs.append(event.seq)
             self._places.pop(event.seq, None)
             if event.type == "system/message":
                 self.system = self.system or event.message.text
-            elif (
-                turn and event.type != "developer/message" and event.message.origin not in _RENEWED
-            ):
+            elif turn and event.type in _MESSAGES and event.message.origin not in _RENEWED:
                 self._places[event.seq] = len(self.messages)
                 self.messages.append(_Kept(event, turn))
 
@@ -103,22 +143,28 @@ class _Fold:
 
 
 def salvage(
-    turns: Iterable[tuple[Turn | None, Sequence[Item]]], keep: Sequence[Turn]
+    turns: Iterable[tuple[Turn | None, Sequence[Item]]],
+    keep: Sequence[Turn],
+    moves: bool = True,
+    has_image: Callable[[str], bool] = lambda _: True,
 ) -> list[Json]:
-    """Return the events of a new log, given all items turn by turn and the turns to keep."""
+    """Return the events of a new log, given all items turn by turn and the turns to keep.
+
+    Without `moves` it starts in its header's directory, wherever the old one had gone. An image
+    whose id `has_image` denies is left out, since DSH could send no request that has it.
+    """
     fold, wanted = _Fold(), {turn.index for turn in keep}
     for turn, items in turns:
+        into = turn if turn and turn.index in wanted else None
+        if turn and turn.seq < 0 and not turn.faults:
+            # What was said before the first turn goes into it.
+            into = keep[0]
         for item in items:
             if isinstance(item, Event):
-                fold.take(item, turn if turn and turn.index in wanted else None)
+                fold.take(item, into)
     seed = _Seed(fold.system, keep[0].time)
-    for kind, data in fold.settings.items():
-        # A later narrowing may be among what was lost, so full access is not carried over.
-        if (
-            data.get("mode", "read-only") in ("read-only", "workspace-write")
-            and data.get("cwd") != ""
-        ):
-            seed.add(kind, data)
+    for kind, data in fold.settings.events(moves):
+        seed.add(kind, data)
     if fold.summary and not any(fold.messages[place] for place in fold.summarised):
         # All that it stands for is lost, so it is the only record of that.
         fold.messages.insert(0, _Kept(fold.summary, keep[0]))
@@ -130,6 +176,13 @@ def salvage(
     seed.end_turn()
     if fold.summary and covered:
         seed.summarise(fold.summary.message, covered[-1])
+    for event in seed.events:
+        for block in event["data"].get("message", event["data"]).get("content", ()):
+            if block["type"] == "image" and not has_image(
+                str(block["attachment"].get("attachmentId"))
+            ):
+                del block["attachment"]
+                block.update(type="text", text="[image]")
     return seed.events
 
 
@@ -153,6 +206,7 @@ class _Seed:
         return seq
 
     def _say(self, kind: str, message: Json, data: Json | None = None, **envelope: object) -> int:
+        message["id"] = message["id"] or f"rescued-{len(self.events)}"
         whole = {**self._place, "message": message, **(data or {})}
         body = message if kind == "user/message" else whole
         return self.add(kind, body, surfaceOp="append", **envelope)
@@ -199,9 +253,12 @@ class _Seed:
             return self._result(message) if message.tool_call_id in self._calls else None
         if event.type == "assistant/message":
             return self._reply(event)
+        # Later DSH starts a retry with an empty message, and some providers refuse those.
+        if not (content := _blocks(message)):
+            return None
         # DSH would misread its own kinds of context without their bookkeeping.
         source = {"kind": "user" if message.from_person else "rescued-context"}
-        return self._say("user/message", _message(message.id, "user", source, _blocks(message)))
+        return self._say("user/message", _message(message.id, "user", source, content))
 
     def _reply(self, event: Event) -> int:
         message = event.message
@@ -210,12 +267,12 @@ class _Seed:
         extra: Json = {"stream": []}
         if usage := event.data.usage:
             extra["usage"] = {"inputTokens": 0, "outputTokens": 0, **msgspec.to_builtins(usage)}
-        body = _message(message.id, "assistant", source, _blocks(message))
+        body = _message(message.id, "assistant", source, _blocks(message, reply=True))
         seq, self._replied = self._say("assistant/message", body, extra), True
-        for block in message.content:
-            if block.type == "tool-call":
-                call = {"callId": block.id, "name": block.name, "arguments": block.arguments}
-                self._calls[block.id] = self.add("tool/call", {**self._place, **call})
+        for block in body["content"]:
+            if block["type"] == "tool-call":
+                call = {"callId": block["id"], **{key: block[key] for key in ("name", "arguments")}}
+                self._calls[block["id"]] = self.add("tool/call", {**self._place, **call})
         return seq
 
     def _result(self, message: Message) -> int:
@@ -234,7 +291,12 @@ class _Seed:
         made = self.add("compaction/summary", {**owner, **span, **facts})
         self.add(
             "user/message",
-            _message(summary.id, "user", {"kind": "compact-checkpoint", **owner}, content),
+            _message(
+                summary.id or "rescued-summary",
+                "user",
+                {"kind": "compact-checkpoint", **owner},
+                content,
+            ),
             surfaceOp={"op": "replace", "startSeq": seqs[0], "endSeq": seqs[-1]},
             sourceEventSeqs=[start, made, *seqs],
         )
@@ -245,15 +307,17 @@ def _message(message_id: str, role: str, source: Json, content: list[Json]) -> J
     return {"id": message_id, "role": role, "source": source, "content": content}
 
 
-def _blocks(message: Message) -> list[Json]:
-    """Return the blocks that DSH knows. It would refuse to send any other."""
+def _blocks(message: Message, reply: bool = False) -> list[Json]:
+    """Return the blocks that DSH knows in such a message. It would refuse to send any other."""
     blocks: list[Json] = []
+    calls = {""}
     for block in message.content:
-        if block.type in ("text", "reasoning"):
+        if block.type == "text" or (block.type == "reasoning" and reply):
             blocks.append({"type": block.type, "text": block.text})
-        elif block.type == "tool-call":
-            call = {"id": block.id, "name": block.name, "arguments": block.arguments}
+        elif block.type == "tool-call" and reply and block.id not in calls:
+            calls.add(block.id)
+            call = {"id": block.id, "name": block.name or "unknown", "arguments": block.arguments}
             blocks.append({"type": block.type, **call})
-        elif block.type in ("image", "file") and block.attachment:
+        elif block.type in ("image", "file") and block.attachment and not reply:
             blocks.append({"type": block.type, "attachment": block.attachment})
     return blocks
