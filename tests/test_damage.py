@@ -8,7 +8,9 @@ import subprocess
 import pytest
 import zstandard
 
+from tests.conversion_cases import turn_left_open_by_a_restart
 from tests.logs import Log, text
+from tests.old_logs import OldLog
 from tests.stock import RefusedError
 from tests.visit import visit
 from tests.world import AGENTS
@@ -326,9 +328,9 @@ def test_a_damaged_source_does_not_bend_the_tree_of_its_sound_fork(home, call, l
 
 
 def test_what_dsh_accepts_is_not_called_damage(home, call):
-    old = Log("old", version=3).turns("one")
-    old.events.pop()
-    old.turns("two").write(home)
+    old = OldLog("old", "/p", 3)
+    turn_left_open_by_a_restart(old)
+    old.write(home)
     span = {"op": "replace", "startSeq": 5, "endSeq": 6}
     busy = Log("busy").turns("one")
     busy.add("plugin:a", {"content": ["word"] * 25}, ignorable=True, surfaceOp=span)

@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 import contextlib
+import re
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any
 
@@ -12,18 +13,27 @@ from dsh_tui import codec
 from dsh_tui.actions.problem import Effect, Problem
 from dsh_tui.actions.workbench import Workbench
 from dsh_tui.errors import UserError
-from dsh_tui.language import tr
-from dsh_tui.log.events import NEWEST_FORMAT
+from dsh_tui.language import later, tr
+from dsh_tui.log.events import NEWEST_FORMAT, Fault
 from dsh_tui.log.parsing import split_lines
+from dsh_tui.model.conversion.verdict import first_flaw
 from dsh_tui.model.grammar import refused
+from dsh_tui.model.session import Session
+from dsh_tui.progress import tracked
 from dsh_tui.store import layout
 from dsh_tui.store.catalog import Entry
-from dsh_tui.store.logs import first_batch
+from dsh_tui.store.family import Family
+from dsh_tui.store.logs import first_batch, read_lines
 
 _HEADER_KEYS = frozenset(
     "type version id createdAt cwd parentSession origin agentPreset isSeeded seedLength "  # noqa: SIM905
     "delegationDepth".split()
 )
+_UNFAMILIAR = ("unknown-event", "unknown-key")
+_UNREAD = ("bad-frame", "bad-header", "empty", "unreadable", "newer-format")
+"""Faults beside which the rules of conversion have nothing to say."""
+
+Version = tuple[int, ...]
 
 
 def problems(bench: Workbench, name: str | None, dsh_version: str | None) -> list[Problem]:
@@ -33,24 +43,76 @@ def problems(bench: Workbench, name: str | None, dsh_version: str | None) -> lis
     if name is not None:
         path = bench.catalog.find(name)[0].path
         chosen = [bench.catalog.entry(layout.LogFile.at(path), whole=True)]
-    found = [problem for entry in chosen for problem in _of_log(bench, entry, dsh_version or "")]
+    subagents = {(e.summary.parent, e.summary.id): e.path for e in everything if e.summary.subagent}
+    found: list[Problem] = []
+    for entry in tracked(later("Reading the sessions…"), chosen):
+        found += _of_log(bench, entry, dsh_version or "", subagents)
     return [*found, *_of_store(bench, everything)]
 
 
-def _of_log(bench: Workbench, entry: Entry, dsh_version: str) -> Iterator[Problem]:
-    session = entry.summary.id
-    for fault in entry.summary.faults:
-        effect: Effect = "log" if refused(fault) else "none"
-        older = "" if entry.summary.turns else layout.older_hint(entry.path)
+def conversion_flaw(family: Family, session: Session) -> str | None:
+    """Return why DSH will not convert a session's log, if it is of an old format and has a flaw."""
+    if session.header.version >= NEWEST_FORMAT:
+        return None
+    return _conversion_flaw(family.path(session.id), session.header.version, family.subagent_path)
+
+
+def _conversion_flaw(path: str, version: int, path_of: Callable[[str], str | None]) -> str | None:
+    def lines(log: str | None) -> Iterator[bytes]:
+        """Yield those that can be read. What stops that is a fault of its own."""
+        with contextlib.suppress(UserError):
+            for line in read_lines(log) if log else ():
+                if isinstance(line, Fault):
+                    return
+                yield line
+
+    if flaw := first_flaw(lines(path), lambda child: lines(path_of(child))):
+        return tr("DSH 0.2.1 cannot convert this log from format {n}. {flaw}", n=version, flaw=flaw)
+    return None
+
+
+def _version(text: str) -> Version | None:
+    found = re.search(r"(\d+)\.(\d+)\.(\d+)", text)
+    return tuple(map(int, found.groups())) if found else None
+
+
+def _format_of(version: Version | None) -> int:
+    """Return the format that a DSH writes. It converts only those before."""
+    if version is None or version > (0, 1, 5):
+        return NEWEST_FORMAT
+    return 0 if version <= (0, 1, 2) else 2 if version == (0, 1, 3) else 3
+
+
+def _of_log(
+    bench: Workbench, entry: Entry, dsh_version: str, subagents: dict[tuple[str | None, str], str]
+) -> Iterator[Problem]:
+    summary, session, version = entry.summary, entry.summary.id, _version(dsh_version)
+    stored = NEWEST_FORMAT if summary.format is None else summary.format
+    converts = stored < _format_of(version)
+    # What old formats may hold is settled. In the newest, a later DSH may know more than we do.
+    strict = converts or (version is not None and version <= (0, 2, 1))
+    faults = [fault for fault in summary.faults if strict or fault.code not in _UNFAMILIAR]
+    header_flaw = _header_flaw(entry, strict)
+    judged = converts and all(refused(fault) and fault.code not in _UNREAD for fault in faults)
+    flaw = None
+    if judged and not header_flaw:
+        flaw = _conversion_flaw(entry.path, stored, lambda child: subagents.get((session, child)))
+    for fault in faults:
+        # In converting, DSH passes over some faults, such as any after the last turn's end.
+        passed_over = judged and not flaw and not header_flaw
+        effect: Effect = "log" if refused(fault) and not passed_over else "none"
+        older = "" if summary.turns else layout.older_hint(entry.path)
         yield Problem(session, fault.code, f"{fault.message} {older}".rstrip(), effect, entry.path)
-    if entry.summary.later and dsh_version.startswith(("0.1.", "0.2.0", "0.2.1")):
+    if flaw and not faults:
+        yield Problem(session, "unconvertible", flaw, "log", entry.path)
+    if summary.later and strict and not converts:
         message = tr(
             "The log was written by a later DSH than {dsh_version}, the one in use.",
             dsh_version=dsh_version,
         )
         yield Problem(session, "later-dsh", message, "log", entry.path)
-    if flaw := _header_flaw(entry):
-        yield Problem(session, "bad-header", flaw, "log", entry.path)
+    if header_flaw:
+        yield Problem(session, "bad-header", header_flaw, "log", entry.path)
     with contextlib.suppress(UserError):
         directory = str(bench.rewrites.directory)
         try:
@@ -59,7 +121,7 @@ def _of_log(bench: Workbench, entry: Entry, dsh_version: str) -> Iterator[Proble
             yield Problem(session, error.code, error.message, "none", directory)
 
 
-def _header_flaw(entry: Entry) -> str | None:
+def _header_flaw(entry: Entry, strict: bool) -> str | None:
     """Return what DSH does not accept in a header that can be read."""
     path, summary = entry.path, entry.summary
     try:
@@ -73,6 +135,8 @@ def _header_flaw(entry: Entry) -> str | None:
         return tr("The first frame holds more than the header.")
     if header.get("isSeeded") and not summary.inherited and not summary.faults:
         return tr("The header says that the log is a fork, and no event marks what it inherited.")
+    if not strict:
+        return None
     if unknown := sorted(header.keys() - _HEADER_KEYS):
         return tr(
             "The header has the key {value!r}, which DSH 0.2.1 does not know.", value=unknown[0]
@@ -115,8 +179,15 @@ def _of_store(bench: Workbench, everything: list[Entry]) -> Iterator[Problem]:
             version = f".v{summary.format}" if summary.format else ""
             name = f"session{version}.jsonl{'.zstd' if path.suffix == '.zstd' else ''}"
             home = root / layout.project_name(summary.cwd) / layout.escaped(summary.id) / name
-            if path != home:
+            if path != home and not _same_file(path, home):
                 message = tr(
                     "By its header this log belongs at {home}. Move it there, or out.", home=home
                 )
                 yield Problem(summary.id, "misplaced-file", message, "store", entry.path)
+
+
+def _same_file(path: Path, other: Path) -> bool:
+    """DSH compares real paths, which follow links and, on macOS and Windows, ignore case."""
+    with contextlib.suppress(OSError, ValueError):
+        return path.name == other.name and path.parent.samefile(other.parent)
+    return False
