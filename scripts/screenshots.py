@@ -29,7 +29,7 @@ def playing(columns, rows, suffix, wanted, language="en"):
                 terminal.press(*keys)
             terminal.type(typing)
             terminal.wait_for(see)
-            time.sleep(0.5)
+            time.sleep(1)
             if shot in wanted:
                 terminal.photograph(OUTPUT / f"{shot}{suffix}.png")
 

@@ -16,7 +16,7 @@ class Keyboard:
 
     def __call__(self, text, typed=""):
         """Wait for some text, then type. Return what was seen."""
-        seen, data, deadline = b"", typed.encode(), time.monotonic() + 60
+        seen, data, deadline = b"", os.fsencode(typed), time.monotonic() + 60
         while text.encode() not in seen:
             assert time.monotonic() < deadline, f"waited for {text!r} after {seen[-2000:]}"
             seen += self._read(0.1)
@@ -29,7 +29,10 @@ class Keyboard:
 
     def _read(self, seconds):
         ready = select.select([self._descriptor], [], [], seconds)[0]
-        return os.read(self._descriptor, 65536) if ready else b""
+        # Once the program has ended, reading fails.
+        with contextlib.suppress(OSError):
+            return os.read(self._descriptor, 65536) if ready else b""
+        return b""
 
     def drain(self):
         """A program stops when nobody reads what it prints."""

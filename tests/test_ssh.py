@@ -8,6 +8,7 @@ import shutil
 import signal
 import socket
 import subprocess
+import time
 from pathlib import Path
 
 import pytest
@@ -101,6 +102,8 @@ def test_a_replay_and_an_approval_outlive_the_connection(cart):
         assert not (cart.project / "marker").exists()
         with logged_in() as terminal:
             terminal.wait_for("Allow bash?")
+            # As someone does who reads it first.
+            time.sleep(2)
             terminal.press("y")
             terminal.wait_for("Allow bash?", gone=True)
             terminal.wait_for("Re: five")

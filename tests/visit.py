@@ -8,13 +8,16 @@ import time
 
 from textual.events import Paste
 
+from dsh_tui.readiness import PAUSE_SECONDS
 from dsh_tui.ui.app import TurnsApp
+from dsh_tui.ui.dialogs import Guarded
 from dsh_tui.ui.pickers import Picker
 
 
 class Visit:
     def __init__(self, pilot):
         self.pilot, self.app = pilot, pilot.app
+        self._read, self._pressed = None, 0
 
     @property
     def text(self):
@@ -40,7 +43,15 @@ class Visit:
             await asyncio.sleep(0.15)
 
     async def press(self, *keys):
-        await self.pilot.press(*keys)
+        """Press keys as someone does who reads a dialog before answering it."""
+        for key in keys:
+            await self.until(lambda: getattr(self.app.screen, "ready", True))
+            if isinstance(self.app.screen, Guarded) and self.app.screen is not self._read:
+                # A key that answered the last dialog has been let go of by now.
+                await self.until(lambda: time.monotonic() > self._pressed + PAUSE_SECONDS)
+                self._read = self.app.screen
+            await self.pilot.press(key)
+            self._pressed = time.monotonic()
 
     async def press_alone(self, key):
         """Press a key after a pause in typing."""

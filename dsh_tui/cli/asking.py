@@ -2,43 +2,56 @@
 
 from __future__ import annotations
 
-import asyncio
-import os
-
+from dsh_tui.cli import keyboard
 from dsh_tui.cli.output import remark
-from dsh_tui.host.questions import Ask, answer_to
+from dsh_tui.host.questions import Ask, Question, agrees, answer_to, asks_to_write
 from dsh_tui.language import tr
 
 
 def terminal() -> int | None:
     """Return a descriptor of the terminal. Standard input may have carried the text."""
-    return next((descriptor for descriptor in (0, 2) if os.isatty(descriptor)), None)
+    return next((descriptor for descriptor in (0, 2) if keyboard.is_terminal(descriptor)), None)
 
 
-async def read_line(descriptor: int, prompt: str) -> str:
-    """Return what is typed, or raise EOFError if the terminal is gone."""
-    import termios
+async def _ask(descriptor: int, question: str, prompt: str) -> str:
+    """Return what is typed, or raise EOFError if the terminal is gone.
 
-    loop = asyncio.get_running_loop()
-    ready = asyncio.Event()
+    The prompt follows a question when that could have been read. Earlier keys are no answer.
+    """
     try:
-        # What was typed before the question is no answer to it.
-        termios.tcflush(descriptor, termios.TCIFLUSH)
+        if question:
+            remark(question, end="")
+            await keyboard.let_read(descriptor)
         remark(prompt, end="")
-        loop.add_reader(descriptor, ready.set)
-        await ready.wait()
-        line = os.read(descriptor, 4096)
-    except (OSError, termios.error) as error:
+        return (await keyboard.read_line(descriptor)).strip()
+    except OSError as error:
         raise EOFError from error
-    finally:
-        loop.remove_reader(descriptor)
-    if not line:
-        raise EOFError
-    return line.decode(errors="replace").strip()
 
 
 async def confirm(descriptor: int, question: str) -> bool:
-    return (await read_line(descriptor, f"{question} [y/N] ")).lower() in ("y", "yes")
+    return agrees(await _ask(descriptor, f"{question} ", "[y/N] "))
+
+
+def _listed(question: Question) -> str:
+    lines = ["", *([question.detail, ""] if question.detail else []), question.wording]
+    for number, choice in enumerate(question.choices if question.options else (), 1):
+        lines.append(f"  {number}. {choice.label}{choice.description and ': '}{choice.description}")
+    if question.multi_select and question.options:
+        lines.append(tr("You can give several numbers."))
+    return "\n".join([*lines, ""])
+
+
+async def _answer(descriptor: int, question: Question) -> dict[str, object]:
+    typed = await _ask(descriptor, _listed(question), "> ")
+    while True:
+        if (ticked := asks_to_write(question, typed)) is not None:
+            prompt = tr("Your feedback") if question.is_plan else tr("Your answer")
+            if words := await _ask(descriptor, "", f"{prompt}: "):
+                return question.answer(ticked, words)
+        elif answer := answer_to(question, typed):
+            return answer
+        again = tr("Nothing was sent. Type a number from 1 to {n}:", n=len(question.choices))
+        typed = await _ask(descriptor, "", f"{again} ")
 
 
 async def answer(descriptor: int | None, ask: Ask) -> object:
@@ -50,12 +63,4 @@ async def answer(descriptor: int | None, ask: Ask) -> object:
     if ask.kind == "approval":
         question = "\n".join(["", ask.reason, ask.call, tr("Allow {tool} once?", tool=ask.tool)])
         return ask.approval if await confirm(descriptor, question) else ask.refusal
-    answers = []
-    for each in ask.questions:
-        options = [f"  {n}. {option.label}" for n, option in enumerate(each.options, 1)]
-        lines = filter(None, [each.question, each.detail, *options, "> "])
-        prompt = "\n" + "\n".join(lines)
-        while (given := answer_to(each, await read_line(descriptor, prompt))) is None:
-            prompt = tr("The number of one option:") + " "
-        answers.append(given)
-    return {"answers": answers}
+    return {"answers": [await _answer(descriptor, each) for each in ask.questions]}

@@ -3,10 +3,15 @@
 from __future__ import annotations
 
 import unicodedata
+from collections.abc import Iterable
 from typing import Any, ClassVar
 
+from dsh_tui.language import tr
 from dsh_tui.log.events import Record
 from dsh_tui.model import tools
+
+_YES = ("y", "yes", "ok", "okay", "是", "是的", "好", "好的", "同意", "批准", "确认", "可以")
+_NO = ("n", "no", "否", "不", "不是", "不同意", "拒绝")
 
 
 class Option(Record):
@@ -25,18 +30,93 @@ class Question(Record):
     @property
     def closed(self) -> bool:
         """Whether only an option will do, as for some questions of DSH after 0.2.1."""
-        return self.intent.get("kind") == "approval"
+        return self.intent.get("kind") == "approval" and bool(self.options)
+
+    @property
+    def is_plan(self) -> bool:
+        """Whether any answer but one option rejects a plan, words included."""
+        return self.intent.get("kind") == "plan-review"
+
+    @property
+    def _verdicts(self) -> tuple[int, int] | None:
+        """Which option says yes and which no, if that is all there is to say."""
+        approves = [option.label == self.intent.get("approve") for option in self.options]
+        if sorted(approves) != [False, True]:
+            return None
+        return approves.index(True), approves.index(False)
+
+    @property
+    def wording(self) -> str:
+        """The question. DSH asks about a plan in English only."""
+        return tr("Approve this plan?") if self.is_plan and self._verdicts else self.question
+
+    @property
+    def choices(self) -> list[Option]:
+        """What a person is offered: the options, and then to answer in words if that may be."""
+        choices = list(self.options)
+        if self.is_plan and self._verdicts:
+            yes, no = self._verdicts
+            choices[yes] = Option(tr("Approve"), tr("Plan mode ends, and the work begins."))
+            choices[no] = Option(tr("Keep planning"), tr("The model revises the plan."))
+        if self.is_plan:
+            choices.append(
+                Option(tr("Give feedback"), tr("Keep planning, and say what to change."))
+            )
+        elif not self.closed:
+            choices.append(Option(tr("Answer in your own words")))
+        return choices
+
+    def meant_by(self, typed: str) -> int | None:
+        """Return the option that some text names by its label, or by a plain yes or no."""
+        word = _plain(typed)
+        for index, names in enumerate(zip(self.options, self.choices, strict=False)):
+            if word in (_plain(each.label) for each in names):
+                return index
+        if self._verdicts and word in _YES + _NO:
+            return self._verdicts[word in _NO]
+        return None
+
+    def answer(self, chosen: Iterable[int], words: str = "") -> dict[str, object]:
+        """Return what DSH is told, from the indexes of options and the person's own words."""
+        selected = [self.options[index].label for index in chosen]
+        return {"id": self.id, "selected": selected} | ({"custom": words} if words else {})
+
+
+def _plain(typed: str) -> str:
+    return unicodedata.normalize("NFKC", typed).casefold().strip().rstrip(".!。")
+
+
+def agrees(typed: str) -> bool:
+    return _plain(typed) in _YES
+
+
+def _numbered(question: Question, typed: str) -> list[int] | None:
+    """Return the indexes of the choices, if the text is nothing but their numbers."""
+    indexes = {str(index + 1): index for index in range(len(question.choices))}
+    words = _plain(typed).replace(",", " ").replace("、", " ").split()
+    if question.options and words and all(word in indexes for word in words):
+        return [indexes[word] for word in dict.fromkeys(words)]
+    return None
+
+
+def asks_to_write(question: Question, typed: str) -> list[int] | None:
+    """If a line chooses to answer in words, return the options that it chooses as well."""
+    chosen, own = _numbered(question, typed) or [], len(question.options)
+    if own in chosen and (question.multi_select or len(chosen) == 1):
+        return [index for index in chosen if index != own]
+    return None
 
 
 def answer_to(question: Question, typed: str) -> dict[str, object] | None:
-    """Take the numbers of options as a choice of them, and anything else as words, if allowed."""
-    labels = {str(number): option.label for number, option in enumerate(question.options, 1)}
-    words = unicodedata.normalize("NFKC", typed).replace(",", " ").replace("、", " ").split()
-    if question.closed and not (len(words) == 1 and words[0] in labels):
+    """Take a line as options, by number or name, or else as words. None means to ask again."""
+    if chosen := _numbered(question, typed):
+        fits = max(chosen) < len(question.options) and (question.multi_select or len(chosen) == 1)
+        return question.answer(chosen) if fits else None
+    if (meant := question.meant_by(typed)) is not None:
+        return question.answer([meant])
+    if question.is_plan or question.closed:
         return None
-    if all(word in labels for word in words) and (question.multi_select or len(words) < 2):
-        return {"id": question.id, "selected": [labels[word] for word in dict.fromkeys(words)]}
-    return {"id": question.id, "selected": [], "custom": typed.strip()}
+    return question.answer([], typed.strip())
 
 
 class Ask(Record):

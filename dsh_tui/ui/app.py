@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import asyncio
+import codecs
+import contextlib
 import functools
 import gc
 import signal
@@ -12,6 +14,7 @@ from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, ClassVar
 
+from rich.console import RenderableType
 from textual import events
 from textual.app import SystemCommand
 from textual.binding import BindingType
@@ -21,6 +24,7 @@ from textual.screen import Screen
 
 from dsh_tui.actions.workbench import Workbench
 from dsh_tui.language import tr
+from dsh_tui.readiness import Repeats
 from dsh_tui.store.family import Family
 from dsh_tui.text import count, shown
 from dsh_tui.ui import keys
@@ -41,6 +45,10 @@ _DISCOVER_SECONDS = 1
 _DIALOG_SECONDS = 0.4
 _NO_COLOR = NoColor()
 _OWN_ACTIONS = keys.actions(keys.EVERYWHERE)
+
+
+def _lenient_decoder(encoding: str) -> Callable[[], codecs.IncrementalDecoder]:
+    return functools.partial(codecs.getincrementaldecoder(encoding), "replace")
 
 
 class TurnsApp(SparingApp):
@@ -64,6 +72,9 @@ class TurnsApp(SparingApp):
         self._here = here or Path.cwd()
         self._asker = Asker(self, bench)
         self._stray = StrayTyping()
+        self._repeats = Repeats()
+        self._answered = False
+        """Whether the key last pressed went to a dialog. While it is held, it does no more."""
         self.dialogs = 0
         """How many series of dialogs have begun and not ended."""
         self._patience = 0.0
@@ -95,8 +106,10 @@ class TurnsApp(SparingApp):
 
     def get_driver_class(self) -> type[Driver]:
         driver = super().get_driver_class()
-        # The driver offers no other way to choose its parser.
-        vars(sys.modules[driver.__module__])["XTermParser"] = PasteParser
+        # The driver offers no other way to choose its parser, or a decoder that bears any byte.
+        vars(sys.modules[driver.__module__]).update(
+            XTermParser=PasteParser, getincrementaldecoder=_lenient_decoder
+        )
         return driver
 
     async def on_mount(self) -> None:
@@ -133,17 +146,50 @@ class TurnsApp(SparingApp):
             if isinstance(screen, MainScreen):
                 screen.save_draft()
 
+    def _save_before_crash(self) -> None:
+        self._return_code = 1
+        for screen in self.screen_stack:
+            # What broke may be this very screen.
+            with contextlib.suppress(Exception):
+                if isinstance(screen, MainScreen):
+                    screen.save_draft()
+
+    def panic(self, *renderables: RenderableType) -> None:
+        self._save_before_crash()
+        super().panic(*renderables)
+
+    def _fatal_error(self) -> None:
+        self._save_before_crash()
+        super()._fatal_error()
+
+    def expect_stray_keys(self) -> None:
+        """Take no letters as commands until there is a pause. They may be the rest of a text."""
+        self._stray.swallows("", time.monotonic(), is_command=False)
+
     async def on_event(self, event: events.Event) -> None:
-        if isinstance(event, events.Key) and not event.is_forwarded:
-            await self._let_dialog_open()
-            if getattr(self.screen, "commands", False) and await self._command(event):
+        if isinstance(event, events.Key | events.Paste) and not event.is_forwarded:  # noqa: SIM102
+            if await self._takes(event):
                 return
-        elif isinstance(event, events.Paste) and not event.is_forwarded:
-            await self._let_dialog_open()
-            if getattr(self.screen, "commands", False):
-                # The end of a paste without brackets may arrive as keys.
-                self._stray.swallows("", event.time, is_command=False)
         await super().on_event(event)
+
+    async def _takes(self, event: events.Key | events.Paste) -> bool:
+        """Deal with input in the order in which it came, and return whether that is its end."""
+        repeats = self._repeats.sees(event.key if isinstance(event, events.Key) else "", event.time)
+        await self._let_dialog_open()
+        screen = self.screen
+        commands, guard = getattr(screen, "commands", False), getattr(screen, "takes", None)
+        self._answered = bool(guard) or (repeats and self._answered)
+        if guard and guard(event, repeats):
+            return True
+        if not commands:
+            return False
+        if isinstance(event, events.Paste):
+            # The end of a paste without brackets may arrive as keys.
+            self._stray.swallows("", event.time, is_command=False)
+            return False
+        if self._answered and not guard and event.key != "escape":
+            return True
+        return await self._command(event)
 
     async def _command(self, event: events.Key) -> bool:
         """Run a key's action at once. Textual would first route the keys behind it."""
@@ -153,7 +199,8 @@ class TurnsApp(SparingApp):
         active = screen.active_bindings.get(event.key)
         is_text = event.is_printable or (event.key == "enter" and screen.is_modal)
         if is_text and self._stray.swallows(event.character or "\r", event.time, bool(active)):
-            topmost(self).notice.say(tr("That looked like typing, so it was not taken as keys."))
+            say = getattr(screen, "say", topmost(self).notice.say)
+            say(tr("That looked like typing, so it was not taken as keys."))
             return True
         dialogs = self.dialogs
         handled = active is not None and await self.run_action(active.binding.action, active.node)
@@ -264,10 +311,12 @@ def run_screen(
     app = TurnsApp(bench, family, listed=listed)
     # After each system call the screen waits this long for a thread that reads. Python's is 5 ms.
     sys.setswitchinterval(0.0002)
-    with leaving_on_hangup(app.save_drafts):
-        app.run(mouse=bench.config.mouse)
-    for draft in bench.drafts.unsaved.values():
-        print(tr("This draft could not be saved:"), shown(draft.text), sep="\n\n")
+    try:
+        with leaving_on_hangup(app.save_drafts):
+            app.run(mouse=bench.config.mouse)
+    finally:
+        for draft in bench.drafts.unsaved.values():
+            print(tr("This draft could not be saved:"), shown(draft.text), sep="\n\n")
     if app.left_running:
         runs = count(app.left_running, "run")
         print(

@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 import asyncio
+from typing import TYPE_CHECKING, Any, TypeVar
 
-from textual.app import App
 from textual.content import Content
 
 from dsh_tui.actions.workbench import Workbench
@@ -15,13 +15,22 @@ from dsh_tui.text import one_line, short_id
 from dsh_tui.ui.base import MainScreen
 from dsh_tui.ui.ink import label
 
+if TYPE_CHECKING:
+    from dsh_tui.ui.answering import Reply
+    from dsh_tui.ui.app import TurnsApp
+    from dsh_tui.ui.dialogs import Guarded
+
+T = TypeVar("T")
+
 
 class Asker:
-    def __init__(self, app: App[None], bench: Workbench) -> None:
+    def __init__(self, app: TurnsApp, bench: Workbench) -> None:
         self._app = app
         self._bench = bench
         self._offered: set[str] = set()
         self._showing: Ask | None = None
+        self._dialog: Guarded[Any] | None = None
+        self._replies: dict[str, list[Reply]] = {}
 
     @property
     def waiting(self) -> list[tuple[str, Ask]]:
@@ -32,10 +41,9 @@ class Asker:
         """Open the next request, unless it was put off, or would take keys meant as text."""
         screen, waiting = self._app.screen, self.waiting
         if self._showing:
-            from dsh_tui.ui.dialogs import Answer, Confirm
-
             answered_elsewhere = all(ask.ask != self._showing.ask for _, ask in waiting)
-            if answered_elsewhere and isinstance(screen, Confirm | Answer):
+            if answered_elsewhere and screen is self._dialog:
+                self._app.expect_stray_keys()
                 screen.dismiss(None)
             return
         fresh = [each for each in waiting if again or each[1].ask not in self._offered]
@@ -49,8 +57,9 @@ class Asker:
             value = await self._dialogs(await asyncio.to_thread(self._name, session_id), ask)
             if value is not None:
                 await self._bench.hosts.answer(session_id, ask, value)
+                self._replies.pop(ask.ask, None)
         finally:
-            self._showing = None
+            self._showing = self._dialog = None
 
     def _name(self, session_id: str) -> str:
         try:
@@ -58,8 +67,12 @@ class Asker:
         except UserError:
             return short_id(session_id)
 
+    async def _show(self, dialog: Guarded[T]) -> T | None:
+        self._dialog = dialog
+        return await self._app.push_screen_wait(dialog)
+
     async def _dialogs(self, name: str, ask: Ask) -> object:
-        from dsh_tui.ui.dialogs import Answer, Confirm
+        from dsh_tui.ui.dialogs import Confirm
 
         if getattr(self._app.screen, "typing", True):
             # The user began something else just now. It will be offered again.
@@ -71,15 +84,20 @@ class Asker:
             )
             body = Content("\n\n").join([lead, label(ask.call)])
             hints = {"y": tr("Allow once"), "n": tr("Reject"), "esc": tr("Later")}
-            allowed = await self._app.push_screen_wait(
-                Confirm(tr("Allow {tool}?", tool=ask.tool), body, hints)
-            )
+            title = tr("Allow {tool}?", tool=ask.tool)
+            allowed = await self._show(Confirm(title, body, hints, invited=False))
             return None if allowed is None else ask.approval if allowed else ask.refusal
+        return await self._answers(name, ask)
+
+    async def _answers(self, name: str, ask: Ask) -> object:
+        from dsh_tui.ui.answering import Answer, Reply
+
+        replies = self._replies.setdefault(ask.ask, [Reply() for _ in ask.questions])
         answers = []
-        for question in ask.questions:
-            answers.append(
-                await self._app.push_screen_wait(Answer(tr("{name} asks", name=name), question))
-            )
-            if answers[-1] is None:
+        for number, (question, reply) in enumerate(zip(ask.questions, replies, strict=True), 1):
+            title = tr("{name} asks", name=name)
+            title += f" · {number}/{len(replies)}" if replies[1:] else ""
+            if (answer := await self._show(Answer(title, question, reply))) is None:
                 return None
+            answers.append(answer)
         return {"answers": answers}

@@ -2,17 +2,20 @@
 
 from __future__ import annotations
 
+import asyncio
+import time
 from typing import ClassVar, TypeVar
 
+from textual import events
 from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
 from textual.containers import Vertical, VerticalScroll
 from textual.content import Content
 from textual.screen import ModalScreen
-from textual.widgets import Input, Static
+from textual.widgets import Static
 
-from dsh_tui.host.questions import Question, answer_to
 from dsh_tui.language import tr
+from dsh_tui.readiness import GLANCE_SECONDS, PAUSE_SECONDS, Gate
 from dsh_tui.ui import keys
 from dsh_tui.ui.ink import label
 
@@ -38,8 +41,7 @@ class Dialog(ModalScreen[T | None]):
         with Vertical() as box:
             box.border_title = label(self._title)
             yield from self.compose_above()
-            with VerticalScroll():
-                yield Static(self._body, id="body")
+            yield from self.compose_body()
             yield from self.compose_input()
             hints = (((key, "$accent"), f" {does}   ") for key, does in self._hints.items())
             yield Static(Content.assemble(*(part for hint in hints for part in hint)), id="hints")
@@ -47,60 +49,95 @@ class Dialog(ModalScreen[T | None]):
     def compose_above(self) -> ComposeResult:
         yield from ()
 
+    def compose_body(self) -> ComposeResult:
+        with VerticalScroll():
+            yield Static(self._body, id="body")
+
     def compose_input(self) -> ComposeResult:
         yield from ()
 
     def action_slide(self, by: int) -> None:
-        self.query_one(VerticalScroll).scroll_relative(y=by, animate=False)
+        for body in self.query(VerticalScroll):
+            body.scroll_relative(y=by, animate=False)
 
 
-class Confirm(Dialog[str]):
+class Guarded(Dialog[T]):
+    """A dialog whose answer can do harm. It takes only a key pressed after it could be read.
+
+    Until then its hints are faint. It waits longer if it was not `invited` by a key.
+    """
+
+    def __init__(self, title: str, body: Content, hints: dict[str, str], invited: bool) -> None:
+        super().__init__(title, body, hints)
+        self._gate = Gate(GLANCE_SECONDS if invited else PAUSE_SECONDS)
+        self._note = Static(id="note")
+        self._refusal = ""
+        self.drawn = asyncio.Event()
+        """Set after the first frame. Code is coloured only then."""
+
+    @property
+    def ready(self) -> bool:
+        return time.monotonic() >= self._gate.opens
+
+    def compose_input(self) -> ComposeResult:
+        yield self._note
+
+    def on_screen_resume(self) -> None:
+        self.call_after_refresh(self._shown)
+
+    def on_screen_suspend(self) -> None:
+        self._gate.hide()
+
+    def _shown(self) -> None:
+        self.drawn.set()
+        if self.is_active:
+            self._gate.show(time.monotonic())
+
+    def _show_readiness(self) -> None:
+        self.query("#hints").set_class(self.ready, "-ready")
+
+    def on_mount(self) -> None:
+        self.set_interval(0.05, self._show_readiness)
+
+    def say(self, note: str) -> None:
+        self._note.update(label(note))
+
+    def refuse(self, when: float, note: str) -> None:
+        self._gate.refuse(when)
+        self._refusal = note
+        self.say(note)
+
+    def answers_with(self, key: str) -> bool:
+        """Whether a key could be part of an answer. The others work at once."""
+        raise NotImplementedError
+
+    def takes(self, event: events.Key | events.Paste, repeats: bool) -> bool:
+        """See input before anything else does, and return whether that is the end of it."""
+        if not self.answers_with(event.key if isinstance(event, events.Key) else ""):
+            return False
+        if self._gate.admits(event.time, repeats):
+            self._refusal = ""
+            self.say("")
+            return False
+        self.say(self._refusal or tr("That key came too soon. Wait a moment, then press it again."))
+        return True
+
+
+class Confirm(Guarded[str]):
     """Returns the letter of a hint, or "" for n. Enter is too easily left over to agree."""
 
     commands = True
 
-    def __init__(self, title: str, body: Content, hints: dict[str, str]) -> None:
-        super().__init__(title, body, hints)
+    def __init__(
+        self, title: str, body: Content, hints: dict[str, str], invited: bool = True
+    ) -> None:
+        super().__init__(title, body, hints, invited)
         for key in (key for key in hints if len(key) == 1):
             answer = "" if key == "n" else key
             self._bindings.bind(f"{key},{key.upper()}", f"dismiss({answer!r})", priority=True)
 
-
-class Answer(Dialog[dict[str, object]]):
-    AUTO_FOCUS = "Input"
-    BINDINGS: ClassVar[list[BindingType]] = [
-        Binding("down", "choose(1)"),
-        Binding("up", "choose(-1)"),
-    ]
-
-    def __init__(self, title: str, question: Question) -> None:
-        options = (
-            f"  {number}. {option.label}{option.description and ': '}{option.description}"
-            for number, option in enumerate(question.options, 1)
-        )
-        body = "\n".join(filter(None, [question.question, question.detail, *options]))
-        super().__init__(title, label(body), {"enter": tr("Answer"), "esc": tr("Later")})
-        self._question = question
-
-    def compose_input(self) -> ComposeResult:
-        hint = (
-            tr("A number (↑ ↓), or your own words") if self._question.options else tr("Your answer")
-        )
-        yield Input(
-            placeholder=tr("A number (↑ ↓)") if self._question.closed else hint, compact=True
-        )
-
-    def action_choose(self, by: int) -> None:
-        field = self.query_one(Input)
-        numbers = [str(number + 1) for number in range(len(self._question.options))]
-        if field.value in numbers:
-            field.value = numbers[(numbers.index(field.value) + by) % len(numbers)]
-        elif numbers and not field.value:
-            field.value = numbers[0]
-
-    def on_input_submitted(self, event: Input.Submitted) -> None:
-        if event.value.strip() and (answer := answer_to(self._question, event.value)):
-            self.dismiss(answer)
+    def answers_with(self, key: str) -> bool:
+        return len(key) == 1 and key.lower() in map(str.lower, self._hints)
 
 
 class Help(Dialog[None]):

@@ -18,7 +18,7 @@ class Sharing(TurnsScreen):
         self.converse(self._copy())
 
     async def _copy(self) -> None:
-        from dsh_tui.actions import saving
+        from dsh_tui.actions import clipboard, saving
         from dsh_tui.model.excerpts import excerpts
 
         session, turn, part = self.turns.session, self.turn, self.turn_pane.part
@@ -42,7 +42,8 @@ class Sharing(TurnsScreen):
         (key, index), name = chosen, "session.txt"
         excerpt = found[index] if index < len(found) else None
         if key == "enter" and not (excerpt and excerpt.attachment):
-            self.notice.say(saving.copy(items[index].detail, self.shell.write_to_terminal))
+            text, write = items[index].detail, self.shell.write_to_terminal
+            self.notice.say(await asyncio.to_thread(clipboard.copy, text, write))
             return
         data = saving.content_of(self.bench, excerpt) if excerpt else session.id.encode()
         await self._save(excerpt.file_name if excerpt else name, data)

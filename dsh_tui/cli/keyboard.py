@@ -1,0 +1,105 @@
+"""Reading what is typed at a terminal or a Windows console, without holding the event loop up."""
+
+from __future__ import annotations
+
+import asyncio
+import contextlib
+import os
+import sys
+import time
+from collections.abc import Callable, Iterator
+
+from dsh_tui.readiness import PAUSE_SECONDS, Gate
+
+_POLL_SECONDS = 0.02
+
+if sys.platform == "win32":
+
+    def is_terminal(descriptor: int) -> bool:
+        # isatty says the same of NUL.
+        if not os.isatty(descriptor):
+            return False
+        import ctypes
+        import msvcrt
+
+        handle, mode = ctypes.c_void_p(msvcrt.get_osfhandle(descriptor)), ctypes.c_ulong()
+        return bool(ctypes.windll.kernel32.GetConsoleMode(handle, ctypes.byref(mode)))
+
+    def _key() -> str:
+        """Return the next key, or "" if none has been pressed."""
+        import msvcrt
+
+        if not msvcrt.kbhit():
+            return ""
+        key = msvcrt.getwch()
+        # An arrow or a function key comes as two characters.
+        return "\x00" + msvcrt.getwch() if key in ("\x00", "\xe0") else key
+
+    @contextlib.contextmanager
+    def _dropping_keys(descriptor: int) -> Iterator[Callable[[], bool]]:
+        yield lambda: bool(list(iter(_key, "")))
+
+    async def read_line(descriptor: int) -> str:
+        # A console cannot be waited for on the loop, and a thread that reads cannot be cancelled.
+        line = ""
+        while True:
+            if not (key := _key()):
+                await asyncio.sleep(_POLL_SECONDS)
+            elif key in ("\r", "\n"):
+                print(file=sys.stderr, flush=True)
+                return line
+            elif key == "\x1a":
+                raise EOFError
+            elif key == "\b" and line:
+                line = line[:-1]
+                print("\b \b", end="", file=sys.stderr, flush=True)
+            elif key.isprintable():
+                line += key
+                print(key, end="", file=sys.stderr, flush=True)
+
+else:
+    is_terminal = os.isatty
+
+    @contextlib.contextmanager
+    def _dropping_keys(descriptor: int) -> Iterator[Callable[[], bool]]:
+        import select
+        import termios
+        import tty
+
+        def drop() -> bool:
+            pressed = bool(select.select([descriptor], [], [], 0)[0])
+            termios.tcflush(descriptor, termios.TCIFLUSH)
+            return pressed
+
+        try:
+            usual = termios.tcgetattr(descriptor)
+            try:
+                # Or a key would be echoed, and not be seen before its line ends.
+                tty.setcbreak(descriptor, termios.TCSANOW)
+                yield drop
+            finally:
+                termios.tcsetattr(descriptor, termios.TCSANOW, usual)
+        except termios.error as error:
+            raise EOFError from error
+
+    async def read_line(descriptor: int) -> str:
+        loop, ready = asyncio.get_running_loop(), asyncio.Event()
+        loop.add_reader(descriptor, ready.set)
+        try:
+            await ready.wait()
+        finally:
+            loop.remove_reader(descriptor)
+        if not (line := os.read(descriptor, 4096)):
+            raise EOFError
+        return line.decode(errors="replace")
+
+
+async def let_read(descriptor: int) -> None:
+    """Drop keys until what has just been printed could be read, and no key is held."""
+    gate = Gate(PAUSE_SECONDS)
+    gate.show(time.monotonic())
+    with _dropping_keys(descriptor) as drop:
+        while time.monotonic() < gate.opens:
+            await asyncio.sleep(_POLL_SECONDS)
+            if drop():
+                gate.refuse(time.monotonic())
