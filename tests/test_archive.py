@@ -109,3 +109,11 @@ def test_logs_past_the_limit_are_refused(tmp_path, call):
         member.writelines([bytes(1 << 20)] * ((archive.LIMIT >> 20) + 1))
     error = call("show", tmp_path / "a.zip", status=1)["error"]
     assert (error["code"], "256 MB" in error["message"]) == ("too-large", True)
+
+
+def test_a_rescue_runs_without_an_image_that_this_home_lacks(world):
+    image = {"attachmentId": "sha256:" + "a" * 64, "mediaType": "image/png", "bytes": 1}
+    block = {"type": "image", "attachment": image | {"width": 1, "height": 1}}
+    log = OldLog("a", world.project, 3, lambda log: log.note({"kind": "user"}, [block]))
+    path = packed(world.root / "a.zip", {"session.v3.jsonl": log})
+    assert "[image]" in world.resume(world.cli("rescue", path)["session"]).prompts

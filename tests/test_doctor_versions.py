@@ -45,7 +45,7 @@ def test_a_log_is_in_its_place_if_its_real_path_is(world):
 
 
 def test_a_rescue_of_a_later_log_goes_on_in_its_worktree(world):
-    (worktree := world.project / "worktree").mkdir()
+    (worktree := world.root / "worktree").mkdir()
     log = Log("a", world.project).turns("one").add("team/mode", {"enabled": True})
     log.add("workspace-root/change", {"cwd": str(worktree)}).add("action-cards/decision", {})
     log.number, log.step = 2, 0
@@ -60,6 +60,7 @@ def test_a_rescue_of_a_later_log_goes_on_in_its_worktree(world):
     with world.stock() as dsh:
         request = dsh.say(child, "write cart.py")
     assert (worktree / "cart.py").exists()
+    assert world.session(child).header.cwd == str(worktree)
     assert "At last." in json.dumps(request.body["messages"])
     messages = [
         line for line in world.run("events", child).stdout.splitlines() if b"user/m" in line
@@ -89,3 +90,10 @@ def test_a_rescue_belongs_where_later_dsh_moved_it_but_not_where_the_model_went(
 def test_a_rescue_never_leaves_its_sandbox_to_the_default(home, bench, mode, rescued):
     Log("a").add("sandbox/mode", {"mode": mode}).turns("one").write(home)
     assert seed_of(bench, "a")[0]["data"] == {"mode": rescued}
+
+
+def test_a_rescue_of_a_session_that_may_not_ask_may_not_either(world):
+    log = Log("a", world.project).add("sandbox/mode", {"mode": "read-only"})
+    log.add("approval/policy", {"policy": "never"}).turns("one").write(world.home)
+    request = world.resume(world.cli("rescue", "a")["session"])
+    assert "Approval prompts are disabled" in json.dumps(request.body)

@@ -31,8 +31,8 @@ def test_a_run_goes_on_without_its_command_and_can_be_stopped(cart):
 
     assert cart.cli("stop", cart.id) == {"session": cart.id}
     assert cart.cli("show", cart.id)["turns"][-1]["outcome"] == "aborted"
-    cart.until(lambda: not list(socket_directory().glob(f"{cart.places.tag}-*")))
     assert cart.resume(cart.id).prompts[-2:] == ["slow four", "again"]
+    cart.until(lambda: not list(socket_directory().glob(f"{cart.places.tag}-*")))
 
 
 def test_the_private_host_changes_only_the_session_that_it_runs(cart):

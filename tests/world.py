@@ -14,6 +14,7 @@ from dsh_tui.host.launch import sockets_of
 from dsh_tui.model.outline import PREVIEW
 from dsh_tui.store.places import Places
 from dsh_tui.text import one_line
+from tests import acting
 from tests.stock import Stock
 
 AGENTS = "Answer as a pirate would."
@@ -55,6 +56,8 @@ class World:
         word, _, rest = prompt.partition(" ")
         if self.refuse or word == "fail":
             return Answer("Not today", status=self.refuse or 400)
+        if acted := acting.answer(request):
+            return acted
         if word == "write" and request.step == 0:
             call = ("write", {"file_path": rest, "content": "new\n"})
             return Answer("Writing it.", "A secret plan.", [call])
@@ -67,7 +70,7 @@ class World:
             return Answer(calls=[("ask_user_question", {"questions": [question]})])
         if word == "edit_sent_message" and request.step == 0:
             return Answer(calls=[(word, json.loads(rest))])
-        if word == "background" and request.step == 0:
+        if word == "background" and request.step == 0 and not rest.startswith("job bash-"):
             command = {"command": rest, "description": "Work on", "run_in_background": True}
             return Answer(calls=[("bash", command)])
         return Answer(
@@ -76,6 +79,25 @@ class World:
 
     def bench(self):
         return Workbench(self.places, self.environ)
+
+    def plug(self, source, name="plugin", **config):
+        """Give every DSH of this home a plugin."""
+        (file := self.root / f"{name}.mjs").write_text(source)
+        self.patch({"insert": [{"id": name, "name": str(file), "config": config}]})
+
+    def patch(self, *rows, profile=None):
+        directory = self.home / "profiles" / profile if profile else self.home
+        directory.mkdir(parents=True, exist_ok=True)
+        with (directory / "cordis.patch.yml").open("a") as file:
+            file.writelines(f"- {json.dumps(row)}\n" for row in rows)
+
+    def send(self, session_id, text):
+        """Run a prompt, and return the results of all calls in its context."""
+        self.cli("send", session_id, "--text", text)
+        return acting.results(self.requests[-1])
+
+    def hosts(self):
+        return self.cli("host", "status")["hosts"]
 
     def stock(self, **options):
         return Stock(self, **options)
@@ -130,6 +152,10 @@ class World:
                 and turns[-1].outcome != "open"
             )
         return False
+
+    def at_rest(self):
+        """Wait until no host has any work."""
+        self.until(lambda: not any(h["sessions"] for h in self.hosts()))
 
     def until(self, condition):
         deadline = time.monotonic() + 60

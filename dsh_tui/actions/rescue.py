@@ -17,11 +17,11 @@ from dsh_tui.errors import UserError
 from dsh_tui.language import tr
 from dsh_tui.model.origins import OURS, Origin
 from dsh_tui.model.plan import turns_named
-from dsh_tui.model.salvage import LeftOut, salvage, sort_out
+from dsh_tui.model.salvage import LeftOut, salvage, sort_out, workspace_of
 from dsh_tui.model.session import Session, Turn
 from dsh_tui.store import files
 from dsh_tui.store.family import Family
-from dsh_tui.store.layout import older_hint
+from dsh_tui.store.layout import GONE, older_hint, stamp_of
 
 
 @dataclass(frozen=True)
@@ -30,6 +30,8 @@ class Rescue:
     kept: list[Turn]
     left_out: list[LeftOut]
     cwd: str
+    chosen: bool = False
+    """Whether the user named the directory."""
 
     def notes(self) -> list[str]:
         lines = [
@@ -78,8 +80,9 @@ def plan_rescue(family: Family, session: Session, cwd: str | None = None) -> Res
             tr("There is no turn to rescue. {why} {older}", why=why, older=older).rstrip(),
         )
     if cwd is not None:
-        return Rescue(session, kept, left_out, checks.chosen_directory(cwd))
-    cwd = session.header.cwd or family.project_directory()
+        return Rescue(session, kept, left_out, checks.chosen_directory(cwd), chosen=True)
+    items = (item for _, items in family.items(session.id, session.spans) for item in items)
+    cwd = workspace_of(session, items if session.moves else ()) or family.project_directory()
     if cwd is None:
         message = tr(
             "The log's header is lost, and no log beside it names the project's directory. "
@@ -96,8 +99,14 @@ async def rescue(bench: Workbench, family: Family, plan: Rescue) -> str:
     """Have DSH write the new session, and return its id."""
     source, header = plan.session, plan.session.header
 
+    def has_image(name: str) -> bool:
+        digest = name.removeprefix("sha256:")
+        image = bench.places.home / "attachments/v1/objects" / digest[:2] / digest
+        return family.in_home or stamp_of(image) != GONE
+
     def seed() -> bytes:
-        return codec.encode(salvage(family.items(source.id, source.spans), plan.kept))
+        items = family.items(source.id, source.spans)
+        return codec.encode(salvage(items, plan.kept, not plan.chosen, has_image))
 
     data = await asyncio.to_thread(seed)
     origin = Origin("rescue", OURS)

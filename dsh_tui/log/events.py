@@ -199,6 +199,7 @@ class Data(Message):
     removed_count: int = 0
     inserted: list[Message] = []
     mode: str = ""
+    policy: str = ""
     active: bool = False
     enabled: bool = False
     # Other plugins' version events.

@@ -75,7 +75,7 @@ class _Settings:
         if event.type == "sandbox/mode":
             self._sandbox = event.data.mode
         elif event.type == "approval/policy":
-            self._never_asks = getattr(event.data, "policy", "ask") != "ask"
+            self._never_asks = event.data.policy != "ask"
         elif event.type == "plan/mode":
             self._planning = event.data.active
         elif event.type in MOVES and is_absolute(event.data.cwd):
