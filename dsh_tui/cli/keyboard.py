@@ -6,8 +6,10 @@ import asyncio
 import contextlib
 import os
 import sys
+import threading
 import time
 from collections.abc import Callable, Iterator
+from pathlib import Path
 
 from dsh_tui.readiness import PAUSE_SECONDS, Gate
 
@@ -25,37 +27,32 @@ if sys.platform == "win32":
         handle, mode = ctypes.c_void_p(msvcrt.get_osfhandle(descriptor)), ctypes.c_ulong()
         return bool(ctypes.windll.kernel32.GetConsoleMode(handle, ctypes.byref(mode)))
 
-    def _key() -> str:
-        """Return the next key, or "" if none has been pressed."""
-        import msvcrt
-
-        if not msvcrt.kbhit():
-            return ""
-        key = msvcrt.getwch()
-        # An arrow or a function key comes as two characters.
-        return "\x00" + msvcrt.getwch() if key in ("\x00", "\xe0") else key
-
     @contextlib.contextmanager
     def _dropping_keys(descriptor: int) -> Iterator[Callable[[], bool]]:
-        yield lambda: bool(list(iter(_key, "")))
+        import msvcrt
+
+        def drop() -> bool:
+            pressed = bool(msvcrt.kbhit())
+            while msvcrt.kbhit():
+                msvcrt.getwch()
+            return pressed
+
+        yield drop
 
     async def read_line(descriptor: int) -> str:
-        # A console cannot be waited for on the loop, and a thread that reads cannot be cancelled.
-        line = ""
-        while True:
-            if not (key := _key()):
-                await asyncio.sleep(_POLL_SECONDS)
-            elif key in ("\r", "\n"):
-                print(file=sys.stderr, flush=True)
-                return line
-            elif key == "\x1a":
-                raise EOFError
-            elif key == "\b" and line:
-                line = line[:-1]
-                print("\b \b", end="", file=sys.stderr, flush=True)
-            elif key.isprintable():
-                line += key
-                print(key, end="", file=sys.stderr, flush=True)
+        lines: list[str] = []
+
+        def read() -> None:
+            with contextlib.suppress(OSError), Path("CONIN$").open(encoding="utf-8") as console:
+                lines.append(console.readline())
+
+        # The loop cannot wait for a console, and would wait for a thread of its own after Ctrl+C.
+        (reader := threading.Thread(target=read, daemon=True)).start()
+        while reader.is_alive():  # noqa: ASYNC110
+            await asyncio.sleep(_POLL_SECONDS)
+        if not any(lines):
+            raise EOFError
+        return lines[0]
 
 else:
     is_terminal = os.isatty
