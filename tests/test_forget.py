@@ -227,3 +227,15 @@ def test_a_session_that_is_put_back_during_the_question_keeps_its_data(world):
         keyboard("Removed 1 item.")
         assert process.wait() == 0
     assert [each["label"] for each in world.cli("labels")] == ["About a"]
+
+
+def test_a_real_branch_is_forgotten_and_its_source_goes_on(cart):
+    cart.cli("rewrite", cart.id, "--turn", 1, "--text", "Mine")
+    child = cart.cli("branch", cart.id, "--turn", 2, "--text", "secret")["session"]
+    assert cart.cli("forget", "--yes")["leftovers"] == []
+    shutil.rmtree(next(cart.home.glob(f"sessions/*/{child}")))
+    result = cart.cli("forget", "--yes")
+    assert kinds(result) == ["note", "requests", "rewrites"]
+    assert not any(child in text or "secret" in text for text in stored(cart.bench()).values())
+    cart.cli("send", cart.id, "--text", "four")
+    assert cart.requests[-1].texts("assistant")[0] == "Mine"
