@@ -176,9 +176,12 @@ def list_versions(bench: Workbench, options: Namespace) -> None:
         emit({"versions": rows})
 
 
-def hide(bench: Workbench, options: Namespace) -> None:
-    session_id, hidden = bench.family(options.session).named, options.command == "hide"
-    bench.hidden.put(session_id, hidden)
+async def hide(bench: Workbench, options: Namespace) -> None:
+    from dsh_tui.actions.hiding import set_hidden
+
+    family, hidden = bench.family(options.session), options.command == "hide"
+    session_id = family.named
+    await set_hidden(bench, family, session_id, hidden)
     if options.json:
         emit({"session": session_id, "hidden": hidden})
     elif hidden:

@@ -5,9 +5,10 @@ from __future__ import annotations
 import contextlib
 import os
 import tempfile
+import time
 from collections.abc import AsyncIterator, Iterator
 from pathlib import Path
-from typing import TypeVar
+from typing import TYPE_CHECKING, TypeVar
 
 from msgspec import Struct
 
@@ -15,7 +16,13 @@ from dsh_tui import codec
 from dsh_tui.errors import UserError
 from dsh_tui.language import tr
 
+if TYPE_CHECKING:
+    from filelock import BaseFileLock
+
 T = TypeVar("T")
+
+LOCK_SECONDS = 3
+LONG_LOCK_SECONDS = 30
 
 
 class _Versioned(Struct):
@@ -86,15 +93,32 @@ def read(path: Path, kind: type[T], version: int) -> T | None:
         raise UserError("bad-store", message) from error
 
 
+def _take(lock: BaseFileLock, path: Path, seconds: float) -> bool:
+    with writing(path):
+        private_directory(path.parent)
+        with contextlib.suppress(TimeoutError):
+            lock.acquire(timeout=seconds)
+    return lock.is_locked
+
+
+def _not_free(path: Path, seconds: float) -> UserError:
+    message = tr(
+        "Another dsh-tui has held {path} for {seconds:g} seconds. Try again; if that one is "
+        "suspended, resume it or end it.",
+        path=path,
+        seconds=seconds,
+    )
+    return UserError("locked", message)
+
+
 @contextlib.contextmanager
-def locked(path: Path) -> Iterator[None]:
-    """Hold off other dsh-tui processes."""
+def locked(path: Path, seconds: float = LOCK_SECONDS) -> Iterator[None]:
+    """Hold off other dsh-tui processes, or fail if one of them holds us off for that long."""
     from filelock import FileLock
 
     lock = FileLock(path, mode=0o600)
-    with writing(path):
-        private_directory(path.parent)
-        lock.acquire()
+    if not _take(lock, path, seconds):
+        raise _not_free(path, seconds)
     try:
         yield
     finally:
@@ -102,15 +126,19 @@ def locked(path: Path) -> Iterator[None]:
 
 
 @contextlib.asynccontextmanager
-async def locked_async(path: Path) -> AsyncIterator[None]:
-    """Hold off other dsh-tui processes, and other tasks of this one."""
-    from filelock import AsyncFileLock
+async def locked_async(path: Path, seconds: float = LONG_LOCK_SECONDS) -> AsyncIterator[None]:
+    """Like `locked`, for a lock that is held while DSH works. It holds off our other tasks too."""
+    import asyncio
 
-    lock = AsyncFileLock(path, mode=0o600)
-    with writing(path):
-        private_directory(path.parent)
-        await lock.acquire()
+    from filelock import FileLock
+
+    # No thread takes or frees the lock, so cancelling cannot leave it taken.
+    lock, deadline = FileLock(path, mode=0o600), time.monotonic() + seconds
+    while not _take(lock, path, 0):
+        if time.monotonic() > deadline:
+            raise _not_free(path, seconds)
+        await asyncio.sleep(0.02)
     try:
         yield
     finally:
-        await lock.release()
+        lock.release()
