@@ -2,8 +2,7 @@
 
 from __future__ import annotations
 
-import contextlib
-from collections.abc import Hashable, Iterator, Sequence
+from collections.abc import Hashable, Sequence
 from typing import Literal
 
 from rich.text import Text
@@ -19,19 +18,15 @@ Level = Literal["info", "warning", "error"]
 class NoticeBar(Static):
     """Says what happened, until the cursor moves or something else happens."""
 
+    remark = ""
+    """The last message, unless that was of a failure or of something still going on."""
+
     def say(self, message: str, level: Level = "info") -> None:
+        self.remark = message if level == "info" and not message.endswith("…") else ""
         if message or self.display:
             self.set_classes(level)
             self.update(label(spaced(message)))
             self.display = bool(message)
-
-    @contextlib.contextmanager
-    def meanwhile(self, message: str) -> Iterator[None]:
-        self.say(message)
-        try:
-            yield
-        finally:
-            self.say("")
 
 
 class KeyBar(Inked):

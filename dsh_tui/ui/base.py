@@ -7,6 +7,7 @@ import contextlib
 from collections.abc import Awaitable, Callable, Coroutine, Iterator
 from typing import TYPE_CHECKING, Any, TypeVar, cast
 
+from textual import events
 from textual.app import App, ComposeResult
 from textual.binding import BindingType
 from textual.containers import Container
@@ -16,9 +17,11 @@ from dsh_tui.actions.workbench import Workbench
 from dsh_tui.errors import UserError
 from dsh_tui.language import tr
 from dsh_tui.progress import Meter
-from dsh_tui.ui.bars import KeyBar, Level, NoticeBar
+from dsh_tui.ui import keys
+from dsh_tui.ui.bars import KeyBar, NoticeBar
 from dsh_tui.ui.frames import SparingScreen
 from dsh_tui.ui.ink import label
+from dsh_tui.ui.waiting import Waits
 from dsh_tui.ui.working import in_thread
 
 if TYPE_CHECKING:
@@ -40,6 +43,8 @@ class MainScreen(SparingScreen):
         self.bench = bench
         self.notice = NoticeBar()
         self._working: set[asyncio.Task[Any]] = set()
+        self._waits = Waits()
+        self._shell = cast("TurnsApp", self.app)
 
     @property
     def typing(self) -> bool:
@@ -53,7 +58,7 @@ class MainScreen(SparingScreen):
 
     @property
     def shell(self) -> TurnsApp:
-        return cast("TurnsApp", self.app)
+        return self._shell
 
     def first_help(self) -> list[BindingType]:
         """Return the keys whose sections the help begins with."""
@@ -74,15 +79,17 @@ class MainScreen(SparingScreen):
     def compose_foot(self) -> ComposeResult:
         yield from ()
 
+    def report(self, error: UserError) -> None:
+        """Show an expected failure on the screen that is in view by now."""
+        mild = error.code in ("not-found", "cancelled", "stopped")
+        topmost(self.shell).notice.say(error.message, "warning" if mild else "error")
+
     @contextlib.contextmanager
     def reporting(self) -> Iterator[None]:
-        """Show an expected failure on the screen that is in view by then."""
-        app = self.app
         try:
             yield
         except UserError as error:
-            level: Level = "warning" if error.code in ("not-found", "cancelled") else "error"
-            topmost(app).notice.say(error.message, level)
+            self.report(error)
 
     def attempt(self, work: Awaitable[object]) -> None:
         """Do something in the background that outlives this screen, and report its failure."""
@@ -122,7 +129,7 @@ class MainScreen(SparingScreen):
         def tell(meter: Meter) -> None:
             nonlocal told
             told = True
-            self.notice.say(tr("{progress} · esc cancels", progress=meter))
+            self.notice.say(cancellable(str(meter)))
 
         self._working.add(task := asyncio.create_task(in_thread(work, tell)))
         try:
@@ -136,17 +143,51 @@ class MainScreen(SparingScreen):
             raise UserError("cancelled", tr("Cancelled."))
         return task.result()
 
+    async def wait_for_dsh(
+        self, action: Coroutine[Any, Any, T], leave: Callable[[], None] = lambda: None
+    ) -> T:
+        """Wait for an action. Esc cancels it, or if DSH has it already, calls `leave`.
+
+        Afterwards the notice's `remark` is what the action announced, if it did.
+        """
+
+        def too_late() -> None:
+            leave()
+            message = tr("Too late to cancel: it has been sent, and DSH will carry it out.")
+            topmost(self.shell).notice.say(message, "warning")
+
+        self.notice.remark = ""
+        return await self._waits.see(action, too_late)
+
     def cancel_work(self) -> bool:
-        return any([task.cancel() for task in self._working])  # noqa: C419
+        return any([self._waits.give_up(), *(task.cancel() for task in self._working)])
+
+    def on_key(self, event: events.Key) -> None:
+        if self.commands and (self._waits or self._working):
+            self.leave_on(event)
+
+    def leave_on(self, event: events.Key) -> None:
+        """Quit on a key that would otherwise be text, or copy some."""
+        if event.key == "ctrl+c" or keys.display(event.key) == keys.of("quit"):
+            event.stop()
+            self.app.exit()
 
     def on_unmount(self) -> None:
-        self.cancel_work()
+        for task in self._working:
+            task.cancel()
+
+    def close_editor(self) -> None:
+        """Put the editor away, if this screen has one."""
 
     def save_draft(self) -> None:
         """Put any text that is being typed on disk now."""
 
     def runs_changed(self) -> None:
         """Called, at most once a frame, when a host has said something."""
+
+
+def cancellable(doing: str) -> str:
+    return tr("{progress} · esc cancels", progress=doing)
 
 
 def topmost(app: App[Any]) -> MainScreen:

@@ -14,9 +14,9 @@ from textual.binding import BindingType
 from textual.message import Message
 from textual.timer import Timer
 
-from dsh_tui.actions.carry_on import command_in
 from dsh_tui.actions.checks import sharing
 from dsh_tui.actions.choices import USUAL, Options
+from dsh_tui.actions.commands import command_in
 from dsh_tui.actions.workbench import Workbench
 from dsh_tui.errors import UserError
 from dsh_tui.language import tr
@@ -24,13 +24,14 @@ from dsh_tui.log.events import Block
 from dsh_tui.store.drafts import Draft
 from dsh_tui.text import count, typed
 from dsh_tui.ui import keys
-from dsh_tui.ui.base import topmost
+from dsh_tui.ui.base import cancellable, topmost
 from dsh_tui.ui.edits import Edit
 from dsh_tui.ui.ink import label
 from dsh_tui.ui.options import OptionsMenu
 from dsh_tui.ui.text_area import LongTextArea
 
 _SAVE_SECONDS = 0.4
+_QUICK_SECONDS = 0.06
 
 
 class Editor(LongTextArea):
@@ -59,7 +60,10 @@ class Editor(LongTextArea):
         self.options = USUAL
         self.attachments: tuple[Block, ...] = ()
         self._described: object = None
+        self._kept = Draft("", "")
+        """The draft as this editor last knew it."""
         self._loaded = ""
+        self._waiting_for = ""
         self._saving: Timer | None = None
 
     def open(self, edit: Edit) -> None:
@@ -70,27 +74,34 @@ class Editor(LongTextArea):
             edit.draft.attachments,
         )
         self.load_text(edit.draft.text)
-        self._loaded = self.text
-        self.wait(False)
+        self._kept, self._loaded = edit.draft, self.text
+        self.wait("")
         self.display = True
         self.move_cursor(self.document.end)
         self.call_after_refresh(self.scroll_cursor_visible)
         if not edit.reply:
-            self.run_worker(self._keep_host_ready(), group="host", exclusive=True)
+            self.run_worker(self._start_host(), group="host", exclusive=True)
             own = edit.session.id if edit.session and not edit.plan else ""
             self._home.notice.say(" ".join(sharing(self.bench, edit.cwd, own)), "warning")
+        if edit.trouble:
+            self._tell_unreadable(edit.trouble)
 
-    async def _keep_host_ready(self) -> None:
+    async def _start_host(self) -> None:
         """DSH takes seconds to start, so it starts while the user types."""
         # If it cannot, submitting tries again and says why.
         with contextlib.suppress(UserError):
-            async with self.bench.hosts.hold():
-                await asyncio.Future()
+            async with self.bench.hosts.hold() as host:
+                self.bench.hosts.warn_of_sandbox(host)
 
-    def wait(self, waiting: bool) -> None:
-        """Hold the text still while it is being submitted."""
-        self.read_only = waiting
-        self.describe()
+    def wait(self, reason: str) -> None:
+        """Hold the text still and say why, or with no reason let it be edited again."""
+        self._waiting_for = reason
+        # Restyling and drawing now would hold up the very thing that is waited for.
+        self.set_reactive(Editor.read_only, bool(reason))
+        if reason:
+            self.set_timer(_QUICK_SECONDS, self.describe)
+        else:
+            self.describe()
 
     @property
     def _steers(self) -> bool:
@@ -99,7 +110,7 @@ class Editor(LongTextArea):
 
     def _hint(self, edit: Edit) -> str:
         if self.read_only:
-            return tr("Handing it to DSH…")
+            return self._waiting_for
         if edit.plan:
             return edit.plan.brief(self.options.replay)
         if edit.reply:
@@ -128,26 +139,38 @@ class Editor(LongTextArea):
         self.subject, self.display, self._described = None, False, None
         self.workers.cancel_group(self, "host")
 
-    def _draft(self, edit: Edit) -> Draft:
+    def _revise(self) -> None:
+        """Make a new draft of any change. What was not changed here is never written from here."""
+        if (edit := self.subject) is None:
+            return
+        old, shown = self._kept, self.text
         # The widget normalises line ends, so untouched text is taken from where it came.
-        text = edit.draft.text if self.text == self._loaded else self.text
+        text = edit.draft.text if shown == self._loaded else shown
         model, effort = self.options.model, self.options.effort
-        return replace(
-            edit.draft, text=text, attachments=self.attachments, model=model, effort=effort
-        )
+        now = (text, self.attachments, model, effort)
+        if now != (old.text, old.attachments, old.model, old.effort):
+            new = Draft(old.target, text, self.attachments, model=model, effort=effort)
+            needless = typed(text) in ("", typed(edit.plain)) and new.attachments == edit.attached
+            self.bench.drafts.revise(old, None if needless else new)
+            self._kept = new
 
     def save(self) -> None:
-        if (edit := self.subject) is None or self.read_only:
-            return
-        draft = self._draft(edit)
+        """The disk is written in a thread, and the draft can be opened again meanwhile."""
+        self._revise()
+        self._home.attempt(self._flush())
+
+    async def _flush(self) -> None:
         try:
-            if typed(draft.text) in ("", typed(edit.plain)) and draft.attachments == edit.attached:
-                self.bench.drafts.discard(draft)
-            else:
-                self.bench.drafts.save(draft)
+            await asyncio.to_thread(self.bench.drafts.flush)
         except UserError as error:
             kept = tr("The text is kept while dsh-tui runs, and printed when it ends.")
-            self._home.notice.say(f"{error.message} {kept}", "error")
+            raise UserError(error.code, f"{error.message} {kept}") from error
+
+    def save_now(self) -> None:
+        """For when the process ends. It may be called from any thread."""
+        self._revise()
+        with contextlib.suppress(UserError):
+            self.bench.drafts.flush()
 
     def on_text_area_changed(self) -> None:
         def save() -> None:
@@ -160,7 +183,8 @@ class Editor(LongTextArea):
         self._saving = self._saving or self.set_timer(_SAVE_SECONDS, save)
 
     def on_unmount(self) -> None:
-        self.save()
+        if not self.app.is_running:
+            self.save_now()
 
     async def on_key(self, event: events.Key) -> None:
         """Act on keys here and in order: left to bubble, they would be overtaken by text."""
@@ -192,11 +216,13 @@ class Editor(LongTextArea):
 
     def action_submit(self, way: str) -> None:
         if self.subject:
-            self.save()
-            draft = self._draft(self.subject)
+            # Handing the draft over writes it. Until then the timer of the last change stands.
+            self._revise()
+            draft = self._kept
             if draft.text != self.subject.plain:
                 draft = replace(draft, text=typed(draft.text))
-            self.wait(True)
+            handing = cancellable(tr("Handing it to DSH…"))
+            self.wait(tr("Saving…") if self.subject.reply else handing)
             self.post_message(self.Submitted(self, way, self.subject, draft, self.options))
 
     def action_close(self) -> None:
@@ -224,9 +250,28 @@ class Editor(LongTextArea):
     async def action_external(self) -> None:
         from dsh_tui.ui.external import edit_outside
 
-        self.save()
+        self._revise()
         with self._home.reporting():
-            self._set(await edit_outside(self.app, self.text))
+            await self._flush()
+            self._home.notice.say("")
+            try:
+                async with edit_outside(self.app, self.bench.drafts, self._kept) as edited:
+                    if edited.text is not None:
+                        if edited.source != self._kept.id:
+                            # What was typed here since the file was made stays a draft too.
+                            self._kept = Draft(self._kept.target, "")
+                        self._set(edited.text)
+                        self._revise()
+                        await self._flush()
+                    self._home.notice.say(edited.remark, "warning")
+            except UserError as error:
+                if error.code != "bad-text":
+                    raise
+                self._tell_unreadable(error.message)
+
+    def _tell_unreadable(self, why: str) -> None:
+        again = tr("{key} opens it again.", key=keys.of("editor"))
+        self._home.notice.say(f"{why}\n{again}", "error")
 
     def action_page(self, by: int) -> None:
         (self.action_cursor_page_down if by > 0 else self.action_cursor_page_up)()

@@ -2,7 +2,10 @@
 
 from __future__ import annotations
 
+from collections.abc import Container, Iterable
+
 from msgspec import Struct
+from msgspec.structs import replace
 
 from dsh_tui.actions.prompts import edit_of, read_prompt
 from dsh_tui.actions.rewrite import require_enabled
@@ -32,6 +35,8 @@ class Edit(Struct, frozen=True):
     """The same, of attachments."""
     plan: Plan | None = None
     reply: Reply | None = None
+    trouble: str = ""
+    """Why a file that the user's own editor saved for this is not among its drafts."""
 
     def ways(self, running: bool) -> tuple[str, ...]:
         """Return how the text can be submitted."""
@@ -69,14 +74,31 @@ def plan_at(session: Session, turn: Turn | None, message: str = "") -> Plan:
     return plan_from(session, find_target(session, "prompt", None, said.id))
 
 
+def _resumed(
+    bench: Workbench, edit: Edit, sessions: Iterable[Session], pending: Container[str] = ()
+) -> Edit:
+    """Start from the newest draft of the same thing, if there is one, and tell of any others."""
+    drafts, target = bench.drafts, edit.draft.target
+    unsent = (
+        draft
+        for draft in drafts.unsent(sessions)
+        if draft.id not in drafts.unanswered and draft.sent_as not in pending
+    )
+    if found := drafts.unreadable(target):
+        edit = replace(edit, trouble=found[1].message)
+    if not (waiting := [draft for draft in unsent if draft.target == target]):
+        return edit
+    which = tr("your draft") if edit.message else ""
+    if waiting[1:]:
+        which = tr("draft 1 of {n}, {key} drops it", n=len(waiting), key=keys.of("reset"))
+    return replace(edit, draft=waiting[0], title=" · ".join(filter(None, [edit.title, which])))
+
+
 def of_prompt(bench: Workbench, family: Family, plan: Plan) -> Edit:
     old = edit_of(read_prompt(family, plan.session, plan.target), None)
-    saved = bench.drafts.latest(old.target, [plan.session])
-    title = tr("Editing turn {number}", number=plan.turn.number) + (
-        " · " + tr("your draft") if saved else ""
-    )
-    cwd = plan.session.header.cwd
-    return Edit(plan.session, cwd, title, saved or old, old.text, old.attachments, plan)
+    title = tr("Editing turn {number}", number=plan.turn.number)
+    edit = Edit(plan.session, plan.cwd, title, old, old.text, old.attachments, plan)
+    return _resumed(bench, edit, [plan.session])
 
 
 def of_reply(
@@ -90,29 +112,20 @@ def of_reply(
         for_reply(session.id, reply.id),
         bench.rewrites.texts(session.id).get(reply.id, reply.text),
     )
-    saved = bench.drafts.latest(old.target, ())
-    title = tr("Rewriting the reply of turn {number}", number=turn.number) + (
-        " · " + tr("your draft") if saved else ""
-    )
-    return Edit(session, None, title, saved or old, old.text, reply=reply)
+    title = tr("Rewriting the reply of turn {number}", number=turn.number)
+    return _resumed(bench, Edit(session, None, title, old, old.text, reply=reply), ())
 
 
-def of_next(bench: Workbench, session: Session) -> Edit:
-    target = for_session(session.id)
-    waiting = [draft for draft in bench.drafts.unsent([session]) if draft.target == target]
-    draft = waiting[0] if waiting else Draft(target, "")
-    more = (
-        " · " + tr("draft 1 of {n}, {key} drops it", n=len(waiting), key=keys.of("reset"))
-        if waiting[1:]
-        else ""
-    )
-    title = tr("New prompt to {label}{more}", label=one_line(session.label, 28), more=more)
-    return Edit(session, session.header.cwd, title, draft)
+def of_next(bench: Workbench, session: Session, pending: Container[str]) -> Edit:
+    """`pending` has the ids of the prompts that DSH is about to log. They are not offered again."""
+    title = tr("New prompt to {label}", label=one_line(session.label, 28))
+    edit = Edit(session, session.cwd, title, Draft(for_session(session.id), ""))
+    return _resumed(bench, edit, [session], pending)
 
 
 def of_new(bench: Workbench, cwd: str) -> Edit:
     from dsh_tui.actions import carry_on
 
-    target = for_new_session(cwd)
-    draft = bench.drafts.latest(target, carry_on.begun(bench)) or Draft(target, "")
-    return Edit(None, cwd, tr("New session in {cwd}", cwd=one_line(cwd)), draft)
+    title = tr("New session in {cwd}", cwd=one_line(cwd))
+    edit = Edit(None, cwd, title, Draft(for_new_session(cwd), ""))
+    return _resumed(bench, edit, carry_on.begun(bench))

@@ -2,40 +2,59 @@
 
 from __future__ import annotations
 
+import asyncio
+import contextlib
 import os
 import shlex
 import shutil
 import signal
 import subprocess
-from pathlib import Path
+from collections.abc import AsyncIterator
+from typing import NamedTuple
 
-import aiofiles
-import aiofiles.tempfile
 from textual.app import App, SuspendNotSupported
 
 from dsh_tui.errors import UserError
 from dsh_tui.language import tr
+from dsh_tui.store import outside
+from dsh_tui.store.drafts import Draft, Drafts
 from dsh_tui.text import shown
 
 
-async def edit_outside(app: App[None], text: str) -> str:
-    """Return the text as the editor left it, or unchanged if the editor gave up."""
+class Edited(NamedTuple):
+    text: str | None
+    """None if the editor saved nothing new."""
+    source: str
+    """The id of the draft that the file was made from."""
+    remark: str
+
+
+@contextlib.asynccontextmanager
+async def edit_outside(app: App[None], drafts: Drafts, draft: Draft) -> AsyncIterator[Edited]:
+    """Give what the editor saved, however it ended. Its file stays until the block has kept that.
+
+    A file that could not be read before is opened in place of the draft.
+    """
     command = os.environ.get("VISUAL", "").strip() or os.environ.get("EDITOR", "").strip()
     if not command:
         raise UserError("no-editor", tr("Set $VISUAL or $EDITOR to edit there."))
+    left = await asyncio.to_thread(drafts.unreadable, draft.target)
+    file = left[0] if left else await asyncio.to_thread(outside.create, drafts.directory, draft)
     try:
-        async with aiofiles.tempfile.TemporaryDirectory(prefix="dsh-turns-") as directory:
-            path = Path(directory, "draft.md")
-            async with aiofiles.open(path, "w", encoding="utf-8") as file:
-                await file.write(text)
-            if not _run(app, [*shlex.split(command), str(path)]):
-                return text
-            async with aiofiles.open(path, encoding="utf-8-sig", errors="replace") as file:
-                return (await file.read()).removesuffix("\n")
+        status = _run(app, [*shlex.split(command), str(file.path)])
     except (OSError, ValueError, SuspendNotSupported) as error:
+        if not left:
+            await asyncio.to_thread(file.remove, for_good=True)
         raise UserError(
             "no-editor", tr("Cannot edit with {command}: {error}", command=command, error=error)
         ) from error
+    saved, remark = await asyncio.to_thread(file.read), ""
+    if status:
+        remark = tr("Your editor ended with status {status}.", status=status)
+        remark += " " + tr("What it saved is here, and ^z undoes that.") if saved else ""
+    yield Edited(saved.text if saved else None, file.source.id, remark)
+    # An editor with a window of its own may return at once, and save later.
+    await asyncio.to_thread(file.remove, for_good=saved is not None)
 
 
 def page_outside(app: App[None], text: str) -> None:
@@ -48,13 +67,13 @@ def page_outside(app: App[None], text: str) -> None:
         ) from error
 
 
-def _run(app: App[None], command: list[str], data: bytes | None = None) -> bool:
+def _run(app: App[None], command: list[str], data: bytes | None = None) -> int:
     with app.suspend():
         # An error that left this block would leave the screen suspended.
         # Ctrl+C is the other program's. A handler, unlike SIG_IGN, is not passed on to it.
         before = signal.signal(signal.SIGINT, lambda *_: None)
         try:
-            return subprocess.run(command, input=data, check=False).returncode == 0
+            return subprocess.run(command, input=data, check=False).returncode
         except OSError as error:
             failure = error
         finally:

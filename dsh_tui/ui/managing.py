@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-import asyncio
 import time
 from collections.abc import Callable, Iterable
+from functools import partial
 
 from textual.app import App
 
@@ -20,6 +20,7 @@ from dsh_tui.ui.base import topmost
 from dsh_tui.ui.dialogs import Confirm
 from dsh_tui.ui.ink import label
 from dsh_tui.ui.pickers import Item, ask_line, pick
+from dsh_tui.ui.working import in_order
 
 
 async def browse_rewrites(
@@ -56,7 +57,7 @@ async def _go_back(app: App[None], bench: Workbench, what: Rewritten) -> bool:
     title = tr("The reply of turn {number}", number=what.turn.number)
     if (number := await pick(app, title, items, len(items) - 1, tr("Restore"))) is None:
         return False
-    text = restore(bench, what.session.id, what.reply, number)
+    text = await in_order(lambda: restore(bench, what.session.id, what.reply, number))
     topmost(app).notice.say(
         tr("That rewrite is back.") if text else tr("The original reply is back.")
     )
@@ -67,7 +68,7 @@ async def edit_settings(app: App[None], bench: Workbench) -> None:
     name = ""
 
     async def take(text: str) -> None:
-        await asyncio.to_thread(settings.change, bench, name, text)
+        await in_order(partial(settings.change, bench, name, text))
 
     index = None
     while True:

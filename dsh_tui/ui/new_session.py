@@ -9,7 +9,7 @@ from dsh_tui.actions.workbench import Workbench
 from dsh_tui.ui import edits, keys
 from dsh_tui.ui.base import MainScreen
 from dsh_tui.ui.editor import Editor
-from dsh_tui.ui.submitting import begin_elsewhere
+from dsh_tui.ui.submitting import NewSession
 
 
 class NewSessionScreen(MainScreen):
@@ -24,6 +24,10 @@ class NewSessionScreen(MainScreen):
     def typing(self) -> bool:
         return True
 
+    @property
+    def commands(self) -> bool:
+        return self.editor.read_only
+
     def first_help(self) -> list[BindingType]:
         return keys.EDITOR
 
@@ -35,14 +39,17 @@ class NewSessionScreen(MainScreen):
         self.set_focus(self.editor)
 
     def save_draft(self) -> None:
-        self.editor.save()
+        self.editor.save_now()
 
     def runs_changed(self) -> None:
         self.editor.describe()
 
-    def on_editor_left(self) -> None:
+    def close_editor(self) -> None:
         self.editor.shut()
         self.dismiss()
 
+    def on_editor_left(self) -> None:
+        self.close_editor()
+
     def on_editor_submitted(self, event: Editor.Submitted) -> None:
-        self.app.run_worker(begin_elsewhere(self, self._cwd, event, self.on_editor_left))
+        self.app.run_worker(NewSession(self, event).see_through())

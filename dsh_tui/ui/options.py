@@ -13,8 +13,9 @@ from dsh_tui.language import tr
 from dsh_tui.model.transcript import attachment_name
 from dsh_tui.text import count, one_line
 from dsh_tui.ui import keys
-from dsh_tui.ui.base import topmost
-from dsh_tui.ui.pickers import Item, ask_line, pick
+from dsh_tui.ui.base import cancellable, topmost
+from dsh_tui.ui.pickers import Item, pick
+from dsh_tui.ui.slow_line import SlowLine
 
 if TYPE_CHECKING:
     from dsh_tui.ui.editor import Editor
@@ -61,11 +62,18 @@ class OptionsMenu:
             with topmost(self._app).reporting():
                 await entries[chosen][1]()
             editor.describe()
+            editor.save()
 
     async def _catalogue(self) -> Catalogue:
-        with topmost(self._app).notice.meanwhile(tr("Asking DSH for its models…")):
+        async def ask() -> Catalogue:
             async with self._editor.bench.hosts.hold() as host:
                 return await catalogue(host)
+
+        self._editor.wait(cancellable(tr("Asking DSH for its models…")))
+        try:
+            return await topmost(self._app).wait_for_dsh(ask())
+        finally:
+            self._editor.wait("")
 
     async def _model(self) -> None:
         found, editor, route = await self._catalogue(), self._editor, self._edit.route
@@ -102,12 +110,9 @@ class OptionsMenu:
     async def _attach(self) -> None:
         async def add(path: str) -> None:
             self._editor.attachments += (await attach(self._editor.bench, path),)
-            self._editor.save()
 
-        await ask_line(
-            self._app, tr("Attach an image"), tr("The path of a PNG, JPEG, WebP or GIF"), add
-        )
+        title, about = tr("Attach an image"), tr("The path of a PNG, JPEG, WebP or GIF")
+        await self._app.push_screen_wait(SlowLine(topmost(self._app), title, about, add))
 
     async def _drop(self, number: int) -> None:
         self._editor.attachments = without(self._editor.attachments, [number])
-        self._editor.save()

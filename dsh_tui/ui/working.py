@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import asyncio
 from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
 from typing import TypeVar
 
 from dsh_tui.progress import METER, Meter
@@ -12,6 +13,12 @@ T = TypeVar("T")
 
 _PATIENCE_SECONDS = 0.4
 _FRAME_SECONDS = 0.2
+_WRITER = ThreadPoolExecutor(1)
+
+
+def in_order(write: Callable[[], T]) -> asyncio.Future[T]:
+    """Begin a change that may wait for a lock or the disk, behind those that were begun before."""
+    return asyncio.wrap_future(_WRITER.submit(write))
 
 
 async def in_thread(work: Callable[[], T], tell: Callable[[Meter], None] | None = None) -> T:

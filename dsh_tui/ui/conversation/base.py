@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import asyncio
 import contextlib
+from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 from rich.text import Text
@@ -25,7 +26,7 @@ from dsh_tui.store.family import Family
 from dsh_tui.store.logs import read_raw
 from dsh_tui.text import one_line
 from dsh_tui.ui import keys
-from dsh_tui.ui.base import MainScreen
+from dsh_tui.ui.base import MainScreen, cancellable
 from dsh_tui.ui.pieces import Shown
 from dsh_tui.ui.snapshot import Snapshot, Watch
 from dsh_tui.ui.tree_view import TreeView
@@ -145,6 +146,16 @@ class TurnsScreen(MainScreen):
         if self.unsettled:
             raise UserError("busy", tr("A new session is being made. Try again in a moment."))
 
+    @contextlib.contextmanager
+    def making(self, message: str) -> Iterator[None]:
+        self.require_settled()
+        self.unsettled = True
+        self.notice.say(cancellable(message))
+        try:
+            yield
+        finally:
+            self.unsettled = False
+
     async def reveal(self, session_id: str, prompt_id: str = "") -> None:
         """Put the cursor on the turn of a prompt, or else at the end of its session."""
         await self.reload()
@@ -161,7 +172,7 @@ class TurnsScreen(MainScreen):
 
     def save_draft(self) -> None:
         if self.editor:
-            self.editor.save()
+            self.editor.save_now()
 
     def runs_changed(self) -> None:
         self.turns.show_runs(self.bench.hosts.runs, bool(self.bench.hosts.connected))

@@ -2,21 +2,18 @@
 
 from __future__ import annotations
 
-import contextlib
-from collections.abc import Iterator
-from functools import partial
+from collections.abc import Awaitable, Callable
 
 from dsh_tui.errors import UserError
 from dsh_tui.language import tr
 from dsh_tui.model.plan import find_cut
+from dsh_tui.model.session import Session
 from dsh_tui.model.versions import Place, came_from, start_of, versions, went_to
 from dsh_tui.text import one_line
 from dsh_tui.ui import keys
 from dsh_tui.ui.conversation.reviewing import Reviewing
 from dsh_tui.ui.conversation.sharing import Sharing
-from dsh_tui.ui.dialogs import Confirm
-from dsh_tui.ui.ink import label
-from dsh_tui.ui.pickers import Item, ask_line, pick
+from dsh_tui.ui.pickers import Item, pick
 
 
 class Branching(Reviewing, Sharing):
@@ -48,44 +45,55 @@ class Branching(Reviewing, Sharing):
             )
         )
 
-    @contextlib.contextmanager
-    def _making(self, message: str) -> Iterator[None]:
-        self.require_settled()
-        self.unsettled = True
-        self.notice.say(message)
-        try:
-            yield
-        finally:
-            self.unsettled = False
-
     def action_revive(self) -> None:
         from dsh_tui.actions import rerun
+        from dsh_tui.ui.rescuing import ask_directory
 
-        async def revive(number: int) -> None:
-            with self._making(tr("Reviving…")):
-                cut = find_cut(session, number)
-                await self.reveal(await rerun.revive(self.bench, self.family, session, cut))
-                self.notice.say(tr("Revived as a branch. Files stay as they are now."))
+        async def revive(number: int, cwd: str | None = None) -> None:
+            try:
+                with self.making(tr("Reviving…")):
+                    cut = find_cut(session, number)
+                    made = await self.wait_for_dsh(
+                        rerun.revive(self.bench, self.family, session, cut, cwd)
+                    )
+                await self._show_made(made, tr("Revived as a branch. Files stay as they are now."))
+            except UserError as error:
+                if (
+                    error.code not in ("damaged", "no-directory")
+                    or self.typing
+                    or not self.is_active
+                ):
+                    raise
+                self.notice.say("")
+                if error.code == "damaged":
+                    await self._rescue(session, error.message)
+                elif cwd := await ask_directory(
+                    self, session.header.cwd, tr("Branch in which directory?")
+                ):
+                    await revive(number, cwd)
 
         session = self.turns.session
         if self.turn:
             self.attempt(revive(self.turn.number))
 
     def action_rescue(self) -> None:
-        from dsh_tui.actions.rescue import plan_rescue, rescue
+        self.converse(self._rescue(self.turns.session))
 
-        async def carry_out() -> None:
-            plan = await self.work(partial(plan_rescue, self.family, self.turns.session))
-            hints = {"y": tr("Make the new session"), "n": tr("Not now")}
-            dialog = Confirm(tr("Rescue this session?"), label("\n".join(plan.notes())), hints)
-            if await self.app.push_screen_wait(dialog):
-                with self._making(tr("Rescuing…")):
-                    await self.reveal(await rescue(self.bench, self.family, plan))
-                self.notice.say(
-                    tr("Rescued. {key} sends the new session a prompt.", key=keys.of("prompt"))
-                )
+    async def _rescue(self, session: Session, why: str = "") -> str | None:
+        from dsh_tui.ui.rescuing import offer_rescue
 
-        self.converse(carry_out())
+        if made := await offer_rescue(self, session, why):
+            done = tr("Rescued. {key} sends the new session a prompt.", key=keys.of("prompt"))
+            await self._show_made(made, done)
+        return made
+
+    async def _show_made(self, session_id: str, done: str) -> None:
+        remark, self.unsettled = self.notice.remark, True
+        try:
+            await self.reveal(session_id)
+        finally:
+            self.unsettled = False
+        self.notice.say(f"{done} {remark}")
 
     def action_stop(self) -> None:
         from dsh_tui.actions import carry_on
@@ -99,9 +107,9 @@ class Branching(Reviewing, Sharing):
 
     def action_branch(self) -> None:
         async def choose() -> None:
-            session, mark = self.turns.session, self.mark_of(None)
+            session, mark = self.turns.session, self.mark_of(self.turns.session, None)
             hidden = session.id in self.turns.snapshot.hidden
-            entries = [
+            entries: list[tuple[Item, Callable[[], Awaitable[None]]]] = [
                 (Item(tr("Rename"), keys.of("rename")), self._rename),
                 (Item(tr("Label"), mark.label), lambda: self.edit_label(None)),
                 (
@@ -120,21 +128,35 @@ class Branching(Reviewing, Sharing):
     def action_rename(self) -> None:
         self.converse(self._rename())
 
-    async def _rename(self) -> None:
+    async def _rename(self, typed: str = "") -> None:
         from dsh_tui.actions import carry_on
+        from dsh_tui.ui.slow_line import SlowLine
 
-        session = self.turns.session
+        session, refusal = self.turns.session, ""
 
         async def take(title: str) -> None:
-            await carry_on.rename(self.bench, self.family, session, title)
+            nonlocal typed, refusal
+            try:
+                await carry_on.rename(self.bench, self.family, session, title)
+            except UserError as error:
+                if error.code != "damaged" or not dialog.is_active:
+                    raise
+                typed, refusal = title, error.message
+            else:
+                self.notice.say("")
 
-        about = tr("DSH shows the title too.")
-        await ask_line(self.app, tr("Rename this session"), about, take, session.title or "")
+        title, about = tr("Rename this session"), tr("DSH shows the title too.")
+        dialog = SlowLine(self, title, about, take, typed or session.title or "")
+        await self.app.push_screen_wait(dialog)
+        if refusal and await self._rescue(session, refusal):
+            await self._rename(typed)
 
     def action_hide(self) -> None:
         self.attempt(self._hide())
 
     async def _hide(self) -> None:
+        from dsh_tui.actions.hiding import set_hidden
+
         session = self.turns.session
         hiding, name = session.id not in self.turns.snapshot.hidden, one_line(session.label, 40)
         if hiding and self.on_cut:
@@ -142,11 +164,7 @@ class Branching(Reviewing, Sharing):
                 "Cut turns are part of “{name}”. {key} folds them.", name=name, key=keys.of("fold")
             )
             raise UserError("not-found", message)
-        if hiding and self.turns.is_live(session):
-            raise UserError(
-                "busy", tr("This branch is running. {key} stops it.", key=keys.of("stop"))
-            )
-        self.bench.hidden.put(session.id, hiding)
+        await set_hidden(self.bench, self.family, session.id, hiding)
         await self.reload()
         done = tr(
             "Hid “{name}”; nothing was deleted. Press {key} to see what is hidden.",

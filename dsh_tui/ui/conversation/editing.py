@@ -13,7 +13,7 @@ from dsh_tui.language import tr
 from dsh_tui.model.plan import Plan, find_target, plan_from
 from dsh_tui.ui import edits
 from dsh_tui.ui.conversation.base import TurnsScreen
-from dsh_tui.ui.working import in_thread
+from dsh_tui.ui.working import in_order, in_thread
 
 if TYPE_CHECKING:
     from dsh_tui.ui.editor import Editor
@@ -46,6 +46,8 @@ class Editing(TurnsScreen):
         self.turns.can_focus = self.turn_pane.can_focus = False
         self.turns.locked = True
         self.show_turn()
+        # What submitting needs is loaded while the user types.
+        self.call_after_refresh(lambda: self._submitter)
 
     def close_editor(self) -> None:
         if self.editor:
@@ -81,20 +83,29 @@ class Editing(TurnsScreen):
         with self.reporting():
             await self._open_editor(self._reply_edit())
 
-    async def action_restore(self) -> None:
-        with self.reporting():
-            edit = await asyncio.to_thread(self._reply_edit())
-            if not edit.reply or edit.plain == edit.reply.text:
+    def action_restore(self) -> None:
+        def restore() -> None:
+            edit = read()
+            if not (edit.session and edit.reply) or edit.plain == edit.reply.text:
                 raise UserError("not-found", tr("This reply is the original."))
-            rewrite(self.bench, self.turns.current, edit.reply, "")
-            self.attempt(self.reload())
+            rewrite(self.bench, edit.session.id, edit.reply, "")
+
+        async def tell() -> None:
+            await restored
             self.notice.say(tr("The original reply is back."))
+            await self.reload()
+
+        read = self._reply_edit()
+        restored = in_order(restore)
+        self.attempt(tell())
 
     async def action_send(self) -> None:
         session = self.turns.session
         self.turns.select(self.turns.snapshot.tree.heads[session.id])
         with self.reporting():
-            await self._open_editor(partial(edits.of_next, self.bench, session))
+            await self._open_editor(
+                partial(edits.of_next, self.bench, session, self.bench.hosts.pending)
+            )
 
     async def action_retry(self) -> None:
         with self.reporting():

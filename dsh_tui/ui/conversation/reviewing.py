@@ -2,16 +2,18 @@
 
 from __future__ import annotations
 
+from collections.abc import Awaitable
 from typing import TYPE_CHECKING
 
 from dsh_tui.language import tr
 from dsh_tui.model.branches import Branch, alternatives, branch_to
 from dsh_tui.model.marks import Mark
-from dsh_tui.model.session import Turn
+from dsh_tui.model.session import Session, Turn
 from dsh_tui.model.tree import Node, ancestry
 from dsh_tui.ui import keys
 from dsh_tui.ui.conversation.base import TurnsScreen
 from dsh_tui.ui.pickers import ask_line
+from dsh_tui.ui.working import in_order
 
 if TYPE_CHECKING:
     from dsh_tui.actions.compare import Chosen
@@ -89,28 +91,35 @@ class Reviewing(TurnsScreen):
         turn = None if self.turns.node.ends is session else self.turn
         self.app.push_screen(ContextScreen(self.bench, self.family, session, turn))
 
-    def mark_of(self, turn: Turn | None) -> Mark:
-        marks, session = self.bench.labels.all(), self.turns.current
-        found = marks.of(turn) if turn else marks.sessions.get(session)
-        return found or Mark(session, None)
+    def mark_of(self, session: Session, turn: Turn | None) -> Mark:
+        marks = self.bench.labels.all()
+        found = marks.of(turn) if turn else marks.sessions.get(session.id)
+        return found or Mark(session.id, None)
 
-    async def toggle_star(self, turn: Turn | None) -> None:
-        self.bench.labels.put(self.turns.session, turn, star=not self.mark_of(turn).star)
-        self.attempt(self.reload())
+    def toggle_star(self, turn: Turn | None) -> Awaitable[None]:
+        def toggle() -> None:
+            self.bench.labels.put(session, turn, star=not self.mark_of(session, turn).star)
+
+        async def show() -> None:
+            await toggled
+            await self.reload()
+
+        session = self.turns.session
+        toggled = in_order(toggle)
+        return show()
 
     async def edit_label(self, turn: Turn | None) -> None:
         session = self.turns.session
 
         async def take(text: str) -> None:
-            self.bench.labels.put(session, turn, label=text)
+            await in_order(lambda: self.bench.labels.put(session, turn, label=text))
 
         title = tr("Label turn {number}", number=turn.number) if turn else tr("Label this branch")
         about = tr("A search finds it. Blank text takes it off.")
-        await ask_line(self.app, title, about, take, self.mark_of(turn).label)
+        await ask_line(self.app, title, about, take, self.mark_of(session, turn).label)
 
-    async def action_star(self) -> None:
-        with self.reporting():
-            await self.toggle_star(self.turn)
+    def action_star(self) -> None:
+        self.attempt(self.toggle_star(self.turn))
 
     def action_label(self) -> None:
         self.converse(self.edit_label(self.turn))

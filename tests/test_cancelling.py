@@ -1,0 +1,84 @@
+"""Every wait for DSH ends on a key, and the screen says what became of the text."""
+
+import pytest
+
+from tests.logs import Log
+from tests.terminal import at_a_terminal
+from tests.visit import visit
+
+CANCELLED = "Cancelled. Nothing was sent to DSH."
+
+
+@pytest.fixture
+def stuck(world):
+    """A world whose DSH never comes up. It ends when its file is gone."""
+    script = world.root / "stuck"
+    script.write_text('#!/bin/sh\nwhile [ -e "$0" ]; do sleep 0.1; done\n')
+    script.chmod(0o755)
+    world.environ["DSH_TURNS_DSH"] = str(script)
+    Log("a", world.project).turns("one").write(world.home)
+    yield world
+    script.unlink()
+
+
+@pytest.mark.parametrize(
+    ("session", "keys", "text"),
+    [("a", ["i"], "two"), ("a", ["e"], "onetwo"), (None, ["i"], "two")],
+)
+async def test_esc_gives_the_editor_back_with_its_text(stuck, session, keys, text):
+    async with visit(stuck.bench(), session) as user:
+        await user.see("one")
+        await user.press(*keys, *"two", "ctrl+s")
+        await user.see("Handing it to DSH… · esc cancels")
+        await user.press("escape")
+        await user.see(CANCELLED, "Keep draft")
+        await user.press("q")
+        await user.see(f"{text}q")
+    assert stuck.drafts() == [f"{text}q"]
+
+
+@pytest.mark.parametrize("key", ["r", "R"])
+async def test_esc_cancels_a_retry_which_can_then_be_asked_for_again(stuck, key):
+    async with visit(stuck.bench(), "a") as user:
+        for _ in range(2):
+            await user.press(key)
+            await user.see("Retrying turn 1 on a new branch… · esc cancels")
+            await user.press("escape")
+            await user.see(CANCELLED, "e Edit")
+
+
+async def test_esc_cancels_the_list_of_models_and_a_new_title(stuck):
+    async with visit(stuck.bench(), "a") as user:
+        await user.press("i", *"two", "ctrl+o")
+        await user.choose("Model")
+        await user.see("Asking DSH for its models… · esc cancels")
+        await user.press("escape")
+        await user.see(CANCELLED, "Keep draft", "two")
+        await user.press("escape")
+        await user.press_alone("f2")
+        await user.see("Rename this session")
+        await user.press(*"name", "enter")
+        await user.see("Waiting for DSH…")
+        await user.press("escape")
+        await user.lose("Waiting for DSH…")
+        await user.press("s")
+        await user.see("Rename this session", "names")
+
+
+@pytest.mark.parametrize("key", ["q", "\x03", "\x11"])
+@pytest.mark.parametrize(
+    ("keys", "then", "waiting", "left"),
+    [
+        ("i", "two\x13", "Handing it", ["two"]),
+        ("=", "name\r", "Waiting for", []),
+        ("r", "", "Retrying", []),
+    ],
+)
+def test_the_keys_that_quit_do_not_wait_for_dsh(stuck, keys, then, waiting, left, key):
+    with at_a_terminal(stuck, "a") as (process, expect):
+        expect("Rewrite", keys)
+        if then:
+            expect("Keep draft" if left else "Rename this", then)
+        expect(waiting, key)
+        stuck.until(lambda: expect.drain() or process.poll() is not None)
+    assert (process.returncode, stuck.drafts()) == (0, left)
