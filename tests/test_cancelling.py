@@ -82,3 +82,26 @@ def test_the_keys_that_quit_do_not_wait_for_dsh(stuck, keys, then, waiting, left
         expect(waiting, key)
         stuck.until(lambda: expect.drain() or process.poll() is not None)
     assert (process.returncode, stuck.drafts()) == (0, left)
+
+
+async def test_esc_cancels_reviving_and_rescuing(stuck):
+    log = Log("b", stuck.project).turns("uno", "dos").turn("tres", cutting="dos")
+    log.write(stuck.home)
+    async with visit(stuck.bench(), "b") as user:
+        await user.press("u")
+        await user.see("U Revive")
+        await user.press("U")
+        await user.see("Reviving… · esc cancels")
+        await user.press("escape")
+        await user.see(CANCELLED)
+    log.path(stuck.home).write_bytes(b"".join([*log.frames(), b"junk" * 40]))
+    async with visit(stuck.bench(), "b") as user:
+        await user.see("F Rescue")
+        await user.press("F")
+        await user.see("Rescue this session?")
+        await user.press("y")
+        await user.see("Rescuing… · esc cancels")
+        await user.press("escape")
+        await user.see(CANCELLED)
+        await user.press("i")
+        await user.see("New prompt to")
