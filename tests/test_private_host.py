@@ -155,7 +155,7 @@ def test_a_shell_command_runs_inside_the_sandbox(cart):
 
 @pytest.mark.skipif(sys.platform != "linux", reason="bubblewrap is Linux's")
 def test_without_a_sandbox_the_user_is_told_what_to_install(cart):
-    (tools := cart.root / "bin").mkdir()
+    (tools := cart.project / "bin").mkdir()
     for name in ("bash", "sh", "true"):
         (tools / name).symlink_to(shutil.which(name))
     done = cart.run("send", cart.id, "--text", "four", PATH=str(tools))
@@ -186,8 +186,7 @@ async def test_it_stays_for_a_screen_and_leaves_after_its_time(cart, monkeypatch
         async with first.hosts.hold() as host:
             pass
         async with visit(bench := cart.bench(), cart.id) as user:
-            await user.until(lambda: bench.hosts.reachable)
-            await bench.hosts.keep()
+            await user.until(lambda: bench.hosts._own)
             first.hosts.close()
             # Longer than it would stay by itself.
             await asyncio.sleep(3)
@@ -282,7 +281,7 @@ async def test_a_host_that_is_suspended_is_named_and_not_waited_for_without_end(
             _, ending = await host.start(Job(cart.id, prompts=[outgoing("slow four")]))
             os.kill(host.about.pid, signal.SIGSTOP)
             try:
-                stopping = asyncio.to_thread(cart.fails, "host-failed", "stop", cart.id)
+                stopping = asyncio.to_thread(cart.run_json, "stop", cart.id)
                 ended, refused = await asyncio.gather(ending, stopping)
             finally:
                 os.kill(host.about.pid, signal.SIGCONT)

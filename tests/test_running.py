@@ -90,7 +90,7 @@ def test_approval_waits_when_the_terminal_is_lost(cart):
 
 def test_the_models_question_is_answered_at_a_terminal(cart):
     with at_a_terminal(cart, "send", cart.id, "--text", "ask me") as (process, expect):
-        expect("2. Blue\r\n> ", "2\n")
+        expect("2. Blue\r\n  3. Answer in your own words\r\n> ", "2\n")
         assert process.wait() == 0
     assert '"selected":["Blue"]' in cart.cli("show", cart.id)["turns"][-1]["tools"][0]["result"]
 

@@ -20,15 +20,12 @@ IDS = re.compile(r"call_[0-9a-f]{12}|bash-[0-9a-f]{16}|[0-9a-f]{8}-[0-9a-f-]{27}
 
 def comparable(request):
     """Return a request without its random ids, its clock readings and the web page's port."""
-    body = {key: value for key, value in request.body.items() if not key.startswith("dsh_")}
-    body["messages"] = [
-        (message["role"], block)
-        for message in request.messages
-        for block in message["content"]
-        if not block.get("text", "").startswith("Time sampled")
-    ]
-    text = IDS.sub("ID", json.dumps(body))
-    return json.loads(re.sub(r"127\.0\.0\.1:\d+", "127.0.0.1", text))
+    parts = [{key: value} for key, value in request.body.items() if key != "messages"]
+    parts = [part for part in parts if not next(iter(part)).startswith("dsh_")]
+    for message in request.messages:
+        blocks = (b for b in message["content"] if not b.get("text", "").startswith("Time sampled"))
+        parts += [{message["role"]: block} for block in blocks]
+    return [re.sub(r"127\.0\.0\.1:\d+", "PAGE", IDS.sub("ID", json.dumps(part))) for part in parts]
 
 
 def conversation(seed, project):
@@ -44,7 +41,7 @@ def conversation(seed, project):
             ("say", do(("write", {"file_path": "n", "content": "n"}))),
         ],
         [("command", "/permission workspace-write"), ("say", do(bash("echo x >> made; cat made")))],
-        [("say", "long " + "word " * 2000), ("command", "/compact")],
+        [("say", "long" + " word" * 2000), ("command", "/compact")],
         [("goal", do(("create_goal", {"objective": "paint", "max_goal_rounds": 2})))],
         [("say", do(read(paths[0]))), ("branch", do(edit(paths[0]), ("job_list", {})))],
     ]
@@ -174,6 +171,7 @@ def test_a_truncation_is_the_same_as_a_branch(tmp_path, seed, connected):
                 world.cli(*action, person.id, "--turn", number, "--text", look)
                 runs.append(list(map(comparable, world.requests)))
             assert len(runs[0]) == 6
-            assert runs[1] == runs[0]
+            for branched, truncated in zip(*runs, strict=True):
+                assert truncated == branched
     with contextlib.closing(World(root)) as world:
         world.resume(person.id)

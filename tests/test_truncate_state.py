@@ -93,9 +93,9 @@ def test_jobs_of_the_dropped_turns_end_and_earlier_ones_go_on(anywhere):
 
 def test_a_subagent_of_the_dropped_turns_is_stopped(anywhere):
     cart = anywhere
-    task = {"description": "Dig", "prompt": "slow digging", "run_in_background": True}
+    task = {"description": "Dig", "prompt": do(bash("sleep 600")), "run_in_background": True}
     cart.send(cart.id, do(("subagent", task)))
-    cart.until(lambda: any("digging" in request.prompts[0] for request in cart.requests))
+    cart.until(lambda: any("sleep 600" in request.prompts[0] for request in cart.requests))
     assert "These subagents are stopped: “Dig”." in notes(cart, 4)
     cart.cli("truncate", cart.id, "--turn", 4, "--text", "four", "--yes")
     cart.at_rest()

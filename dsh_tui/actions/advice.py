@@ -2,12 +2,16 @@
 
 from __future__ import annotations
 
+import re
+
 from dsh_tui.errors import UserError
 from dsh_tui.host.client import silence
 from dsh_tui.language import later, tr
 from dsh_tui.log.events import Failure
 from dsh_tui.text import one_line
 
+# DSH names the session and its file around the cause, and the user knows which they are.
+_WHICH_LOG = re.compile(r'^[a-z ]+ "[^"]*"[a-z ]*: | \(raw log: .*')
 _NO_KEY = (
     "no-api-key",
     later(
@@ -87,7 +91,7 @@ def refusal(code: str) -> UserError:
 def explain(failure: Failure) -> UserError:
     if failure.code in _KNOWN:
         return refusal(failure.code)
-    cause = one_line(failure.message, 300).rstrip(".")
+    cause = one_line(_WHICH_LOG.sub("", failure.message), 300).rstrip(".")
     if "worker.cjs" in failure.message:
         message = tr(
             "This DSH cannot convert an older log in order to continue it. Branch instead."

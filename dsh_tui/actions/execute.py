@@ -45,6 +45,8 @@ class Running:
     is_command: bool = False
     notes: list[str] = field(default_factory=list)
     sent: int = 0
+    joined: bool = False
+    """Whether it went into a turn that was running."""
 
     async def finish(self) -> str | None:
         """Wait for the last turn and return its reply, or raise what ended the run."""
@@ -223,6 +225,7 @@ async def execute(
         raise explain(progress.error)
 
     running = Running(bench, job, draft, ending, progress.marker, is_command=bool(job.command))
+    running.joined = progress.joined
     running.notes += preset_notes(progress)
     running.notes += shelve(bench, job.session, progress.unqueued, but=draft)
     if job.command and progress.commands is not None:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import sys
 from argparse import Namespace
 
-from dsh_tui.actions import saving
+from dsh_tui.actions import clipboard, saving
 from dsh_tui.actions.compare import find_branch
 from dsh_tui.actions.workbench import Workbench
 from dsh_tui.cli.output import emit, hand_over, remark, report_damage, say
@@ -73,7 +73,7 @@ def extract(bench: Workbench, options: Namespace) -> None:
     elif options.copy:
         if not sys.stderr.isatty():
             raise UserError("no-terminal", tr("Copying needs a terminal."))
-        remark(saving.copy(excerpt.text, sys.stderr.write))
+        remark(clipboard.copy(excerpt.text, sys.stderr.write))
     elif sys.stdout.isatty():
         say(excerpt.text.removesuffix("\n"))
     else:

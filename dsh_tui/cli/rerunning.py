@@ -39,7 +39,10 @@ async def _print_plan(
     await bench.hosts.discover()
     named = chosen(options).cwd
     cwd = plan.session.header.cwd if named is None else checks.chosen_directory(named)
-    notes = [*notes, *checks.sharing(bench, cwd)]
+    notes = [
+        *notes,
+        *checks.sharing(bench, cwd, but="" if options.command == "branch" else plan.session.id),
+    ]
     attached = len(without(old.attachments, options.drop)) + len(options.image)
     if options.json:
         replayed = [target.said.id for target in plan.later if options.replay]

@@ -109,7 +109,7 @@ async def watch(running: Running, stream: bool) -> str | None:
         for key, ask in open_asks.items():
             if key not in asked:
                 asked[key] = asyncio.create_task(answer(ask))
-        if run and stream and not running.is_command:
+        if run and stream and not (running.is_command and running.joined):
             printer.follow(run.stream)
 
     hosts.watchers.append(changed)

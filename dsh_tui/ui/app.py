@@ -230,6 +230,7 @@ class TurnsApp(SparingApp):
             gc.enable()
         while True:
             await self._bench.hosts.discover()
+            await self._bench.hosts.keep()
             self._asker.offer()
             await asyncio.sleep(_DISCOVER_SECONDS)
 

@@ -7,6 +7,8 @@ import { endWork, isRunning, workOf } from './work.mjs';
 
 const FIRST = { global: true, prepend: true };
 
+const isInParts = (event) => Boolean(messageOf(event).source?.sections?.[0]?.state);
+
 // Without an `anchor` only messages go, as when a prompt takes the place of its failed self.
 export async function cut(dsh, agent, { from, id, lastTurn, anchor, schedules = [] }) {
   const { session, inbox } = agent;
@@ -24,7 +26,9 @@ export async function cut(dsh, agent, { from, id, lastTurn, anchor, schedules = 
   const told = new Set(nodes.slice(0, start).map((seq) => messageOf(events[seq]).id));
   const notices = Object.values(queuesAfter(kept)).flat().filter((message) => isNotice(message) && !told.has(message.id));
   inbox.clear();
-  const marker = await mark(agent, id, nodes.slice(start).map((seq) => events[seq]), settingsAt(session.header, kept, events));
+  const gone = nodes.slice(start).map((seq) => events[seq]);
+  const marker = await mark(agent, id, gone, [...settingsAt(session.header, kept, events), ...lastRequestAt(kept, events)]);
+  asIfForked(agent, nodes.slice(0, start).map((seq) => events[seq]), dropped);
   for (const notice of notices) agent.inject({ ...notice, id: randomUUID() });
   if (!anchor) return marker;
 
@@ -44,6 +48,14 @@ function settingsAt(header, kept, events) {
   const atFirst = [...MOVES.map((type) => [type, { cwd: header.cwd }]), ['plan/mode', { active: false }], ['team/mode', { enabled: false }]];
   const settings = atFirst.filter(([type]) => latest(events, type)).map(([type, first]) => [type, latest(kept, type) ?? first]);
   return notInForce([...settings, ...permissionsAt(kept, events)], events);
+}
+
+// DSH tells the model when the last request went to another one, which must not be a dropped request.
+function lastRequestAt(kept, events) {
+  const then = (latest(kept, 'request/header') ?? events.find(({ type }) => type === 'request/header')?.data)?.header;
+  const now = latest(events, 'request/header')?.header;
+  if (!now || (then.config.provider === now.config.provider && then.config.model === now.config.model)) return [];
+  return [['request/header', { header: { ...then, ...(now.tools && { tools: now.tools }) }, reason: 'change' }]];
 }
 
 // The marker gets a turn of its own, in which nothing is injected and no request is made.
@@ -66,12 +78,9 @@ async function mark(agent, id, gone, settings) {
       // In the same write as the marker, so that no crash leaves the one without the others.
       for (const [type, data] of settings) session.append(type, data);
       // DSH 0.2.3 logs changes to the system prompt, not all of it. An empty one has it start again.
-      if (gone.some((event) => messageOf(event).source?.sections?.[0]?.state)) {
+      if (gone.some(isInParts)) {
         const reset = { id: randomUUID(), role: 'system', content: [], source: { kind: 'system-prompt' } };
         session.append('system/message', { turn, step, message: reset }, { surfaceOp: 'append' });
-      } else if ('requestSurfaceGeneration' in agent && !gone.some(changesTools)) {
-        // Or DSH would fold later system prompts into the first, as after a summary, and lose the cache.
-        agent.requestSurfaceGeneration = session.surface.contentGeneration;
       }
       agent.cancel({ kind: 'user' }, { keepInbox: true });
       return next();
@@ -90,7 +99,15 @@ async function mark(agent, id, gone, settings) {
   return marker.seq;
 }
 
-const changesTools = (event) => event.type === 'developer/message' && messageOf(event).content.length > 0;
+// DSH takes a cut for a summary: it would fold later system prompts into the first, which costs the
+// cache, and repeat its runtime context. Both are private to it, so a DSH that has neither is let be.
+function asIfForked(agent, surface, dropped) {
+  const changesPrefix = (event) => (event.type === 'system/message' && (event.surfaceOp !== 'append' || isInParts(event)))
+    || (event.type === 'developer/message' && messageOf(event).content.length > 0);
+  if ('requestSurfaceGeneration' in agent && !dropped.some(changesPrefix)) agent.requestSurfaceGeneration = agent.session.surface.contentGeneration;
+  const told = surface.findLast((event) => messageOf(event).source?.kind === 'runtime-context');
+  if (told && agent.runtimeContext?.retained === null) agent.runtimeContext.retained = { seq: told.seq, text: told.data.content[0].text };
+}
 
 // As in a branch, the goal is there and waits to be resumed. Its count of rounds cannot go back.
 function restoreGoal(goals, agent, was) {

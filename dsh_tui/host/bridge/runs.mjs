@@ -115,6 +115,13 @@ export function manageRuns(ctx, root, dsh, { shared, emit, faults, held, asks, t
     if (request.cut) facts.marker = await cut(dsh, agent, request.cut);
     if (model) selectModel(dsh, agent, model);
     const commanded = await interject(agent, request, facts, accept, signal);
+    if (facts.command && agent.status === 'running') {
+      // Such as `/plan` with a message. A goal's first round comes later, and is not waited for.
+      job.prompt = prompts[0].id;
+      const reason = await lastTurn(agent, () => agent.whenIdle());
+      await dsh.sessions.flush(agent.session);
+      return reason;
+    }
     await dsh.sessions.flush(agent.session);
     for (const prompt of commanded ? [] : prompts) {
       if (signal.aborted) return { kind: 'aborted' };
@@ -169,21 +176,25 @@ export function manageRuns(ctx, root, dsh, { shared, emit, faults, held, asks, t
     }
   }
 
-  // A slash command that is run again, such as a goal. It ends with the last turn that it starts.
-  async function pursue(agent, line, signal, onLogged) {
+  // How the last turn ends of those that end while something is waited for.
+  async function lastTurn(agent, wait) {
     let reason = { kind: 'completed' };
     const remove = watch('session/event', (session, { type, data }) => {
       if (session === agent.session && type === 'turn/end') reason = data.reason;
     }, root);
-    try {
+    await wait().finally(remove);
+    return reason;
+  }
+
+  // A slash command that is run again in place of a prompt, such as a goal, with all of its turns.
+  async function pursue(agent, line, signal, onLogged) {
+    const reason = await lastTurn(agent, async () => {
       const { result } = (await dsh.commands.execute(agent, line, [], signal)) ?? {};
       if (result?.kind !== 'success') throw refusal('command-failed', result?.text ?? line);
       onLogged();
       while (isBusy(agent)) await Promise.all([agent.whenIdle(), sleep(20)]);
-      return signal.aborted ? { kind: 'aborted' } : reason;
-    } finally {
-      remove();
-    }
+    });
+    return signal.aborted ? { kind: 'aborted' } : reason;
   }
 
   // Nobody may be waiting for a run, so it is we who put the file of its draft back.
