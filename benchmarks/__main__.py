@@ -7,13 +7,14 @@ import sys
 import tempfile
 from pathlib import Path
 
-from benchmarks import peers, survey, targets
+from benchmarks import peers, prompts, survey, targets
 from benchmarks.homes import Homes
 
 BESIDE_PEERS = (
     *(peers.dsh_opening, targets.opening, targets.moving, peers.dsh_listing, targets.listing),
     *(peers.ripgrep, targets.searching),
     *(peers.stock_tree, peers.rich, targets.long_reply, targets.following, targets.running),
+    *(prompts.prompting, prompts.starting),
 )
 SURVEY = (
     *(survey.commands, survey.views, survey.browsing),

@@ -66,6 +66,10 @@ class Homes:
     def scaled(self, number):
         return max(int(number / self._shrink), min(number, 40))
 
+    def few(self, number):
+        """Like `scaled`, for what takes seconds each time."""
+        return max(int(number / self._shrink), 1)
+
     def prose(self, size):
         """Return Markdown of about so many characters."""
         words = ["total", "price", "**round**", "`cart.py`", "购物车", "测试", "the", "of", "and"]

@@ -40,7 +40,6 @@ def dsh_opening(homes):
         opened = _dsh(homes, "big", "open")
         yield "DSH opens big", opened["ms"]
         yield "DSH's MB", opened["peak_rss_mb"]
-        yield "DSH starts", opened["ready_ms"]
 
 
 def dsh_listing(homes):

@@ -34,7 +34,10 @@ TARGETS = (
     ("An append until paint, median", None, 100),
     ("Idle: % of a CPU", None, 1),
     ("Idle: bytes written", None, 0),
-    ("`ctrl+s` until the request", "DSH starts", 0.25),
+    ("`ctrl+s` until the request, the first time", "DSH starts", 0.25),
+    ("`ctrl+s` until the request, later prompts", "A prompt in `dsh web`", 3),
+    ("`send`, the whole command", "DSH starts", 0.15),
+    ("Starts that fail beside eight busy loops, of 20", None, 0),
 )
 """Our figure, the peer's, and the most that the ratio, or with no peer the figure, may be."""
 
@@ -171,7 +174,7 @@ def running(homes):
         screen.type("\x13").until("Branched")
         while not asked and since(pressed) < 60_000:
             screen.listen(0.005)
-        yield "`ctrl+s` until the request", (asked[0] - pressed) * 1000
+        yield "`ctrl+s` until the request, the first time", (asked[0] - pressed) * 1000
         screen.listen(0.5)
         # The row of a streaming turn has an arrow.
         keys = _to_and_fro(screen, "gG", [1, 2], 60, lambda: not screen.drew("→"))

@@ -9,8 +9,7 @@ import msgspec
 
 from dsh_tui.actions import checks
 from dsh_tui.actions.choices import USUAL, Options, chosen_route
-from dsh_tui.actions.commands import command_in as command_in
-from dsh_tui.actions.commands import require_offered
+from dsh_tui.actions.commands import command_in, require_offered
 from dsh_tui.actions.execute import Running, carry_out, execute, shelve
 from dsh_tui.actions.prompts import hand_over, read_prompt
 from dsh_tui.actions.proof import require_proof

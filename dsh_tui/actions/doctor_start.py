@@ -11,7 +11,6 @@ from pathlib import Path
 from dsh_tui.actions.problem import Problem
 from dsh_tui.actions.workbench import Workbench
 from dsh_tui.errors import UserError
-from dsh_tui.host import connection
 from dsh_tui.host.hosts import sandbox_advice
 from dsh_tui.host.launch import host_output
 from dsh_tui.store import files
@@ -68,8 +67,6 @@ def start_problems(bench: Workbench) -> list[Problem]:
         bench.hosts.runtime()
     except UserError:
         # Reading needs no DSH.
-        return []
-    if not connection.has_sockets():
         return []
     with tempfile.TemporaryDirectory(prefix="dsh-doctor-", ignore_cleanup_errors=True) as name:
         return asyncio.run(_try(bench, files.absolute(name)))

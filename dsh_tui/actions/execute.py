@@ -9,13 +9,11 @@ from __future__ import annotations
 
 import asyncio
 import contextlib
-import time
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from msgspec.structs import replace
 
-from dsh_tui import codec
 from dsh_tui.actions.advice import explain
 from dsh_tui.actions.checks import sharing
 from dsh_tui.actions.commands import as_prompt_note, help_text
@@ -29,7 +27,6 @@ from dsh_tui.model.plan import own_cut
 from dsh_tui.model.session import Session
 from dsh_tui.store.drafts import Draft, for_session
 from dsh_tui.store.family import Family
-from dsh_tui.store.places import digest
 from dsh_tui.text import count, one_line
 
 
@@ -145,7 +142,7 @@ def _waiting(job: Job, draft: Draft) -> Draft:
 def _remove(bench: Workbench, draft: Draft) -> None:
     """Remove a draft whose prompt is in the log. If that fails, `sent_as` sees to it later."""
     with contextlib.suppress(UserError):
-        bench.drafts._remove([draft])
+        bench.drafts.remove(draft)
 
 
 def preset_notes(progress: Progress) -> list[str]:
@@ -211,11 +208,7 @@ async def execute(
     cwd = (job.fork or job.create or {}).get("cwd") or (source.header.cwd if source else None)
     others = []
     if job.prompts and not job.command:
-        waiting = replace(_waiting(job, draft), time=time.time_ns() // 1000)
-        path, text = (
-            bench.drafts.directory / f"{digest(waiting.id)}.json",
-            codec.encode(waiting).decode(),
-        )
+        path, text = bench.drafts.as_file(_waiting(job, draft))
         job.if_failed = File(str(path), text)
         if not joins:
             others = sharing(bench, cwd, but=job.session)

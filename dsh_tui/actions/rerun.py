@@ -19,7 +19,7 @@ from dsh_tui.actions.prompts import differs, hand_over, outgoing, read_prompt, r
 from dsh_tui.actions.proof import require_proof
 from dsh_tui.actions.workbench import Workbench
 from dsh_tui.errors import UserError
-from dsh_tui.host.client import Host
+from dsh_tui.host.client import QUIET_SECONDS, Host
 from dsh_tui.host.protocol import Job, Outgoing
 from dsh_tui.language import tr
 from dsh_tui.log.events import Message
@@ -103,12 +103,24 @@ async def revive(
 
 
 @contextlib.asynccontextmanager
+async def _one_at_a_time(bench: Workbench) -> AsyncIterator[None]:
+    """The lock is kept until the child is on disk, so that no two take the same number."""
+    waiting = tr("Waiting for another dsh-tui, which is making a branch…")
+    telling = asyncio.get_running_loop().call_later(QUIET_SECONDS, bench.announce, waiting)
+    try:
+        async with files.locked_async(bench.places.ours / "titles.lock"):
+            telling.cancel()
+            yield
+    finally:
+        telling.cancel()
+
+
+@contextlib.asynccontextmanager
 async def child_of(
     bench: Workbench, family: Family, source: Session, before: float, origin: Origin
 ) -> AsyncIterator[tuple[Host, Job]]:
     """Name a child of a session, and give it the rewrites of the replies before a seq."""
-    # The lock is kept until the child is on disk, so that no two take the same number.
-    async with bench.hosts.hold() as host, files.locked_async(bench.places.ours / "titles.lock"):
+    async with bench.hosts.hold() as host, _one_at_a_time(bench):
         job = Job(f"session-{uuid.uuid4()}")
         if source.title:
             job.title = next_title(source.title, await asyncio.to_thread(family.titles))

@@ -55,9 +55,12 @@ async def _draft(
     bench: Workbench, target: str, sessions: Iterable[Session], options: Namespace
 ) -> Draft:
     text = text_option(options.text)
-    # A draft that a host has in hand is not waiting.
-    await bench.hosts.discover()
-    draft = bench.drafts.latest(target, sessions) if text is None else Draft(target, typed(text))
+    draft: Draft | None
+    if text is None:
+        await bench.hosts.discover()
+        draft = bench.drafts.latest(target, sessions, bench.hosts.pending)
+    else:
+        draft = Draft(target, typed(text))
     if draft is None and not options.image:
         raise UserError("not-found", tr("No draft is waiting. Pass --text."))
     return await with_attachments(bench, draft or Draft(target, ""), options)

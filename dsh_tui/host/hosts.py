@@ -10,6 +10,7 @@ from pathlib import Path
 
 from dsh_tui.errors import UserError
 from dsh_tui.host.client import GREETING_SECONDS, Host
+from dsh_tui.host.connection import has_sockets
 from dsh_tui.host.launch import START_SECONDS, Launch, sockets_of
 from dsh_tui.host.protocol import Run
 from dsh_tui.host.questions import Ask
@@ -57,6 +58,8 @@ class Hosts:
         """Called after anything about a run has changed."""
 
     def runtime(self) -> Runtime:
+        if not has_sockets():
+            raise UserError("no-runtime", tr("Running a prompt needs Linux or macOS."))
         return find_runtime(self._environ, self._command)
 
     @property

@@ -88,8 +88,6 @@ class Launch:
     """The private host that has our environment. Whoever needs it first starts it."""
 
     def __init__(self, places: Places, runtime: Runtime, environ: Mapping[str, str]) -> None:
-        if not connection.has_sockets():
-            raise UserError("no-runtime", tr("Running a prompt needs Linux or macOS."))
         self._places, self._runtime, self._environ = places, runtime, environ
         name = f"{places.tag}-{private.identity(places, runtime, environ)}"
         self.socket = socket_directory() / f"{name}.sock"
@@ -114,7 +112,7 @@ class Launch:
                 self._require_hope(self._process)
             elif not self._is_coming():
                 # It is held only for the moment of starting, so that no suspended process has it.
-                async with files.locked_async(self._places.ours / "host.lock"):
+                async with files.locked_async(self._places.ours / "host.lock", _SLOW_SECONDS):
                     if not (_answers(self.socket) or self._is_coming()):
                         _clear_away(self._places)
                         self._start()

@@ -9,11 +9,12 @@ from __future__ import annotations
 import contextlib
 import threading
 import time
-from collections.abc import Iterable, Iterator
+from collections.abc import Container, Iterable, Iterator
 from pathlib import Path
 
 from msgspec.structs import replace
 
+from dsh_tui import codec
 from dsh_tui.errors import UserError
 from dsh_tui.language import tr
 from dsh_tui.model.session import Session
@@ -107,11 +108,17 @@ class Drafts:
             return [draft for draft in drafts if draft.sent_as not in logged]
         return drafts
 
-    def latest(self, target: str, sessions: Iterable[Session]) -> Draft | None:
-        """Return the draft to send. An older one does not stand in for one that cannot be read."""
+    def latest(
+        self, target: str, sessions: Iterable[Session], pending: Container[str] = ()
+    ) -> Draft | None:
+        """Return the draft to send. An older one does not stand in for one that cannot be read.
+
+        `pending` has the ids of the prompts that DSH is about to log.
+        """
         if found := self.unreadable(target):
             raise found[1]
-        return next((draft for draft in self.unsent(sessions) if draft.target == target), None)
+        waiting = (draft for draft in self.unsent(sessions) if draft.sent_as not in pending)
+        return next((draft for draft in waiting if draft.target == target), None)
 
     def revise(self, old: Draft, new: Draft | None) -> None:
         """Put a draft with a new id, or none, in place of another. `flush` tells the disk."""
@@ -142,6 +149,16 @@ class Drafts:
             raise UserError(error.code, message) from error
         self.unsaved.pop(draft.id, None)
         self._remove([*self._replaced(but=draft.id), *self._twins(draft)])
+
+    def as_file(self, draft: Draft) -> tuple[Path, str]:
+        """Return where a draft is saved and as what, for another process to do it."""
+        return self._path(draft.id), codec.encode(_stamped(draft)).decode()
+
+    def remove(self, draft: Draft) -> None:
+        """Unlike `discard`, leave those that say the same: one may have been saved just now."""
+        with self._writing:
+            self._remove([draft])
+            self._remove(self._replaced())
 
     def discard(self, draft: Draft) -> None:
         with self._writing:

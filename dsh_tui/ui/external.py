@@ -41,7 +41,7 @@ async def edit_outside(app: App[None], drafts: Drafts, draft: Draft) -> AsyncIte
     left = await asyncio.to_thread(drafts.unreadable, draft.target)
     file = left[0] if left else await asyncio.to_thread(outside.create, drafts.directory, draft)
     try:
-        status = _run(app, [*shlex.split(command), str(file.path)])
+        status = _run(app, [*_words(command), str(file.path)])
     except (OSError, ValueError, SuspendNotSupported) as error:
         if not left:
             await asyncio.to_thread(file.remove, for_good=True)
@@ -60,11 +60,16 @@ async def edit_outside(app: App[None], drafts: Drafts, draft: Draft) -> AsyncIte
 def page_outside(app: App[None], text: str) -> None:
     command = os.environ.get("PAGER", "").strip() or shutil.which("less") or "more"
     try:
-        _run(app, shlex.split(command), f"{shown(text)}\n".encode())
+        _run(app, _words(command), f"{shown(text)}\n".encode())
     except (OSError, ValueError, SuspendNotSupported) as error:
         raise UserError(
             "no-pager", tr("Cannot page with {command}: {error}", command=command, error=error)
         ) from error
+
+
+def _words(command: str) -> list[str]:
+    """On Windows a backslash is part of a path."""
+    return shlex.split(command.replace("\\", "\\\\") if os.name == "nt" else command)
 
 
 def _run(app: App[None], command: list[str], data: bytes | None = None) -> int:
