@@ -1,7 +1,10 @@
 """Every wait for DSH ends on a key, and the screen says what became of the text."""
 
+import asyncio
+
 import pytest
 
+from dsh_tui.host.client import Host
 from tests.logs import Log
 from tests.terminal import at_a_terminal
 from tests.visit import visit
@@ -105,3 +108,27 @@ async def test_esc_cancels_reviving_and_rescuing(stuck):
         await user.see(CANCELLED)
         await user.press("i")
         await user.see("New prompt to")
+
+
+async def test_a_cancel_that_comes_too_late_says_so_and_the_text_runs_once(cart, monkeypatch):
+    answering, call = asyncio.Event(), Host.call
+
+    async def slow_to_answer(host, op, **arguments):
+        answer = await call(host, op, **arguments)
+        if op == "run":
+            await answering.wait()
+        return answer
+
+    monkeypatch.setattr(Host, "call", slow_to_answer)
+    async with visit(cart.bench(), cart.id) as user:
+        await user.press("e", "!", "ctrl+s")
+        await user.until(lambda: cart.requests)
+        await user.press("escape")
+        await user.see("Too late to cancel", "e Edit")
+        await user.press("e")
+        await user.see("Editing turn 3")
+        await user.press("?")
+        answering.set()
+        await user.see("Branched from turn 3", "three?")
+    assert [request.prompts[-1] for request in cart.requests] == ["three!"]
+    assert cart.drafts() == ["three?"]

@@ -14,6 +14,7 @@ import msgspec
 
 from dsh_tui import codec
 from dsh_tui.errors import UserError
+from dsh_tui.host.handover import ON_HANDOVER
 from dsh_tui.host.protocol import PROTOCOL, Hello, Incoming, Job, Progress, Run
 from dsh_tui.language import later, tr
 from dsh_tui.log.events import Failure
@@ -106,6 +107,7 @@ class Host:
 
     async def start(self, job: Job) -> tuple[Progress, asyncio.Future[Progress]]:
         """Hand a job over. Return once its first prompt is on disk, or it has ended sooner."""
+        ON_HANDOVER.get()()
         run = str(uuid.uuid4())
         if not job.steer:
             self._started.add(job.session)
