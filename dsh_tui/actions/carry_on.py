@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import asyncio
 import contextlib
 from collections.abc import Iterator
 
@@ -36,7 +37,8 @@ async def send(
     steer: bool = False,
 ) -> Running:
     """Run a new prompt or a slash command. With `steer`, a prompt joins a turn that is running."""
-    job, options = Job(session.id, prompts=[hand_over(bench, draft)]), options.over(draft)
+    prompt = await asyncio.to_thread(hand_over, bench, draft)
+    job, options = Job(session.id, prompts=[prompt]), options.over(draft)
     job.command = None if options.literal else command_in(draft)
     require_offered(job.command)
     # The model of a turn that is running cannot be changed.
@@ -55,7 +57,7 @@ async def send(
 
 async def start(bench: Workbench, cwd: str, draft: Draft, options: Options = USUAL) -> Running:
     """Run the first prompt of a new session, with DSH's default preset and permissions."""
-    prompt = hand_over(bench, draft)
+    prompt = await asyncio.to_thread(hand_over, bench, draft)
     # Named for its prompt, so that `begun` can find it if this process dies.
     job = Job(f"session-{prompt.id}", create={"cwd": cwd}, prompts=[prompt])
     job.command = None if options.literal else command_in(draft)

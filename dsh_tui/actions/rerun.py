@@ -125,8 +125,9 @@ async def child_of(
         if source.title:
             job.title = next_title(source.title, await asyncio.to_thread(family.titles))
         replies = (reply for turn in source.turns for reply in turn.replies)
-        bench.rewrites.copy(source.id, job.session, {r.id for r in replies if r.seq < before})
-        bench.notes.put(job.session, source.id, origin)
+        inherited = {reply.id for reply in replies if reply.seq < before}
+        await asyncio.to_thread(bench.rewrites.copy, source.id, job.session, inherited)
+        await asyncio.to_thread(bench.notes.put, job.session, source.id, origin)
         try:
             yield host, job
         except UserError as error:

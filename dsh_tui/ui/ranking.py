@@ -28,6 +28,7 @@ from dsh_tui.ui.ink import clipped, label
 from dsh_tui.ui.pieces import Shown
 from dsh_tui.ui.rows import Rows
 from dsh_tui.ui.turn_pane import TurnPane
+from dsh_tui.ui.working import in_order
 
 _FIGURES = Figures.__struct_fields__
 
@@ -129,9 +130,18 @@ class RankingScreen(MainScreen):
                     )
                 )
                 return
-            mark = self.bench.labels.all().sessions.get(session.id)
-            self.bench.labels.put(session, None, star=not (mark and mark.star))
-            self._draw(self._rows.cursor)
+
+            def toggle() -> None:
+                mark = self.bench.labels.all().sessions.get(session.id)
+                self.bench.labels.put(session, None, star=not (mark and mark.star))
+
+            async def show() -> None:
+                await toggled
+                if self.is_attached:
+                    self._draw(self._rows.cursor)
+
+            toggled = in_order(toggle)
+            self.attempt(show())
 
     def action_compare(self) -> None:
         others = (self._marked, *(branch for branch, _ in self._attempts))
