@@ -53,9 +53,8 @@ def _by_key(screen, asked, key, opened, texts):
     for text in texts:
         screen.begin(key).until(opened)
         screen.type(f"\x15{text}").listen(PAUSE)
-        pressed = time.perf_counter()
         screen.begin("\x13").until(f"Re: {text}")
-        times.append((asked[text] - pressed) * 1000)
+        times.append((asked[text] - screen.started) * 1000)
         screen.listen(PAUSE)
     return statistics.median(times)
 

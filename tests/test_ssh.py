@@ -13,7 +13,6 @@ from pathlib import Path
 
 import pytest
 
-from dsh_tui.host.launch import sockets_of
 from scripts.terminal import Terminal
 
 SEARCH = f"{os.environ.get('PATH', '')}:/usr/sbin:/sbin"
@@ -107,7 +106,7 @@ def test_a_replay_and_an_approval_outlive_the_connection(cart):
             terminal.press("y")
             terminal.wait_for("Allow bash?", gone=True)
             terminal.wait_for("Re: five")
-        cart.until(lambda: not alive(host["pid"]) and not sockets_of(cart.places))
+        cart.at_rest()
 
     assert (cart.project / "marker").exists()
     sent = [request.prompts[-1] for request in cart.requests if request.step == 0]

@@ -43,7 +43,7 @@ async def send(
     require_offered(job.command)
     # The model of a turn that is running cannot be changed.
     job.steer = steer and not (options.model or options.effort)
-    await checks.require_writable(bench, family, session, running_too=job.steer)
+    await checks.require_writable(bench, family, session, running_too=job.steer, may_try=True)
     async with bench.hosts.hold(session.id) as host:
         job.model = await chosen_route(host, options, session.route)
         failed = fruitless(session) if session.id not in bench.hosts.running else None
@@ -52,7 +52,13 @@ async def send(
             with contextlib.suppress(UserError):
                 await require_proof(bench, host)
                 job.cut = cut_of(session, failed)
-        return await execute(bench, host, job, draft, session)
+        try:
+            return await execute(bench, host, job, draft, session)
+        except UserError as error:
+            if error.code == "held":
+                # It can say more: the session may be running there, or that DSH be suspended.
+                await checks.require_not_held(bench, family, session, job.steer)
+            raise
 
 
 async def start(bench: Workbench, cwd: str, draft: Draft, options: Options = USUAL) -> Running:

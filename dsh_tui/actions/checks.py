@@ -64,9 +64,17 @@ def chosen_directory(name: str) -> str:
 
 
 async def require_writable(
-    bench: Workbench, family: Family, session: Session, running_too: bool = False
+    bench: Workbench,
+    family: Family,
+    session: Session,
+    running_too: bool = False,
+    may_try: bool = False,
 ) -> None:
-    """Refuse a session that cannot be continued in place just now."""
+    """Refuse a session that cannot be continued in place just now.
+
+    With `may_try`, a host that is up is left to find the lock taken: Linux takes up to 25 ms to
+    list the locks, and the host no time to try this one.
+    """
     require_runnable(family, session)
     require_directory(session.header.cwd)
     if session.header.subagent:
@@ -83,20 +91,27 @@ async def require_writable(
     # The bridge would go on without the rewrites if it could not read them.
     bench.rewrites.history(session.id)
     await bench.hosts.discover()
+    if not (may_try and bench.hosts.reachable):
+        await require_not_held(bench, family, session, running_too)
+    if session.id in bench.hosts.running and not running_too:
+        raise refusal("busy")
+    if bench.hosts.connected and session.id in bench.catalog.flags().archived:
+        message = tr("Your DSH runs no archived session. Bring it back there, or branch instead.")
+        raise UserError("archived", message)
+
+
+async def require_not_held(
+    bench: Workbench, family: Family, session: Session, running_too: bool
+) -> None:
     paths = {session.id: family.path(session.id)}
     # A private host has the lock a moment before it says so, and a moment after.
     for _ in range(12 if any(host.about.private for host in bench.hosts.reachable) else 0):
         if bench.hosts.holder(session.id) or not locks.held(paths):
             break
         await asyncio.sleep(0.05)
-    if session.id in bench.hosts.running and not running_too:
-        raise refusal("busy")
     if locks.held(paths) and not await bench.hosts.opener(session.id) and locks.held(paths):
         bench.hosts.require_answers()
         raise refusal("busy" if session.is_open and not running_too else "held")
-    if bench.hosts.connected and session.id in bench.catalog.flags().archived:
-        message = tr("Your DSH runs no archived session. Bring it back there, or branch instead.")
-        raise UserError("archived", message)
 
 
 def sharing(bench: Workbench, cwd: str | None, but: str = "") -> list[str]:

@@ -59,6 +59,8 @@ def overlays(bench: Workbench, session_id: str) -> Overlays:
 
 
 def effect_text(effect: str) -> str:
+    if effect == "not-connected" and not connection.has_sockets():
+        return tr("Not in effect: DSH sends the original until you run `dsh-tui connect`.")
     return tr(_EFFECTS[effect])
 
 

@@ -129,7 +129,7 @@ def _node_line(node: Node, marks: Marks) -> str:
     turn = next(iter(node.copies.values()), None)
     line = (
         "◌ " + tr("cannot be read")
-        if node.ends and node.ends.faults
+        if node.ends and node.ends.damage
         else "◌ " + tr("no turn of its own")
     )
     if turn:

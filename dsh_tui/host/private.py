@@ -43,10 +43,9 @@ def profile(places: Places) -> str:
 
 
 def directory(places: Places) -> Path:
-    """Return where to start it. DSH reads a `.env` there, and cannot outlive the directory."""
+    """Return where to start it: where we are, unless that has been deleted."""
     with contextlib.suppress(OSError):
-        if (Path.cwd() / ".env").is_file():
-            return Path.cwd()
+        return Path.cwd()
     return places.home
 
 
@@ -54,12 +53,14 @@ def identity(places: Places, runtime: Runtime, environ: Mapping[str, str]) -> st
     """Name all that a host takes in at its start. One that began otherwise is not shared.
 
     Tools inherit its environment, and so does the API key. It looks for its sandbox only once.
+    Its directory matters for a `.env` there, and to a command such as `npx dsh`.
     """
     lasting = sorted(item for item in environ.items() if item[0] not in _FLEETING)
     read = (directory(places) / ".env", places.home / ".env", *runtime.command)
     stamps = [stamp_of(str(path)) for path in read]
     sandbox = shutil.which("bwrap", path=environ.get("PATH"))
-    settings = (places.sessions, places.profile, _from_desktop(places))
+    where = directory(places) if runtime.command[1:] else None
+    settings = (where, places.sessions, places.profile, _from_desktop(places))
     return digest(repr((__version__, runtime, settings, lasting, stamps, sandbox)))[:12]
 
 

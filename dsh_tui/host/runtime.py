@@ -39,9 +39,7 @@ def find_runtime(environ: Mapping[str, str], configured: str = "") -> Runtime:
                 "no-runtime", tr("{source} is not a command: {error}.", source=source, error=error)
             ) from error
         if found := shutil.which(os.path.expanduser(program), path=search):  # noqa: PTH111
-            # DSH is started in another directory.
-            words = (os.path.abspath(a) if os.path.isfile(a) else a for a in arguments)  # noqa: PTH100, PTH113
-            return Runtime((str(Path(found).absolute()), *words), bundled=False)
+            return Runtime((found, *arguments), bundled=False)
         message = tr(
             "{source} names {program!r}, which is not a program. Correct or unset it.",
             source=source,
@@ -53,7 +51,7 @@ def find_runtime(environ: Mapping[str, str], configured: str = "") -> Runtime:
     ours = Path(sysconfig.get_path("scripts")) if bundled else None
     search = os.pathsep.join(part for part in search.split(os.pathsep) if Path(part) != ours)
     if own := shutil.which("dsh", path=search):
-        return Runtime((str(Path(own).absolute()),), bundled=False)
+        return Runtime((own,), bundled=False)
     if bundled:
         return bundled
     raise UserError(

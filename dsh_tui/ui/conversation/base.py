@@ -245,7 +245,7 @@ class TurnsScreen(MainScreen):
                 "This session has no turn of its own yet. {key} sends it one.",
                 key=keys.of("prompt"),
             )
-            faults = " ".join(each.message for each in session.faults)
+            faults = " ".join(each.message for each in session.damage)
             self.turn_pane.explain(one_line(session.label), faults or hint)
             return
         siblings = snapshot.tree.siblings(node)
