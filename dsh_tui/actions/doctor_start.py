@@ -18,7 +18,8 @@ from dsh_tui.store.config import NAME
 from dsh_tui.store.layout import entries
 from dsh_tui.store.places import Places
 
-_DATA = ("sessions", "storages", "attachments", "logs", NAME)
+# A start needs no key, and a token that DSH renewed in the copy would be lost with it.
+_LEFT_OUT = ("sessions", "storages", "attachments", "logs", ".credentials.yaml", NAME)
 
 
 def _mirror(source: Path, copy: Path, depth: int) -> None:
@@ -27,7 +28,7 @@ def _mirror(source: Path, copy: Path, depth: int) -> None:
     for entry in entries(source):
         # A file that cannot be read is as missing to DSH.
         with contextlib.suppress(OSError):
-            if depth == 0 and entry.name in _DATA:
+            if depth == 0 and entry.name in _LEFT_OUT:
                 continue
             if entry.is_file():
                 shutil.copy(entry.path, copy)
