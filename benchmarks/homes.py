@@ -13,7 +13,7 @@ from pathlib import Path
 import zstandard
 
 from benchmarks.terminal import Terminal, since
-from tests.logs import Log
+from tests.support.logs import Log
 
 PROGRAM = str(Path(sys.executable).with_name("dsh-tui"))
 NEEDLE = "quokkaneedle"

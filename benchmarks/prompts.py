@@ -11,7 +11,7 @@ from pathlib import Path
 from benchmarks.homes import PROGRAM
 from benchmarks.targets import WHOLE
 from benchmarks.terminal import Terminal, since
-from tests.world import World
+from tests.support.world import World
 
 PAUSE = 0.7
 """Seconds between a reply and the next prompt. Ours has let go of the session by then."""

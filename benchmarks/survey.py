@@ -9,7 +9,7 @@ from benchmarks.homes import NEEDLE, PROGRAM
 from benchmarks.targets import WHOLE, editing_on_dsh
 from benchmarks.terminal import Probed, Taken, Terminal
 from dsh_tui.demo.model import Answer
-from tests.logs import Log
+from tests.support.logs import Log
 
 ESC = "\x1b"
 

@@ -10,8 +10,8 @@ from pathlib import Path
 from benchmarks.homes import NEEDLE, PROGRAM, SIZES
 from benchmarks.terminal import Terminal, since
 from dsh_tui.demo.model import Answer
-from tests.logs import Log
-from tests.world import World
+from tests.support.logs import Log
+from tests.support.world import World
 
 TARGETS = (
     ("big, cold: the last turn", "DSH opens big", 0.25),

@@ -7,7 +7,7 @@ from typing import TypeVar
 
 import msgspec
 
-from dsh_tui.language import tr
+from dsh_tui.i18n import tr
 
 T = TypeVar("T")
 

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable, Iterator, Sized
 from contextvars import ContextVar
 from typing import TypeVar
 
-from dsh_tui.language import tr
+from dsh_tui.i18n import tr
 
 T = TypeVar("T")
 

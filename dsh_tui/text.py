@@ -7,7 +7,7 @@ import time
 from itertools import zip_longest
 from unicodedata import east_asian_width
 
-from dsh_tui.language import later, tr
+from dsh_tui.i18n import N_, tr
 
 # C0 and C1 controls but tab and newline, line separators, bidi controls and lone surrogates.
 _UNSAFE = re.compile(
@@ -16,11 +16,11 @@ _UNSAFE = re.compile(
 _LEAD = 4
 _WEEK = 7 * 86_400_000
 _UNITS = (
-    (525_600, later("{n}y")),
-    (43_800, later("{n}mo")),
-    (1440, later("{n}d")),
-    (60, later("{n}h")),
-    (1, later("{n}m")),
+    (525_600, N_("{n}y")),
+    (43_800, N_("{n}mo")),
+    (1440, N_("{n}d")),
+    (60, N_("{n}h")),
+    (1, N_("{n}m")),
 )
 
 
@@ -29,7 +29,7 @@ def _picture(match: re.Match[str]) -> str:
     return chr(0x2400 + code) if code < 0x20 else f"<U+{code:04X}>"
 
 
-def shown(text: str) -> str:
+def escape_controls(text: str) -> str:
     """Return text that cannot act on a terminal: each control character becomes visible."""
     # Most text is safe, and this tells so in a third of the time.
     if text.replace("\n", " ").isprintable():
@@ -59,7 +59,7 @@ def newlined(text: str) -> str:
     return text.replace("\r\n", "\n").replace("\r", "\n") if "\r" in text else text
 
 
-def typed(text: str) -> str:
+def normalize_input(text: str) -> str:
     """Return what a person meant: no byte order mark, one kind of newline, no stray edges.
 
     The indentation of the first line of a longer text is kept, since it may be code.

@@ -1,6 +1,6 @@
 """Print docs/keys.md, which is made from the bindings."""
 
-from dsh_tui.ui import keys
+from dsh_tui.ui import keymap
 
 HEAD = """# Keys
 
@@ -11,10 +11,10 @@ HEAD = """# Keys
 
 def sheet():
     lines = [HEAD]
-    for title, section in keys.SECTIONS.items():
+    for title, section in keymap.SECTIONS.items():
         lines += [f"## {title}\n", "| Keys | | Name |", "|---|---|---|"]
         for each in section:
-            names = (keys.display(key).replace("^", "ctrl+") for key in each.key.split(","))
+            names = (keymap.display(key).replace("^", "ctrl+") for key in each.key.split(","))
             pressed = " ".join(f"`{name}`" for name in names).replace("|", "\\|")
             lines.append(f"| {pressed} | {each.tooltip} | `{each.id}` |")
         lines.append("")

@@ -7,13 +7,13 @@ import shutil
 import pytest
 from hypothesis import settings
 
-from dsh_tui import language
-from dsh_tui.actions.workbench import Workbench
+from dsh_tui import i18n
+from dsh_tui.actions.home import Home
 from dsh_tui.cli.main import main
-from dsh_tui.store.config import Config
-from dsh_tui.store.places import Places
-from dsh_tui.ui import keys
-from tests.world import World
+from dsh_tui.ui import keymap
+from dsh_tui.userdata.config import Config
+from dsh_tui.userdata.places import Places
+from tests.support.world import World
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
 settings.load_profile("seeded")
@@ -34,8 +34,8 @@ PIXEL = {
 @pytest.fixture(autouse=True)
 def _usual_words_and_keys():
     yield
-    language.use("en")
-    keys.choose(Config())
+    i18n.use("en")
+    keymap.choose(Config())
 
 
 @pytest.fixture
@@ -99,4 +99,4 @@ def call(home, capsys):
 @pytest.fixture
 def bench(home):
     """A workbench on that home, which has no DSH."""
-    return Workbench(Places.find(), {"DSH_TURNS_DSH": "no-such-dsh"})
+    return Home(Places.find(), {"DSH_TURNS_DSH": "no-such-dsh"})

@@ -9,7 +9,7 @@ import sys
 from collections.abc import Callable
 
 from dsh_tui.actions import saving
-from dsh_tui.language import tr
+from dsh_tui.i18n import tr
 
 _REMOTE = ("SSH_CONNECTION", "SSH_CLIENT", "SSH_TTY")
 # Each with the encoding that it reads. WSL has the last one too.

@@ -6,22 +6,22 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from dsh_tui.actions.workbench import Workbench
+from dsh_tui.actions.home import Home
 from dsh_tui.errors import UserError
-from dsh_tui.language import later, tr
+from dsh_tui.i18n import N_, tr
 from dsh_tui.model.branches import Branch, alternatives, branch_to, split
-from dsh_tui.model.compare import Figures, Pair, Side, figures, file_name, reworded, turn_pairs
+from dsh_tui.model.diff.compare import Figures, Pair, Side, figures, file_name, reworded, turn_pairs
 from dsh_tui.model.session import Turn
 from dsh_tui.model.tree import Node, Tree
 from dsh_tui.progress import tracked
-from dsh_tui.store.family import Family
+from dsh_tui.sources.conversation import Conversation
 from dsh_tui.text import count, one_line, short_id
 
 _WITH_TURN = re.compile(r"(.+)@(\d{1,15}|last)", re.IGNORECASE)
 
 
 class Chosen(NamedTuple):
-    family: Family
+    conversation: Conversation
     branch: Branch
     by_turn: bool = False
     """Whether a turn was asked for, and not a session."""
@@ -36,28 +36,30 @@ class Chosen(NamedTuple):
         return tree.node_of(turns[-1]) if self.by_turn and turns else tree.heads[session.id]
 
 
-def chosen_end(family: Family, branch: Branch) -> Chosen:
+def chosen_end(conversation: Conversation, branch: Branch) -> Chosen:
     """Return an alternative with all that led to it."""
     session, last = branch.session, branch.turns[-1]
-    return Chosen(family, branch_to(session, last.number), by_turn=last.state == "cut")
+    return Chosen(conversation, branch_to(session, last.number), by_turn=last.state == "cut")
 
 
-def find_branch(bench: Workbench, name: str) -> Chosen:
+def find_branch(home: Home, name: str) -> Chosen:
     """Return what SESSION or SESSION@TURN names."""
     turn = ""
     try:
         # An id or a path may itself end like a turn.
-        family, session = bench.readable(name, keep=True)
+        conversation, session = home.readable(name, keep=True)
     except UserError as error:
         if error.code != "not-found" or not (parts := _WITH_TURN.fullmatch(name.strip())):
             raise
-        (family, session), turn = bench.readable(parts[1], keep=True), parts[2]
-    return Chosen(family, branch_to(session, int(turn) if turn.isdecimal() else None), bool(turn))
+        (conversation, session), turn = home.readable(parts[1], keep=True), parts[2]
+    return Chosen(
+        conversation, branch_to(session, int(turn) if turn.isdecimal() else None), bool(turn)
+    )
 
 
-def read_side(bench: Workbench, family: Family, branch: Branch) -> Side:
-    turns = list(family.turns(branch.session.id, branch.turns))
-    return Side(branch.session, turns, bench.rewrites.texts(branch.session.id))
+def read_side(home: Home, conversation: Conversation, branch: Branch) -> Side:
+    turns = list(conversation.turns(branch.session.id, branch.turns))
+    return Side(branch.session, turns, home.rewrites.texts(branch.session.id))
 
 
 class Comparison(NamedTuple):
@@ -83,7 +85,7 @@ class Comparison(NamedTuple):
     def pairs(self) -> Iterator[Pair]:
         yield from turn_pairs(*self.reworded)
         total = max(len(self.left.turns), len(self.right.turns))
-        yield from tracked(later("Comparing…"), turn_pairs(self.left, self.right), total)
+        yield from tracked(N_("Comparing…"), turn_pairs(self.left, self.right), total)
 
     def files(self) -> list[str]:
         return sorted({*self.left.figures.files, *self.right.figures.files})
@@ -112,11 +114,14 @@ class Comparison(NamedTuple):
         return found[0]
 
 
-def compare(bench: Workbench, a: Chosen, b: Chosen, ends_only: bool) -> Comparison:
+def compare(home: Home, a: Chosen, b: Chosen, ends_only: bool) -> Comparison:
     parted = split(a.branch, b.branch, ends_only)
-    left, right = read_side(bench, a.family, parted.left), read_side(bench, b.family, parted.right)
+    left, right = (
+        read_side(home, a.conversation, parted.left),
+        read_side(home, b.conversation, parted.right),
+    )
     _, ours, theirs = reworded(parted, left.rewrites, right.rewrites)
-    differing = read_side(bench, a.family, ours), read_side(bench, b.family, theirs)
+    differing = read_side(home, a.conversation, ours), read_side(home, b.conversation, theirs)
     return Comparison([turn for turn, _ in parted.shared], left, right, differing)
 
 

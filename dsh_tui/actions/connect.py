@@ -6,11 +6,11 @@ import asyncio
 import time
 from typing import NamedTuple
 
-from dsh_tui.actions.workbench import Workbench
+from dsh_tui.actions.home import Home
 from dsh_tui.errors import UserError
-from dsh_tui.host import connection
+from dsh_tui.host import install
 from dsh_tui.host.client import Host
-from dsh_tui.language import tr
+from dsh_tui.i18n import tr
 
 _LOAD_SECONDS = 6
 """A running DSH takes about two seconds to notice its patch file."""
@@ -22,14 +22,14 @@ class Outcome(NamedTuple):
     message: str
 
 
-async def _theirs(bench: Workbench) -> list[Host]:
-    return [host for host in await bench.hosts.discover() if not host.about.private]
+async def _theirs(home: Home) -> list[Host]:
+    return [host for host in await home.hosts.discover() if not host.about.private]
 
 
-async def _connect_rewrites(bench: Workbench, agent_tool: bool) -> Outcome:
+async def _connect_rewrites(home: Home, agent_tool: bool) -> Outcome:
     if agent_tool:
         raise UserError("no-runtime", tr("The tool for agents needs Linux or macOS."))
-    await asyncio.to_thread(connection.install, bench.places, agent_tool=False)
+    await asyncio.to_thread(install.install, home.places, agent_tool=False)
     message = tr(
         "Connected. Your DSH sends your rewrites. Running a prompt from dsh-tui needs Linux or "
         "macOS."
@@ -37,19 +37,19 @@ async def _connect_rewrites(bench: Workbench, agent_tool: bool) -> Outcome:
     return Outcome([], message)
 
 
-async def connect(bench: Workbench, agent_tool: bool) -> Outcome:
-    places = bench.places
+async def connect(home: Home, agent_tool: bool) -> Outcome:
+    places = home.places
     if not places.home.is_dir():
         raise UserError(
             "not-found", tr("There is no DSH home at {home}. Pass --home.", home=places.home)
         )
-    if not connection.has_sockets():
-        return await _connect_rewrites(bench, agent_tool)
-    before, old = connection.status(places), await _theirs(bench)
-    await asyncio.to_thread(connection.install, places, agent_tool)
-    leaving = old if connection.status(places) != before else []
+    if not install.has_sockets():
+        return await _connect_rewrites(home, agent_tool)
+    before, old = install.status(places), await _theirs(home)
+    await asyncio.to_thread(install.install, places, agent_tool)
+    leaving = old if install.status(places) != before else []
     deadline = time.monotonic() + _LOAD_SECONDS
-    while not (hosts := [host for host in await _theirs(bench) if host not in leaving]):
+    while not (hosts := [host for host in await _theirs(home) if host not in leaving]):
         if time.monotonic() > deadline:
             return Outcome(
                 [], tr("Connected. No running DSH took the bridge; it will when it starts.")
@@ -58,14 +58,14 @@ async def connect(bench: Workbench, agent_tool: bool) -> Outcome:
     done = tr("Connected. Actions now go through your DSH, and rewrites apply on its web page too.")
     tool = [tr("DSH also has /message-edit and the tool edit_sent_message.")] * agent_tool
     return Outcome(
-        [host.about.pid for host in hosts], " ".join([done, *tool, *bench.hosts.warnings()])
+        [host.about.pid for host in hosts], " ".join([done, *tool, *home.hosts.warnings()])
     )
 
 
-async def disconnect(bench: Workbench) -> Outcome:
-    was, hosts = connection.status(bench.places), await _theirs(bench)
-    if bench.places.home.is_dir():
-        await asyncio.to_thread(connection.uninstall, bench.places)
+async def disconnect(home: Home) -> Outcome:
+    was, hosts = install.status(home.places), await _theirs(home)
+    if home.places.home.is_dir():
+        await asyncio.to_thread(install.uninstall, home.places)
     if hosts:
         gone = [asyncio.ensure_future(host.closed()) for host in hosts]
         await asyncio.wait(gone, timeout=_LOAD_SECONDS)

@@ -6,40 +6,40 @@ import contextlib
 import math
 from itertools import chain
 
-from dsh_tui.actions.workbench import Workbench
+from dsh_tui.actions.home import Home
 from dsh_tui.errors import UserError
-from dsh_tui.language import tr
+from dsh_tui.i18n import tr
 from dsh_tui.log.events import Event
 from dsh_tui.model.context import Context, context_of
 from dsh_tui.model.session import Session, Turn
-from dsh_tui.store import sent
-from dsh_tui.store.family import Family
+from dsh_tui.sources.conversation import Conversation
+from dsh_tui.userdata import sent_requests
 
 
-def _lineage(bench: Workbench, session: Session) -> list[str]:
+def _lineage(home: Home, session: Session) -> list[str]:
     """Return the sessions whose rewrites apply, the strongest last: a subagent has its parents'."""
     ids = [session.id]
     parent = session.header.parent_session if session.header.subagent else None
     while parent and parent not in ids:
         ids.insert(0, parent)
         with contextlib.suppress(UserError):
-            summary = bench.catalog.find(parent)[0].summary
+            summary = home.catalog.find(parent)[0].summary
             parent = summary.parent if summary.subagent else None
     return ids
 
 
-def next_context(bench: Workbench, family: Family, session: Session) -> Context:
-    read = family.items(session.id, session.spans)
+def next_context(home: Home, conversation: Conversation, session: Session) -> Context:
+    read = conversation.items(session.id, session.spans)
     items = (item for _, items in read for item in items)
-    texts = (bench.rewrites.in_force(each).items() for each in _lineage(bench, session))
+    texts = (home.rewrites.in_force(each).items() for each in _lineage(home, session))
     return context_of(items, dict(chain.from_iterable(texts)))
 
 
 def sent_context(
-    bench: Workbench, family: Family, session: Session, turn: Turn, step: int | None = None
+    home: Home, conversation: Conversation, session: Session, turn: Turn, step: int | None = None
 ) -> Context:
     """Return one request of a turn, by default its last, with the rewrites that it had."""
-    own = next(family.items(session.id, [turn]))[1]
+    own = next(conversation.items(session.id, [turn]))[1]
     events = [(place, item) for place, item in enumerate(own) if isinstance(item, Event)]
     starts = [pair for pair in events if pair[1].type == "step/start"]
     found = [pair for pair in starts if step in (None, pair[1].data.step)]
@@ -57,32 +57,36 @@ def sent_context(
     start, began = found[-1]
     ends = (p for p, e in events if p > start and e.type in ("assistant/message", "step/end"))
     before = own[: next(ends, len(own))]
-    earlier = family.items(session.id, [each for each in session.spans if each.index < turn.index])
+    earlier = conversation.items(
+        session.id, [each for each in session.spans if each.index < turn.index]
+    )
     items = chain((item for _, items in earlier for item in items), before)
     added = {e.message.id for _, e in events[: len(before)] if e.surface_op == "append"}
     ended = next((e.time for p, e in events if p >= len(before)), math.inf)
     if session.owns(turn):
         senders = [session.id]
     else:
-        family.look_everywhere()
-        senders = [*family.paths, session.header.parent_session or session.id]
-    requests = (each for sender in senders for each in sent.requests_of(bench.places, sender))
+        conversation.look_everywhere()
+        senders = [*conversation.paths, session.header.parent_session or session.id]
+    requests = (
+        each for sender in senders for each in sent_requests.requests_of(home.places, sender)
+    )
     fitting = [r for r in requests if r.last in added and began.time <= r.time <= ended]
-    return context_of(items, _texts(bench, session, fitting[-1] if fitting else None, began.time))
+    return context_of(items, _texts(home, session, fitting[-1] if fitting else None, began.time))
 
 
 def _texts(
-    bench: Workbench, session: Session, request: sent.Request | None, time: float
+    home: Home, session: Session, request: sent_requests.Request | None, time: float
 ) -> dict[str, str]:
     """Return the rewrites of a request. Without the bridge it had only dsh-message-edit's."""
     texts = {}
-    for session_id in _lineage(bench, session):
-        for reply_id, past in bench.rewrites.history(session_id).items():
+    for session_id in _lineage(home, session):
+        for reply_id, past in home.rewrites.history(session_id).items():
             if request:
                 at = int(request.rewrites.get(reply_id, -1))
                 had = [each for each in past if each.time == at]
             else:
-                theirs = past if bench.places.edits_apply else []
+                theirs = past if home.places.edits_apply else []
                 had = [each for each in theirs if each.by and each.time <= time]
             if had and had[-1].text is not None:
                 texts[reply_id] = had[-1].text

@@ -6,11 +6,11 @@ import time
 from collections.abc import Callable, Collection, Iterator
 from typing import NamedTuple
 
-from dsh_tui.actions.workbench import Workbench
-from dsh_tui.model.listing import Conversation, conversations
-from dsh_tui.store import locks
-from dsh_tui.store.ahead import ahead
-from dsh_tui.store.catalog import Entry, Flags
+from dsh_tui.actions.home import Home
+from dsh_tui.cache.parallel import ahead
+from dsh_tui.model.listing import ConversationSummary, conversations
+from dsh_tui.sources.catalog import Entry, Flags
+from dsh_tui.sources.jsonl import locks
 
 _AHEAD_SECONDS = 0.1
 _AHEAD_ROWS = 300
@@ -20,7 +20,7 @@ _LATER_SECONDS = 0.3
 
 
 class Listing(NamedTuple):
-    conversations: list[Conversation] = []
+    conversations: list[ConversationSummary] = []
     """Those of this directory first, and then the latest."""
     paths: dict[str, str] = {}
     flags: Flags = Flags()
@@ -31,26 +31,26 @@ class Listing(NamedTuple):
     """The sessions of which only the ends have been read."""
 
 
-def listings(bench: Workbench, here: str, seconds: float = _FIRST_SECONDS) -> Iterator[Listing]:
+def listings(home: Home, here: str, seconds: float = _FIRST_SECONDS) -> Iterator[Listing]:
     """Read the logs newest first, and yield what is known now and then. The last has all."""
     entries: dict[str, Entry] = {}
     deadline = 0.0
-    for unread, entry in bench.catalog.scan():
+    for unread, entry in home.catalog.scan():
         if entry:
             entries[entry.path] = entry
         deadline = deadline or time.monotonic() + seconds
         if unread and (not entry or time.monotonic() > deadline):
-            yield _listing(bench, entries.values(), unread, here)
+            yield _listing(home, entries.values(), unread, here)
             deadline, seconds = 0, _LATER_SECONDS
-    yield _listing(bench, entries.values(), 0, here)
+    yield _listing(home, entries.values(), 0, here)
 
 
-def list_ahead(bench: Workbench, here: str) -> Callable[[], Listing | None]:
+def list_ahead(home: Home, here: str) -> Callable[[], Listing | None]:
     """Have another process make the top of the first listing while the screen starts."""
 
     def top() -> Listing:
         # Handing thousands of rows over would take as long as drawing the first frame.
-        listing = next(listings(bench, here, _AHEAD_SECONDS))
+        listing = next(listings(home, here, _AHEAD_SECONDS))
         groups = listing.conversations[:_AHEAD_ROWS]
         paths = {each.id: listing.paths[each.id] for group in groups for each in group.sessions}
         left_out = len(listing.paths) - len(paths) if listing.conversations[_AHEAD_ROWS:] else 0
@@ -64,8 +64,8 @@ def list_ahead(bench: Workbench, here: str) -> Callable[[], Listing | None]:
     return ahead(top, _PATIENCE_SECONDS)
 
 
-def _listing(bench: Workbench, entries: Collection[Entry], unread: int, here: str) -> Listing:
-    hidden = bench.hidden.known()
+def _listing(home: Home, entries: Collection[Entry], unread: int, here: str) -> Listing:
+    hidden = home.hidden.known()
     groups = [
         group
         for group in conversations(entry.summary for entry in entries)
@@ -74,10 +74,10 @@ def _listing(bench: Workbench, entries: Collection[Entry], unread: int, here: st
     if hidden:
         # A conversation is hidden only if all its branches are.
         kept = ([s for s in group.sessions if s.id not in hidden] for group in groups)
-        groups = [Conversation(s) if s else g for s, g in zip(kept, groups, strict=True)]
+        groups = [ConversationSummary(s) if s else g for s, g in zip(kept, groups, strict=True)]
     groups.sort(key=lambda group: (group.first.cwd != here, -group.latest.updated))
     paths = {entry.summary.id: entry.path for entry in entries}
     uncounted = frozenset(entry.summary.id for entry in entries if not entry.whole)
     return Listing(
-        groups, paths, bench.catalog.flags(), locks.held(paths), unread, hidden, uncounted
+        groups, paths, home.catalog.flags(), locks.held(paths), unread, hidden, uncounted
     )

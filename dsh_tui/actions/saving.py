@@ -10,24 +10,24 @@ import subprocess
 from collections.abc import Callable
 from pathlib import Path
 
-from dsh_tui.actions.workbench import Workbench
+from dsh_tui.actions.home import Home
 from dsh_tui.errors import UserError
-from dsh_tui.language import tr
-from dsh_tui.model.excerpts import Excerpt
-from dsh_tui.store import files
+from dsh_tui.i18n import tr
+from dsh_tui.userdata import files
+from dsh_tui.views.excerpts import Excerpt
 
 _SURE_BYTES = 70_000
 """Terminals commonly drop an escape sequence of over 100,000 bytes, and base64 adds a third."""
 
 
-def content_of(bench: Workbench, excerpt: Excerpt) -> bytes:
+def content_of(home: Home, excerpt: Excerpt) -> bytes:
     if excerpt.attachment is None:
         return excerpt.text.encode("utf-8", "replace")
     name = str((excerpt.attachment.attachment or {}).get("attachmentId"))
     if found := re.fullmatch("sha256:([0-9a-f]{64})", name):
         store = "objects" if excerpt.attachment.type == "image" else "file-objects"
         with contextlib.suppress(OSError):
-            place = bench.places.home / "attachments/v1" / store / found[1][:2] / found[1]
+            place = home.places.home / "attachments/v1" / store / found[1][:2] / found[1]
             return place.read_bytes()
     raise UserError(
         "not-found",

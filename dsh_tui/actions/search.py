@@ -13,19 +13,19 @@ from typing import NamedTuple
 from msgspec.structs import replace
 
 from dsh_tui import codec
-from dsh_tui.actions.workbench import Workbench
+from dsh_tui.actions.home import Home
+from dsh_tui.cache import storage
+from dsh_tui.cache.parallel import spread
+from dsh_tui.cache.search_index import Index, MissError
+from dsh_tui.cache.search_pages import Page, read_prefilter
 from dsh_tui.errors import UserError
-from dsh_tui.language import later, tr
+from dsh_tui.i18n import N_, tr
 from dsh_tui.model.marks import Mark, Marks, start_in
 from dsh_tui.model.search import Distinct, Hit, Passage, Query, Role, find, hit_in, snippet_in
 from dsh_tui.progress import tracked
-from dsh_tui.store import cache
-from dsh_tui.store.ahead import spread
-from dsh_tui.store.files import absolute
-from dsh_tui.store.index import Index, MissError
-from dsh_tui.store.layout import LogFile
-from dsh_tui.store.pages import Page, read_gist
-from dsh_tui.text import typed
+from dsh_tui.sources.jsonl.layout import LogFile
+from dsh_tui.text import normalize_input
+from dsh_tui.userdata.files import absolute
 
 
 class Filters(NamedTuple):
@@ -47,7 +47,7 @@ class Filters(NamedTuple):
 
 def _moment(text: str, end_of_day: bool) -> float:
     """Return the milliseconds of a date or a time, which is local unless it says otherwise."""
-    text = typed(text.strip()).upper()
+    text = normalize_input(text.strip()).upper()
     try:
         if month := re.fullmatch(r"(\d{4})-(\d\d?)", text):
             year, number = map(int, month.groups())
@@ -66,7 +66,7 @@ def _moment(text: str, end_of_day: bool) -> float:
 
 
 def _project(text: str) -> str:
-    if not (text := typed(text.strip())):
+    if not (text := normalize_input(text.strip())):
         raise UserError("usage", tr("The project's directory is blank."))
     relative = text.startswith("~") or text.replace("\\", "/").split("/")[0] in (".", "..")
     return str(absolute(text)) if relative else text
@@ -83,7 +83,7 @@ class Step(NamedTuple):
 
 
 def search(
-    bench: Workbench, query: Query, only: Collection[str] | None = None
+    home: Home, query: Query, only: Collection[str] | None = None
 ) -> Generator[Step, None, None]:
     """Yield a step for each log that may have a hit.
 
@@ -91,49 +91,55 @@ def search(
     sessions that inherited it comes in the last step. Threads may search at the same time.
     `only` names the logs to search, if not all.
     """
-    index = Index(bench.places, logs := bench.catalog.logs(), query.wants_tools)
+    index = Index(home.places, logs := home.catalog.logs(), query.wants_tools)
     stored = {log.path for log in logs}
     logs = logs if only is None else list(map(LogFile.at, only))
     if query.project:
-        heads = bench.catalog.entries(whole=False)
+        heads = home.catalog.entries(whole=False)
         inside = {head.path for head in heads if query.covers(head.summary.cwd)}
         logs = [log for log in logs if log.path in inside]
     try:
-        marks = bench.labels.all()
+        marks = home.labels.all()
     except UserError as error:
         marks = Marks({}, {})
         yield Step(0, len(logs), gaps=[error.message])
-    scanner, distinct = _Scanner(bench, query, marks), Distinct()
-    gists = index.gists() if scanner.sieves else {}
-    open_logs = [log for log in logs if not (log in gists and scanner.rules_out(gists[log]))]
+    scanner, distinct = _Scanner(home, query, marks), Distinct()
+    prefilters = index.prefilters() if scanner.uses_prefilters else {}
+    open_logs = [
+        log for log in logs if not (log in prefilters and scanner.rules_out(prefilters[log]))
+    ]
 
     def look(log: LogFile) -> tuple[Page | None, list[Hit], list[str]]:
-        gist = read_gist(log) if scanner.sieves and log not in gists else None
-        if gist and scanner.rules_out(gist):
-            return gist, [], []
+        prefilter = (
+            read_prefilter(log) if scanner.uses_prefilters and log not in prefilters else None
+        )
+        if prefilter and scanner.rules_out(prefilter):
+            return prefilter, [], []
         try:
-            return gist, *scanner.scan(log.path, index.cached(log))
+            return prefilter, *scanner.scan(log.path, index.cached(log))
         except MissError:
-            return gist, *scanner.scan(log.path, index.fresh(log))
+            return prefilter, *scanner.scan(log.path, index.fresh(log))
 
     found = zip(
-        tracked(later("Searching…"), open_logs), spread(look, open_logs, index.share), strict=True
+        tracked(N_("Searching…"), open_logs), spread(look, open_logs, index.share), strict=True
     )
     try:
-        for done, (log, (gist, hits, gaps)) in enumerate(found, len(logs) - len(open_logs) + 1):
-            if gist:
-                gists[log] = gist
+        for done, (log, (prefilter, hits, gaps)) in enumerate(
+            found, len(logs) - len(open_logs) + 1
+        ):
+            if prefilter:
+                prefilters[log] = prefilter
             yield Step(done, len(logs), distinct.take(hits[::-1]), gaps)
         yield Step(len(logs), len(logs), distinct.rest())
     finally:
-        if scanner.sieves:
-            index.keep_gists(gists)
-        cache.admit(bench.places, stored)
+        if scanner.uses_prefilters:
+            index.keep_prefilters(prefilters)
+        storage.admit(home.places, stored)
 
 
 class _Scanner:
-    def __init__(self, bench: Workbench, query: Query, marks: Marks) -> None:
-        self._bench, self._query, self._marks = bench, query, marks
+    def __init__(self, home: Home, query: Query, marks: Marks) -> None:
+        self._home, self._query, self._marks = home, query, marks
 
         def wanted(table: dict[str, Mark]) -> set[str]:
             found = table.items()
@@ -144,16 +150,16 @@ class _Scanner:
         # These have hits that are not in their logs. A turn's session may since have been deleted.
         self._sessions = wanted(marks.sessions)
         self._starts = {start_in(name) for name in wanted(marks.turns)}
-        self.sieves = bool(query.needle) and not (query.wants_tools or self._starts)
-        """Whether a log's gist can rule it out."""
+        self.uses_prefilters = bool(query.needle) and not (query.wants_tools or self._starts)
+        """Whether a log's prefilter can rule it out."""
 
     @functools.cached_property
     def _has_rewrites(self) -> Callable[[str], bool]:
-        return self._bench.rewrites.sieve()
+        return self._home.rewrites.prefilter()
 
-    def rules_out(self, gist: Page) -> bool:
-        session_id = codec.decode(gist.cover_json, str)
-        if not session_id or session_id in self._sessions or gist.may_hold(self._query.needle):
+    def rules_out(self, prefilter: Page) -> bool:
+        session_id = codec.decode(prefilter.cover_json, str)
+        if not session_id or session_id in self._sessions or prefilter.may_hold(self._query.needle):
             return False
         try:
             return not self._rewritten(session_id)
@@ -163,7 +169,7 @@ class _Scanner:
     def _rewritten(self, session_id: str) -> dict[str, str]:
         if not self._has_rewrites(session_id):
             return {}
-        texts, needle = self._bench.rewrites.texts(session_id).items(), self._query.needle
+        texts, needle = self._home.rewrites.texts(session_id).items(), self._query.needle
         return {key: text for key, text in texts if snippet_in(needle, Passage("rewrite", text))}
 
     def scan(self, path: str, pages: Iterator[Page]) -> tuple[list[Hit], list[str]]:

@@ -4,18 +4,18 @@ from __future__ import annotations
 
 import unicodedata
 
-from dsh_tui.actions.workbench import Workbench
+from dsh_tui.actions.home import Home
 from dsh_tui.errors import UserError
-from dsh_tui.language import later, tr
-from dsh_tui.store.files import absolute
-from dsh_tui.store.settings import MAX_LIMIT, RewriteSettings
+from dsh_tui.i18n import N_, tr
+from dsh_tui.userdata.files import absolute
+from dsh_tui.userdata.settings import MAX_LIMIT, RewriteSettings
 
 MEANINGS = {
-    "rewrites.enabled": later("Use rewrites at all; off keeps them stored"),
-    "rewrites.apply": later("Send them to the model; off makes them annotations"),
-    "rewrites.card": later("Show a card with the original and the effect"),
-    "rewrites.limit": later("The most characters in one"),
-    "rewrites.directory": later("Where they are kept; changing it moves them"),
+    "rewrites.enabled": N_("Use rewrites at all; off keeps them stored"),
+    "rewrites.apply": N_("Send them to the model; off makes them annotations"),
+    "rewrites.card": N_("Show a card with the original and the effect"),
+    "rewrites.limit": N_("The most characters in one"),
+    "rewrites.directory": N_("Where they are kept; changing it moves them"),
 }
 _SWITCHES = dict.fromkeys(("on", "true", "yes", "1"), True)
 _SWITCHES |= dict.fromkeys(("off", "false", "no", "0"), False)
@@ -23,10 +23,10 @@ _SWITCHES |= dict.fromkeys(("off", "false", "no", "0"), False)
 Value = bool | int | str
 
 
-def values(bench: Workbench) -> dict[str, Value]:
-    now = bench.settings.rewrites
+def values(home: Home) -> dict[str, Value]:
+    now = home.settings.rewrites
     found = {name: getattr(now, name.partition(".")[2]) for name in MEANINGS}
-    return found | {"rewrites.directory": str(bench.rewrites.directory)}
+    return found | {"rewrites.directory": str(home.rewrites.directory)}
 
 
 def spelled(value: Value) -> str:
@@ -42,7 +42,7 @@ def known(name: str) -> str:
     return tidy
 
 
-def change(bench: Workbench, name: str, text: str) -> None:
+def change(home: Home, name: str, text: str) -> None:
     """Set a value as someone typed it. Blank text, or "default", sets the default."""
     field = known(name).partition(".")[2]
     word = unicodedata.normalize("NFKC", text).strip().lower()
@@ -68,4 +68,4 @@ def change(bench: Workbench, name: str, text: str) -> None:
         value = int(digits)
     else:
         value = str(absolute(text))
-    bench.rewrites.configure(**{field: value})
+    home.rewrites.configure(**{field: value})

@@ -5,13 +5,13 @@ from __future__ import annotations
 from argparse import Action, Namespace
 from collections.abc import Iterator
 
-from dsh_tui.actions.workbench import Workbench
-from dsh_tui.cli.commands import GROUPS
+from dsh_tui.actions.home import Home
+from dsh_tui.cli.commands.table import GROUPS
 from dsh_tui.cli.output import emit, say
 from dsh_tui.cli.parser import parser_for
-from dsh_tui.language import tr
-from dsh_tui.store.places import Places
+from dsh_tui.i18n import tr
 from dsh_tui.text import one_line
+from dsh_tui.userdata.places import Places
 
 _SCRIPTS = {
     "bash": """_dsh_tui() {
@@ -37,19 +37,19 @@ end""",
 }
 
 
-def completion(_: Workbench, options: Namespace) -> None:
+def completion(_: Home, options: Namespace) -> None:
     (emit if options.json else say)(_SCRIPTS[options.shell])
 
 
-def complete(bench: Workbench, options: Namespace) -> None:
+def complete(home: Home, options: Namespace) -> None:
     """Print what the last word could become, each with a tab and what it means."""
     *before, word = options.words or [""]
-    for name, meaning in _candidates(bench, before, word):
+    for name, meaning in _candidates(home, before, word):
         if name.startswith(word):
             say(f"{name}\t{one_line(meaning, 60)}")
 
 
-def _candidates(bench: Workbench, before: list[str], word: str) -> Iterator[tuple[str, str]]:
+def _candidates(home: Home, before: list[str], word: str) -> Iterator[tuple[str, str]]:
     parser, rest = parser_for(before)
     actions: list[Action] = parser._actions
     valued = {name: each for each in actions if each.nargs != 0 for name in each.option_strings}
@@ -72,9 +72,9 @@ def _candidates(bench: Workbench, before: list[str], word: str) -> Iterator[tupl
             return
     if action.dest in ("session", "left", "right"):
         if given.keys() & {"--home", "--sessions"}:
-            places = Places.find(given.get("--home"), given.get("--sessions"), bench.config.profile)
-            bench = Workbench(places)
-        for summary in (entry.summary for entry in bench.catalog.entries(whole=False)):
+            places = Places.find(given.get("--home"), given.get("--sessions"), home.config.profile)
+            home = Home(places)
+        for summary in (entry.summary for entry in home.catalog.entries(whole=False)):
             name = summary.id if word.startswith("s") else summary.id.removeprefix("session-")
             # An id can be any text, and a shell would put it on the command line as it is.
             if not summary.subagent and name.replace("-", "").replace("_", "").isalnum():

@@ -7,7 +7,7 @@ from argparse import Namespace
 from pathlib import Path
 
 from dsh_tui.errors import UserError
-from dsh_tui.language import tr
+from dsh_tui.i18n import tr
 
 
 def leave_if_gone(options: Namespace) -> None:

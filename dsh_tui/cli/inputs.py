@@ -5,7 +5,7 @@ from __future__ import annotations
 import sys
 
 from dsh_tui.errors import UserError
-from dsh_tui.language import tr
+from dsh_tui.i18n import tr
 
 MAX_INPUT = 16 << 20
 

@@ -10,14 +10,14 @@ import os
 import sys
 from collections.abc import Coroutine
 
-from dsh_tui import language
+from dsh_tui import i18n
 from dsh_tui.cli import streams
-from dsh_tui.cli.commands import STORING
+from dsh_tui.cli.commands.table import STORING
 from dsh_tui.cli.directory import leave_if_gone
 from dsh_tui.cli.parser import parse, wants_json
 from dsh_tui.errors import UserError
-from dsh_tui.language import tr
-from dsh_tui.store.config import Config, config_path, read_config
+from dsh_tui.i18n import tr
+from dsh_tui.userdata.config import Config, config_path, read_config
 
 # A slip in config.toml must not keep anyone from finding it, or from stopping a run.
 _WITHOUT_CONFIG = ("doctor", "stop", "host", "disconnect", "completion", "complete")
@@ -59,14 +59,14 @@ def _report(arguments: list[str]) -> int:
     # What programs read does not change with the locale.
     for_people = not wants_json(arguments)
     try:
-        language.use(language.of_locale(os.environ) if for_people else "en")
+        i18n.use(i18n.of_locale(os.environ) if for_people else "en")
         config, flaw = Config(path=config_path()), None
         try:
             config = read_config(config_path())
         except UserError as error:
             flaw = error
         if for_people and config.language != "auto":
-            language.use(config.language)
+            i18n.use(config.language)
         options = parse(arguments)
         if flaw and getattr(options, "command", "") not in _WITHOUT_CONFIG:
             raise flaw
@@ -82,27 +82,27 @@ def _report(arguments: list[str]) -> int:
 
 
 def _run(options: argparse.Namespace, config: Config) -> int:
-    from dsh_tui.actions.workbench import Workbench
+    from dsh_tui.actions.home import Home
     from dsh_tui.cli.output import remark
     from dsh_tui.cli.progress import PROGRESS
-    from dsh_tui.store.places import Places
+    from dsh_tui.userdata.places import Places
 
-    bench = Workbench(Places.find(options.home, options.sessions, config.profile), config=config)
-    bench.announce = remark
-    places = bench.places
+    home = Home(Places.find(options.home, options.sessions, config.profile), config=config)
+    home.announce = remark
+    places = home.places
     if places.sessions != places.home / "sessions" and getattr(options, "command", "") in STORING:
-        from dsh_tui.store import roots
+        from dsh_tui.sources import roots
 
         roots.remember(places)
     module, function = options.runs.split(".")
     if module == "screen":
         streams.draw_on_output()
-    command = getattr(importlib.import_module(f"dsh_tui.cli.{module}"), function)
+    command = getattr(importlib.import_module(f"dsh_tui.cli.commands.{module}"), function)
     with PROGRESS.showing():
-        result = command(bench, options)
+        result = command(home, options)
         if isinstance(result, Coroutine):
             from dsh_tui.cli.watching import run_with_hosts
 
-            run_with_hosts(bench, result)
+            run_with_hosts(home, result)
             return 0
     return result or 0

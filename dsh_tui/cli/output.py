@@ -9,7 +9,7 @@ from dsh_tui import codec
 from dsh_tui.cli import streams
 from dsh_tui.cli.progress import PROGRESS
 from dsh_tui.model.session import Session
-from dsh_tui.text import short_id, shown
+from dsh_tui.text import escape_controls, short_id
 
 
 def emit(value: object) -> None:
@@ -24,14 +24,14 @@ def hand_over(*data: bytes) -> None:
 
 def say(text: str = "", end: str = "\n") -> None:
     PROGRESS.give_way()
-    sys.stdout.write(shown(text) + end)
+    sys.stdout.write(escape_controls(text) + end)
 
 
 def remark(text: str, end: str = "\n") -> None:
     """Print what is not the result."""
     PROGRESS.erase()
     streams.flush()
-    print(shown(text), end=end, file=sys.stderr, flush=True)
+    print(escape_controls(text), end=end, file=sys.stderr, flush=True)
 
 
 def report_damage(sessions: Iterable[Session]) -> None:

@@ -6,9 +6,9 @@ import argparse
 from typing import NoReturn
 
 from dsh_tui import __version__
-from dsh_tui.cli.commands import COMMANDS, GROUPS, SESSION
+from dsh_tui.cli.commands.table import COMMANDS, GROUPS, SESSION
 from dsh_tui.errors import UserError
-from dsh_tui.language import tr
+from dsh_tui.i18n import tr
 
 
 class _Parser(argparse.ArgumentParser):

@@ -8,25 +8,25 @@ import os
 import sys
 from collections.abc import Awaitable
 
-from dsh_tui.actions.execute import Running
-from dsh_tui.actions.workbench import Workbench
-from dsh_tui.cli import asking
+from dsh_tui.actions.home import Home
+from dsh_tui.actions.run.execute import Running
+from dsh_tui.cli import prompter
 from dsh_tui.cli.output import remark, say
 from dsh_tui.host.protocol import Stream
 from dsh_tui.host.questions import Ask
-from dsh_tui.language import tr
+from dsh_tui.i18n import tr
 from dsh_tui.log.events import Message
 from dsh_tui.text import one_line
 
 
-def run_with_hosts(bench: Workbench, command: Awaitable[None]) -> None:
+def run_with_hosts(home: Home, command: Awaitable[None]) -> None:
     async def main() -> None:
-        with contextlib.closing(bench.hosts):
+        with contextlib.closing(home.hosts):
             try:
                 await command
             except asyncio.CancelledError:
                 # Ctrl+C stops what this command started. A lost terminal leaves it running.
-                if any([await each.stop_started() for each in bench.hosts.reachable]):
+                if any([await each.stop_started() for each in home.hosts.reachable]):
                     remark("\n" + tr("Stopped."))
                 raise
 
@@ -68,8 +68,8 @@ class _Printer:
 
 async def watch(running: Running, stream: bool) -> str | None:
     """Return the last reply."""
-    hosts, session_id = running.bench.hosts, running.job.session
-    descriptor = asking.terminal()
+    hosts, session_id = running.home.hosts, running.job.session
+    descriptor = prompter.terminal()
     printer = _Printer()
     asked: dict[str, asyncio.Task[None]] = {}
     turn = asyncio.Lock()
@@ -79,7 +79,7 @@ async def watch(running: Running, stream: bool) -> str | None:
         async with turn:
             _ring()
             try:
-                await hosts.answer(session_id, ask, await asking.answer(descriptor, ask))
+                await hosts.answer(session_id, ask, await prompter.answer(descriptor, ask))
             except EOFError:
                 with contextlib.suppress(OSError):
                     remark(

@@ -14,20 +14,20 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from dsh_tui import codec
-from dsh_tui.actions import carry_on, prompts, rerun
-from dsh_tui.actions.execute import Running
+from dsh_tui.actions.home import Home
 from dsh_tui.actions.rewrite import rewrite
-from dsh_tui.actions.workbench import Workbench
+from dsh_tui.actions.run import carry_on, prompts, rerun
+from dsh_tui.actions.run.execute import Running
 from dsh_tui.demo import story
 from dsh_tui.demo.model import ScriptedModel
 from dsh_tui.host.runtime import bundled_runtime, find_runtime
-from dsh_tui.language import later, tr
+from dsh_tui.i18n import N_, tr
 from dsh_tui.model.plan import find_target, plan_from
-from dsh_tui.store.config import Config
-from dsh_tui.store.drafts import Draft, for_new_session, for_session
-from dsh_tui.store.places import Places
+from dsh_tui.userdata.config import Config
+from dsh_tui.userdata.drafts import Draft, for_new_session, for_session
+from dsh_tui.userdata.places import Places
 
-BANNER = later("Demo: real DSH, an offline scripted model, and a throwaway sample home.")
+BANNER = N_("Demo: real DSH, an offline scripted model, and a throwaway sample home.")
 _MODEL = "scripted-model"
 _SETTINGS = [
     {"id": "llm-deepseek", "config": {"models": [{"id": _MODEL}, {"id": f"{_MODEL}-2"}]}},
@@ -36,7 +36,7 @@ _SETTINGS = [
 
 
 @contextlib.contextmanager
-def sample_home(config: Config | None = None) -> Iterator[Workbench]:
+def sample_home(config: Config | None = None) -> Iterator[Home]:
     """Give a workbench whose home, drafts, cache and projects are all in one throwaway place."""
     runtime = bundled_runtime() or find_runtime(os.environ)
     with (
@@ -52,45 +52,50 @@ def sample_home(config: Config | None = None) -> Iterator[Workbench]:
         environ["DSH_TURNS_DSH"] = shlex.join(runtime.command)
         places = Places.of(root / "dsh", root / "state", root / "cache")
         try:
-            asyncio.run(_play(Workbench(places, environ), root))
+            asyncio.run(_play(Home(places, environ), root))
             model.script = story.improvised
-            yield Workbench(places, environ, config)
+            yield Home(places, environ, config)
         finally:
-            asyncio.run(Workbench(places, environ).hosts.stop_all())
+            asyncio.run(Home(places, environ).hosts.stop_all())
 
 
-async def _play(bench: Workbench, root: Path) -> None:
+async def _play(home: Home, root: Path) -> None:
     async def finish(running: Running) -> str:
         await running.finish()
         return running.job.session
 
     async def say(session_id: str, *texts: str) -> str:
         for text in texts:
-            family, draft = bench.family(session_id), Draft(for_session(session_id), text)
-            await finish(await carry_on.send(bench, family, family.session(session_id), draft))
+            conversation, draft = (
+                home.conversation(session_id),
+                Draft(for_session(session_id), text),
+            )
+            await finish(
+                await carry_on.send(home, conversation, conversation.session(session_id), draft)
+            )
         return session_id
 
     async def start(project: str, first: str, *texts: str) -> str:
         cwd = str(root / project)
-        running = await carry_on.start(bench, cwd, Draft(for_new_session(cwd), first))
+        running = await carry_on.start(home, cwd, Draft(for_new_session(cwd), first))
         return await say(await finish(running), *texts)
 
     async def change(session_id: str, turn: int, text: str, in_place: bool) -> str:
-        family = bench.family(session_id)
-        session = family.session(session_id)
+        conversation = home.conversation(session_id)
+        session = conversation.session(session_id)
         plan = plan_from(session, find_target(session, "prompt", turn, None))
-        draft = prompts.edit_of(prompts.read_prompt(family, session, plan.target), text)
+        draft = prompts.edit_of(prompts.read_prompt(conversation, session, plan.target), text)
         action = rerun.truncate if in_place else rerun.branch
-        return await finish(await action(bench, family, plan, draft))
+        return await finish(await action(home, conversation, plan, draft))
 
-    with contextlib.closing(bench.hosts):
-        async with bench.hosts.hold():
+    with contextlib.closing(home.hosts):
+        async with home.hosts.hold():
             await start("blog", story.LANGUAGES)
             await start("blog", story.DEPLOY, story.DRY_RUN)
             cart = await start("shop", story.LOOK, story.FIX, story.ROUND, story.DISCOUNT)
-            family = bench.family(cart)
-            fixed = family.transcript(cart, family.session(cart).turns[1]).replies[-1]
-            rewrite(bench, cart, fixed, story.FIX_REWRITE)
+            conversation = home.conversation(cart)
+            fixed = conversation.transcript(cart, conversation.session(cart).turns[1]).replies[-1]
+            rewrite(home, cart, fixed, story.FIX_REWRITE)
             second = await change(cart, 3, story.CENTS, in_place=False)
             await change(second, 3, story.DECIMAL, in_place=True)
             await say(second, story.TEST)
@@ -102,11 +107,11 @@ def run_demo(config: Config) -> int:
     if sys.platform != "win32":
         signal.signal(signal.SIGHUP, lambda *_: sys.exit(129))
     with contextlib.ExitStack() as stack:
-        bench = stack.enter_context(sample_home(config))
+        home = stack.enter_context(sample_home(config))
         from dsh_tui.ui.app import TurnsApp
-        from dsh_tui.ui.hangup import leaving_on_hangup
+        from dsh_tui.ui.textual_patches.hangup import leaving_on_hangup
 
-        app = TurnsApp(bench, banner=tr(BANNER), here=bench.places.home.with_name("shop"))
+        app = TurnsApp(home, banner=tr(BANNER), here=home.places.home.with_name("shop"))
         clearing = threading.Lock()
 
         def clear() -> None:

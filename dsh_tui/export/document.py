@@ -7,9 +7,9 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
-from dsh_tui.language import later, tr
-from dsh_tui.model import tools
-from dsh_tui.model.diffs import overwritten
+from dsh_tui.i18n import N_, tr
+from dsh_tui.model.calls import tools
+from dsh_tui.model.calls.diffs import overwritten
 from dsh_tui.model.lanes import Row, lay_out
 from dsh_tui.model.session import OPEN, Session, Turn
 from dsh_tui.model.transcript import (
@@ -39,7 +39,7 @@ class Choice(NamedTuple):
     """Whether it is the one to show first."""
 
 
-class Entry(NamedTuple):
+class DocumentTurn(NamedTuple):
     """A turn, or with none the end of a session that has no turn of its own."""
 
     row: Row
@@ -62,7 +62,7 @@ class Card(NamedTuple):
 class Document:
     session: Session
     tree: Tree
-    entries: list[Entry]
+    entries: list[DocumentTurn]
     """Parents first. At a fork, each alternative is followed by all that continues it."""
     rewrites: Mapping[str, Mapping[str, str]]
     """Those in force, by session."""
@@ -83,16 +83,16 @@ class Document:
         sessions = self.tree.sessions.values()
         return [self.tree.damage(each.id, fault) for each in sessions for fault in each.damage]
 
-    def written(self) -> Iterator[Entry]:
+    def written(self) -> Iterator[DocumentTurn]:
         """Yield the entries to what writes them, which may take a while."""
-        return tracked(later("Exporting…"), self.entries)
+        return tracked(N_("Exporting…"), self.entries)
 
-    def ending(self, entry: Entry) -> str:
+    def ending(self, entry: DocumentTurn) -> str:
         """Say which session ends with an entry, if there are several to tell apart."""
         ends = entry.row.node.ends
         return tr("End of {name}", name=_name(ends)) if ends and len(self.tree.sessions) > 1 else ""
 
-    def cards(self, entry: Entry) -> Iterator[Card]:
+    def cards(self, entry: DocumentTurn) -> Iterator[Card]:
         """Yield a turn as a reader wants it, which is without the context that DSH injected."""
         for part in entry.read[1].parts if entry.read else ():
             match part:
@@ -112,7 +112,7 @@ class Document:
                     ]
                     yield Card("failure" if level == "error" else "notice", label, text, (detail,))
 
-    def _reply(self, entry: Entry, reply: Reply) -> Iterator[Card]:
+    def _reply(self, entry: DocumentTurn, reply: Reply) -> Iterator[Card]:
         """A rewrite belongs to a session, so a shared reply may read differently in each."""
         readers: dict[str | None, list[str]] = {}
         for session_id in dict.fromkeys([entry.session.id, *entry.row.node.copies]):
@@ -182,7 +182,9 @@ def compose(
         for turn, body in read(session_id, sorted(turns, key=lambda turn: turn.index))
     }
     choices = _choices(rows, way)
-    entries = [Entry(r, owners[r.node], bodies.get(r.node), choices.get(r.node)) for r in rows]
+    entries = [
+        DocumentTurn(r, owners[r.node], bodies.get(r.node), choices.get(r.node)) for r in rows
+    ]
     return Document(session, tree, entries, rewrites)
 
 

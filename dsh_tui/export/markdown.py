@@ -9,8 +9,8 @@ from markdown_it.token import Token
 
 from dsh_tui.export.document import Card, Document, facts
 from dsh_tui.export.prose import Parser, flattened
-from dsh_tui.language import tr
-from dsh_tui.text import shown
+from dsh_tui.i18n import tr
+from dsh_tui.text import escape_controls
 
 _PARSER = Parser(html=True)
 _MAY_REACH_OUT = re.compile(r"<|\][(:]")
@@ -53,11 +53,11 @@ def _card(card: Card) -> Iterator[str]:
     name = _inline(card.label) or tr("Tool")
     yield f"**{name}** {_inline(card.about)}".rstrip()
     enclose = _fenced if card.kind in ("tool", "failure") else _quoted
-    yield from (enclose(shown(text).strip("\n")) for text in card.texts if text.strip())
+    yield from (enclose(escape_controls(text).strip("\n")) for text in card.texts if text.strip())
 
 
 def _inline(text: str) -> str:
-    return re.sub(r"[\\`*_\[\]<>&#|~$]", r"\\\g<0>", " ".join(shown(text).split()))
+    return re.sub(r"[\\`*_\[\]<>&#|~$]", r"\\\g<0>", " ".join(escape_controls(text).split()))
 
 
 def _emphasis(text: str) -> str:

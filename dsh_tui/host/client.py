@@ -16,7 +16,7 @@ from dsh_tui import codec
 from dsh_tui.errors import UserError
 from dsh_tui.host.handover import ON_HANDOVER
 from dsh_tui.host.protocol import PROTOCOL, Hello, Incoming, Job, Progress, Run
-from dsh_tui.language import later, tr
+from dsh_tui.i18n import N_, tr
 from dsh_tui.log.events import Failure
 
 GREETING_SECONDS = 10
@@ -26,7 +26,7 @@ SILENT_SECONDS = 60
 """After this long we give up."""
 MAX_REQUEST = 64 << 20
 _MAX_LINE = 256 << 20
-_LOST = Failure(later("DSH ended unexpectedly."), "host-lost")
+_LOST = Failure(N_("DSH ended unexpectedly."), "host-lost")
 _DETACHED = Failure(code="detached")
 
 

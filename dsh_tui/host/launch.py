@@ -18,13 +18,13 @@ from pathlib import Path
 
 from dsh_tui import codec
 from dsh_tui.errors import UserError
-from dsh_tui.host import connection, private
+from dsh_tui.host import install, private
 from dsh_tui.host.runtime import Runtime
-from dsh_tui.language import tr
-from dsh_tui.store import files
-from dsh_tui.store.config import NAME
-from dsh_tui.store.places import Places, socket_directory
+from dsh_tui.i18n import tr
 from dsh_tui.text import one_line
+from dsh_tui.userdata import files
+from dsh_tui.userdata.config import NAME
+from dsh_tui.userdata.places import Places, socket_directory
 
 START_SECONDS = 60
 _SLOW_SECONDS = 10
@@ -45,7 +45,7 @@ def _is_private(directory: Path) -> bool:
 
 def sockets_of(places: Places) -> list[Path]:
     """Return the sockets of the hosts of a home. Some may be left by a host that was killed."""
-    if not connection.has_sockets() or not _is_private(socket_directory()):
+    if not install.has_sockets() or not _is_private(socket_directory()):
         return []
     return sorted(socket_directory().glob(f"{places.tag}-*.sock"))
 

@@ -8,10 +8,10 @@ from __future__ import annotations
 import json
 import re
 
-from dsh_tui.language import tr
-from dsh_tui.store.config import NAME
-from dsh_tui.store.dsh_config import parse_patch, rows_of
-from dsh_tui.store.places import digest
+from dsh_tui.i18n import tr
+from dsh_tui.sources.dsh_config import parse_patch, rows_of
+from dsh_tui.userdata.config import NAME
+from dsh_tui.userdata.places import digest
 
 _REMARK = "# dsh-tui disconnect removes this line"
 _NEW_FILE = " and this file"

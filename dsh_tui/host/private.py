@@ -9,12 +9,12 @@ from pathlib import Path
 from typing import Any
 
 from dsh_tui import __version__, codec
-from dsh_tui.host import connection
+from dsh_tui.host import install
 from dsh_tui.host.runtime import Runtime
-from dsh_tui.store.config import NAME
-from dsh_tui.store.dsh_config import PATCH_FILE, SESSIONS_ROW, STORAGE_ROW, parse_patch, rows_of
-from dsh_tui.store.layout import logs_in, projects, stamp_of
-from dsh_tui.store.places import Places, digest
+from dsh_tui.sources.dsh_config import PATCH_FILE, SESSIONS_ROW, STORAGE_ROW, parse_patch, rows_of
+from dsh_tui.sources.jsonl.layout import logs_in, projects, stamp_of
+from dsh_tui.userdata.config import NAME
+from dsh_tui.userdata.places import Places, digest
 
 IDLE_SECONDS = 300
 """How long it stays once no screen or command wants it, and it has no work."""
@@ -65,10 +65,10 @@ def identity(places: Places, runtime: Runtime, environ: Mapping[str, str]) -> st
 
 
 def patch(places: Places, socket: Path, scratch: Path) -> list[dict[str, object]]:
-    settings = connection.settings(places, connection.status(places).agent_tool)
+    settings = install.settings(places, install.status(places).agent_tool)
     settings |= {"socket": str(socket), "scratch": str(scratch), "idleMs": IDLE_SECONDS * 1000}
     settings["refused"] = {"schedule_": _NO_SCHEDULES}
-    bridge = {"id": NAME, "name": str(connection.SOURCE / "index.mjs"), "config": settings}
+    bridge = {"id": NAME, "name": str(install.SOURCE / "index.mjs"), "config": settings}
     rows: list[dict[str, object]] = [
         {"insert": [bridge]},
         # A second host would overwrite the first one's workspaces and run its schedules again.

@@ -7,7 +7,7 @@ from typing import Any
 from msgspec import Struct, field
 
 from dsh_tui.host.questions import Ask
-from dsh_tui.language import later, tr
+from dsh_tui.i18n import N_, tr
 from dsh_tui.log.events import Block, Failure, Message, Reason, Record, Route
 
 PROTOCOL = 3
@@ -121,8 +121,8 @@ class Run(Record):
 
     @property
     def state(self) -> str:
-        jobs = later("background jobs")
-        return later("waiting") if self.questions else later("running") if self.running else jobs
+        jobs = N_("background jobs")
+        return N_("waiting") if self.questions else N_("running") if self.running else jobs
 
     @property
     def replay(self) -> str:

@@ -6,9 +6,9 @@ import unicodedata
 from collections.abc import Iterable
 from typing import Any, ClassVar
 
-from dsh_tui.language import tr
+from dsh_tui.i18n import tr
 from dsh_tui.log.events import Record
-from dsh_tui.model import tools
+from dsh_tui.model.calls import tools
 
 _YES = ("y", "yes", "ok", "okay", "是", "是的", "好", "好的", "同意", "批准", "确认", "可以")
 _NO = ("n", "no", "否", "不", "不是", "不同意", "拒绝")

@@ -14,7 +14,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from dsh_tui.errors import UserError
-from dsh_tui.language import tr
+from dsh_tui.i18n import tr
 
 _PACKAGE = "deepseek_harness_runtime"
 _REQUIREMENT = "deepseek-harness-runtime-bin==0.2.1rc2"

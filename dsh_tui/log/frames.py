@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 import zstandard
 
-from dsh_tui.language import tr
+from dsh_tui.i18n import tr
 from dsh_tui.log.events import Fault
 
 Read = Callable[[int, int], bytes]

@@ -11,7 +11,7 @@ import msgspec
 
 from dsh_tui import codec
 from dsh_tui.errors import UserError
-from dsh_tui.language import tr
+from dsh_tui.i18n import tr
 from dsh_tui.log.events import NEWEST_FORMAT, Event, Fault, Header, Item, Message, Source
 from dsh_tui.log.vocabulary import EVENTS
 

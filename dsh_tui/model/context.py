@@ -6,13 +6,13 @@ from collections import Counter
 from collections.abc import Iterable, Mapping
 from typing import NamedTuple
 
-from dsh_tui.language import later, tr
+from dsh_tui.i18n import N_, tr
 from dsh_tui.log.events import Event, Fault, Item, Message, Replace
 from dsh_tui.model.surface import Surface, change_of
 from dsh_tui.model.transcript import attachment_name
 from dsh_tui.text import percent, short_number
 
-_INTERRUPTED = later("(DSH will report this tool call as interrupted.)")
+_INTERRUPTED = N_("(DSH will report this tool call as interrupted.)")
 
 
 class Sent(NamedTuple):

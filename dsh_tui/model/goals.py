@@ -6,7 +6,7 @@ import contextlib
 import re
 
 from dsh_tui import codec
-from dsh_tui.language import tr
+from dsh_tui.i18n import tr
 from dsh_tui.log.events import Event, Message
 
 _ROUND = re.compile(r'<goal_round>\nObjective: (".*")\nRound: (\d+)')

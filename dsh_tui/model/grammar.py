@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 
-from dsh_tui.language import tr
+from dsh_tui.i18n import tr
 from dsh_tui.log.events import Event, Fault
 from dsh_tui.log.vocabulary import EVENTS
 

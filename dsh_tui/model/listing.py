@@ -6,7 +6,7 @@ from collections.abc import Iterable
 
 from msgspec import Struct
 
-from dsh_tui.language import tr
+from dsh_tui.i18n import tr
 from dsh_tui.log.events import Fault
 from dsh_tui.model.session import Session, Turn
 
@@ -68,7 +68,7 @@ def summarise(session: Session) -> Summary:
     )
 
 
-class Conversation(Struct, frozen=True):
+class ConversationSummary(Struct, frozen=True):
     sessions: list[Summary]
     """Oldest first."""
 
@@ -86,7 +86,7 @@ class Conversation(Struct, frozen=True):
         return self.first.turns + sum(session.own_turns for session in self.sessions[1:])
 
 
-def conversations(summaries: Iterable[Summary]) -> list[Conversation]:
+def conversations(summaries: Iterable[Summary]) -> list[ConversationSummary]:
     """Group sessions that have kin in common, directly or through others."""
     ordered = sorted(summaries, key=lambda summary: (summary.created, summary.id))
     leaders: dict[str, str] = {}
@@ -102,4 +102,4 @@ def conversations(summaries: Iterable[Summary]) -> list[Conversation]:
     groups: dict[str, list[Summary]] = {}
     for summary in ordered:
         groups.setdefault(leader(summary.kin[0]), []).append(summary)
-    return [Conversation(sessions) for sessions in groups.values()]
+    return [ConversationSummary(sessions) for sessions in groups.values()]

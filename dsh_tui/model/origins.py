@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from msgspec import Struct
 
-from dsh_tui.language import tr
+from dsh_tui.i18n import tr
 from dsh_tui.log.events import Effect, Event
 
 OURS = "dsh-tui"

@@ -9,7 +9,7 @@ from sys import intern
 
 from msgspec.structs import replace
 
-from dsh_tui.language import tr
+from dsh_tui.i18n import tr
 from dsh_tui.log.events import (
     HEADER,
     Data,
@@ -25,11 +25,12 @@ from dsh_tui.log.events import (
 from dsh_tui.log.frames import Position
 from dsh_tui.log.parsing import MAX_FAULTS
 from dsh_tui.log.vocabulary import LATER, MOVES
-from dsh_tui.model import goals, tools
-from dsh_tui.model.changes import Changes
+from dsh_tui.model import goals
+from dsh_tui.model.calls import tools
+from dsh_tui.model.calls.changes import Changes
 from dsh_tui.model.grammar import HARMLESS, Grammar, check_replacement
 from dsh_tui.model.origins import VERSION_EVENTS, origin_in, source_in
-from dsh_tui.model.session import OPEN, Cut, Said, Session, State, Turn, last_kept
+from dsh_tui.model.session import OPEN, Cut, MessageRef, Session, State, Turn, last_kept
 from dsh_tui.model.surface import Surface, change_of
 from dsh_tui.text import one_line
 
@@ -69,7 +70,7 @@ class Outliner:
         self._watched: dict[str, str] = {}
         """The tool of each call whose output may tell of a failure."""
         self._changes: Changes | None = None
-        self._replies: list[Said] = []
+        self._replies: list[MessageRef] = []
         self._cuts: list[Cut] = []
         self._faults: list[Fault] = []
         self._version: Event | None = None
@@ -257,7 +258,7 @@ class Outliner:
             if event.data.usage:
                 turn.tokens += event.data.usage.total
             if text and not text.isspace():
-                self._replies.append(Said(message.id, event.seq, self._step))
+                self._replies.append(MessageRef(message.id, event.seq, self._step))
         elif message.from_person or (self._goal and goals.is_round(message)):
             command = ""
             if not message.from_person:
@@ -266,7 +267,7 @@ class Outliner:
             if not turn.prompts:
                 turn.lead, turn.state = event.seq, "active"
                 turn.preview = one_line(command or text, PREVIEW)
-            said = Said(message.id, event.seq, self._step, command=command)
+            said = MessageRef(message.id, event.seq, self._step, command=command)
             turn.spoken = (*turn.prompts, said), turn.replies
             turn.images += attached.count("image")
             turn.attachments += len(attached)
@@ -310,7 +311,7 @@ class Outliner:
         gone, turns = set(removed), self._turns
         self._catch_up()
 
-        def mark(refs: tuple[Said, ...]) -> tuple[Said, ...]:
+        def mark(refs: tuple[MessageRef, ...]) -> tuple[MessageRef, ...]:
             return tuple(replace(r, state=state, gone_at=seq) if r.seq in gone else r for r in refs)
 
         touched = set(map(self._turn_with, gone)) - {-1}

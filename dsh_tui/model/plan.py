@@ -9,9 +9,9 @@ from pathlib import PurePath
 from typing import Literal, NamedTuple
 
 from dsh_tui.errors import UserError
-from dsh_tui.language import tr
-from dsh_tui.model import tools
-from dsh_tui.model.session import Cut, Said, Session, Turn
+from dsh_tui.i18n import tr
+from dsh_tui.model.calls import tools
+from dsh_tui.model.session import Cut, MessageRef, Session, Turn
 from dsh_tui.text import count
 
 TITLE_BYTES = 80  # DSH cuts a longer title off, number and all.
@@ -23,7 +23,7 @@ class Target(NamedTuple):
     """A prompt or a reply, and the index of its turn."""
 
     turn_index: int
-    said: Said
+    said: MessageRef
 
 
 class Anchor(NamedTuple):
@@ -233,7 +233,7 @@ def plan_from(session: Session, target: Target) -> Plan:
         kept.append(turns[index].number)
         index = turns[index].parent
 
-    def goes_with_it(other: Turn | Said) -> bool:
+    def goes_with_it(other: Turn | MessageRef) -> bool:
         # A cut prompt is followed by what the same cut took, not by what replaced it.
         return other.gone_at == said.gone_at if said.state == "cut" else other.state != "cut"
 
@@ -279,7 +279,7 @@ def require_in_context(plan: Plan) -> None:
         )
 
 
-def fruitless(session: Session) -> Target | None:
+def failed_last_prompt(session: Session) -> Target | None:
     """Return the prompt of the last turn, if that failed before the model did anything."""
     turn = session.turns[-1] if session.turns else None
     if turn is None or turn.outcome == "completed" or turn.replies or turn.tools:

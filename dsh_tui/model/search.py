@@ -13,13 +13,13 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from dsh_tui.errors import UserError
-from dsh_tui.language import tr
+from dsh_tui.i18n import tr
+from dsh_tui.model.calls.tools import spelled_out
 from dsh_tui.model.grammar import HARMLESS
 from dsh_tui.model.marks import Marks
 from dsh_tui.model.session import Session, Turn
-from dsh_tui.model.tools import spelled_out
 from dsh_tui.model.transcript import Prompt, Reply, ToolCall, Transcript
-from dsh_tui.text import newlined, typed, unmarked
+from dsh_tui.text import newlined, normalize_input, unmarked
 
 Role = Literal["user", "assistant", "tool"]
 Kind = Literal["title", "label", "prompt", "reply", "rewrite", "call", "output"]
@@ -56,7 +56,7 @@ class Query:
 
     @cached_property
     def needle(self) -> str:
-        return typed(self.text.strip()).strip().casefold()
+        return normalize_input(self.text.strip()).strip().casefold()
 
     @property
     def browsing(self) -> bool:

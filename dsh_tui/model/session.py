@@ -19,7 +19,7 @@ OPEN = "open"
 """The outcome of a turn that has not ended: it is running, or its host was killed."""
 
 
-class Said(Struct, frozen=True, gc=False, array_like=True, omit_defaults=True):
+class MessageRef(Struct, frozen=True, gc=False, array_like=True, omit_defaults=True):
     """A prompt, or a reply that has text."""
 
     id: str
@@ -32,10 +32,10 @@ class Said(Struct, frozen=True, gc=False, array_like=True, omit_defaults=True):
     """For the first round of a goal that a person set, the `/goal …` that it stands for."""
 
 
-Spoken = tuple[tuple[Said, ...], tuple[Said, ...]]
+MessageRefs = tuple[tuple[MessageRef, ...], tuple[MessageRef, ...]]
 """Prompts and replies."""
 
-_UNPACK = msgpack.Decoder(Spoken).decode
+_UNPACK = msgpack.Decoder(MessageRefs).decode
 
 
 class Turn(Struct, gc=False):
@@ -61,7 +61,7 @@ class Turn(Struct, gc=False):
     lead: int = -1
     """The seq of the message whose state is the turn's: its first prompt, if it has one."""
     preview: str = ""
-    spoken: Spoken | bytes = ((), ())
+    spoken: MessageRefs | bytes = ((), ())
     images: int = 0
     attachments: int = 0
     tools: int = 0
@@ -87,11 +87,11 @@ class Turn(Struct, gc=False):
     """Whether some of the turn's own events are lost or out of order."""
 
     @property
-    def prompts(self) -> tuple[Said, ...]:
+    def prompts(self) -> tuple[MessageRef, ...]:
         return (_UNPACK(self.spoken) if isinstance(self.spoken, bytes) else self.spoken)[0]
 
     @property
-    def replies(self) -> tuple[Said, ...]:
+    def replies(self) -> tuple[MessageRef, ...]:
         return (_UNPACK(self.spoken) if isinstance(self.spoken, bytes) else self.spoken)[1]
 
     def pack(self) -> None:
@@ -206,7 +206,7 @@ class Session(Struct, frozen=True):
         turns = reversed(self.turns)
         return next((t for t in turns if any(said.id == prompt_id for said in t.prompts)), None)
 
-    def replaced_by(self, turn: Turn) -> tuple[Turn, Said] | None:
+    def replaced_by(self, turn: Turn) -> tuple[Turn, MessageRef] | None:
         """Return the first prompt that was dropped by the last cut before a turn."""
         seq = turn.prompts[-1].seq if turn.prompts else turn.seq
         if not (before := bisect_left(self.cuts, seq, key=lambda cut: cut.seq)):

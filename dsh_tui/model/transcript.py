@@ -8,10 +8,11 @@ from typing import Literal
 
 from msgspec import Struct
 
-from dsh_tui.language import later, tr
+from dsh_tui.i18n import N_, tr
 from dsh_tui.log import vocabulary
 from dsh_tui.log.events import Block, Diff, Event, Fault, Item, Message, Reason, Replace
-from dsh_tui.model import goals, tools
+from dsh_tui.model import goals
+from dsh_tui.model.calls import tools
 from dsh_tui.model.origins import VERSION_EVENTS
 from dsh_tui.model.session import Turn
 from dsh_tui.model.surface import change_of
@@ -97,11 +98,11 @@ def is_in(detail: Detail, part: Part) -> bool:
 
 
 _ENDINGS = {
-    "aborted": Notice("warning", later("Stopped.")),
-    "max-tokens": Notice("warning", later("The reply was cut off at the model's token limit.")),
-    "blocked": Notice("warning", later("DSH blocked this turn.")),
-    "interrupted": Notice("warning", later("DSH ended in the middle of this turn.")),
-    "forked": Notice("info", later("This session was forked in the middle of the turn.")),
+    "aborted": Notice("warning", N_("Stopped.")),
+    "max-tokens": Notice("warning", N_("The reply was cut off at the model's token limit.")),
+    "blocked": Notice("warning", N_("DSH blocked this turn.")),
+    "interrupted": Notice("warning", N_("DSH ended in the middle of this turn.")),
+    "forked": Notice("info", N_("This session was forked in the middle of the turn.")),
 }
 
 

@@ -22,19 +22,19 @@ from textual.driver import Driver
 from textual.filter import LineFilter, NoColor
 from textual.screen import Screen
 
-from dsh_tui.actions.workbench import Workbench
-from dsh_tui.language import tr
+from dsh_tui.actions.home import Home
+from dsh_tui.i18n import tr
 from dsh_tui.readiness import Repeats
-from dsh_tui.store.family import Family
-from dsh_tui.text import count, shown
-from dsh_tui.ui import keys
-from dsh_tui.ui.asking import Asker
-from dsh_tui.ui.base import MainScreen, topmost
-from dsh_tui.ui.frames import SparingApp
-from dsh_tui.ui.hangup import leaving_on_hangup
-from dsh_tui.ui.looks import THEMES, Plain
-from dsh_tui.ui.news import News
-from dsh_tui.ui.stray import PasteParser, StrayTyping
+from dsh_tui.sources.conversation import Conversation
+from dsh_tui.text import count, escape_controls
+from dsh_tui.ui import keymap
+from dsh_tui.ui.runs.asking import Asker
+from dsh_tui.ui.runs.news import News
+from dsh_tui.ui.screens.base import MainScreen, topmost
+from dsh_tui.ui.textual_patches.frames import DiffingApp
+from dsh_tui.ui.textual_patches.hangup import leaving_on_hangup
+from dsh_tui.ui.textual_patches.paste import MisplacedTyping, PasteParser
+from dsh_tui.ui.themes import THEMES, Plain
 
 if TYPE_CHECKING:
     from dsh_tui.actions.compare import Chosen
@@ -44,22 +44,22 @@ _FRAME_SECONDS = 0.04
 _DISCOVER_SECONDS = 1
 _DIALOG_SECONDS = 0.4
 _NO_COLOR = NoColor()
-_OWN_ACTIONS = keys.actions(keys.EVERYWHERE)
+_OWN_ACTIONS = keymap.actions(keymap.EVERYWHERE)
 
 
 def _lenient_decoder(encoding: str) -> Callable[[], codecs.IncrementalDecoder]:
     return functools.partial(codecs.getincrementaldecoder(encoding), "replace")
 
 
-class TurnsApp(SparingApp):
+class TurnsApp(DiffingApp):
     TITLE = "dsh-tui"
     CSS_PATH = "app.tcss"
-    BINDINGS: ClassVar[list[BindingType]] = keys.EVERYWHERE
+    BINDINGS: ClassVar[list[BindingType]] = keymap.EVERYWHERE
 
     def __init__(
         self,
-        bench: Workbench,
-        family: Family | None = None,
+        home: Home,
+        conversation: Conversation | None = None,
         banner: str = "",
         here: Path | None = None,
         listed: Callable[[], Listing | None] | None = None,
@@ -67,11 +67,11 @@ class TurnsApp(SparingApp):
         super().__init__()
         self.sub_title = banner
         self.left_running = 0
-        self._bench = bench
-        self._family, self._listed = family, listed
+        self._home = home
+        self._conversation, self._listed = conversation, listed
         self._here = here or Path.cwd()
-        self._asker = Asker(self, bench)
-        self._stray = StrayTyping()
+        self._asker = Asker(self, home)
+        self._misplaced = MisplacedTyping()
         self._repeats = Repeats()
         self._answered = False
         """Whether the key last pressed went to a dialog. While it is held, it does no more."""
@@ -81,11 +81,11 @@ class TurnsApp(SparingApp):
         self._news = asyncio.Event()
         self.marked: tuple[str, Chosen] | None = None
         """The node to compare with, which may be in any conversation."""
-        self._keys = keys.choose(bench.config)
-        self._plain = [Plain()] if bench.config.ascii else []
+        self._keys = keymap.choose(home.config)
+        self._plain = [Plain()] if home.config.ascii else []
         for theme in THEMES:
             self.register_theme(theme)
-        self.theme = bench.config.theme
+        self.theme = home.config.theme
         self.stylesheet.set_variables(self.get_css_variables())
 
     def refresh_css(self, animate: bool = True) -> None:
@@ -114,25 +114,25 @@ class TurnsApp(SparingApp):
 
     async def on_mount(self) -> None:
         self.set_keymap(self._keys)
-        if self._family:
-            from dsh_tui.ui.conversation import ConversationScreen
+        if self._conversation:
+            from dsh_tui.ui.screens.conversation.screen import ConversationScreen
 
-            await self.push_screen(ConversationScreen(self._bench, self._family))
+            await self.push_screen(ConversationScreen(self._home, self._conversation))
         else:
             await self.push_screen(self._listing())
-        self._bench.hosts.watchers += [self._news.set, News(self, self._bench.hosts).check]
-        self._bench.announce = lambda message: topmost(self).notice.say(message)
+        self._home.hosts.watchers += [self._news.set, News(self, self._home.hosts).check]
+        self._home.announce = lambda message: topmost(self).notice.say(message)
         self.run_worker(self._discover())
         self.run_worker(self._relay())
         if sys.platform != "win32" and not self.is_headless:
             asyncio.get_running_loop().add_signal_handler(signal.SIGTERM, self.exit)
 
     def _listing(self) -> MainScreen:
-        from dsh_tui.ui.conversations import ConversationsScreen
+        from dsh_tui.ui.screens.home import ConversationsScreen
 
-        named = self._family.named if self._family else None
+        named = self._conversation.named if self._conversation else None
         first = self._listed() if self._listed else None
-        return ConversationsScreen(self._bench, self._here, named, first)
+        return ConversationsScreen(self._home, self._here, named, first)
 
     def go_back(self) -> None:
         """Leave a conversation. One that was opened by name has no list beneath it yet."""
@@ -164,7 +164,7 @@ class TurnsApp(SparingApp):
 
     def expect_stray_keys(self) -> None:
         """Take no letters as commands until there is a pause. They may be the rest of a text."""
-        self._stray.swallows("", time.monotonic(), is_command=False)
+        self._misplaced.swallows("", time.monotonic(), is_command=False)
 
     async def on_event(self, event: events.Event) -> None:
         if isinstance(event, events.Key | events.Paste) and not event.is_forwarded:  # noqa: SIM102
@@ -185,7 +185,7 @@ class TurnsApp(SparingApp):
             return False
         if isinstance(event, events.Paste):
             # The end of a paste without brackets may arrive as keys.
-            self._stray.swallows("", event.time, is_command=False)
+            self._misplaced.swallows("", event.time, is_command=False)
             return False
         if self._answered and not guard and event.key != "escape":
             return True
@@ -198,7 +198,7 @@ class TurnsApp(SparingApp):
             return True
         active = screen.active_bindings.get(event.key)
         is_text = event.is_printable or (event.key == "enter" and screen.is_modal)
-        if is_text and self._stray.swallows(event.character or "\r", event.time, bool(active)):
+        if is_text and self._misplaced.swallows(event.character or "\r", event.time, bool(active)):
             say = getattr(screen, "say", topmost(self).notice.say)
             say(tr("That looked like typing, so it was not taken as keys."))
             return True
@@ -216,9 +216,9 @@ class TurnsApp(SparingApp):
             await asyncio.sleep(0.005)
 
     def on_unmount(self) -> None:
-        hosts = self._bench.hosts.reachable
+        hosts = self._home.hosts.reachable
         self.left_running = sum(len(host.runs) for host in hosts if host.about.private)
-        self._bench.hosts.close()
+        self._home.hosts.close()
 
     async def _discover(self) -> None:
         await topmost(self).drawn.wait()
@@ -229,8 +229,8 @@ class TurnsApp(SparingApp):
             gc.set_threshold(1500)
             gc.enable()
         while True:
-            await self._bench.hosts.discover()
-            await self._bench.hosts.keep()
+            await self._home.hosts.discover()
+            await self._home.hosts.keep()
             self._asker.offer()
             await asyncio.sleep(_DISCOVER_SECONDS)
 
@@ -257,14 +257,14 @@ class TurnsApp(SparingApp):
         return action in ("help", "command_palette") or not screen.typing
 
     def get_system_commands(self, screen: Screen[Any]) -> Iterable[SystemCommand]:
-        offered = {"command_palette", *keys.actions(keys.MOVING)}
+        offered = {"command_palette", *keymap.actions(keymap.MOVING)}
         for node, binding, *_ in screen.active_bindings.values():
-            if keys.is_ours(binding) and offered.isdisjoint(
+            if keymap.is_ours(binding) and offered.isdisjoint(
                 {binding.action.partition("(")[0], binding.action}
             ):
                 offered.add(binding.action)
                 run = functools.partial(self.run_action, binding.action, node)
-                does = f"{tr(binding.tooltip)} ({keys.display(binding.key)})"
+                does = f"{tr(binding.tooltip)} ({keymap.display(binding.key)})"
                 yield SystemCommand(tr(binding.description), does, run)
         for theme in THEMES:
             does = tr(
@@ -279,12 +279,12 @@ class TurnsApp(SparingApp):
         self.push_screen(CommandPalette(placeholder=tr("Find a command by name")))
 
     def action_search(self) -> None:
-        from dsh_tui.ui.searching import SearchScreen
+        from dsh_tui.ui.screens.search import SearchScreen
 
-        self.push_screen(SearchScreen(self._bench, str(self._here)))
+        self.push_screen(SearchScreen(self._home, str(self._here)))
 
     def action_help(self) -> None:
-        from dsh_tui.ui.dialogs import Help
+        from dsh_tui.ui.dialogs.base import Help
 
         if isinstance(self.screen, MainScreen):
             self.push_screen(Help(self.screen.first_help()))
@@ -293,31 +293,31 @@ class TurnsApp(SparingApp):
         self._asker.offer(again=True)
 
     def action_connection(self) -> None:
-        from dsh_tui.ui.managing import manage_connection
+        from dsh_tui.ui.dialogs.managing import manage_connection
 
-        topmost(self).converse(manage_connection(self, self._bench))
+        topmost(self).converse(manage_connection(self, self._home))
 
     def action_settings(self) -> None:
-        from dsh_tui.ui.managing import edit_settings
+        from dsh_tui.ui.dialogs.managing import edit_settings
 
-        topmost(self).converse(edit_settings(self, self._bench))
+        topmost(self).converse(edit_settings(self, self._home))
 
     def action_leave(self) -> None:
         self.exit()
 
 
 def run_screen(
-    bench: Workbench, family: Family | None, listed: Callable[[], Listing | None] | None
+    home: Home, conversation: Conversation | None, listed: Callable[[], Listing | None] | None
 ) -> int:
-    app = TurnsApp(bench, family, listed=listed)
+    app = TurnsApp(home, conversation, listed=listed)
     # After each system call the screen waits this long for a thread that reads. Python's is 5 ms.
     sys.setswitchinterval(0.0002)
     try:
         with leaving_on_hangup(app.save_drafts):
-            app.run(mouse=bench.config.mouse)
+            app.run(mouse=home.config.mouse)
     finally:
-        for draft in bench.drafts.unsaved.values():
-            print(tr("This draft could not be saved:"), shown(draft.text), sep="\n\n")
+        for draft in home.drafts.unsaved.values():
+            print(tr("This draft could not be saved:"), escape_controls(draft.text), sep="\n\n")
     if app.left_running:
         runs = count(app.left_running, "run")
         print(

@@ -1,4 +1,4 @@
-// The /message-edit command and the edit_sent_message tool. dsh_tui/cli/agent.py does their work.
+// The /message-edit command and the edit_sent_message tool. dsh_tui/cli/commands/agent.py does their work.
 import { execFile } from 'node:child_process';
 
 const COMMAND = 'message-edit';

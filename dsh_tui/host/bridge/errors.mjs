@@ -1,4 +1,4 @@
-// Errors as dsh_tui/actions/advice.py reads them.
+// Errors as dsh_tui/actions/run/advice.py reads them.
 export const refusal = (code, message = code) => Object.assign(new Error(message), { refusal: code });
 
 export function describe(error) {

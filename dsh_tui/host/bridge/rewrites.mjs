@@ -1,4 +1,4 @@
-// Sending rewritten replies in place of the logged ones. dsh_tui/store/rewrites.py writes them.
+// Sending rewritten replies in place of the logged ones. dsh_tui/userdata/rewrites.py writes them.
 import { createHash } from 'node:crypto';
 import fs from 'node:fs';
 import path from 'node:path';
@@ -44,7 +44,7 @@ export function applyRewrites(ctx, config, faults) {
     return new Map([...(origin === 'subagent' ? revisionsFor(parentSession) : []), ...revisionsOf(sessionId)]);
   }
 
-  // The log does not say which rewrites a request had. dsh_tui/store/sent.py reads this.
+  // The log does not say which rewrites a request had. dsh_tui/userdata/sent_requests.py reads this.
   function record(sessionId, messages, revisions) {
     const rewrites = Object.fromEntries(messages.filter(({ id }) => revisions.has(id)).map(({ id }) => [id, revisions.get(id).time]));
     const line = JSON.stringify({ version: 1, time: Date.now(), last: messages.at(-1).id, rewrites });

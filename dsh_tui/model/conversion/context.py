@@ -5,12 +5,12 @@ from __future__ import annotations
 from bisect import bisect_right
 from collections.abc import Sequence
 
-from dsh_tui.language import later
+from dsh_tui.i18n import N_
 from dsh_tui.model.conversion.shapes import FlawError, Json
 
 _END = -1
-_NOT_THERE = later("{subject} replaces what is not in the context.")
-_SYSTEM = later("{subject} replaces the system prompt.")
+_NOT_THERE = N_("{subject} replaces what is not in the context.")
+_SYSTEM = N_("{subject} replaces the system prompt.")
 
 
 def answer_in(event: Json) -> Json:
@@ -39,7 +39,7 @@ class Context:
         before, after = self._previous[_END], _END
         if kind == "system/message" and self._system is None:
             if before != _END:
-                raise FlawError(later("{subject} is a system prompt after other messages."))
+                raise FlawError(N_("{subject} is a system prompt after other messages."))
             self._system = seq
         if event["surfaceOp"] != "append":
             removed = self._replaced(event, cited)
@@ -75,7 +75,7 @@ class Context:
         for seq in removed:
             place = bisect_right(spans, seq, key=lambda span: span.start)
             if not place or seq >= spans[place - 1].stop:
-                raise FlawError(later("{subject} does not list all that it replaces."))
+                raise FlawError(N_("{subject} does not list all that it replaces."))
         if self._system in removed:
             if event["type"] != "system/message" or removed[1:]:
                 raise FlawError(_SYSTEM)
@@ -83,7 +83,7 @@ class Context:
         if event["type"] == "tool/result" and (
             removed[1:] or self._results.get(removed[0]) != _apart_from_content(event)
         ):
-            raise FlawError(later("{subject} changes more than the content of one tool result."))
+            raise FlawError(N_("{subject} changes more than the content of one tool result."))
         return removed
 
     def shadow(self, event: Json) -> None:
@@ -100,6 +100,6 @@ class Context:
             seq, numbers = target["seq"], target["imageIndexes"]
             images = self._images.get(seq, set())
             if seq in seen or numbers != sorted(images.intersection(numbers)):
-                raise FlawError(later("{subject} offloads an image that is not in the context."))
+                raise FlawError(N_("{subject} offloads an image that is not in the context."))
             images.difference_update(numbers)
             seen.add(seq)

@@ -7,17 +7,17 @@ import zlib
 from collections.abc import Callable, Sequence
 from typing import Any
 
-from dsh_tui.language import later
+from dsh_tui.i18n import N_
 from dsh_tui.model.conversion.context import Context, answer_in
 from dsh_tui.model.conversion.earliest import is_summary, retry_chain
 from dsh_tui.model.conversion.shapes import OPEN, FlawError, Json, check, fits, natural, one, string
 
 MESSAGES = frozenset({"system/message", "user/message", "assistant/message", "tool/result"})
 
-_OUT_OF_ORDER = later("{subject} is out of order.")
-_NO_START = later("{subject} does not match an earlier event that starts it.")
-_REPEATED = later("{subject} uses the id {value} a second time.")
-_BAD_REPAIR = later("{subject} stands for a call that never started, but not as DSH writes that.")
+_OUT_OF_ORDER = N_("{subject} is out of order.")
+_NO_START = N_("{subject} does not match an earlier event that starts it.")
+_REPEATED = N_("{subject} uses the id {value} a second time.")
+_BAD_REPAIR = N_("{subject} stands for a call that never started, but not as DSH writes that.")
 _NOT_STARTED = {"name": ("ToolNotStartedError",), "code": ("TOOL_NOT_STARTED",), **OPEN}
 _NOT_STARTED_TEXT = 0xDB0D940D
 """The CRC-32 of the one wording that DSH takes in the result of such a call."""
@@ -55,7 +55,7 @@ class History:
         kind, data = event["type"], event["data"]
         if kind in MESSAGES:
             if self._version < 3 and not self._has_stepped:
-                raise FlawError(later("{subject} is a message before the first step."))
+                raise FlawError(N_("{subject} is a message before the first step."))
             self._context.take(event, cited)
         if rule := _RULES.get(kind):
             rule(self, event)
@@ -69,16 +69,16 @@ class History:
 
     def _need_step(self, event: Json) -> None:
         if not self.in_step(event["data"]):
-            raise FlawError(later("{subject} is outside its step."))
+            raise FlawError(N_("{subject} is outside its step."))
 
     def _need_turn(self, _: Json) -> None:
         if self._turn is None:
-            raise FlawError(later("{subject} is outside any turn."))
+            raise FlawError(N_("{subject} is outside any turn."))
 
     def _start_turn(self, event: Json) -> None:
         ended = self._turn is None or (self._step is None and self.just_queued)
         if not ended:
-            raise FlawError(later("{subject} starts a turn before the last one has ended."))
+            raise FlawError(N_("{subject} starts a turn before the last one has ended."))
         if event["data"]["turn"] != self._turns + 1:
             raise FlawError(_OUT_OF_ORDER)
         self._turn = self._turns = self._turns + 1
@@ -101,7 +101,7 @@ class History:
     def _end_step(self, event: Json) -> None:
         self._need_step(event)
         if self._calls:
-            sentence = later("{subject} leaves the tool call {value} unanswered.")
+            sentence = N_("{subject} leaves the tool call {value} unanswered.")
             raise FlawError(sentence, next(iter(self._calls)))
         self._step = None
 
@@ -109,7 +109,7 @@ class History:
         self._need_turn(event)
         header = event["data"]["header"]
         if header.get("system", "") != self._system and self._step is None:
-            raise FlawError(later("{subject} changes the system prompt outside a step."))
+            raise FlawError(N_("{subject} changes the system prompt outside a step."))
         self._system, self._provider = header.get("system", ""), header["config"]["provider"]
 
     def _prompt(self, event: Json) -> None:
@@ -124,7 +124,7 @@ class History:
         for block in event["data"]["message"]["content"]:
             if block["type"] == "tool-call":
                 if not isinstance(call := block.get("id"), str) or not call or call in self._calls:
-                    raise FlawError(later("{subject} has an empty or repeated tool call id."))
+                    raise FlawError(N_("{subject} has an empty or repeated tool call id."))
                 self._calls[call] = block
 
     def _call(self, event: Json) -> None:
@@ -132,7 +132,7 @@ class History:
         data = event["data"]
         asked = self._calls.get(data["callId"])
         if not asked or any(asked.get(key) != data.get(key) for key in ("name", "arguments")):
-            raise FlawError(later("{subject} is not a tool call that the reply asked for."))
+            raise FlawError(N_("{subject} is not a tool call that the reply asked for."))
         self._calls[data["callId"]] = None
 
     def _result(self, event: Json) -> None:
@@ -151,12 +151,12 @@ class History:
             return
         self._need_step(event)
         if call not in self._calls:
-            raise FlawError(later("{subject} answers a tool call that was not made."))
+            raise FlawError(N_("{subject} answers a tool call that was not made."))
         forked = not_started and message_id.startswith("forked-tool-result-")
         if self._calls.pop(call) is None and not forked:
             return
         if not not_started:
-            raise FlawError(later("{subject} answers a tool call that was never started."))
+            raise FlawError(N_("{subject} answers a tool call that was never started."))
         if not (
             fits(data["error"], _NOT_STARTED)
             and "sourceEventSeqs" not in event
@@ -185,7 +185,7 @@ class History:
     def _retry(self, event: Json) -> None:
         data = event["data"]
         if (data["turn"], data["step"]) != (self._turn, self._steps):
-            raise FlawError(later("{subject} is outside its step."))
+            raise FlawError(N_("{subject} is outside its step."))
         check(event, {"data": {"provider": (self._provider,), **OPEN}, **OPEN})
         last = self._chains.get(chain := retry_chain(data))
         if last is None and (data["retryId"], 1) in self._retries:
@@ -206,7 +206,7 @@ class History:
         data, seqs = event["data"], event["data"]["messageSeqs"]
         by_person = event["type"] == "session/title" and data["source"].get("kind") == "user"
         if by_person == bool(seqs) or len(self._prompts.intersection(seqs)) != len(seqs):
-            raise FlawError(later("{subject} does not list the prompts that its title came from."))
+            raise FlawError(N_("{subject} does not list the prompts that its title came from."))
         if event["type"] == "session/title-llm-request":
             content = one({"type": ("text",), **OPEN})
             asking = {"role": ("user",), "source": _is_titler, "content": content, **OPEN}
@@ -265,9 +265,7 @@ class History:
 
     def finish(self) -> None:
         if self._crossed is not None:
-            sentence = later(
-                "{subject} has a compaction that was never ended, before event {value}."
-            )
+            sentence = N_("{subject} has a compaction that was never ended, before event {value}.")
             raise FlawError(sentence, self._crossed)
 
 

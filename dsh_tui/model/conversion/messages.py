@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import Any
 
-from dsh_tui.language import later
+from dsh_tui.i18n import N_
 from dsh_tui.model.conversion.shapes import (
     BOOLEAN,
     OPEN,
@@ -26,9 +26,9 @@ from dsh_tui.model.conversion.shapes import (
     string,
 )
 
-_UNKNOWN_BLOCK = refuse(later("{subject} has a block of the type {value}, which cannot be there."))
+_UNKNOWN_BLOCK = refuse(N_("{subject} has a block of the type {value}, which cannot be there."))
 _UNKNOWN_SOURCE = refuse(
-    later("{subject} has a message from the source {value}, which DSH does not know.")
+    N_("{subject} has a message from the source {value}, which DSH does not know.")
 )
 
 _SIZE = {"width": positive, "height": positive}

@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from datetime import datetime
 
-from dsh_tui.language import later
+from dsh_tui.i18n import N_
 from dsh_tui.model.conversion.messages import (
     BLOCK,
     PROMPT,
@@ -51,7 +51,7 @@ def _instant(value: object) -> bool:
 
 def _descriptor_version(version: object) -> None:
     if version != 3:
-        sentence = later("{subject} describes a subagent in version {value}, and DSH takes only 3.")
+        sentence = N_("{subject} describes a subagent in version {value}, and DSH takes only 3.")
         raise FlawError(sentence, version)
 
 

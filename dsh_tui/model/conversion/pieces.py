@@ -5,7 +5,7 @@ from __future__ import annotations
 from bisect import bisect_left
 from collections.abc import Iterable, Sequence
 
-from dsh_tui.language import later
+from dsh_tui.i18n import N_
 from dsh_tui.model.conversion.messages import BLOCK, block_type
 from dsh_tui.model.conversion.shapes import (
     OPEN,
@@ -55,8 +55,8 @@ _CHUNKS = {
 }
 PIECE = {"chunk": by("type", _CHUNKS), **OPEN}
 
-_SPLIT = later("{subject} is part of a reply that the fork cuts in two.")
-_STRAY = later("{subject} follows pieces of a reply that are outside their step.")
+_SPLIT = N_("{subject} is part of a reply that the fork cuts in two.")
+_STRAY = N_("{subject} follows pieces of a reply that are outside their step.")
 
 
 def _step_of(data: Json) -> list[object]:
@@ -79,7 +79,7 @@ class Pieces:
         self._waiting: list[range] = []
         """Those of the reply that is being streamed."""
         self._step: object = None
-        self._stray = self._finished = False
+        self._misplaced = self._finished = False
 
     def add(self, seqs: range, data: Json, in_step: bool) -> None:
         step = _step_of(data)
@@ -87,7 +87,7 @@ class Pieces:
             self.abandon()
         _joined([seqs], self._waiting)
         _joined([seqs], self._all)
-        self._step, self._stray = step, not in_step
+        self._step, self._misplaced = step, not in_step
         self._finished = "chunk" in data and data["chunk"]["type"] == "finish"
         self._keep_whole(seqs[-1], seqs[0] if "chunk" not in data else self._waiting[0].start)
 
@@ -97,7 +97,7 @@ class Pieces:
 
     def abandon(self) -> None:
         """End a reply that came to no message. DSH keeps it as an attempt, which needs a step."""
-        if self._waiting and self._stray:
+        if self._waiting and self._misplaced:
             raise FlawError(_STRAY)
         self._waiting, self._finished = [], False
 
@@ -106,9 +106,7 @@ class Pieces:
         if cited == [] or (self._waiting and self._step != _step_of(data)):
             self.abandon()
         elif _joined(cited or (), []) != self._waiting:
-            raise FlawError(
-                later("{subject} does not list exactly the pieces that it was made of.")
-            )
+            raise FlawError(N_("{subject} does not list exactly the pieces that it was made of."))
         elif self._waiting:
             self._keep_whole(event["seq"], self._waiting[0].start)
             self._waiting, self._finished = [], False
@@ -117,4 +115,4 @@ class Pieces:
         for span in spans:
             place = bisect_left(self._all, span.stop, key=lambda pieces: pieces.start)
             if place and self._all[place - 1].stop > span.start:
-                raise FlawError(later("{subject} refers to a streamed piece, which DSH drops."))
+                raise FlawError(N_("{subject} refers to a streamed piece, which DSH drops."))

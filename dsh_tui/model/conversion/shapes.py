@@ -15,15 +15,15 @@ from collections.abc import Callable, Mapping
 from pathlib import PurePosixPath, PureWindowsPath
 from typing import Any
 
-from dsh_tui.language import later, tr
+from dsh_tui.i18n import N_, tr
 from dsh_tui.text import one_line
 
 Json = dict[str, Any]
 Shape = Mapping[str, Any] | list[Any] | tuple[object, ...] | Callable[[Any], bool | None]
 
-_LACKS = later("{subject} lacks {key}.")
-_EXTRA = later("{subject} has the key {key}, which DSH does not know.")
-_WRONG = later("{subject} has {value} as {key}, which DSH does not accept.")
+_LACKS = N_("{subject} lacks {key}.")
+_EXTRA = N_("{subject} has the key {key}, which DSH does not know.")
+_WRONG = N_("{subject} has {value} as {key}, which DSH does not accept.")
 
 
 class FlawError(Exception):

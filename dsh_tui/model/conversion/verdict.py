@@ -9,7 +9,7 @@ from collections.abc import Callable, Iterable
 from typing import Any
 
 from dsh_tui import codec
-from dsh_tui.language import later, tr
+from dsh_tui.i18n import N_, tr
 from dsh_tui.model.conversion import payloads
 from dsh_tui.model.conversion.earliest import Earliest, split_goal
 from dsh_tui.model.conversion.format3 import CATALOG_ENTRY, FORMAT_3
@@ -43,7 +43,7 @@ _ROW = {"type": string, "seq": anything, "time": integer, "data": anything, "ign
 _ANY_ROW = _ROW | {"surfaceOp?": anything, "sourceEventSeqs?": anything}
 _LATE = ("deliverables/presented", "image/offload", "subagent/catalog", "workspace/changes")
 _ATTEMPT_ENDS = ("turn/end", "step/end", "llm/retry", "llm/retry-started")
-_BAD_LIST = later("{subject} has {value} as {key}, which is no list of distinct earlier events.")
+_BAD_LIST = N_("{subject} has {value} as {key}, which is no list of distinct earlier events.")
 _HEADER = {
     "type": ("session",),
     "version": (0, 1, 2, 3),
@@ -152,7 +152,7 @@ class _Log:
     def _decode(self, row: Any) -> tuple[int, list[range]]:
         """Return how many seqs a row takes, and those that it cites."""
         if not isinstance(row, dict):
-            raise FlawError(later("{subject} is not a DSH event."))
+            raise FlawError(N_("{subject} is not a DSH event."))
         if self._is_run(row):
             check(row, RUNS[row["type"]])
             return len(row["data"]["dt"]) + 1, []
@@ -163,7 +163,7 @@ class _Log:
     def _admit(self, row: Json) -> None:
         seq = row.get("seq0" if self._is_run(row) else "seq")
         if not natural(seq) or seq != self._next:
-            raise FlawError(later("{subject} should have the seq {value}."), self._next)
+            raise FlawError(N_("{subject} should have the seq {value}."), self._next)
         if self._version == 3 and row["type"] in FORMAT_3 and row["type"] not in _LATE:
             _check_envelope(row, self._version)
             _check_details(row)
@@ -213,14 +213,14 @@ class _Log:
 
     def _check_payload(self, event: Json) -> None:
         if (shape := _PAYLOADS[self._version].get(event["type"])) is None:
-            raise FlawError(later("{subject} is of a type that DSH does not know in this format."))
+            raise FlawError(N_("{subject} is of a type that DSH does not know in this format."))
         check(event, {"data": shape, **OPEN})
 
     def _follow(self, event: Json, cited: list[range]) -> None:
         kind, data = event["type"], event["data"]
         if kind == "session/end-seed" and data.get("inherited") is True:
             if not self.header.get("isSeeded"):
-                raise FlawError(later("{subject} marks a fork, and the header denies it."))
+                raise FlawError(N_("{subject} marks a fork, and the header denies it."))
             self._end_seed(event["seq"])
         elif kind == payloads.DELIVERY:
             self._delivered(event)
@@ -249,18 +249,18 @@ class _Log:
     def finish(self) -> None:
         inherited = self._inherited
         if (inherited or 0) > self._next or (self.header.get("isSeeded") and inherited is None):
-            raise FlawError(later("{subject} is a fork, and ends within what it inherited."))
+            raise FlawError(N_("{subject} is a fork, and ends within what it inherited."))
         if inherited == self._next:
             self._end_seed(self._next)
         self._pieces.abandon()
         self._history.finish()
         if self._foreign >= ((inherited or 0) if "parentSession" in self.header else 0):
-            sentence = later("{subject} records a delivery for another session, in event {value}.")
+            sentence = N_("{subject} records a delivery for another session, in event {value}.")
             raise FlawError(sentence, self._foreign)
         check({"subagent/catalog": self.catalog}, {"subagent/catalog": [CATALOG_ENTRY]})
         for child, times in Counter(entry["childId"] for entry in self.catalog).items():
             if times > 1:
-                raise FlawError(later("{subject} lists the subagent {value} twice."), child)
+                raise FlawError(N_("{subject} lists the subagent {value} twice."), child)
 
 
 def _cited(row: Json, seq: int) -> list[range]:

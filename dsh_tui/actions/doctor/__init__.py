@@ -1,0 +1,1 @@
+"""Finding what is wrong. It changes nothing."""

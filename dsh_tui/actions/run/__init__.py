@@ -1,0 +1,1 @@
+"""Running a prompt: branch, truncate, send, and all that they share."""

@@ -1,0 +1,115 @@
+"""Turning what DSH reports into a sentence that says what to do."""
+
+from __future__ import annotations
+
+import re
+
+from dsh_tui.errors import UserError
+from dsh_tui.host.client import silence
+from dsh_tui.i18n import N_, tr
+from dsh_tui.log.events import Failure
+from dsh_tui.text import one_line
+
+# DSH names the session and its file around the cause, and the user knows which they are.
+_WHICH_LOG = re.compile(r'^[a-z ]+ "[^"]*"[a-z ]*: | \(raw log: .*')
+_NO_KEY = (
+    "no-api-key",
+    N_(
+        "DSH has no API key for this session's model. Export it (DEEPSEEK_API_KEY "
+        "for DeepSeek) and start dsh-tui again, or save it on the Models page of "
+        "`dsh web`."
+    ),
+)
+_KNOWN = {
+    "busy": ("busy", N_("The session is running. Stop it or wait for it, or branch instead.")),
+    "held": (
+        "held",
+        N_(
+            "Another DSH has this session open. Branch instead, or run `dsh-tui connect` "
+            "to work through that DSH."
+        ),
+    ),
+    "stale": ("stale", N_("The session has changed since it was read. Look at it again first.")),
+    "not-in-context": (
+        "not-in-context",
+        N_("That prompt has left the context. Branch instead."),
+    ),
+    "host-lost": ("run-failed", N_("DSH ended unexpectedly. Try again to start a new one.")),
+    "detached": (
+        "detached",
+        N_("Your DSH ended, or let go of the bridge. If it is still up, the run goes on there."),
+    ),
+    "already-sent": ("already-sent", N_("This draft has been sent already.")),
+    "no-credential": _NO_KEY,
+    "MISSING_CREDENTIAL": _NO_KEY,
+}
+# Each has a place for what the bridge says.
+_WITH_CAUSE = {
+    "no-provider": (
+        "no-provider",
+        N_(
+            "This DSH has no provider “{cause}”. Nothing was changed. Choose another model, or "
+            "run `dsh-tui connect` to work through the DSH that has it."
+        ),
+    ),
+    "no-model": (
+        "no-provider",
+        N_("DSH cannot use the model: {cause}. Nothing was changed. Choose another one."),
+    ),
+    "refused-log": (
+        "damaged",
+        N_(
+            "DSH will not open this log: {cause}. `dsh-tui rescue` makes a new session of its "
+            "sound turns."
+        ),
+    ),
+    "preset-gone": (
+        "damaged",
+        N_(
+            "DSH no longer has this session's preset, “{cause}”. A branch, or `dsh-tui rescue`, "
+            "goes on with the default one."
+        ),
+    ),
+    "command-failed": ("command-failed", N_("DSH says: {cause}.")),
+}
+_REMEDIES = {
+    "AUTH": N_("Check the API key, then retry."),
+    "QUOTA": N_("Top up the account, then retry."),
+    "RATE_LIMIT": N_("Wait a little, then retry."),
+    "CONTEXT_WINDOW_EXCEEDED": N_("Branch from an earlier turn, or shorten the prompt."),
+    "INVALID_REQUEST": N_("Change the prompt, or branch from an earlier turn."),
+    "TRANSPORT": N_("Check the network and DEEPSEEK_BASE_URL, then retry."),
+    "UNKNOWN_MODEL": N_("Retry it with another model."),
+    "NO_ADAPTER": N_("Retry it with another model."),
+}
+
+
+def refusal(code: str) -> UserError:
+    return UserError(_KNOWN[code][0], tr(_KNOWN[code][1]))
+
+
+def explain(failure: Failure) -> UserError:
+    if failure.code in _KNOWN:
+        return refusal(failure.code)
+    cause = one_line(_WHICH_LOG.sub("", failure.message), 300).rstrip(".")
+    if "worker.cjs" in failure.message:
+        message = tr(
+            "This DSH cannot convert an older log in order to continue it. Branch instead."
+        )
+        return UserError("old-format", message)
+    if failure.code in _WITH_CAUSE:
+        code, sentence = _WITH_CAUSE[failure.code]
+        return UserError(code, tr(sentence, cause=cause))
+    if failure.code in ("host-failed", "text-too-large"):
+        return UserError(failure.code, failure.message)
+    if failure.code == "silent":
+        return silence(failure.message)
+    if failure.code == "dsh-error":
+        return UserError(
+            "run-failed", tr("DSH refused: {cause}. `dsh-tui doctor` may say more.", cause=cause)
+        )
+    remedy = tr(_REMEDIES.get(failure.code, N_("Retry the turn.")))
+    return UserError(
+        "run-failed",
+        tr("The model's request failed: {cause}. {remedy}", cause=cause, remedy=remedy),
+    )

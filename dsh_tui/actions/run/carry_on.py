@@ -1,0 +1,134 @@
+"""Going on at the end: a prompt, steering, a slash command, a new session, a stop, a title."""
+
+from __future__ import annotations
+
+import asyncio
+import contextlib
+from collections.abc import Iterator
+
+import msgspec
+
+from dsh_tui.actions.home import Home
+from dsh_tui.actions.run import checks
+from dsh_tui.actions.run.execute import Running, carry_out, execute, shelve
+from dsh_tui.actions.run.options import USUAL, Options, chosen_route
+from dsh_tui.actions.run.prompts import hand_over, read_prompt
+from dsh_tui.actions.run.rerun import cut_of
+from dsh_tui.actions.run.slash_commands import command_in, require_offered
+from dsh_tui.actions.run.trial import require_trial
+from dsh_tui.errors import UserError
+from dsh_tui.host.protocol import Job, Progress
+from dsh_tui.i18n import tr
+from dsh_tui.model.plan import TITLE_BYTES, failed_last_prompt
+from dsh_tui.model.session import Session
+from dsh_tui.sources.conversation import Conversation
+from dsh_tui.sources.jsonl import locks
+from dsh_tui.text import count, normalize_input
+from dsh_tui.userdata.drafts import Draft, for_new_session
+
+
+async def send(
+    home: Home,
+    conversation: Conversation,
+    session: Session,
+    draft: Draft,
+    options: Options = USUAL,
+    *,
+    steer: bool = False,
+) -> Running:
+    """Run a new prompt or a slash command. With `steer`, a prompt joins a turn that is running."""
+    prompt = await asyncio.to_thread(hand_over, home, draft)
+    job, options = Job(session.id, prompts=[prompt]), options.over(draft)
+    job.command = None if options.literal else command_in(draft)
+    require_offered(job.command)
+    # The model of a turn that is running cannot be changed.
+    job.steer = steer and not (options.model or options.effort)
+    await checks.require_writable(home, conversation, session, running_too=job.steer, may_try=True)
+    async with home.hosts.hold(session.id) as host:
+        job.model = await chosen_route(host, options, session.route)
+        failed = failed_last_prompt(session) if session.id not in home.hosts.running else None
+        if (
+            failed
+            and not job.command
+            and read_prompt(conversation, session, failed).text == draft.text
+        ):
+            # The same words go in place of the attempt that failed, or the model would get both.
+            with contextlib.suppress(UserError):
+                await require_trial(home, host)
+                job.cut = cut_of(session, failed)
+        try:
+            return await execute(home, host, job, draft, session)
+        except UserError as error:
+            if error.code == "held":
+                # It can say more: the session may be running there, or that DSH be suspended.
+                await checks.require_not_held(home, conversation, session, job.steer)
+            raise
+
+
+async def start(home: Home, cwd: str, draft: Draft, options: Options = USUAL) -> Running:
+    """Run the first prompt of a new session, with DSH's default preset and permissions."""
+    prompt = await asyncio.to_thread(hand_over, home, draft)
+    # Named for its prompt, so that `begun` can find it if this process dies.
+    job = Job(f"session-{prompt.id}", create={"cwd": cwd}, prompts=[prompt])
+    job.command = None if options.literal else command_in(draft)
+    require_offered(job.command)
+    checks.require_directory(cwd)
+    async with home.hosts.hold() as host:
+        job.model = await chosen_route(host, options.over(draft), None)
+        return await execute(home, host, job, draft, None)
+
+
+def begun(home: Home) -> Iterator[Session]:
+    """Yield the sessions that drafts for a new session may have become."""
+    for draft in home.drafts.all():
+        if draft.sent_as and draft.target.startswith(for_new_session("")):
+            with contextlib.suppress(UserError):
+                conversation = home.conversation(f"session-{draft.sent_as}")
+                yield conversation.session(conversation.named)
+
+
+async def stop(home: Home, conversation: Conversation, session_id: str) -> list[str] | None:
+    """Stop a session's run. Return what the user should be told, or None if there was no run."""
+    await home.hosts.discover()
+    if host := home.hosts.holder(session_id):
+        run = host.runs[session_id]
+        left = count(run.total - run.sent, "prompt")
+        notes = [tr("The replay ended with {left} left.", left=left)] * (0 < run.sent < run.total)
+        # Only what is safe in the drafts is taken out of DSH's queue.
+        unqueue = False
+        with contextlib.suppress(UserError):
+            shelve(home, session_id, conversation.session(session_id).queued)
+            unqueue = True
+        if answer := await host.tell("stop", session=session_id, unqueue=unqueue):
+            with contextlib.suppress(UserError):
+                notes += shelve(home, session_id, msgspec.convert(answer, Progress).unqueued)
+        return notes
+    if (
+        locks.held({session_id: conversation.path(session_id)})
+        and conversation.session(session_id).is_open
+    ):
+        home.hosts.require_answers()
+        message = tr(
+            "Another DSH is running this session. Stop it there, or run `dsh-tui connect`."
+        )
+        raise UserError("held", message)
+    return None
+
+
+async def rename(home: Home, conversation: Conversation, session: Session, title: str) -> str:
+    """Have DSH give a session a title, and return the title as DSH keeps it."""
+    title = " ".join(normalize_input(title).split())
+    if not title:
+        raise UserError("empty-text", tr("The title is empty."))
+    if (size := len(title.encode("utf-8", "replace"))) > TITLE_BYTES:
+        limit, chinese = TITLE_BYTES, TITLE_BYTES // 3
+        message = tr(
+            "A title can have {limit} bytes, or {chinese} Chinese characters; this has {size}.",
+            limit=limit,
+            chinese=chinese,
+            size=size,
+        )
+        raise UserError("text-too-large", message)
+    await checks.require_writable(home, conversation, session, running_too=True)
+    async with home.hosts.hold(session.id) as host:
+        return (await carry_out(host, Job(session.id, steer=True, title=title))).title

@@ -1,0 +1,234 @@
+"""Branch, truncate and revive: from a plan to the job that carries it out."""
+
+from __future__ import annotations
+
+import asyncio
+import contextlib
+import uuid
+from collections.abc import AsyncIterator, Sequence
+from pathlib import Path, PurePath
+from typing import Any
+
+from msgspec.structs import replace
+
+from dsh_tui.actions.home import Home
+from dsh_tui.actions.run import checks, side_effects
+from dsh_tui.actions.run.execute import Running, carry_out, execute, preset_notes
+from dsh_tui.actions.run.options import USUAL, Options, chosen_route
+from dsh_tui.actions.run.prompts import differs, hand_over, outgoing, read_prompt, read_prompts
+from dsh_tui.actions.run.slash_commands import command_in
+from dsh_tui.actions.run.trial import require_trial
+from dsh_tui.errors import UserError
+from dsh_tui.host.client import QUIET_SECONDS, Host
+from dsh_tui.host.protocol import Job, Outgoing
+from dsh_tui.i18n import tr
+from dsh_tui.log.events import Message
+from dsh_tui.model.origins import OUR_MARKER, OURS, Origin
+from dsh_tui.model.plan import Anchor, Plan, Target, next_title, own_cut, require_in_context
+from dsh_tui.model.session import Cut, Session
+from dsh_tui.sources.conversation import Conversation
+from dsh_tui.text import normalize_input
+from dsh_tui.userdata import files
+from dsh_tui.userdata.drafts import Draft, for_session
+
+
+def _again(conversation: Conversation, plan: Plan, targets: Sequence[Target]) -> list[Outgoing]:
+    messages = read_prompts(conversation, plan.session, targets)
+    prompts = [outgoing(message.text, message.attachments) for message in messages]
+    for prompt, target in zip(prompts, targets, strict=True):
+        prompt.line = target.said.command
+    return prompts
+
+
+def _prompts(
+    home: Home, conversation: Conversation, plan: Plan, draft: Draft, replay: bool
+) -> tuple[Message, list[Outgoing]]:
+    """Return the prompt that is run again, and what is sent in its place."""
+    old = read_prompt(conversation, plan.session, plan.target)
+    first = hand_over(home, draft, old)
+    if plan.target.said.command and (command := command_in(draft)):
+        first.line = f"/{command.name}{command.rest}"
+    return old, [first, *_again(conversation, plan, plan.later if replay else ())]
+
+
+def _fork(source: Session, anchor: Anchor, was_in: str | None, cwd: str | None) -> dict[str, Any]:
+    """With `cwd`, the child goes to the same place in that directory as its source was in."""
+    fork = {"source": source.id, "anchor": anchor._asdict()}
+    if cwd is None:
+        checks.require_directory(source.header.cwd)
+        return fork
+    root = checks.chosen_directory(cwd)
+    directory = Path(root)
+    with contextlib.suppress(ValueError):
+        directory /= PurePath(was_in or "").relative_to(source.header.cwd or "")
+    return fork | {"cwd": root, "directory": str(directory if directory.is_dir() else root)}
+
+
+async def branch(
+    home: Home, conversation: Conversation, plan: Plan, draft: Draft, options: Options = USUAL
+) -> Running:
+    """Make a child with the history before a prompt, and run the draft there."""
+    source = plan.session
+    if plan.companions and not options.send:
+        # With nothing sent, the prompts that came with this one can only wait in its draft.
+        parts: list[Message | Draft] = [*read_prompts(conversation, source, plan.companions), draft]
+        attachments = tuple(block for part in parts for block in part.attachments)
+        draft = replace(draft, text="\n\n".join(p.text for p in parts), attachments=attachments)
+    replay = options.replay and options.send
+    old, prompts = await asyncio.to_thread(_prompts, home, conversation, plan, draft, replay)
+    checks.require_runnable(conversation, source)
+    fork = _fork(source, plan.anchor, plan.cwd, options.cwd)
+    kind = "edit" if differs(draft, old) else "retry" if plan.later else "regenerate"
+    origin = Origin("replay" if prompts[1:] else kind, OURS, old.text, draft.text)
+    async with child_of(home, conversation, source, plan.target.said.seq, origin) as (host, job):
+        job.fork = fork
+        job.model = await chosen_route(host, options, plan.turn.route) or plan.turn.route
+        if options.send:
+            job.companions, job.prompts = _again(conversation, plan, plan.companions), prompts
+        return _supersede(await execute(home, host, job, draft, source), plan, old)
+
+
+async def revive(
+    home: Home, conversation: Conversation, source: Session, cut: Cut, cwd: str | None = None
+) -> str:
+    """Make a child that is the session as it stood just before a cut, and return its id."""
+    checks.require_runnable(conversation, source)
+    was_in = source.cwd_before(cut.seq)
+    fork = _fork(source, Anchor(cut.id, "before-turn"), was_in, cwd)
+    async with child_of(home, conversation, source, cut.seq, Origin("revive", OURS)) as (host, job):
+        job.fork = fork
+        for note in preset_notes(await carry_out(host, job)):
+            home.announce(note)
+    return job.session
+
+
+@contextlib.asynccontextmanager
+async def _one_at_a_time(home: Home) -> AsyncIterator[None]:
+    """The lock is kept until the child is on disk, so that no two take the same number."""
+    waiting = tr("Waiting for another dsh-tui, which is making a branch…")
+    telling = asyncio.get_running_loop().call_later(QUIET_SECONDS, home.announce, waiting)
+    try:
+        async with files.locked_async(home.places.ours / "titles.lock"):
+            telling.cancel()
+            yield
+    finally:
+        telling.cancel()
+
+
+@contextlib.asynccontextmanager
+async def child_of(
+    home: Home, conversation: Conversation, source: Session, before: float, origin: Origin
+) -> AsyncIterator[tuple[Host, Job]]:
+    """Name a child of a session, and give it the rewrites of the replies before a seq."""
+    async with home.hosts.hold() as host, _one_at_a_time(home):
+        job = Job(f"session-{uuid.uuid4()}")
+        if source.title:
+            job.title = next_title(source.title, await asyncio.to_thread(conversation.titles))
+        replies = (reply for turn in source.turns for reply in turn.replies)
+        inherited = {reply.id for reply in replies if reply.seq < before}
+        await asyncio.to_thread(home.rewrites.copy, source.id, job.session, inherited)
+        await asyncio.to_thread(home.notes.put, job.session, source.id, origin)
+        try:
+            yield host, job
+        except UserError as error:
+            await asyncio.to_thread(conversation.look_everywhere)
+            # A host that does not answer may make the child yet.
+            if job.session not in conversation.paths and error.code != "host-failed":
+                home.rewrites.forget(job.session)
+                home.notes.forget(job.session)
+            raise
+        if (job.fork or job.create or {}).get("cwd") not in (None, source.header.cwd):
+            await asyncio.to_thread(conversation.look_everywhere)
+
+
+def _supersede(running: Running, plan: Plan, old: Message) -> Running:
+    """A prompt that failed waits as a draft. Once it has been run again, it need not."""
+    if running.job.prompts and plan.turn.outcome != "completed":
+        waiting = Draft(for_session(plan.session.id), old.text, tuple(old.attachments))
+        running.home.drafts.discard(waiting)
+    return running
+
+
+def require_text(plan: Plan, old: Message, expected: str) -> None:
+    if normalize_input(expected) != normalize_input(old.text):
+        message = tr(
+            "The prompt of turn {number} is not the text that was expected.",
+            number=plan.turn.number,
+        )
+        raise UserError("stale", message)
+
+
+async def truncate(
+    home: Home,
+    conversation: Conversation,
+    plan: Plan,
+    draft: Draft,
+    options: Options = USUAL,
+    request_id: str | None = None,
+) -> Running:
+    """Drop a prompt and all after it from the context, and run the draft in its place."""
+    session = plan.session
+    old, prompts = await asyncio.to_thread(
+        _prompts, home, conversation, plan, draft, options.replay
+    )
+    require_in_context(plan)
+    await checks.require_writable(home, conversation, session)
+    async with home.hosts.hold(session.id) as host:
+        await require_trial(home, host)
+        cut = cut_of(session, plan.target, request_id) | {"anchor": plan.anchor._asdict()}
+        if not host.about.private:
+            reminders = await asyncio.to_thread(side_effects.reminders_of, home, conversation, plan)
+            cut["schedules"] = list(reminders.made)
+        job = Job(session.id, cut=cut, prompts=prompts)
+        job.model = await chosen_route(host, options, plan.turn.route) or plan.turn.route
+        return _supersede(await execute(home, host, job, draft, session), plan, old)
+
+
+async def truncation_notes(
+    home: Home, conversation: Conversation, plan: Plan, replay: bool
+) -> list[str]:
+    """Return what someone must know before they agree to a truncation."""
+    return [*await side_effects.notes(home, conversation, plan), *plan.truncation_notes(replay)]
+
+
+def cut_of(session: Session, target: Target, request_id: str | None = None) -> dict[str, Any]:
+    """Drop messages alone. With an `anchor`, the bridge also takes back all that came after it."""
+    return {
+        "from": target.said.id,
+        # The request id is part of the marker's, so a repeat is known even after a restart.
+        "id": OUR_MARKER + (request_id or str(uuid.uuid4())),
+        # The bridge checks this under the session's lock: no turn goes that was not confirmed.
+        "lastTurn": session.turns[-1].number,
+    }
+
+
+def truncation_result(plan: Plan, marker: int | None, reply: str | None) -> dict[str, object]:
+    return {
+        "session": plan.session.id,
+        "edited_seq": plan.target.said.seq,
+        "marker_seq": marker,
+        "cut": plan.dropped,
+        "history_changed": True,
+        "accepted": True,
+        "reply": reply,
+    }
+
+
+def earlier_result(
+    conversation: Conversation, session: Session, request_id: str | None
+) -> dict[str, object] | None:
+    """Return the answer that the first truncation with this id got, if there was one."""
+    if not request_id or (cut := own_cut(session, OUR_MARKER + request_id)) is None:
+        return None
+    turn = next(iter(session.turns[cut.turn + 1 :]), None)
+    replies = conversation.transcript(session.id, turn).replies if turn else []
+    return {
+        "session": session.id,
+        "edited_seq": cut.first,
+        "marker_seq": cut.seq,
+        "cut": cut.turns,
+        "history_changed": True,
+        "accepted": bool(turn and turn.prompts),
+        "reply": replies[-1].text if replies else None,
+        "repeated": True,
+    }

@@ -1,0 +1,1 @@
+"""What makes reading faster. Deleting it changes nothing else."""

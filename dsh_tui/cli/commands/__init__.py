@@ -1,0 +1,1 @@
+"""The table of commands, and a module for each few of them."""

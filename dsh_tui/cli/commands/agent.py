@@ -1,0 +1,103 @@
+"""The work of DSH's /message-edit command and edit_sent_message tool, which the bridge calls.
+
+The arguments have the names that dsh-message-pencil gave them.
+"""
+
+from __future__ import annotations
+
+from argparse import Namespace
+from typing import Literal
+
+from msgspec import Struct
+
+from dsh_tui import codec
+from dsh_tui.actions.home import Home
+from dsh_tui.actions.run import checks, rerun, side_effects
+from dsh_tui.actions.run.prompts import edit_of, editable, page, read_prompt, require_prompt
+from dsh_tui.cli.inputs import text_option
+from dsh_tui.cli.output import emit
+from dsh_tui.errors import UserError
+from dsh_tui.i18n import tr
+from dsh_tui.model.plan import plan_from
+from dsh_tui.text import one_line
+
+
+class _Request(Struct, rename="camel", forbid_unknown_fields=True):
+    action: Literal["list", "edit"]
+    session_id: str | None = None
+    before_seq: int | None = None
+    seq: int | None = None
+    original_text: str | None = None
+    text: str | None = None
+    request_id: str | None = None
+
+
+class _Approval(Struct):
+    reason: str
+    cut: tuple[int, ...]
+
+
+class _Call(Struct, rename="camel"):
+    caller: str
+    request: str
+    by_user: bool = False
+    approved: _Approval | None = None
+
+
+async def message_edit(home: Home, _: Namespace) -> None:
+    try:
+        call = codec.decode(text_option("-") or "", _Call)
+        request = codec.decode(call.request.strip() or '{"action": "list"}', _Request)
+    except ValueError as error:
+        raise UserError(
+            "usage", tr("The request is not understood: {error}.", error=error)
+        ) from error
+    session_id = (request.session_id or call.caller).strip()
+    conversation, session = home.readable(session_id)
+    if session.id != session_id or not conversation.in_home:
+        raise UserError(
+            "not-found", tr("No session has the whole id {session_id!r}.", session_id=session_id)
+        )
+    if request.action == "list":
+        return emit(page(conversation, session, request.before_seq))
+
+    if request.seq is None or request.original_text is None or request.text is None:
+        raise UserError("usage", tr("An edit needs seq, originalText and text."))
+    if session.id == call.caller and not call.by_user:
+        raise UserError("busy", tr("An agent cannot edit its own session. Name another, idle one."))
+    if earlier := rerun.earlier_result(conversation, session, request.request_id):
+        return emit(earlier)
+    target = next((each for each in editable(session) if each.said.seq == request.seq), None)
+    if target is None:
+        raise UserError(
+            "not-in-context", tr("No prompt in the context has the seq {seq}.", seq=request.seq)
+        )
+    plan, old = plan_from(session, target), read_prompt(conversation, session, target)
+    rerun.require_text(plan, old, request.original_text)
+    draft = edit_of(old, request.text)
+    require_prompt(draft)
+    await checks.require_writable(home, conversation, session)
+    if not call.by_user and call.approved is None:
+        lead = tr(
+            "Drop {loss} of “{label}”, and run new text there.",
+            loss=plan.loss,
+            label=one_line(session.label, 60),
+        )
+        return emit(
+            {
+                "approve": _Approval(
+                    " ".join(
+                        [
+                            lead,
+                            *await side_effects.notes(home, conversation, plan),
+                            *plan.leftovers(),
+                        ]
+                    ),
+                    plan.dropped,
+                )
+            }
+        )
+    if call.approved and call.approved.cut != plan.dropped:
+        raise UserError("stale", tr("The session went on while the user was being asked."))
+    running = await rerun.truncate(home, conversation, plan, draft, request_id=request.request_id)
+    return emit(rerun.truncation_result(plan, running.marker, await running.finish()))

@@ -1,0 +1,95 @@
+"""The doctor command."""
+
+from __future__ import annotations
+
+import shlex
+from argparse import Namespace
+
+from dsh_tui.actions.doctor import leftovers
+from dsh_tui.actions.doctor.logs import problems
+from dsh_tui.actions.doctor.problem import EFFECTS, Problem
+from dsh_tui.actions.doctor.setup import setup_problems, surroundings
+from dsh_tui.actions.doctor.start import start_problems
+from dsh_tui.actions.home import Home
+from dsh_tui.cli.commands import forget
+from dsh_tui.cli.output import emit, say
+from dsh_tui.errors import UserError
+from dsh_tui.i18n import tr
+from dsh_tui.text import count, padded, short_id
+from dsh_tui.userdata.config import config_path, read_config
+
+
+def _config_problems() -> list[Problem]:
+    try:
+        if (config := read_config(config_path())).keys:
+            from dsh_tui.ui import keymap
+
+            keymap.choose(config)
+    except UserError as error:
+        return [Problem(None, error.code, error.message, "none", str(config_path()))]
+    return []
+
+
+def _leftovers(home: Home) -> leftovers.Leftovers:
+    try:
+        return leftovers.find(home)
+    except UserError as error:
+        return leftovers.Leftovers([], error.message)
+
+
+def doctor(home: Home, options: Namespace) -> int:
+    facts = surroundings(home)
+    found = problems(home, options.session, facts["runtime"].get("version"))
+    found += [*setup_problems(home), *_config_problems()]
+    if options.session is None:
+        found += start_problems(home)
+    left, doubt = leftovers.Leftovers([]) if options.session else _leftovers(home)
+    if options.json:
+        facts |= {"leftovers": forget.as_json(left), "doubt": doubt or None}
+        emit({"problems": found, **facts})
+        return int(bool(found))
+    runtime, bridge = facts["runtime"], facts["bridge"]
+    command = shlex.join(runtime["command"] or ())
+    where = tr("connected to your DSH") if bridge["connected"] else tr("not connected to your DSH")
+    rows = (
+        (tr("Home"), facts["home"]),
+        (tr("Sessions"), facts["sessions"]),
+        (tr("Config"), facts["config"]),
+        (tr("Runtime"), f"{runtime.get('version') or runtime['error']}  {command}"),
+        (
+            tr("Bridge"),
+            tr(
+                "{value}, {where}; in {hosts} now",
+                value=bridge["version"],
+                where=where,
+                hosts=count(len(bridge["sockets"]), "host"),
+            ),
+        ),
+    )
+    say("\n".join(f"{padded(name, 10)}{value}".rstrip() for name, value in rows))
+    say(
+        "\n" + tr("Found {problems}.", problems=count(len(found), "problem"))
+        if found
+        else "\n" + tr("No problems.")
+    )
+    path = None
+    for problem in found:
+        if path != (path := problem.path):
+            say(f"\n{path}")
+        say(f"  {problem.code}: {problem.message} {tr(EFFECTS[problem.refuses])}".rstrip())
+    refused = [each.session for each in found if each.session and each.refuses == "log"]
+    if refused:
+        example = short_id(refused[0]) if len(set(refused)) == 1 else "SESSION"
+        example = shlex.quote(options.session or example)
+        say(
+            "\n"
+            + tr(
+                "`dsh-tui rescue {example}` makes a new session of a refused log's sound turns.",
+                example=example,
+            )
+        )
+    if left:
+        say("\n".join(["", forget.as_text(left), tr("`dsh-tui forget` removes them.")]))
+    if doubt:
+        say(f"\n{doubt}")
+    return int(bool(found))

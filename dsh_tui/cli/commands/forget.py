@@ -1,0 +1,74 @@
+"""The forget command, and the list of leftovers that it shares with doctor."""
+
+from __future__ import annotations
+
+import asyncio
+import contextlib
+from argparse import Namespace
+
+from dsh_tui.actions.doctor import leftovers
+from dsh_tui.actions.home import Home
+from dsh_tui.cli import prompter
+from dsh_tui.cli.output import emit, remark, say
+from dsh_tui.errors import UserError
+from dsh_tui.i18n import N_, tr
+from dsh_tui.text import count, one_line, padded, short_id
+from dsh_tui.userdata.holdings import Holding
+
+_KINDS = {
+    "note": N_("branch note"),
+    "rewrites": N_("rewritten replies"),
+    "requests": N_("request record"),
+    "draft": N_("unsent draft"),
+    "label": N_("label or star"),
+    "hidden": N_("hidden mark"),
+}
+
+
+def as_json(found: list[Holding]) -> list[dict[str, str | None]]:
+    return [
+        {"session": each.session, "kind": each.kind, "path": str(each.path), "text": each.text}
+        for each in found
+    ]
+
+
+def as_text(found: list[Holding]) -> str:
+    lines = [tr("Left over from deleted sessions:")]
+    for each in sorted(found, key=lambda each: each.session or ""):
+        owner, kind = one_line(short_id(each.session or "?"), 60), tr(_KINDS[each.kind])
+        lines.append(f"  {padded(owner, 9)} {padded(kind, 19)}{one_line(each.text, 46)}".rstrip())
+    return "\n".join(lines)
+
+
+def forget(home: Home, options: Namespace) -> None:
+    found, doubt = leftovers.find(home)
+    if found and not options.dry_run:
+        if not options.yes:
+            _confirm(found)
+        found = leftovers.forget(home, found)
+    if options.json:
+        emit({"leftovers": as_json(found), "removed": not options.dry_run, "doubt": doubt or None})
+    elif not found:
+        say(tr("There is nothing to remove."))
+    else:
+        if options.dry_run or options.yes:
+            say(as_text(found))
+        if not options.dry_run:
+            say(tr("Removed {items}.", items=count(len(found), "item")))
+    if doubt:
+        remark(doubt)
+
+
+def _confirm(found: list[Holding]) -> None:
+    items = count(len(found), "item")
+    if (terminal := prompter.terminal()) is None:
+        message = tr(
+            "This would remove {items} for good. Pass --dry-run to look, or --yes to go ahead.",
+            items=items,
+        )
+        raise UserError("confirmation-needed", message)
+    question = "\n".join([as_text(found), tr("Remove {items} for good?", items=items)])
+    with contextlib.suppress(EOFError):
+        if asyncio.run(prompter.confirm(terminal, question)):
+            return
+    raise UserError("confirmation-needed", tr("Not confirmed. Nothing was changed."))

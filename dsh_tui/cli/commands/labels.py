@@ -1,0 +1,45 @@
+"""The commands about labels and stars: label, star and labels."""
+
+from __future__ import annotations
+
+from argparse import Namespace
+
+from dsh_tui.actions.home import Home
+from dsh_tui.cli.inputs import text_option
+from dsh_tui.cli.output import emit, remark, say
+from dsh_tui.i18n import tr
+from dsh_tui.model.marks import Mark
+from dsh_tui.model.plan import find_turn
+from dsh_tui.text import short_id
+
+
+def _line(mark: Mark) -> str:
+    place = short_id(mark.session) + ("" if mark.turn is None else f"@{mark.turn}")
+    return f"{place:<14}{'★' if mark.star else ' '} {mark.label}".rstrip()
+
+
+def put(home: Home, options: Namespace) -> None:
+    session = home.readable(options.session)[1]
+    turn = None if options.turn is None else find_turn(session, options.turn)
+    if options.command == "star":
+        mark = home.labels.put(session, turn, star=not options.off)
+    else:
+        mark = home.labels.put(session, turn, label=text_option(options.text))
+    if options.json:
+        emit(mark)
+    else:
+        say(_line(mark))
+
+
+def list_labels(home: Home, options: Namespace) -> None:
+    marks = home.labels.all()
+    found = [*marks.sessions.values(), *marks.turns.values()]
+    if options.session:
+        tree = home.tree(*home.readable(options.session), hidden_too=True)
+        found = [mark for node in tree.nodes.values() for mark in marks.at(node) if mark]
+    if options.json:
+        emit(found)
+    elif found:
+        say("\n".join(map(_line, found)))
+    else:
+        remark(tr("Nothing has a label or a star."))

@@ -1,0 +1,116 @@
+"""The commands that go on at the end of a session: send, new, stop and rename."""
+
+from __future__ import annotations
+
+from argparse import Namespace
+from collections.abc import Iterable
+
+from msgspec.structs import replace
+
+from dsh_tui.actions.home import Home
+from dsh_tui.actions.run import carry_on
+from dsh_tui.actions.run.execute import Running
+from dsh_tui.actions.run.options import Options, attach, without
+from dsh_tui.cli.inputs import text_option
+from dsh_tui.cli.output import emit, remark, say
+from dsh_tui.cli.watching import watch
+from dsh_tui.errors import UserError
+from dsh_tui.i18n import tr
+from dsh_tui.model.session import Session
+from dsh_tui.text import normalize_input
+from dsh_tui.userdata.drafts import Draft, for_new_session, for_session
+from dsh_tui.userdata.files import absolute
+
+
+def chosen(options: Namespace) -> Options:
+    given = vars(options)
+    return Options(
+        bool(given.get("replay")),
+        not given.get("no_send"),
+        options.model,
+        options.effort,
+        bool(given.get("literal")),
+        given.get("cwd"),
+    )
+
+
+async def with_attachments(home: Home, draft: Draft, options: Namespace) -> Draft:
+    try:
+        kept = without(draft.attachments, options.drop)
+        added = [await attach(home, name) for name in options.image]
+    except UserError:
+        if options.text and draft.text:
+            home.drafts.save(draft)
+        raise
+    return replace(draft, attachments=(*kept, *added))
+
+
+async def outcome(running: Running, options: Namespace) -> str | None:
+    for note in running.notes:
+        remark(note)
+    return None if options.no_wait else await watch(running, stream=not options.json)
+
+
+async def _draft(home: Home, target: str, sessions: Iterable[Session], options: Namespace) -> Draft:
+    text = text_option(options.text)
+    draft: Draft | None
+    if text is None:
+        await home.hosts.discover()
+        draft = home.drafts.latest(target, sessions, home.hosts.pending)
+    else:
+        draft = Draft(target, normalize_input(text))
+    if draft is None and not options.image:
+        raise UserError("not-found", tr("No draft is waiting. Pass --text."))
+    return await with_attachments(home, draft or Draft(target, ""), options)
+
+
+async def _see_through(running: Running, options: Namespace) -> None:
+    reply = await outcome(running, options)
+    if options.json:
+        emit({"session": running.job.session, "reply": reply})
+    elif options.no_wait:
+        say(tr("Sent to {session}.", session=running.job.session))
+
+
+async def send(home: Home, options: Namespace) -> None:
+    conversation, session = home.named(options.session)
+    draft = await _draft(home, for_session(session.id), [session], options)
+    running = await carry_on.send(
+        home, conversation, session, draft, chosen(options), steer=options.steer
+    )
+    await _see_through(running, options)
+
+
+async def new(home: Home, options: Namespace) -> None:
+    cwd = absolute(options.cwd)
+    if not cwd.is_dir():
+        raise UserError("no-directory", tr("--cwd names {cwd}, which is not a directory.", cwd=cwd))
+    draft = await _draft(home, for_new_session(str(cwd)), carry_on.begun(home), options)
+    running = await carry_on.start(home, str(cwd), draft, chosen(options))
+    if not options.json:
+        remark(tr("Started {session} in {cwd}.", session=running.job.session, cwd=cwd))
+    await _see_through(running, options)
+
+
+async def stop(home: Home, options: Namespace) -> None:
+    conversation = home.conversation(options.session)
+    notes = await carry_on.stop(home, conversation, conversation.named)
+    for note in notes or ():
+        remark(note)
+    if options.json:
+        emit({"session": conversation.named})
+    else:
+        say(
+            tr("{named} is not running.", named=conversation.named)
+            if notes is None
+            else tr("Stopped {named}.", named=conversation.named)
+        )
+
+
+async def rename(home: Home, options: Namespace) -> None:
+    conversation, session = home.named(options.session)
+    title = await carry_on.rename(home, conversation, session, text_option(options.title) or "")
+    if options.json:
+        emit({"session": session.id, "title": title})
+    else:
+        say(tr("{id} is now “{title}”.", id=session.id, title=title))

@@ -1,0 +1,195 @@
+"""The commands about which sessions there are: list, tree, versions, hide and unhide."""
+
+from __future__ import annotations
+
+import time
+from argparse import Namespace
+
+from dsh_tui.actions.home import Home
+from dsh_tui.cli.output import emit, remark, say
+from dsh_tui.i18n import tr
+from dsh_tui.model.lanes import gutter, lay_out
+from dsh_tui.model.listing import conversations
+from dsh_tui.model.marks import Marks
+from dsh_tui.model.tree import Node
+from dsh_tui.model.versions import VersionPlace, came_from, start_of, versions
+from dsh_tui.text import age, count, one_line, padded, short_id
+from dsh_tui.views.glyphs import ASCII
+
+
+def list_sessions(home: Home, options: Namespace) -> None:
+    flags, hidden = home.catalog.flags(), home.hidden.all()
+    groups = conversations(entry.summary for entry in home.catalog.entries())
+    groups.sort(key=lambda group: -group.latest.updated)
+    rows = [
+        (summary, group.first.id)
+        for group in groups
+        for summary in group.sessions
+        if options.all
+        or (
+            summary.id not in hidden
+            and (
+                summary.faults
+                or not (summary.blank or summary.subagent or summary.id in flags.archived)
+            )
+        )
+    ]
+    if caveat := home.catalog.caveat():
+        remark(f"dsh-tui: {caveat}")
+    if options.json:
+        emit(
+            [
+                {
+                    "id": summary.id,
+                    "title": summary.title,
+                    "cwd": summary.cwd,
+                    "conversation": conversation,
+                    "format": summary.format,
+                    "archived": summary.id in flags.archived,
+                    "hidden": summary.id in hidden,
+                    "pinned": summary.id in flags.pinned,
+                    "subagent": summary.subagent,
+                    "problems": summary.faults,
+                }
+                for summary, conversation in rows
+            ]
+        )
+        return
+    if not rows:
+        remark(tr("No sessions in {sessions}.", sessions=home.places.sessions))
+    now = time.time() * 1000
+    for summary, conversation in rows:
+        words = {
+            "pinned": summary.id in flags.pinned,
+            "archived": summary.id in flags.archived,
+            "hidden": summary.id in hidden,
+            "subagent": summary.subagent,
+            summary.trouble: summary.trouble,
+        }
+        state = "".join(f" [{tr(word)}]" for word, applies in words.items() if applies)
+        say(
+            f"{short_id(summary.id):<14}{padded(age(now - summary.updated), 8, right=True)}"
+            f"{padded(count(summary.turns, 'turn'), 11, right=True)}  "
+            f"{'' if summary.id == conversation else '└ '}"
+            f"{one_line(summary.label, 60)}{state}  {one_line(summary.cwd or '')}".rstrip()
+        )
+
+
+def tree(home: Home, options: Namespace) -> None:
+    conversation, session = home.named(options.session, keep=options.json)
+    joined, marks = home.tree(conversation, session, options.all), home.labels.all()
+    glyphs = ASCII if home.config.ascii else {}
+    rows = lay_out(joined)
+    if not options.json:
+        for index, row in enumerate(rows):
+            line = joined.damage(*row.fault) if row.fault else _node_line(row.node, marks)
+            say((gutter(row, first=index == 0) + line).translate(glyphs))
+        for each in conversation.subagents:
+            say(
+                "↳ "
+                + tr(
+                    "subagent {id} of {value}",
+                    id=short_id(each.id),
+                    value=short_id(each.parent or ""),
+                )
+            )
+        return
+    ages = {session_id: age for age, session_id in enumerate(joined.sessions)}
+    prompts: dict[str, str] = {}
+    for session in joined.sessions.values():
+        unread = [t for t in session.turns if t.key and joined.node_of(t).id not in prompts]
+        for turn, body in conversation.turns(session.id, [t for t in unread if t.prompts]):
+            prompts[joined.node_of(turn).id] = body.prompts[0].text
+    nodes = [
+        {
+            "id": node.id,
+            "parent": node.parent.id if node.parent else None,
+            "prompt": prompts.get(node.id),
+            "sessions": sorted(node.copies, key=ages.__getitem__),
+            "origin": conversation.origin(joined, node),
+        }
+        for node in (row.node for row in rows if not row.fault)
+        if node.copies
+    ]
+    sessions = [
+        {
+            "id": session.id,
+            "title": session.title,
+            "head": joined.node_of(session.turns[session.tip]).id if session.tip >= 0 else None,
+            "origin": joined.origins.get(session.id),
+            "problems": session.faults,
+        }
+        for session in joined.sessions.values()
+    ]
+    subagents = [{"id": each.id, "parent": each.parent} for each in conversation.subagents]
+    emit({"nodes": nodes, "sessions": sessions, "subagents": subagents})
+
+
+def _node_line(node: Node, marks: Marks) -> str:
+    turn = next(iter(node.copies.values()), None)
+    line = (
+        "◌ " + tr("cannot be read")
+        if node.ends and node.ends.damage
+        else "◌ " + tr("no turn of its own")
+    )
+    if turn:
+        mark, cut = ("○", " " + tr("(cut)")) if node.cut else ("●", "")
+        line = f"{mark} {turn.number} {one_line(turn.preview, 60)}{cut}"
+    if node.origin:
+        line += f"  [{node.origin.word}]"
+    own, branch = marks.at(node)
+    line += f"  {own}" if own else ""
+    if node.ends:
+        line += f"  ← {one_line(node.ends.label, 40)} {short_id(node.ends.id)} {branch or ''}"
+    return line.rstrip()
+
+
+def list_versions(home: Home, options: Namespace) -> None:
+    conversation, session = home.named(options.session)
+    joined = home.tree(conversation, session)
+    current = start_of(joined, VersionPlace(joined.heads[conversation.named], conversation.named))
+
+    def where(place: VersionPlace) -> dict[str, object]:
+        turn = place.node.copies.get(place.session)
+        return {"session": place.session, "turn": turn.number if turn else None}
+
+    def words(place: VersionPlace) -> str:
+        turn = place.node.copies.get(place.session)
+        return short_id(place.session) + (
+            " " + tr("turn {number}", number=turn.number) if turn else ""
+        )
+
+    rows = []
+    for version in versions(joined):
+        node, source = version.node, came_from(joined, version.node)
+        kind, here = node.origin.kind if node.origin else "original", node is current
+        rows.append(
+            where(version) | {"kind": kind, "from": source and where(source), "current": here}
+        )
+        if not options.json:
+            turn = node.copies.get(version.session)
+            how = node.origin.word if node.origin else tr(kind)
+            how = tr("{how}, from {words}", how=how, words=words(source)) if source else how
+            text, start = one_line(turn.preview, 40) if turn else "", padded(words(version), 18)
+            say(f"{'*' if here else ' '} {start} {padded(how, 32)} {text}".rstrip())
+    if options.json:
+        emit({"versions": rows})
+
+
+async def hide(home: Home, options: Namespace) -> None:
+    from dsh_tui.actions.hiding import set_hidden
+
+    conversation, hidden = home.conversation(options.session), options.command == "hide"
+    session_id = conversation.named
+    await set_hidden(home, conversation, session_id, hidden)
+    if options.json:
+        emit({"session": session_id, "hidden": hidden})
+    elif hidden:
+        say(
+            tr(
+                "Hidden; nothing was deleted. `dsh-tui unhide {session_id}` brings it back.",
+                session_id=short_id(session_id),
+            )
+        )
+    else:
+        say(tr("{session_id} is shown again.", session_id=session_id))

@@ -1,0 +1,102 @@
+"""The commands that print one session: show, context, events and prompts."""
+
+from __future__ import annotations
+
+from argparse import Namespace
+
+from dsh_tui import codec
+from dsh_tui.actions.context import next_context, sent_context
+from dsh_tui.actions.home import Home
+from dsh_tui.cli.output import emit, remark, say
+from dsh_tui.errors import UserError
+from dsh_tui.i18n import tr
+from dsh_tui.log.events import Fault
+from dsh_tui.model.plan import find_turn
+from dsh_tui.sources.jsonl.reader import read_raw
+from dsh_tui.text import count, one_line, percent
+from dsh_tui.views.json import turn_json
+from dsh_tui.views.plain import caption, turn_lines
+
+
+def show(home: Home, options: Namespace) -> None:
+    conversation, session = home.readable(options.session, keep=True)
+    rewrites = home.rewrites.texts(session.id)
+    turns = conversation.turns(session.id, [turn for turn in session.turns if not turn.hidden])
+    if options.json:
+        shown = [turn_json(turn, body, rewrites) for turn, body in turns]
+        emit({"id": session.id, "title": session.title, "turns": shown, "problems": session.faults})
+        return
+    say(f"{one_line(session.label)}  ({session.id})")
+    for turn, body in turns:
+        say(f"\n── {caption(turn)}")
+        say("\n".join(turn_lines(body, rewrites, options.detail)))
+    for fault in session.faults:
+        remark(f"dsh-tui: {fault.message}")
+
+
+def context(home: Home, options: Namespace) -> None:
+    conversation, session = home.readable(options.session, keep=True)
+    if options.turn is not None:
+        found = sent_context(
+            home, conversation, session, find_turn(session, options.turn), options.step
+        )
+    elif options.step is None:
+        found = next_context(home, conversation, session)
+    else:
+        raise UserError("usage", tr("--step needs --turn."))
+    if options.json:
+        keys = ("id", "role", "text", "kind", "size")
+        messages = [{key: getattr(each, key) for key in keys} for each in found.messages]
+        emit({"messages": messages, "system": found.system, "sizes": found.sizes()})
+    else:
+        total = sum(found.sizes().values())
+        for part in found.whole:
+            facts = (tr(part.kind), part.origin, part.size and percent(part.size, total))
+            head = " · ".join(fact for fact in facts if fact)
+            say("\n".join(filter(None, [f"── {head}", part.text, part.more])).rstrip() + "\n")
+        say(found.summary())
+    for fault in session.faults:
+        remark(f"dsh-tui: {fault.message}")
+
+
+def events(home: Home, options: Namespace) -> None:
+    conversation = home.conversation(options.session)
+    session = conversation.session(conversation.named)
+    turns = [turn for turn in session.spans if options.turn in (None, turn.number)]
+    if not turns:
+        raise UserError("not-found", tr("This session has no turn {turn}.", turn=options.turn))
+    if session.faults and not session.preamble.length:
+        raise UserError(session.faults[0].code, session.faults[0].message)
+    records = []
+    for line in read_raw(conversation.path(session.id), turns):
+        if isinstance(line, Fault):
+            remark(f"dsh-tui: {line.message}")
+        elif not options.json:
+            say(line.decode(errors="replace"))
+        else:
+            try:
+                records.append(codec.decode(line, object))
+            except ValueError:
+                records.append(line.decode(errors="replace"))
+    if options.json:
+        emit(records)
+
+
+def prompts(home: Home, options: Namespace) -> None:
+    from dsh_tui.actions.run.prompts import page
+
+    found = page(*home.readable(options.session), options.before)
+    if options.json:
+        emit(found)
+        return
+    for prompt in found.prompts:
+        attached = [count(prompt.attachments, "attachment")] if prompt.attachments else []
+        say(
+            "── "
+            + " · ".join(
+                [tr("Turn {turn}", turn=prompt.turn), f"seq={prompt.seq}", prompt.id, *attached]
+            )
+        )
+        say(prompt.text + (" … " + tr("[truncated]") if prompt.truncated else ""))
+    if found.next is not None:
+        remark(tr("There are more: --before {next}", next=found.next))

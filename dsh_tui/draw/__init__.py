@@ -1,1 +1,0 @@
-"""Lines of styled text that the screen and the command line both show."""

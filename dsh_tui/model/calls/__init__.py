@@ -1,0 +1,1 @@
+"""Tool calls, and what they did to files."""

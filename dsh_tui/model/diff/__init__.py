@@ -1,0 +1,1 @@
+"""How two branches, or two texts, differ."""

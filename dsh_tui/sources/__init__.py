@@ -1,0 +1,1 @@
+"""DSH's data, which is only read."""

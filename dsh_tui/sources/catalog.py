@@ -1,0 +1,256 @@
+"""Every session of a home, in summary. The cache changes how fast that is, and nothing else."""
+
+from __future__ import annotations
+
+import contextlib
+import os
+import threading
+from collections.abc import Iterator
+from pathlib import Path
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from dsh_tui import __version__, codec, i18n
+from dsh_tui.cache import storage
+from dsh_tui.errors import UserError
+from dsh_tui.i18n import N_, tr
+from dsh_tui.model.listing import Summary, summarise
+from dsh_tui.progress import tracked
+from dsh_tui.sources.jsonl.follower import Follower, read_tail
+from dsh_tui.sources.jsonl.layout import (
+    GONE,
+    MOVED,
+    SQLITE_NOTICE,
+    LogFile,
+    Stamp,
+    all_logs,
+    archive_of,
+    id_of,
+    newest_log,
+    sqlite_store,
+    stamp_of,
+)
+from dsh_tui.sources.jsonl.reader import exported_with
+from dsh_tui.userdata.files import absolute
+from dsh_tui.userdata.places import Places
+
+LIMIT = 64 << 20
+"""Bytes of cache for one home. A session takes about 1 KB."""
+
+_CACHE_FORMAT = 4
+
+
+class Entry(Struct, frozen=True, array_like=True):
+    path: str
+    stamp: Stamp
+    whole: bool
+    """False if only the head was read, which gives the id and the kin but no title or counts."""
+    summary: Summary
+
+
+class _Cache(Struct):
+    version: int
+    release: str
+    entries: list[Entry]
+
+
+class Flags(Struct, rename={"archived": "archivedSessionIds", "pinned": "pinnedSessionIds"}):
+    archived: frozenset[str] = frozenset()
+    pinned: frozenset[str] = frozenset()
+
+
+class _Workspace(Struct, rename={"flags": "global"}):
+    flags: Flags
+
+
+class Catalog:
+    def __init__(self, places: Places) -> None:
+        self._places = places
+        # The messages of faults are in it, so each language has its own.
+        self._cache = storage.path_for(places, "sessions", f"-{i18n.current()}.json")
+        self._registered: frozenset[str] | None = None
+        self._lock = threading.Lock()
+        self._entries: dict[str, Entry] | None = None
+        self._unsaved = False
+        self._seen: set[str] = set()
+        self._live: dict[str, Follower] = {}
+        self._exported: dict[str, Entry] = {}
+
+    def flags(self) -> Flags:
+        try:
+            data = (self._places.storages / "workspace.json").read_bytes()
+            return codec.decode(data, _Workspace).flags
+        except (OSError, ValueError):
+            return Flags()
+
+    def caveat(self) -> str:
+        """Say why DSH may have sessions that are not listed here, if it may."""
+        return tr(SQLITE_NOTICE) if sqlite_store(self._places.sessions) else self._places.doubt
+
+    def scan(self) -> Iterator[tuple[int, Entry | None]]:
+        """Yield each log's entry, newest first, with the number of logs that are still to read.
+
+        A large log holds no other up: it comes from its two ends, and again, whole, at the end.
+        Before each such wait comes None.
+        """
+        logs = self.logs()
+        slow = {log: None for log in logs if log.is_large and not self._cached(log, whole=True)}
+        unread = len(logs)
+        for log in logs:
+            unread -= log not in slow
+            yield unread, self._sketch(log) if log in slow else self.entry(log, whole=True)
+        for log in slow:
+            yield unread, None
+            yield (unread := unread - 1), self.entry(log, whole=True)
+        self._seen = {log.path for log in logs}
+        self._save(logs)
+
+    def _sketch(self, log: LogFile) -> Entry:
+        known, tail = (
+            self._known().get(log.path) or self._read(log, whole=False),
+            read_tail(log.path),
+        )
+        last, updated = (tail.turns[tail.tip], tail.updated) if tail else (None, log.stamp[2] / 1e6)
+        return Entry(log.path, log.stamp, False, replace(known.summary, last=last, updated=updated))
+
+    def logs(self) -> list[LogFile]:
+        """Return the logs, newest first, and have the whole cache forget any that is gone."""
+        logs = sorted(all_logs(self._places.sessions), key=lambda log: (-log.stamp[2], log.path))
+        if self._registered != (paths := frozenset(log.path for log in logs)):
+            with storage.registering(self._places, paths) as some_gone:
+                if some_gone:
+                    self._forget_all_but(logs)
+            self._registered = paths
+        return logs
+
+    def _forget_all_but(self, logs: list[LogFile]) -> None:
+        with contextlib.suppress(OSError):
+            for path in self._cache.parent.glob(
+                storage.path_for(self._places, "sessions", "*").name
+            ):
+                if path != self._cache or not self._known():
+                    storage.remove(path)
+        # The file may have what another process has read since.
+        self._unsaved = bool(self._known())
+        self._save(logs)
+        if stamp_of(storage.path_for(self._places, "search")) != GONE:
+            from dsh_tui.cache.search_index import Index
+
+            index = Index(self._places, logs)
+            index.keep_prefilters(index.prefilters())
+
+    def entries(self, whole: bool = True) -> list[Entry]:
+        logs = self.logs()
+        if stale := [log for log in logs if not self._cached(log, whole)]:
+            from dsh_tui.cache.parallel import spread
+
+            read = spread(lambda log: self._read(log, whole), stale)
+            for entry in tracked(N_("Reading the sessions…"), read, len(stale)):
+                self._keep(entry)
+        entries = [self.entry(log, whole) for log in logs]
+        self._save(logs)
+        return entries
+
+    def entry(self, log: LogFile, whole: bool) -> Entry:
+        return self._cached(log, whole) or self._keep(self._read(log, whole))
+
+    def _cached(self, log: LogFile, whole: bool) -> Entry | None:
+        known = self._known().get(log.path)
+        return known if known and known.stamp == log.stamp and (known.whole or not whole) else None
+
+    def _read(self, log: LogFile, whole: bool) -> Entry:
+        known = self._known().get(log.path)
+        follower = Follower(log.path)
+        if known and whole and log.path in self._seen:
+            # It has changed under our eyes, and will again: from now on read only what is new.
+            follower = self._live.setdefault(log.path, follower)
+        return Entry(log.path, log.stamp, whole, summarise(follower.read(head_only=not whole)))
+
+    def _keep(self, entry: Entry) -> Entry:
+        # Mending a file's permissions does not change its stamp.
+        if not any(fault.code == "unreadable" for fault in entry.summary.faults):
+            self._known()[entry.path] = entry
+            self._unsaved = True
+        return entry
+
+    def find(self, name: str) -> tuple[Entry, bool]:
+        """Return the log that an id, a prefix or a path names, and whether it is in the store."""
+        name, logs = name.strip(), self.logs()
+        # A directory is named for its session, so as a rule no log need be read to find one.
+        named = [(id_of(log.path.rsplit(os.sep, 2)[1]), log) for log in logs]
+        if name in self._exported and name not in dict(named):
+            return self._exported[name], False
+        if name and name not in dict(named) and archive_of(path := str(absolute(name))):
+            # This also refuses a ZIP that is no export.
+            inside = {log.path: log for log in exported_with(path)}
+            if path in inside or archive_of(path) == path:
+                return self._read(inside.get(path) or LogFile.at(path), whole=False), False
+        is_path = name and name not in dict(named) and os.path.exists(absolute(name))  # noqa: PTH110
+        if is_path and (file := _log_at(absolute(name))):
+            inode = stamp_of(file)[0]
+            stored = (log for log in logs if log.stamp[0] == inode or log.stamp == MOVED)
+            log = next((log for log in stored if absolute(log.path) == Path(file)), None)
+            return self.entry(log or LogFile.at(file), whole=False), log is not None
+        found = _matching(name, named) or _matching(
+            name, [(self.entry(log, whole=False).summary.id, log) for log in logs]
+        )
+        if not found:
+            hint = self.caveat() or tr("Try `dsh-tui list`.")
+            message = tr(
+                "No session matches {name!r} in {sessions}. {hint}",
+                name=name,
+                sessions=self._places.sessions,
+                hint=hint,
+            )
+            raise UserError("not-found", message)
+        if len(found) > 1:
+            twins = found[0][0] == found[1][0]
+            some = ", ".join(log.path if twins else session_id for session_id, log in found[:3])
+            raise UserError(
+                "ambiguous",
+                tr(
+                    "{name!r} matches {n} sessions, such as {some}.",
+                    name=name,
+                    n=len(found),
+                    some=some,
+                ),
+            )
+        return self.entry(found[0][1], whole=False), True
+
+    def exported_with(self, path: str) -> list[Entry]:
+        """Return the subagents exported with a log. From now on `find` knows their ids."""
+        entries = [self.entry(log, whole=False) for log in exported_with(path)]
+        self._exported |= {entry.summary.id: entry for entry in entries}
+        return entries
+
+    def _known(self) -> dict[str, Entry]:
+        with self._lock:
+            if self._entries is None:
+                self._entries = {}
+                with contextlib.suppress(ValueError):
+                    kept = codec.decode(storage.read(self._cache), _Cache)
+                    if (kept.version, kept.release) == (_CACHE_FORMAT, __version__):
+                        self._entries = {entry.path: entry for entry in kept.entries}
+            return self._entries
+
+    def _save(self, logs: list[LogFile]) -> None:
+        known = self._known()
+        present = {log.path: known[log.path] for log in logs if log.path in known}
+        if self._unsaved or len(present) != len(known):
+            self._entries, self._unsaved = present, False
+            kept = _Cache(_CACHE_FORMAT, __version__, [*present.values()])
+            while len(data := codec.encode(kept)) > LIMIT:
+                del kept.entries[len(kept.entries) * 3 // 4 :]
+            storage.write(self._cache, data)
+            storage.admit(self._places, present.keys())
+
+
+def _log_at(path: Path) -> str | None:
+    return newest_log(str(path)) if path.is_dir() else str(path)
+
+
+def _matching(name: str, named: list[tuple[str, LogFile]]) -> list[tuple[str, LogFile]]:
+    starts = (name.lower(), f"session-{name.lower()}") if name else ()
+    exact = [pair for pair in named if pair[0] == name]
+    return exact or [pair for pair in named if pair[0].lower().startswith(starts)]

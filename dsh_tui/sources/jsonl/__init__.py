@@ -1,0 +1,1 @@
+"""Sessions that DSH keeps as JSONL files."""

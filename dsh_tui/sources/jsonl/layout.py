@@ -1,0 +1,149 @@
+"""Where DSH puts its logs, and which of a session's files counts."""
+
+from __future__ import annotations
+
+import os
+import re
+from collections.abc import Callable
+from pathlib import Path
+from typing import Generic, NamedTuple, TypeVar
+
+from dsh_tui.i18n import N_, tr
+from dsh_tui.userdata.places import digest
+
+T = TypeVar("T")
+
+LOG_NAME = re.compile(r"session(?:\.v(\d+))?\.jsonl(?:\.zstd)?")
+SUBAGENTS = "subagents"
+"""The folder in an export, beside the session's log."""
+SQLITE_NOTICE = N_("DSH keeps sessions in its SQLite store here. dsh-tui cannot read those.")
+
+Stamp = tuple[int, int, int]
+"""A file's inode, size and time of change."""
+
+_LARGE = 8 << 20
+
+GONE: Stamp = (0, 0, 0)
+MOVED: Stamp = (0, -1, 0)
+"""The session is in DSH's SQLite store now, and its file has gone stale."""
+
+
+def stamp_of(path: str | Path) -> Stamp:
+    try:
+        status = os.stat(path)  # noqa: PTH116
+    except OSError:
+        return GONE
+    return status.st_ino, status.st_size, status.st_mtime_ns
+
+
+class Fresh(Generic[T]):
+    """What a file says, read again only when the file has changed."""
+
+    def __init__(self, path: Path, read: Callable[[], T]) -> None:
+        self._path, self._read = path, read
+        self._last: tuple[Stamp, T] | None = None
+
+    def get(self) -> T:
+        stamp, last = stamp_of(self._path), self._last
+        if last is None or last[0] != stamp:
+            last = self._last = stamp, self._read()
+        return last[1]
+
+
+class LogFile(NamedTuple):
+    # A string, because making thousands of Paths costs more than listing the home.
+    path: str
+    stamp: Stamp
+
+    @property
+    def is_large(self) -> bool:
+        """Whether reading it whole is a wait that someone would notice."""
+        return self.stamp[1] > _LARGE
+
+    @classmethod
+    def at(cls, path: str) -> LogFile:
+        root, _, directory, _ = ["", "", "", *path.rsplit(os.sep, 3)][-4:]
+        marker = f"{root}/.segments/{digest(id_of(directory))}.json"
+        return cls(path, stamp_of(path) if stamp_of(marker) == GONE else MOVED)
+
+
+def archive_of(path: str) -> str | None:
+    """Return the ZIP that a log's path is, or leads into."""
+    if LOG_NAME.fullmatch(path.rpartition(os.sep)[2]):
+        path, inside, _ = path.rpartition(f"{os.sep}{SUBAGENTS}{os.sep}")
+        if not inside:
+            return None
+    try:
+        with open(path, "rb") as file:  # noqa: PTH123
+            return path if file.read(4) in (b"PK\3\4", b"PK\5\6") else None
+    except (OSError, ValueError):
+        return None
+
+
+def sqlite_store(root: Path) -> Path | None:
+    store = root / ".segments" / "sessions.sqlite"
+    return store if stamp_of(store) != GONE else None
+
+
+def entries(directory: str | Path) -> list[os.DirEntry[str]]:
+    try:
+        with os.scandir(directory) as found:
+            return list(found)
+    except OSError:
+        return []
+
+
+def newest_log(directory: str) -> str | None:
+    """Return the log that DSH would use in a session's directory: the highest format."""
+    found = [
+        (int(match[1] or 0), entry.path)
+        for entry in entries(directory)
+        if (match := LOG_NAME.fullmatch(entry.name))
+    ]
+    return max(found)[1] if found else None
+
+
+def older_hint(path: str) -> str:
+    """Point to an older format beside a log. DSH never falls back to it, but a rescue can."""
+    beside = [each.path for each in entries(Path(path).parent) if LOG_NAME.fullmatch(each.name)]
+    older = sorted(set(beside) - {path})
+    return tr("An older copy can be rescued by its path: {value}", value=older[-1]) if older else ""
+
+
+def projects(root: Path) -> list[str]:
+    return [entry.path for entry in entries(root) if entry.name != ".segments"]
+
+
+def logs_in(project: str) -> list[LogFile]:
+    paths = (path for entry in entries(project) if (path := newest_log(entry.path)))
+    if stamp_of(f"{project}/../.segments") != GONE:
+        return [LogFile.at(path) for path in paths]
+    return [LogFile(path, stamp_of(path)) for path in paths]
+
+
+def all_logs(root: Path) -> list[LogFile]:
+    return [log for project in projects(root) for log in logs_in(project)]
+
+
+def escaped(text: str) -> str:
+    """Return an id, or a path's part, as DSH writes it in a directory's name."""
+
+    def units(match: re.Match[str]) -> str:
+        digits = match[0].encode("utf-16-be", "surrogatepass").hex().upper()
+        return "".join(f"~{digits[at : at + 4]}" for at in range(0, len(digits), 4))
+
+    return re.sub(r"[^A-Za-z0-9._-]", units, text)
+
+
+def id_of(directory_name: str) -> str:
+    def characters(match: re.Match[str]) -> str:
+        return bytes.fromhex(match[0].replace("~", "")).decode("utf-16-be", "surrogatepass")
+
+    return re.sub(r"(?:~[0-9A-F]{4})+", characters, directory_name)
+
+
+def project_name(cwd: str | None) -> str:
+    if cwd is None:
+        return "_no-cwd"
+    name = escaped(re.sub(r"[/\\:]+", "-", cwd)).lstrip("-") or "root"
+    return f"--{name[:251]}--"

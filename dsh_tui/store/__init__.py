@@ -1,1 +1,0 @@
-"""The disk: DSH's logs, which are only read, and our own rewrites, drafts and cache."""

@@ -1,0 +1,133 @@
+"""Dialogs that return a choice from a list, or take one line of text."""
+
+from __future__ import annotations
+
+from collections.abc import Awaitable, Callable, Sequence
+from typing import Any, ClassVar, NamedTuple
+
+from rich.text import Text
+from textual.app import App, ComposeResult
+from textual.binding import Binding, BindingType
+from textual.containers import VerticalScroll
+from textual.content import Content
+from textual.widgets import Input, Static
+
+from dsh_tui.errors import UserError
+from dsh_tui.i18n import tr
+from dsh_tui.ui.dialogs.base import Dialog
+from dsh_tui.ui.widgets.lines import fitted, label, line
+from dsh_tui.ui.widgets.row_list import Rows
+
+_ROWS = 9
+_DETAIL = 20_000
+
+
+class Item(NamedTuple):
+    name: str
+    aside: str = ""
+    detail: str = ""
+    """TurnDisplay below the list while the cursor is on the item."""
+
+
+class _Items(Rows):
+    def __init__(self, items: Sequence[Item], current: int | None, start: int | None) -> None:
+        super().__init__()
+        self.items, self._current = items, current
+        self.length, self.cursor = len(items), current or start or 0
+        self.styles.height = min(len(items), _ROWS) + 2
+
+    def draw(self, index: int, width: int) -> Text:
+        name, aside, _ = self.items[index]
+        mark = "" if self._current is None else "* " if index == self._current else "  "
+        right = line([(aside, "muted")])
+        right.truncate(width * 2 // 3, overflow="ellipsis")
+        return fitted(line([(mark, "accent"), (name, "")]), right, width)
+
+
+class Picker(Dialog[tuple[str, int]]):
+    AUTO_FOCUS = "Rows"
+    commands = True
+    BINDINGS: ClassVar[list[BindingType]] = [
+        Binding("space", "slide(5)", priority=True),
+    ]
+
+    def __init__(self, title: str, rows: _Items, verbs: dict[str, str]) -> None:
+        super().__init__(title, Content(), verbs | {"j k": tr("Move"), "esc": tr("Back")})
+        for key in verbs:
+            self._bindings.bind(key, f"choose({key!r})", priority=True)
+        self._items, self._rows = rows.items, rows
+
+    def compose_above(self) -> ComposeResult:
+        yield self._rows
+
+    def on_mount(self) -> None:
+        self.query_one(VerticalScroll).display = any(item.detail for item in self._items)
+        self.on_rows_moved()
+
+    def on_rows_moved(self) -> None:
+        self.query_one("#body", Static).update(
+            label(self._items[self._rows.cursor].detail[:_DETAIL])
+        )
+        self.query_one(VerticalScroll).scroll_home(animate=False)
+
+    def action_choose(self, key: str) -> None:
+        self.dismiss((key, self._rows.cursor))
+
+
+async def pick(
+    app: App[Any],
+    title: str,
+    items: Sequence[Item],
+    current: int | None = None,
+    verb: str = "",
+    start: int | None = None,
+) -> int | None:
+    """Return the index of the item chosen. `current` is marked; `start` only has the cursor."""
+    chosen = await app.push_screen_wait(
+        Picker(title, _Items(items, current, start), {"enter": verb or tr("Choose")})
+    )
+    return chosen[1] if chosen else None
+
+
+async def pick_with(
+    app: App[Any], title: str, items: Sequence[Item], verbs: dict[str, str], start: int
+) -> tuple[str, int] | None:
+    """Return which of several keys was pressed, and on which item."""
+    return await app.push_screen_wait(Picker(title, _Items(items, None, start), verbs))
+
+
+class Line(Dialog[bool]):
+    """It stays open, with the text, until `take` has accepted it."""
+
+    AUTO_FOCUS = "Input"
+
+    def __init__(
+        self, title: str, about: str, take: Callable[[str], Awaitable[object]], value: str
+    ) -> None:
+        super().__init__(title, label(about), {"enter": tr("Done"), "esc": tr("Cancel")})
+        self._take, self._value, self._busy = take, value, False
+
+    def compose_input(self) -> ComposeResult:
+        yield Input(self._value, compact=True)
+
+    def on_input_submitted(self, event: Input.Submitted) -> None:
+        if not self._busy:
+            self._busy = True
+            self.app.run_worker(self._hand_in(event.value, self.query_one("#body", Static)))
+
+    async def _hand_in(self, text: str, body: Static) -> None:
+        body.update(label(tr("Working…")))
+        try:
+            await self._take(text)
+        except UserError as error:
+            self._busy = False
+            body.update(label(error.message).stylize("$text-error"))
+        else:
+            if self.is_active:
+                self.dismiss(True)
+
+
+async def ask_line(
+    app: App[Any], title: str, about: str, take: Callable[[str], Awaitable[object]], value: str = ""
+) -> bool:
+    return bool(await app.push_screen_wait(Line(title, about, take, value)))

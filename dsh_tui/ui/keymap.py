@@ -1,0 +1,302 @@
+"""Every key, declared once. The footer, the help, the palette and docs/keys.md come from these."""
+
+from __future__ import annotations
+
+import string
+from collections.abc import Iterable
+
+from textual.binding import Binding, BindingType
+from textual.keys import Keys, _character_to_key
+
+from dsh_tui.i18n import tr
+from dsh_tui.userdata.config import Config
+
+_SHORT = {"escape": "esc", "pageup": "pgup", "pagedown": "pgdn"}
+_ARROWS = {"up": "↑", "down": "↓", "left": "←", "right": "→"}
+_SIGNS = {_character_to_key(sign): sign for sign in string.punctuation}
+_chosen: dict[str, str] = {}
+
+
+def _named(key: str) -> str:
+    return _character_to_key(key) if len(key) == 1 else key
+
+
+def key(
+    name: str, keys: str, action: str, label: str, does: str, hint: bool = False, wait: bool = False
+) -> Binding:
+    """`name` is what config.toml calls it, and a `hint` stands in the footer.
+
+    A key acts before the next is routed, so that typing ahead lands where it should, unless it
+    must `wait` its turn behind the text typed before it.
+    """
+    names = ",".join(map(_named, keys.split()))
+    return Binding(names, action, label, show=hint, tooltip=does, priority=not wait, id=name)
+
+
+def hint(name: str, keys: str, action: str, label: str, does: str) -> Binding:
+    return key(name, keys, action, label, does, hint=True)
+
+
+def normalize_input(
+    name: str, keys: str, action: str, label: str, does: str, hint: bool = True
+) -> Binding:
+    return key(name, keys, action, label, does, hint, wait=True)
+
+
+MOVING: list[BindingType] = [
+    key("down", "j down", "move(1)", "Down", "Move down"),
+    key("up", "k up", "move(-1)", "Up", "Move up"),
+    key("page-down", "pagedown ctrl+d", "page(1)", "Page down", "Move down by a page"),
+    key("page-up", "pageup ctrl+u", "page(-1)", "Page up", "Move up by a page"),
+    key("top", "g home", "edge(-1)", "Top", "Go to the top"),
+    key("bottom", "G end", "edge(1)", "Bottom", "Go to the bottom, and follow a reply"),
+]
+CONVERSATIONS: list[BindingType] = [
+    hint("open", "enter l right", "open", "Open", "Open the conversation"),
+    hint("filter", "/", "filter", "Filter", "Filter by title, project, first prompt or id"),
+    hint("new", "i", "new", "New session", "Start a session in this directory"),
+    key("rewrites", "H", "rewrites", "Rewrites", "List every rewrite, with its history"),
+    hint("back", "escape", "clear", "Clear filter", "Clear the filter"),
+    hint("hidden", ".", "archived", "Hidden", "Show or hide what is archived or hidden"),
+]
+RERUNNING: list[BindingType] = [
+    hint("stop", "x", "stop", "Stop", "Stop the run"),
+    hint("rescue", "F", "rescue", "Rescue", "Make a new session of a damaged log's sound turns"),
+    hint("revive", "U", "revive", "Revive", "Bring the cut turns back, as a branch"),
+    hint("edit", "e", "edit", "Edit", "Edit the prompt, then branch or truncate"),
+    hint("rewrite", "w", "rewrite", "Rewrite", "Rewrite the reply that the model is sent"),
+    hint("prompt", "i", "send", "New prompt", "Send a prompt or a /command, or steer the run"),
+    hint("retry", "r", "retry", "Retry", "Run the prompt again on a new branch"),
+    key("regenerate", "R", "regenerate", "Regenerate", "Run the last prompt again on a new branch"),
+    key("restore", "W", "restore", "Restore", "Restore a rewritten reply"),
+    key("rewrites", "H", "rewrites", "Rewrites", "List the session's rewrites and their history"),
+    key("branch", "B", "branch", "Branch", "Rename, label, star, hide or export the branch"),
+    key("rename", "f2 =", "rename", "Rename", "Give the current session a title"),
+    key("hide", "X", "hide", "Hide", "Hide the current branch, or bring it back"),
+]
+REVIEWING: list[BindingType] = [
+    hint("compare", "c", "compare", "Compare", "Compare with the mark or the next alternative"),
+    key("mark", "m", "mark", "Mark", "Mark the turn, to compare another with it"),
+    key("rank", "T", "rank", "Rank", "Rank the alternatives at the fork in a table"),
+    hint("context", "v", "context", "Context", "View what the model was sent, or will be"),
+    key("find", "/", "find", "Find", "Find text in this conversation"),
+    key("next-match", "n", "match(1)", "Next match", "Go to the next match"),
+    key("previous-match", "N", "match(-1)", "Previous match", "Go to the previous match"),
+    key("star", "*", "star", "Star", "Star the turn, or take its star off"),
+    key("label", "L", "label", "Label", "Label the turn"),
+    key("copy", "y", "copy", "Copy", "Copy or save a prompt, reply, code, attachment or id"),
+    key("export", "S", "export", "Export", "Export the branch or the conversation"),
+    key("pager", "|", "pager", "Pager", "Open the output, or the whole turn, in $PAGER"),
+    key("detail", "d", "detail", "Detail", "Show everything, no tools, or prompts only"),
+    key("raw", "E", "raw", "Raw events", "Show turns as their raw events, or as usual"),
+]
+TRAVELLING: list[BindingType] = [
+    hint("subagent", "o", "subagent", "Subagent", "Open the subagent that the turn started"),
+    key(
+        "left",
+        "h left",
+        "alternative(-1)",
+        "Previous alternative",
+        "Go to the previous alternative",
+    ),
+    key("right", "l right", "alternative(1)", "Next alternative", "Go to the next alternative"),
+    key("previous-fork", "[", "fork(-1)", "Previous fork", "Go to the previous fork"),
+    key("next-fork", "]", "fork(1)", "Next fork", "Go to the next fork"),
+    key("previous-failure", "{", "failure(-1)", "Previous failure", "Go to the previous failure"),
+    key("next-failure", "}", "failure(1)", "Next failure", "Go to the next failure"),
+    key("previous-label", "(", "marked(-1)", "Previous label", "Go to the previous label or star"),
+    key("next-label", ")", "marked(1)", "Next label", "Go to the next label or star"),
+    key("undo", "u", "version(-1)", "Back a version", "Go back to the version that this came from"),
+    key("redo", "ctrl+r", "version(1)", "Forward a version", "Go to a version made from this one"),
+    key("hidden", ".", "hidden", "Hidden branches", "Show the hidden branches, or not"),
+    hint("pane", "tab shift+tab", "pane", "Pane", "Switch between the panes"),
+    key("zoom", "z", "zoom", "Zoom", "Give the pane the whole screen, or give it back"),
+    hint("back", "escape", "back", "Back", "Go back"),
+]
+CONVERSATION = [*RERUNNING, *REVIEWING, *TRAVELLING]
+TREE: list[BindingType] = [
+    key("read", "enter", "screen.pane", "Read", "Move into the turn, to scroll and unfold it"),
+    key("fold", "space", "fold", "Fold", "Fold or unfold the turns below"),
+]
+TURN: list[BindingType] = [
+    hint("unfold", "space enter", "fold", "Unfold", "Unfold or fold reasoning, a call or steps"),
+]
+EDITOR: list[BindingType] = [
+    normalize_input(
+        "submit", "ctrl+s", "submit('branch')", "Branch and rerun", "Run it on a new branch"
+    ),
+    normalize_input(
+        "submit", "ctrl+s", "submit('rewrite')", "Save", "Save a rewrite; blank restores"
+    ),
+    normalize_input("submit", "ctrl+s", "submit('send')", "Send", "Send a new prompt"),
+    normalize_input(
+        "submit", "ctrl+s", "submit('steer')", "Steer", "Add it to the turn that is running"
+    ),
+    normalize_input("submit", "ctrl+s", "submit('start')", "Start", "Start the session"),
+    normalize_input(
+        "truncate", "ctrl+t", "submit('truncate')", "Truncate and rerun", "Run it in place"
+    ),
+    normalize_input("close", "escape", "close", "Keep draft", "Close the editor and keep the text"),
+    normalize_input(
+        "options", "ctrl+o", "options", "Options", "Choose the model, effort and attachments"
+    ),
+    normalize_input(
+        "replay", "ctrl+r", "replay", "Replay", "Also send the later prompts again, or not"
+    ),
+    normalize_input(
+        "aside", "ctrl+n", "submit('park')", "Branch only", "Branch, and keep it as a draft"
+    ),
+    normalize_input("aside", "ctrl+n", "submit('new')", "New session", "Send it in a new session"),
+    normalize_input("editor", "ctrl+g", "external", "$EDITOR", "Go on in $VISUAL or $EDITOR"),
+    normalize_input(
+        "reset", "ctrl+l", "reset", "Reset", "Drop the draft and start from the old text"
+    ),
+    normalize_input(
+        "scroll-down", "pagedown", "page(1)", "Page down", "Scroll the text and turn down", False
+    ),
+    normalize_input(
+        "scroll-up", "pageup", "page(-1)", "Page up", "Scroll the text and turn up", False
+    ),
+]
+SEARCH: list[BindingType] = [
+    normalize_input("go", "enter", "open", "Open", "Open the conversation at the match"),
+    hint("tools", "ctrl+t", "tools", "Tools", "Also search tool calls and output, or not"),
+    hint("options", "ctrl+o", "filters", "Filters", "Filter by project, role, date or star"),
+    key("next-hit", "down ctrl+n", "step(1)", "Down", "Go to the next hit"),
+    key("previous-hit", "up", "step(-1)", "Up", "Go to the previous hit"),
+    key("scroll-down", "pagedown", "step(10)", "Page down", "Go down by ten hits"),
+    key("scroll-up", "pageup", "step(-10)", "Page up", "Go up by ten hits"),
+    hint("close", "escape", "dismiss", "Back", "Close the search"),
+]
+COMPARE: list[BindingType] = [
+    hint("files", "f", "file", "File", "Compare the two sides' edits to a file"),
+    hint("ends", "t", "ends", "Last turns", "Compare only the last turns, or the branches"),
+    hint("back", "escape", "back", "Back", "Go back"),
+]
+RANKING: list[BindingType] = [
+    hint("open", "enter", "open", "Go there", "Go to the end of the alternative"),
+    hint("right", "l right", "sort(1)", "Sort", "Rank by the next figure"),
+    key("left", "h left", "sort(-1)", "Sort", "Rank by the previous figure"),
+    hint("compare", "c", "compare", "Compare", "Compare with the marked one, or the best other"),
+    hint("mark", "m", "mark", "Mark", "Mark the alternative"),
+    hint("star", "*", "star", "Star", "Star its branch, or take the star off"),
+    hint("back", "escape", "dismiss", "Back", "Go back"),
+]
+CONTEXT: list[BindingType] = [
+    hint("left", "h left", "moment(-1)", "Earlier", "View the request of the turn before"),
+    hint("right", "l right", "moment(1)", "Onward", "View that of the turn after, or the next one"),
+    hint("pane", "tab shift+tab", "pane", "Pane", "Switch between the panes"),
+    hint("back", "escape", "dismiss", "Back", "Go back"),
+]
+EVERYWHERE: list[BindingType] = [
+    hint("answer", "a", "answer", "Answer", "Answer a run that waits for you"),
+    hint("search", "s", "search", "Search", "Search every session"),
+    hint("help", "? f1", "help", "Help", "Show the keys"),
+    key("connect", "C", "connection", "Connect", "Connect your own DSH, or disconnect it"),
+    key("settings", ",", "settings", "Settings", "Change the settings of rewrites"),
+    key("palette", "ctrl+p", "command_palette", "Palette", "Find a command by name"),
+    key("quit", "q", "leave", "Quit", "Quit; runs carry on"),
+]
+
+SECTIONS = {
+    "In the list": CONVERSATIONS,
+    "Changing a conversation": RERUNNING,
+    "Reviewing a conversation": REVIEWING,
+    "Getting around a conversation": [*TRAVELLING, *TREE],
+    "In a turn": TURN,
+    "In the editor": EDITOR,
+    "In the search": SEARCH,
+    "In a comparison": COMPARE,
+    "In a ranking": RANKING,
+    "In the context": CONTEXT,
+    "Moving": MOVING,
+    "Everywhere": EVERYWHERE,
+}
+# What is active at one time, and whether letters are text there.
+_SCOPES = [
+    ([*CONVERSATIONS, *MOVING, *EVERYWHERE], False),
+    ([*CONVERSATION, *TREE, *MOVING, *EVERYWHERE], False),
+    *(([*each, *TURN, *MOVING, *EVERYWHERE], False) for each in (CONVERSATION, COMPARE, CONTEXT)),
+    ([*RANKING, *MOVING, *EVERYWHERE], False),
+    (EDITOR, True),
+    (SEARCH, True),
+]
+
+
+def declared(bindings: Iterable[BindingType]) -> list[Binding]:
+    return [each for each in bindings if isinstance(each, Binding)]
+
+
+_ALL = declared(each for section in SECTIONS.values() for each in section)
+_PLACES = {(each.action, each.tooltip): place for place, each in enumerate(_ALL)}
+_FIRST = ("answer", "stop", "rescue", "revive", "subagent", "unfold")
+_LAST = ("back", "context", "search", "hidden", "pane")
+
+
+def keys_of(binding: Binding) -> list[str]:
+    return _chosen.get(binding.id or "", binding.key).split(",")
+
+
+def display(name: str) -> str:
+    return (_SHORT | _ARROWS | _SIGNS).get(name, name).replace("ctrl+", "^")
+
+
+def of(name: str) -> str:
+    """Return the key to press for something, as the user has set it."""
+    return display(keys_of(next(each for each in _ALL if each.id == name))[0])
+
+
+def choose(config: Config) -> dict[str, str]:
+    """Take the keys of config.toml in place of ours, and return them."""
+    known = {each.value for each in Keys} | {"space"}
+    spelled = {short: name for name, short in _SHORT.items()}
+    _chosen.clear()
+    for name, written in config.keys.items():
+        if all(each.id != name for each in _ALL):
+            raise config.error(
+                name, tr("No key is named {name!r}. docs/keys.md lists them.", name=name), "keys"
+            )
+        words = [each.strip() or "space" for each in written]
+        words = [
+            w if len(w) == 1 else w.lower().replace(" ", "").replace("^", "ctrl+") for w in words
+        ]
+        for word in words:
+            if len(word) > 1 and spelled.get(word, word) not in known:
+                raise config.error(
+                    name, tr("{word!r} is no key. Write x, X, ctrl+x or f5.", word=word), "keys"
+                )
+        _chosen[name] = ",".join(_named(spelled.get(word, word)) for word in words)
+    for scope, typing in _SCOPES if _chosen else ():
+        owners: dict[str, str] = {}
+        for binding in declared(scope):
+            for each in keys_of(binding):
+                name = binding.id or ""
+                if (other := owners.setdefault(each, name)) != name:
+                    clash = tr(
+                        "{key} would be both {a} and {b}.", key=display(each), a=other, b=name
+                    )
+                    raise config.error(name if name in _chosen else other, clash, "keys")
+                if typing and (len(display(each)) == 1 or each == "space") and each not in _ARROWS:
+                    raise config.error(
+                        name,
+                        tr("{key} is text where {name} is used.", key=display(each), name=name),
+                        "keys",
+                    )
+    return dict(_chosen)
+
+
+def actions(bindings: list[BindingType]) -> set[str]:
+    return {each.action.partition("(")[0] for each in declared(bindings)}
+
+
+def is_ours(binding: Binding) -> bool:
+    """Tell our keys from those that Textual's widgets bring."""
+    return (binding.action, binding.tooltip) in _PLACES
+
+
+def hint_order(binding: Binding) -> tuple[int, int]:
+    """The footer drops hints from its end when it is short of room."""
+    group = (
+        -1 if binding.id in _FIRST else 1 + _LAST.index(binding.id) if binding.id in _LAST else 0
+    )
+    return group, _PLACES[binding.action, binding.tooltip]

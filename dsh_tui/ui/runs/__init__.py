@@ -1,0 +1,1 @@
+"""Runs on the screen: handing text over, waiting, and putting their questions."""

@@ -1,0 +1,360 @@
+"""From a key press to an action, and back to what the screen says about it."""
+
+from __future__ import annotations
+
+import asyncio
+from collections.abc import Callable
+from dataclasses import replace
+from functools import partial
+from typing import TYPE_CHECKING
+
+from textual.content import Content
+
+from dsh_tui.actions.rewrite import rewrite
+from dsh_tui.actions.run import carry_on, checks, rerun
+from dsh_tui.actions.run.execute import Running
+from dsh_tui.actions.run.options import USUAL, Options
+from dsh_tui.actions.run.prompts import edit_of, read_prompt, require_prompt
+from dsh_tui.errors import UserError
+from dsh_tui.i18n import N_, tr
+from dsh_tui.model.plan import Plan, find_target, plan_from, require_in_context
+from dsh_tui.model.session import Session
+from dsh_tui.text import one_line
+from dsh_tui.ui import keymap
+from dsh_tui.ui.dialogs.base import Confirm
+from dsh_tui.ui.dialogs.managing import connect_now
+from dsh_tui.ui.dialogs.rescue import ask_directory, offer_rescue
+from dsh_tui.ui.screens.base import MainScreen, cancellable, topmost
+from dsh_tui.ui.widgets.editor.editor import Editor
+from dsh_tui.ui.widgets.lines import label
+from dsh_tui.ui.workers import in_order
+from dsh_tui.userdata.drafts import Draft, for_session
+
+if TYPE_CHECKING:
+    from dsh_tui.ui.screens.conversation.edit import Editing
+
+
+class Submission:
+    """One text on its way to DSH. A refusal that has a way out becomes a question."""
+
+    def __init__(
+        self, screen: MainScreen, draft: Draft, options: Options, editor: Editor | None
+    ) -> None:
+        self._owner, self._app, self._home = screen, screen.app, screen.home
+        self._draft, self._options = draft, options
+        self._editor = editor
+        """The editor that holds the text still, until it is closed or given back."""
+        self._watched = True
+        """False once the user has stopped waiting, and gone on to other things."""
+
+    async def _attempt(self) -> Running | None:
+        raise NotImplementedError
+
+    async def _arrive(self, session_id: str, prompt_id: str = "") -> None:
+        """Show a session, at the turn of a prompt if one is named."""
+        raise NotImplementedError
+
+    async def _way_out(self, error: UserError) -> bool:
+        """Return whether to try again, or raise the error if there is nothing to ask."""
+        if error.code != "unknown-command":
+            raise error
+        hints = {"y": tr("Send it as a prompt"), "n": tr("Keep editing")}
+        self._options = replace(self._options, literal=True)
+        return bool(await self._ask(tr("Not a command"), label(error.message), hints))
+
+    async def _ask(self, title: str, body: Content, hints: dict[str, str]) -> str | None:
+        return await self._app.push_screen_wait(Confirm(title, body, hints))
+
+    def _close_editor(self) -> None:
+        editor, self._editor = self._editor, None
+        if editor:
+            self._owner.close_editor()
+
+    def _leave(self) -> None:
+        self._watched = False
+        self._close_editor()
+
+    async def _start(self) -> Running | None:
+        unanswered, owner = self._home.drafts.unanswered, self._owner
+        while True:
+            unanswered.add(draft_id := self._draft.id)
+            try:
+                return await owner.wait_for_dsh(self._attempt(), self._leave)
+            except UserError as error:
+                elsewhere = not self._editor and (owner.typing or not owner.is_active)
+                if error.facts or elsewhere or not self._watched:
+                    raise
+                if not await self._way_out(error):
+                    return None
+            finally:
+                unanswered.discard(draft_id)
+
+    async def see_through(self, started: Callable[[], None] = lambda: None) -> None:
+        app, running = self._app, None
+        try:
+            try:
+                running = await self._start()
+            finally:
+                started()
+            if running is None:
+                return self._give_back()
+            job, remark = running.job, self._owner.notice.remark
+            await self._arrive(job.session, job.prompts[0].id if job.prompts else "")
+            topmost(app).notice.say(" ".join([*running.notes, remark]).strip())
+            if running.is_command and job.command:
+                topmost(app).notice.say(tr("Running /{name}…", name=job.command.name))
+                said = await running.finish() or tr("done")
+                topmost(app).notice.say(f"/{job.command.name}: {said}")
+            else:
+                await running.finish()
+        except UserError as error:
+            if running is None:
+                await self._arrive(
+                    str(error.facts["session"])
+                ) if error.facts else self._give_back()
+            elif running.job.prompts[1:] and not topmost(app).typing and self._owner.is_active:
+                # A replay that ends early is looked at where it ended.
+                await self._arrive(running.job.session)
+            self._owner.report(error)
+        return None
+
+    def _give_back(self) -> None:
+        if self._editor:
+            self._editor.wait("")
+
+
+class NewSession(Submission):
+    """A prompt that begins a conversation of its own."""
+
+    def __init__(self, screen: MainScreen, asked: Editor.Submitted) -> None:
+        super().__init__(screen, asked.draft, asked.options, asked.editor)
+        self._cwd = asked.edit.cwd or ""
+
+    async def _attempt(self) -> Running:
+        return await carry_on.start(self._home, self._cwd, self._draft, self._options)
+
+    async def _way_out(self, error: UserError) -> bool:
+        if error.code != "no-directory":
+            return await super()._way_out(error)
+        cwd = await ask_directory(self._owner, self._cwd, tr("Start it in which directory?"))
+        self._cwd = cwd or self._cwd
+        return cwd is not None
+
+    async def _arrive(self, session_id: str, prompt_id: str = "") -> None:
+        from dsh_tui.ui.screens.conversation.screen import ConversationScreen
+
+        if self._watched:
+            conversation = await asyncio.to_thread(self._home.conversation, session_id)
+            self._close_editor()
+            await self._app.push_screen(ConversationScreen(self._home, conversation))
+
+
+class InConversation(Submission):
+    """An old prompt that is run again by its plan, or with no plan a new one."""
+
+    def __init__(
+        self,
+        screen: Editing,
+        session: Session,
+        plan: Plan | None,
+        draft: Draft,
+        asked: Editor.Submitted | None = None,
+    ) -> None:
+        options = replace(asked.options, send=asked.way != "park") if asked else USUAL
+        super().__init__(screen, draft, options, asked.editor if asked else None)
+        self._screen, self._conversation = screen, screen.conversation
+        self._session, self._plan = session, plan
+        self._in_place = asked is not None and asked.way == "truncate"
+
+    async def _arrive(self, session_id: str, prompt_id: str = "") -> None:
+        self._close_editor()
+        if self._watched:
+            await self._screen.reveal(session_id, prompt_id)
+
+    async def _attempt(self) -> Running | None:
+        if self._plan and not self._in_place:
+            # What is replayed is what the editor's line said would be.
+            return await self._branch(self._plan)
+        # The session may have moved on while the editor was open.
+        session = await asyncio.to_thread(self._conversation.session, self._session.id)
+        if self._plan:
+            return await self._truncate(session, self._plan.target.said.id)
+        return await carry_on.send(
+            self._home, self._conversation, session, self._draft, self._options, steer=True
+        )
+
+    async def _branch(self, plan: Plan) -> Running:
+        running = await rerun.branch(
+            self._home, self._conversation, plan, self._draft, self._options
+        )
+        waits = tr("Your text waits: {key} opens it.", key=keymap.of("prompt"))
+        running.notes[:0] = [
+            tr("Branched from turn {number}.", number=plan.turn.number),
+            *([] if self._options.send else [waits]),
+            *plan.leftovers(),
+        ]
+        return running
+
+    async def _truncate(self, session: Session, message: str) -> Running | None:
+        home, conversation, replay = self._home, self._conversation, self._options.replay
+        plan = plan_from(session, find_target(session, "prompt", None, message))
+        require_prompt(self._draft)
+        require_in_context(plan)
+        await checks.require_writable(home, conversation, session)
+        hints = {"y": tr("Truncate and rerun"), "n": tr("Keep editing")}
+        body = _confirmation(plan, await rerun.truncation_notes(home, conversation, plan, replay))
+        if not await self._ask(tr("Truncate and rerun?"), body, hints):
+            return None
+        running = await rerun.truncate(home, conversation, plan, self._draft, self._options)
+        done = tr(
+            "Truncated: {brief}. {key} goes back.", brief=plan.brief(replay), key=keymap.of("undo")
+        )
+        running.notes.insert(0, done)
+        return running
+
+    async def _way_out(self, error: UserError) -> bool:
+        match error.code:
+            case "held" | "unproven":
+                return await self._branch_or_connect(error)
+            case "no-directory" if self._plan:
+                return await self._branch_elsewhere(self._plan)
+            case "no-directory":
+                return await self._rescue("")
+            case "damaged":
+                await self._rescue(error.message)
+                return False
+        return await super()._way_out(error)
+
+    async def _branch_or_connect(self, error: UserError) -> bool:
+        held = error.code == "held"
+        hints = {"b": tr("Branch instead")} if self._plan else {}
+        hints |= {"c": tr("Connect to it")} if held else {}
+        title = tr("Another DSH has this session open") if held else tr("Cannot truncate here")
+        why = label(tr(_HELD) if held else error.message)
+        match await self._ask(title, why, hints | {"n": tr("Keep editing")}):
+            case "b":
+                self._in_place = False
+                return True
+            case "c":
+                return await self._owner.wait_for_dsh(connect_now(self._app, self._home))
+        return False
+
+    async def _branch_elsewhere(self, plan: Plan) -> bool:
+        gone = self._options.cwd or plan.session.header.cwd
+        title = tr("Branch in which directory?")
+        if self._in_place:
+            title = tr("It cannot be truncated. Branch in which directory?")
+        cwd = await ask_directory(self._screen, gone, title)
+        self._options, self._in_place = replace(self._options, cwd=cwd), False
+        if cwd is None:
+            self._screen.notice.say("")
+        return cwd is not None
+
+    async def _rescue(self, why: str) -> bool:
+        """Move the text to a new session. With no `why`, the history is sound and it is sent."""
+        screen, old, typed = self._screen, self._draft, self._editor is not None
+        if (made := await offer_rescue(screen, self._session, why, self._leave)) is None:
+            screen.notice.say(why, "error")
+            return False
+        remark = screen.notice.remark
+        await screen.reload()
+        self._session = await asyncio.to_thread(self._conversation.session, made)
+        prompt_id = self._plan.target.said.id if self._plan else ""
+        kept = prompt_id in self._session.prompt_ids
+        if typed and not kept:
+            model, effort = self._options.model, self._options.effort
+            self._draft = Draft(
+                for_session(made), old.text, old.attachments, model=model, effort=effort
+            )
+            self._home.drafts.revise(old, self._draft)
+            await asyncio.to_thread(self._home.drafts.save, self._draft)
+        await self._arrive(made, prompt_id)
+        waits = tr("Your text waits: {key} opens it.", key=keymap.of("edit" if kept else "prompt"))
+        screen.notice.say(
+            " ".join(filter(None, [tr("Rescued."), remark, waits if typed and why else ""]))
+        )
+        return True
+
+
+class Submitter:
+    def __init__(self, screen: Editing) -> None:
+        self._screen = screen
+        self._retrying = False
+
+    def submit(self, asked: Editor.Submitted) -> None:
+        screen, edit = self._screen, asked.edit
+        assert edit.session
+        if edit.reply:
+            work = self._rewrite(asked)
+        elif asked.way == "new":
+            work = NewSession(screen, asked).see_through()
+        else:
+            work = InConversation(screen, edit.session, edit.plan, asked.draft, asked).see_through()
+        # The app's worker, not the screen's: a run outlives a return to the list.
+        screen.app.run_worker(work)
+
+    def retry(self, plan: Plan) -> None:
+        screen = self._screen
+
+        def started() -> None:
+            self._retrying = False
+
+        async def run() -> None:
+            try:
+                old = await screen.work(
+                    partial(read_prompt, screen.conversation, plan.session, plan.target)
+                )
+            except UserError:
+                started()
+                raise
+            retrying = tr("Retrying turn {number} on a new branch…", number=plan.turn.number)
+            screen.notice.say(cancellable(retrying))
+            await InConversation(screen, plan.session, plan, edit_of(old, None)).see_through(
+                started
+            )
+
+        if not self._retrying:
+            self._retrying = True
+            screen.attempt(run())
+
+    async def _rewrite(self, asked: Editor.Submitted) -> None:
+        screen, home, edit = self._screen, self._screen.home, asked.edit
+
+        def save() -> str | None:
+            assert edit.reply
+            assert edit.session
+            saved = rewrite(home, edit.session.id, edit.reply, asked.draft.text)
+            home.drafts.discard(asked.draft)
+            return saved
+
+        try:
+            saved = await in_order(save)
+        except UserError as error:
+            asked.editor.wait("")
+            screen.report(error)
+            return
+        screen.close_editor()
+        await screen.reload()
+        done = tr("Rewritten. The log keeps the original, and files are as they were.")
+        screen.notice.say(done if saved else tr("The reply is the original."))
+
+
+_HELD = N_(
+    "Only the DSH that has a session open can write to it, and it keeps the "
+    "session until it ends.\n\nConnecting adds one line to DSH's patch file, so "
+    "that dsh-tui can work through that DSH. It needs no restart, and can be "
+    "undone."
+)
+
+
+def _confirmation(plan: Plan, notes: list[str]) -> Content:
+    lead = tr(
+        "The model will forget {loss} of “{label}”.",
+        loss=plan.loss,
+        label=one_line(plan.session.label),
+    )
+    first = set(plan.dropped[:4])
+    turns = [turn for turn in plan.session.turns if turn.number in first]
+    lines = [f"  {turn.number} {one_line(turn.preview, 56)}" for turn in turns]
+    lines += ["  " + tr("and {n} more", n=len(plan.dropped) - 4)] if plan.dropped[4:] else []
+    return Content("\n").join([label(lead).stylize("bold"), *map(label, [*lines, "", *notes])])

@@ -1,0 +1,58 @@
+"""Waiting for DSH, in a way that Esc ends without losing anything or running it twice."""
+
+from __future__ import annotations
+
+import asyncio
+from collections.abc import Callable, Coroutine
+from typing import Any, TypeVar
+
+from dsh_tui.errors import UserError
+from dsh_tui.host.handover import ON_HANDOVER
+from dsh_tui.i18n import tr
+
+T = TypeVar("T")
+
+
+class Waits:
+    def __init__(self) -> None:
+        self._open: set[asyncio.Future[None]] = set()
+
+    def __bool__(self) -> bool:
+        return bool(self._open)
+
+    def give_up(self) -> bool:
+        """End every wait, and return whether there was one."""
+        waits, self._open = self._open, set()
+        for wait in waits:
+            wait.set_result(None)
+        return bool(waits)
+
+    async def see(self, action: Coroutine[Any, Any, T], too_late: Callable[[], None]) -> T:
+        """Return an action's result. Giving up cancels it, as long as DSH does not have its job.
+
+        After that, giving up only calls `too_late`, and the result is still returned when it comes.
+        """
+        handed = False
+
+        def note() -> None:
+            nonlocal handed
+            # A library may have swallowed the cancellation.
+            if task.cancelling():
+                raise asyncio.CancelledError
+            handed = True
+
+        token = ON_HANDOVER.set(note)
+        task = asyncio.create_task(action)
+        ON_HANDOVER.reset(token)
+        self._open.add(given_up := asyncio.get_running_loop().create_future())
+        try:
+            await asyncio.wait([task, given_up], return_when=asyncio.FIRST_COMPLETED)
+            if not task.done():
+                if not handed:
+                    raise UserError("cancelled", tr("Cancelled. Nothing was sent to DSH."))
+                too_late()
+            return await task
+        finally:
+            # Its last steps are not waited for, since they may need the DSH that does not answer.
+            task.cancel()
+            self._open.discard(given_up)

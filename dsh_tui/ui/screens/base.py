@@ -1,0 +1,195 @@
+"""What the main screens have in common."""
+
+from __future__ import annotations
+
+import asyncio
+import contextlib
+from collections.abc import Awaitable, Callable, Coroutine, Iterator
+from typing import TYPE_CHECKING, Any, TypeVar, cast
+
+from textual import events
+from textual.app import App, ComposeResult
+from textual.binding import BindingType
+from textual.containers import Container
+from textual.widgets import Static
+
+from dsh_tui.actions.home import Home
+from dsh_tui.errors import UserError
+from dsh_tui.i18n import tr
+from dsh_tui.progress import Meter
+from dsh_tui.ui import keymap
+from dsh_tui.ui.runs.waiting import Waits
+from dsh_tui.ui.textual_patches.frames import EarlyPaintScreen
+from dsh_tui.ui.widgets.bars import KeyBar, NoticeBar
+from dsh_tui.ui.widgets.lines import label
+from dsh_tui.ui.workers import in_thread
+
+if TYPE_CHECKING:
+    from dsh_tui.ui.app import TurnsApp
+
+T = TypeVar("T")
+
+_WIDE = 100
+
+
+class MainScreen(EarlyPaintScreen):
+    """Panes side by side, or one above the other when narrow, over a notice and the keys."""
+
+    HORIZONTAL_BREAKPOINTS = [(0, "-narrow"), (_WIDE, "-wide")]
+
+    def __init__(self, home: Home) -> None:
+        # Textual would set the class only after a first layout.
+        super().__init__(classes="-wide" if self.app.size.width >= _WIDE else "-narrow")
+        self.home = home
+        self.notice = NoticeBar()
+        self._working: set[asyncio.Task[Any]] = set()
+        self._waits = Waits()
+        self._shell = cast("TurnsApp", self.app)
+
+    @property
+    def typing(self) -> bool:
+        """Whether letters are text just now, and no dialog may take them."""
+        return False
+
+    @property
+    def commands(self) -> bool:
+        """Whether a letter pressed now would go anywhere but into text."""
+        return not self.typing
+
+    @property
+    def shell(self) -> TurnsApp:
+        return self._shell
+
+    def first_help(self) -> list[BindingType]:
+        """Return the keys whose sections the help begins with."""
+        return self.BINDINGS
+
+    def compose(self) -> ComposeResult:
+        if self.app.sub_title:
+            yield Static(label(self.app.sub_title), id="banner")
+        with Container(id="panes"):
+            yield from self.compose_panes()
+        yield from self.compose_foot()
+        yield self.notice
+        yield KeyBar()
+
+    def compose_panes(self) -> ComposeResult:
+        raise NotImplementedError
+
+    def compose_foot(self) -> ComposeResult:
+        yield from ()
+
+    def report(self, error: UserError) -> None:
+        """Show an expected failure on the screen that is in view by now."""
+        mild = error.code in ("not-found", "cancelled", "stopped")
+        topmost(self.shell).notice.say(error.message, "warning" if mild else "error")
+
+    @contextlib.contextmanager
+    def reporting(self) -> Iterator[None]:
+        try:
+            yield
+        except UserError as error:
+            self.report(error)
+
+    def attempt(self, work: Awaitable[object]) -> None:
+        """Do something in the background that outlives this screen, and report its failure."""
+
+        async def run() -> None:
+            with self.reporting():
+                await work
+
+        self.app.run_worker(run())
+
+    def converse(self, work: Awaitable[object]) -> None:
+        """Attempt something that opens dialogs. Keys typed ahead wait for them."""
+        app = self.shell
+
+        async def run() -> None:
+            try:
+                await work
+            finally:
+                app.dialogs -= 1
+
+        app.dialogs += 1
+        self.attempt(run())
+
+    def supersede(self, job: str, work: Callable[[], Coroutine[Any, Any, None]]) -> None:
+        """Do something in the background, in place of what was last begun under that name."""
+
+        async def run() -> None:
+            with self.reporting():
+                await work()
+
+        self.run_worker(cast("Any", run), group=job, exclusive=True)
+
+    async def work(self, work: Callable[[], T]) -> T:
+        """Wait for work that only reads. If it is slow the notice says so, and Esc cancels it."""
+        told = False
+
+        def tell(meter: Meter) -> None:
+            nonlocal told
+            told = True
+            self.notice.say(cancellable(str(meter)))
+
+        self._working.add(task := asyncio.create_task(in_thread(work, tell)))
+        try:
+            await asyncio.wait([task])
+        finally:
+            task.cancel()
+            self._working.discard(task)
+            if told and self.is_attached:
+                self.notice.say("")
+        if task.cancelled():
+            raise UserError("cancelled", tr("Cancelled."))
+        return task.result()
+
+    async def wait_for_dsh(
+        self, action: Coroutine[Any, Any, T], leave: Callable[[], None] = lambda: None
+    ) -> T:
+        """Wait for an action. Esc cancels it, or if DSH has it already, calls `leave`.
+
+        Afterwards the notice's `remark` is what the action announced, if it did.
+        """
+
+        def too_late() -> None:
+            leave()
+            message = tr("Too late to cancel: it has been sent, and DSH will carry it out.")
+            topmost(self.shell).notice.say(message, "warning")
+
+        self.notice.remark = ""
+        return await self._waits.see(action, too_late)
+
+    def cancel_work(self) -> bool:
+        return any([self._waits.give_up(), *(task.cancel() for task in self._working)])
+
+    def on_key(self, event: events.Key) -> None:
+        if self.commands and (self._waits or self._working):
+            self.leave_on(event)
+
+    def leave_on(self, event: events.Key) -> None:
+        """Quit on a key that would otherwise be text, or copy some."""
+        if event.key == "ctrl+c" or keymap.display(event.key) == keymap.of("quit"):
+            event.stop()
+            self.app.exit()
+
+    def on_unmount(self) -> None:
+        for task in self._working:
+            task.cancel()
+
+    def close_editor(self) -> None:
+        """Put the editor away, if this screen has one."""
+
+    def save_draft(self) -> None:
+        """Put any text that is being typed on disk now."""
+
+    def runs_changed(self) -> None:
+        """Called, at most once a frame, when a host has said something."""
+
+
+def cancellable(doing: str) -> str:
+    return tr("{progress} · esc cancels", progress=doing)
+
+
+def topmost(app: App[Any]) -> MainScreen:
+    """Return the main screen that is in view, perhaps beneath a dialog."""
+    return next(screen for screen in reversed(app.screen_stack) if isinstance(screen, MainScreen))

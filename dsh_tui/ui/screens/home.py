@@ -1,0 +1,340 @@
+"""The first screen: the list of conversations, with a filter and a preview."""
+
+from __future__ import annotations
+
+import asyncio
+import contextlib
+import time
+from itertools import islice
+from pathlib import Path, PurePath
+from typing import ClassVar
+
+from rich.text import Text
+from textual import events
+from textual.app import ComposeResult
+from textual.binding import BindingType
+from textual.containers import Vertical
+from textual.widgets import Input
+
+from dsh_tui.actions.home import Home
+from dsh_tui.actions.listing import Listing, listings
+from dsh_tui.actions.rewrite import all_rewritten, overlays
+from dsh_tui.i18n import tr
+from dsh_tui.model.listing import ConversationSummary
+from dsh_tui.model.session import OPEN
+from dsh_tui.progress import Meter
+from dsh_tui.sources.changes import ChangeDetector
+from dsh_tui.sources.jsonl import locks
+from dsh_tui.sources.jsonl.layout import projects
+from dsh_tui.sources.jsonl.reader import read_turns
+from dsh_tui.text import age, count, escape_controls, one_line, padded
+from dsh_tui.ui import keymap
+from dsh_tui.ui.screens.base import MainScreen
+from dsh_tui.ui.widgets.lines import Span, fitted, line
+from dsh_tui.ui.widgets.row_list import Rows
+from dsh_tui.ui.widgets.transcript.layout import TurnDisplay
+from dsh_tui.ui.widgets.transcript.loader import TurnPane
+from dsh_tui.ui.workers import in_thread
+from dsh_tui.views.plain import caption
+
+_PATIENCE_SECONDS = 0.25
+_POLL_SECONDS = 0.4
+_RECENT = 10
+_OWN_ACTIONS = keymap.actions(keymap.CONVERSATIONS)
+
+
+def _matches(group: ConversationSummary, words: list[str]) -> bool:
+    facts = (f"{s.label}\n{s.cwd}\n{s.opening}\n{s.id}" for s in group.sessions)
+    text = "\n".join(facts).casefold()
+    return all(word in text for word in words)
+
+
+class ConversationRows(Rows):
+    def __init__(self, home: Home) -> None:
+        super().__init__()
+        self._home = home
+        self.listing = Listing()
+        self.groups: list[ConversationSummary] = []
+
+    def is_archived(self, group: ConversationSummary) -> bool:
+        return all(session.id in self.listing.flags.archived for session in group.sessions)
+
+    def is_hidden(self, group: ConversationSummary) -> bool:
+        return (
+            group.first.subagent or self.is_archived(group) or group.first.id in self.listing.hidden
+        )
+
+    def is_live(self, group: ConversationSummary) -> bool:
+        return any(
+            session.id in self.listing.held and session.last and session.last.outcome == OPEN
+            for session in group.sessions
+        )
+
+    def _state(self, group: ConversationSummary) -> Span:
+        ids = {session.id for session in group.sessions}
+        runs = [run for run in self._home.hosts.runs.values() if run.session in ids]
+        trouble = max(session.trouble for session in group.sessions)
+        states = (
+            (any(run.questions for run in runs), tr("waiting"), "warning"),
+            (self.is_live(group) or any(run.running for run in runs), tr("running"), "accent"),
+            (trouble, trouble, "error"),
+            (ids & self.listing.held and not self._home.hosts.connected, tr("held"), "muted"),
+            (ids & self.listing.hidden, tr("hidden"), "muted"),
+            (self.is_archived(group), tr("archived"), "muted"),
+            (group.first.subagent, tr("subagent"), "muted"),
+            (ids & self.listing.flags.pinned, tr("pinned"), "muted"),
+        )
+        return next(((word, role) for holds, word, role in states if holds), ("", ""))
+
+    def draw(self, index: int, width: int) -> Text:
+        group = self.groups[index]
+        word, role = self._state(group)
+        project = line([(one_line(PurePath(group.first.cwd or "").name), "muted")])
+        project.truncate(max(6, width // 7), overflow="ellipsis", pad=True)
+        branches = len(group.sessions)
+        counted = self.listing.uncounted.isdisjoint(session.id for session in group.sessions)
+        figures = " " + padded(count(group.turns, "turn") if counted else "…", 11, right=True)
+        if width >= 60:
+            figures += padded(
+                tr("{branches} branches", branches=branches) if branches > 1 else "", 12, right=True
+            )
+        figures += padded(age(time.time() * 1000 - group.latest.updated), 9, right=True)
+        right = line([(word and f"{word} ", role)]) + project + line([(figures, "muted")])
+        return fitted(line([(one_line(group.first.label), "")]), right, width)
+
+
+class ConversationsScreen(MainScreen):
+    BINDINGS: ClassVar[list[BindingType]] = keymap.CONVERSATIONS
+    AUTO_FOCUS = "ConversationRows"
+
+    def __init__(
+        self, home: Home, here: Path, chosen: str | None = None, first: Listing | None = None
+    ) -> None:
+        """`first` is shown until as much has been read again."""
+        super().__init__(home)
+        self._here = str(here)
+        self._rows = ConversationRows(home)
+        self._rows.listing = first or Listing()
+        self._preview = TurnPane()
+        self._preview.can_focus = False
+        self._filter = Input(placeholder=tr("Filter"), compact=True, select_on_focus=False)
+        self._changes = ChangeDetector()
+        self._activity: object = None
+        self._facts: list[str] = []
+        self._archived = False
+        self._loading = first is None or first.unread > 0
+        self._has_rows = asyncio.Event()
+        self._chosen = chosen
+        """A session of the row that the cursor stays on. Without one it stays at the top."""
+
+    @property
+    def typing(self) -> bool:
+        return self.focused is self._filter
+
+    def compose_panes(self) -> ComposeResult:
+        with Vertical(id="list"):
+            yield self._rows
+            yield self._filter
+        yield self._preview
+
+    async def on_mount(self) -> None:
+        self._arrange()
+        self.notice.say(self.home.catalog.caveat(), "warning")
+        self.supersede("follow", self._follow)
+        self.run_worker(self._begin_previews())
+        # Ages go on. Only a row that reads differently is sent.
+        self.set_interval(60, self._rows.redraw)
+        if not self._rows.listing.paths:
+            # Drawing an empty list first would only hold the rows up.
+            with contextlib.suppress(TimeoutError):
+                await asyncio.wait_for(self._has_rows.wait(), _PATIENCE_SECONDS)
+
+    async def _begin_previews(self) -> None:
+        """The rows go first, since a preview needs the Markdown parser to be imported."""
+        await self.drawn.wait()
+        self._show_preview()
+
+    def _is_due(self) -> bool:
+        """A new session changes its project's directory, and DSH locks a session before writing."""
+        listing, root = self._rows.listing, self.home.places.sessions
+        likely = sorted({*listing.held, *islice(listing.paths, _RECENT)})
+        paths = [
+            *projects(root),
+            str(self.home.hidden.path),
+            *map(listing.paths.__getitem__, likely),
+        ]
+        return self._changes.is_due(paths, locks.taken())
+
+    async def _follow(self) -> None:
+        if self._rows.listing.paths:
+            await self.drawn.wait()
+        while True:
+            if self.is_active and await asyncio.to_thread(self._is_due):
+                with self._changes.looking():
+                    await self._scan()
+            await asyncio.sleep(_POLL_SECONDS)
+
+    async def _scan(self) -> None:
+        """The first time, show rows as they come."""
+        scan, rows = listings(self.home, self._here), self._rows
+        while listing := await in_thread(lambda: next(scan, None), self._retitle):
+            further = self._loading and len(listing.paths) >= len(rows.listing.paths)
+            if further or (not listing.unread and listing != rows.listing):
+                self._loading, rows.listing = bool(listing.unread), listing
+                self._arrange()
+                self._has_rows.set()
+        self._retitle()
+
+    def _arrange(self) -> None:
+        rows, words = self._rows, self._filter.value.casefold().split()
+        chosen = self._chosen
+        known = [g for g in rows.listing.conversations if not words or _matches(g, words)]
+        rows.groups = [group for group in known if self._archived or not rows.is_hidden(group)]
+        hidden = len(known) - len(rows.groups)
+        self._facts = [
+            count(len(rows.groups), "conversation") if rows.groups else tr("Conversations")
+        ]
+        self._facts += [tr("{hidden} hidden", hidden=hidden)] if hidden else []
+        self._retitle()
+        rows.empty = Text(escape_controls(self._why_empty(hidden)), "muted")
+        place = (n for n, g in enumerate(rows.groups) if any(s.id == chosen for s in g.sessions))
+        rows.reset(len(rows.groups), next(place, 0) if chosen else 0)
+        self._show_preview()
+        self.refresh_bindings()
+
+    def _retitle(self, meter: Meter | None = None) -> None:
+        unread = self._rows.listing.unread
+        facts = (
+            *self._facts,
+            unread and tr("reading {logs}", logs=count(unread, "more log")),
+            meter and f"{meter.share:.0%}",
+        )
+        self._rows.retitle(" · ".join(fact for fact in facts if fact))
+
+    def _why_empty(self, hidden: int) -> str:
+        if self._loading:
+            return tr("Reading the sessions in {sessions}…", sessions=self.home.places.sessions)
+        if hidden:
+            key = keymap.of("hidden")
+            return tr(
+                "All here are archived, hidden or subagents. Press {key} to show them.", key=key
+            )
+        if self._filter.value.strip():
+            text, clear, search = self._filter.value.strip(), keymap.of("back"), keymap.of("search")
+            return tr(
+                "No title has “{text}”. Press {clear}, then {search} to search every turn.",
+                text=text,
+                clear=clear,
+                search=search,
+            )
+        root, new = self.home.places.sessions, keymap.of("new")
+        return tr(
+            "No conversations in {root}.\n\nPress {new} to start one here. If DSH keeps "
+            "its home elsewhere, pass --home or --sessions. To look around first, run: "
+            "dsh-tui demo",
+            root=root,
+            new=new,
+        )
+
+    def on_rows_moved(self) -> None:
+        self._stay()
+        self._show_preview()
+
+    def _stay(self) -> None:
+        if self._rows.groups:
+            self._chosen = self._rows.groups[self._rows.cursor].first.id
+
+    def _show_preview(self) -> None:
+        rows = self._rows
+        self._preview.display = bool(rows.groups)
+        if not (rows.groups and self.drawn.is_set()):
+            return
+        group = rows.groups[rows.cursor]
+        latest = group.latest
+        if (turn := latest.last) is None:
+            unread = latest.id in rows.listing.uncounted
+            why = " ".join(fault.message for fault in latest.faults) or (
+                tr("Reading the log…") if unread else tr("It has no turn to show.")
+            )
+            self._preview.explain(one_line(latest.label), why)
+            return
+        run = self.home.hosts.runs.get(latest.id)
+        running = bool(run or latest.id in rows.listing.held) and turn.outcome == OPEN
+        path = rows.listing.paths[latest.id]
+        self._preview.load(
+            f"{one_line(latest.label, 40)} · {caption(turn)}",
+            turn,
+            lambda: TurnDisplay(turn, next(read_turns(path, [turn]))[1]),
+            (path, turn),
+            overlays=overlays(self.home, latest.id),
+            running=running,
+            stream=run.stream if run and running else None,
+        )
+
+    def runs_changed(self) -> None:
+        runs = self.home.hosts.runs
+        states = {key: (run.running, bool(run.questions)) for key, run in runs.items()}
+        if self._activity != (activity := (states, bool(self.home.hosts.connected))):
+            self._activity = activity
+            self._rows.redraw()
+        self._show_preview()
+
+    def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
+        if action == "clear":
+            return bool(self._filter.display)
+        return action not in _OWN_ACTIONS or not self.typing
+
+    async def action_open(self) -> None:
+        from dsh_tui.ui.screens.conversation.screen import ConversationScreen
+
+        if rows := self._rows.groups:
+            self._stay()
+            path = self._rows.listing.paths[rows[self._rows.cursor].latest.id]
+            with self.reporting():
+                conversation = await asyncio.to_thread(self.home.conversation, path)
+                await self.app.push_screen(ConversationScreen(self.home, conversation))
+
+    async def action_new(self) -> None:
+        from dsh_tui.ui.screens.new_session import NewSessionScreen
+
+        await self.app.push_screen(NewSessionScreen(self.home, self._here))
+
+    def action_rewrites(self) -> None:
+        from dsh_tui.ui.dialogs.managing import browse_rewrites
+
+        self.converse(browse_rewrites(self.app, self.home, lambda: all_rewritten(self.home)))
+
+    def on_screen_suspend(self) -> None:
+        # Reading on would take half the time from what was opened.
+        if isinstance(self.app.screen, MainScreen):
+            self.workers.cancel_group(self, "follow")
+
+    def on_screen_resume(self) -> None:
+        if not any(each.node is self and each.group == "follow" for each in self.workers):
+            self.supersede("follow", self._follow)
+        self._show_preview()
+
+    def action_filter(self) -> None:
+        self._filter.display = True
+        self.set_focus(self._filter)
+
+    def action_clear(self) -> None:
+        self._stay()
+        self._filter.value, self._filter.display = "", False
+        self.set_focus(self._rows)
+
+    def action_archived(self) -> None:
+        self._archived = not self._archived
+        self._arrange()
+
+    def on_input_changed(self) -> None:
+        self._chosen = None if self.typing else self._chosen
+        self._arrange()
+
+    async def on_input_submitted(self) -> None:
+        self.set_focus(self._rows)
+        await self.action_open()
+
+    def on_key(self, event: events.Key) -> None:
+        if self.typing and event.key in ("up", "down"):
+            self._rows.action_move(1 if event.key == "down" else -1)

@@ -1,0 +1,154 @@
+"""The screen that ranks the alternatives at a fork by their figures."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import ClassVar
+
+from rich.text import Text
+from textual.app import ComposeResult
+from textual.binding import BindingType
+from textual.containers import Vertical
+from textual.widgets import Static
+
+from dsh_tui.actions.compare import chosen_end
+from dsh_tui.actions.home import Home
+from dsh_tui.actions.rewrite import overlays
+from dsh_tui.i18n import tr
+from dsh_tui.model.branches import Branch
+from dsh_tui.model.diff.compare import Figures
+from dsh_tui.sources.conversation import Conversation
+from dsh_tui.text import count, told_apart
+from dsh_tui.ui import keymap
+from dsh_tui.ui.screens.base import MainScreen
+from dsh_tui.ui.screens.compare import CompareScreen
+from dsh_tui.ui.widgets.lines import clipped, label
+from dsh_tui.ui.widgets.row_list import Rows
+from dsh_tui.ui.widgets.transcript.layout import TurnDisplay
+from dsh_tui.ui.widgets.transcript.loader import TurnPane
+from dsh_tui.ui.workers import in_order
+from dsh_tui.views.diff_lines import figure_cells, figure_names, table
+from dsh_tui.views.plain import caption
+
+_FIGURES = Figures.__struct_fields__
+
+
+class _Table(Rows):
+    lines: list[Text]
+
+    def draw(self, index: int, width: int) -> Text:
+        text = self.lines[index].copy()
+        text.truncate(width, overflow="ellipsis")
+        return text
+
+
+class RankingScreen(MainScreen):
+    BINDINGS: ClassVar[list[BindingType]] = keymap.RANKING
+    AUTO_FOCUS = "Rows"
+
+    def __init__(
+        self,
+        home: Home,
+        conversation: Conversation,
+        attempts: list[tuple[Branch, Figures]],
+        go: Callable[[Branch], None],
+    ) -> None:
+        super().__init__(home)
+        self._conversation, self._attempts, self._go = conversation, attempts, go
+        self._rows, self._head, self._preview = _Table(), Static(id="heads"), TurnPane()
+        self._preview.can_focus = False
+        self._by = _FIGURES.index("failures")
+        self._marked: Branch | None = None
+
+    def compose_panes(self) -> ComposeResult:
+        with Vertical(id="table"):
+            yield self._head
+            yield self._rows
+            yield self._preview
+
+    def on_mount(self) -> None:
+        self._rows.styles.height = len(self._attempts) + 2
+        self.action_sort(0)
+
+    @property
+    def _branch(self) -> Branch:
+        return self._attempts[self._rows.cursor][0]
+
+    def _called(self, branch: Branch) -> str:
+        session, turns = branch
+        if turns[0].state == "cut":
+            return tr("{label} (cut)", label=clipped(session.label, 14))
+        starred = (mark := self.home.labels.all().sessions.get(session.id)) and mark.star
+        return "★ " * bool(starred) + clipped(session.label, 20)
+
+    def _draw(self, cursor: int) -> None:
+        names = [f"{name}↑" if n == self._by else name for n, name in enumerate(figure_names())]
+        prompts = told_apart([branch.turns[0].preview for branch, _ in self._attempts])
+        rows = [
+            [
+                "◆ " * (branch is self._marked) + self._called(branch),
+                *figure_cells(sums),
+                prompt,
+            ]
+            for (branch, sums), prompt in zip(self._attempts, prompts, strict=True)
+        ]
+        head, *self._rows.lines = table([["", *names, tr("Prompt")], *rows], 0)
+        self._head.update(label(head.plain))
+        self._rows.retitle(count(len(rows), "alternative"))
+        self._rows.reset(len(rows), cursor)
+        self.on_rows_moved()
+
+    def on_rows_moved(self) -> None:
+        (session, turns), conversation = self._branch, self._conversation
+        self._preview.load(
+            tr("How it ends · {caption}", caption=caption(turns[-1])),
+            turns[-1],
+            lambda: TurnDisplay(turns[-1], conversation.transcript(session.id, turns[-1])),
+            (session.id, turns[-1]),
+            overlays=overlays(self.home, session.id),
+        )
+
+    def action_sort(self, by: int) -> None:
+        self._by, here = (self._by + by) % len(_FIGURES), self._branch if by else None
+        self._attempts.sort(key=lambda attempt: attempt[1].rank(_FIGURES[self._by]))
+        with self.reporting():
+            self._draw(next((n for n, (each, _) in enumerate(self._attempts) if each is here), 0))
+
+    def action_mark(self) -> None:
+        self._marked = None if self._marked is self._branch else self._branch
+        with self.reporting():
+            self._draw(self._rows.cursor)
+
+    def action_star(self) -> None:
+        with self.reporting():
+            session, turns = self._branch
+            if turns[0].state == "cut":
+                self.notice.say(
+                    tr(
+                        "Cut turns are no branch. {key} in the tree revives them.",
+                        key=keymap.of("revive"),
+                    )
+                )
+                return
+
+            def toggle() -> None:
+                mark = self.home.labels.all().sessions.get(session.id)
+                self.home.labels.put(session, None, star=not (mark and mark.star))
+
+            async def show() -> None:
+                await toggled
+                if self.is_attached:
+                    self._draw(self._rows.cursor)
+
+            toggled = in_order(toggle)
+            self.attempt(show())
+
+    def action_compare(self) -> None:
+        others = (self._marked, *(branch for branch, _ in self._attempts))
+        other = next(each for each in others if each and each is not self._branch)
+        sides = (chosen_end(self._conversation, each) for each in (other, self._branch))
+        self.app.push_screen(CompareScreen(self.home, *sides))
+
+    def action_open(self) -> None:
+        self._go(self._branch)
+        self.dismiss()

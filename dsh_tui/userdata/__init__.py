@@ -1,0 +1,1 @@
+"""What dsh-tui stores for its user, and where."""

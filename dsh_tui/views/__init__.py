@@ -1,0 +1,1 @@
+"""What both the screen and the command line show."""

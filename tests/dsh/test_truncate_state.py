@@ -1,0 +1,145 @@
+"""What the dropped turns set goes back with them, or the plan says that it does not."""
+
+import contextlib
+import json
+
+import pytest
+
+from dsh_tui.demo.model import Answer
+from tests.support.acting import bash, do, job, results
+
+GOAL = ("create_goal", {"objective": "paint", "max_goal_rounds": 1})
+TEA = ("schedule_create", {"title": "Tea", "prompt": "Tea", "after_seconds": 6000})
+
+
+@pytest.fixture(params=["private", "connected"])
+def anywhere(request, cart):
+    """The cart, run by either kind of host. Afterwards its log must resume in a stock DSH."""
+    with cart.stock() if request.param == "connected" else contextlib.nullcontext():
+        if request.param == "connected":
+            cart.cli("connect")
+        yield cart
+    cart.cli("disconnect")
+    cart.resume(cart.id)
+
+
+def truncate(world, turn, text):
+    world.at_rest()
+    world.cli("truncate", world.id, "--turn", turn, "--text", text, "--yes")
+    return results(world.requests[-1])
+
+
+def notes(world, turn):
+    return " ".join(world.cli("truncate", world.id, "--turn", turn, "--dry-run")["notes"])
+
+
+def command(world, line):
+    return world.cli("send", world.id, "--text", line)["reply"]
+
+
+def test_the_directory_the_modes_and_the_model_go_back(anywhere):
+    cart = anywhere
+    (cart.project / "shed").mkdir()
+    cart.send(cart.id, "four")
+    before = cart.requests[-1]
+    command(cart, "/plan")
+    command(cart, "/permission danger-full-access")
+    other = next(each["model"] for each in cart.cli("models") if not each["default"])
+    moving = do(("working_directory", {"cd": "shed"}))
+    cart.cli("send", cart.id, "--text", moving, "--model", other)
+
+    truncate(cart, 4, "write new.py")
+    after = cart.requests[-1]
+    assert [path.parent for path in cart.project.rglob("new.py")] == [cart.project]
+    assert (after.body["system"], after.texts("system")) == (before.body["system"], [])
+    assert after.body["model"] == before.body["model"]
+    assert "preset workspace-write" in command(cart, "/permission")
+
+
+def test_permissions_that_were_narrowed_stay_narrow(cart):
+    command(cart, "/permission read-only")
+    truncate(cart, 2, "two")
+    assert "preset read-only" in command(cart, "/permission")
+
+
+def test_a_goal_goes_or_is_as_it_was(anywhere):
+    cart = anywhere
+    cart.send(cart.id, do(GOAL))
+    assert "paint" in truncate(cart, 4, do(GOAL))[-1]
+    cart.at_rest()
+    cart.send(cart.id, "later")
+    turn, was = cart.session(cart.id).turns[-1].number, command(cart, "/goal").splitlines()[1:4]
+    command(cart, "/goal clear")
+    truncate(cart, turn, "later again")
+    assert command(cart, "/goal").splitlines()[1:4] == was
+    truncate(cart, 3, "three")
+    assert "No goal" in command(cart, "/goal")
+
+
+def test_jobs_of_the_dropped_turns_end_and_earlier_ones_go_on(anywhere):
+    cart = anywhere
+    cart.send(cart.id, do(job(cart.project / "kept")))
+    cart.send(cart.id, do(bash("sleep 600", run_in_background=True)))
+    assert "These background jobs are ended: “sleep 600”." in notes(cart, 5)
+
+    cart.cli("truncate", cart.id, "--turn", 5, "--text", do(("job_list", {})), "--yes")
+    [listed] = results(cart.requests[-1])[-1].splitlines()
+    assert "running" in listed
+    (cart.project / "kept").touch()
+    cart.until(lambda: "finished" in cart.requests[-1].prompts[-1])
+    assert "sleep 600" not in json.dumps(cart.requests[-1].messages)
+    cart.at_rest()
+
+
+def test_a_subagent_of_the_dropped_turns_is_stopped(anywhere):
+    cart = anywhere
+    task = {"description": "Dig", "prompt": do(bash("sleep 600")), "run_in_background": True}
+    cart.send(cart.id, do(("subagent", task)))
+    cart.until(lambda: any("sleep 600" in request.prompts[0] for request in cart.requests))
+    assert "These subagents are stopped: “Dig”." in notes(cart, 4)
+    cart.cli("truncate", cart.id, "--turn", 4, "--text", "four", "--yes")
+    cart.at_rest()
+    cart.send(cart.id, "five")
+    assert cart.requests[-1].prompts[3:] == ["four", "five"]
+
+
+def test_a_reminder_is_deleted_by_the_dsh_that_keeps_it(cart):
+    with cart.stock() as dsh:
+        dsh.say(cart.id, do(("schedule_create", TEA[1] | {"title": "Milk"})))
+        dsh.say(cart.id, do(TEA))
+    assert "These reminders stay, since only your own DSH can delete them: “Tea”." in notes(cart, 5)
+    with cart.stock():
+        cart.cli("connect")
+        assert "These reminders are deleted: “Tea”." in notes(cart, 5)
+        left = truncate(cart, 5, do(("schedule_list", {})))[-1]
+        assert [each["title"] for each in json.loads(left)] == ["Milk"]
+        cart.send(cart.id, do(("schedule_delete", {"id": json.loads(left)[0]["id"]})))
+        assert "changed or deleted stay so" in notes(cart, "last")
+
+
+@pytest.mark.parametrize("action", [["branch"], ["truncate", "--yes"]])
+def test_a_goal_that_a_person_set_can_be_changed_and_run_again(world, action):
+    script = world.model.script
+
+    def finishing(request):
+        """Complete a goal in its first round."""
+        if "tools" not in request.body or "<goal_round>" not in request.prompts[-1]:
+            return script(request)
+        world.requests.append(request)
+        if request.step == 0:
+            return Answer(calls=[("get_goal", {})])
+        goal = json.loads(results(request)[-1])["goal"]
+        done = {"goal_id": goal["id"], "revision": goal["revision"], "action": "complete"}
+        return Answer(calls=[("update_goal", done)])
+
+    world.model.script = finishing
+    world.id = world.cli("new", "--text", "/goal paint the fence")["session"]
+    world.at_rest()
+    world.id = world.cli(*action, world.id, "--turn", 1, "--text", "/goal mow")["session"]
+    assert "fence" not in json.dumps(world.requests[-1].messages)
+    assert "Objective: mow" in command(world, "/goal")
+
+    world.id = world.cli(*action, world.id, "--turn", "last", "--text", "rest")["session"]
+    assert (world.requests[-1].prompts, world.drafts()) == (["rest"], [])
+    assert "No goal" in command(world, "/goal")
+    world.resume(world.id)
