@@ -27,7 +27,7 @@ _FORMAT = 5
 _HEAD = struct.Struct("<5I")
 """The sizes of a page's four parts, and their checksum."""
 _END = b"end"
-_PREFILTERS = "gists"
+_PREFILTERS = "prefilters"
 
 
 class MissError(Exception):

@@ -18,7 +18,7 @@ from dsh_tui.host.runtime import bundled_runtime
 from tests.support.terminal import at_a_terminal
 from tests.support.visit import visit
 
-PROJECT = Path(__file__).parents[1]
+PROJECT = Path(__file__).parents[2]
 
 
 def as_wheel(scratch):

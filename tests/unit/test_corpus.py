@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-CORPUS = Path(os.environ.get("DSH_TURNS_CORPUS") or Path(__file__).parents[2] / "shared/corpus")
+CORPUS = Path(os.environ.get("DSH_TURNS_CORPUS") or Path(__file__).parents[3] / "shared/corpus")
 
 pytestmark = [
     pytest.mark.skipif(not CORPUS.is_dir(), reason="set DSH_TURNS_CORPUS to a corpus of homes"),

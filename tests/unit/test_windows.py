@@ -17,7 +17,7 @@ def windows(world):
         "tests.support.windows",
         *map(str, arguments),
     ]
-    world.environ |= {"PYTHONPATH": str(Path(__file__).parents[1]), "PYTHONIOENCODING": "cp1252"}
+    world.environ |= {"PYTHONPATH": str(Path(__file__).parents[2]), "PYTHONIOENCODING": "cp1252"}
     (dsh := world.root / "dsh.exe").symlink_to(shutil.which("true"))
     world.environ |= {"DSH_TURNS_DSH": str(dsh), "PATHEXT": ".exe"}
     del world.environ["LANG"]
