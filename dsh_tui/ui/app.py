@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import asyncio
-import codecs
 import contextlib
 import functools
 import gc
@@ -14,11 +13,9 @@ from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, ClassVar
 
-from rich.console import RenderableType
 from textual import events
 from textual.app import SystemCommand
 from textual.binding import BindingType
-from textual.driver import Driver
 from textual.filter import LineFilter, NoColor
 from textual.screen import Screen
 
@@ -31,9 +28,9 @@ from dsh_tui.ui import keymap
 from dsh_tui.ui.runs.asking import Asker
 from dsh_tui.ui.runs.news import News
 from dsh_tui.ui.screens.base import MainScreen, topmost
-from dsh_tui.ui.textual_patches.frames import DiffingApp
+from dsh_tui.ui.textual_patches.app import PatchedApp
 from dsh_tui.ui.textual_patches.hangup import leaving_on_hangup
-from dsh_tui.ui.textual_patches.paste import MisplacedTyping, PasteParser
+from dsh_tui.ui.textual_patches.paste import MisplacedTyping
 from dsh_tui.ui.themes import THEMES, Plain
 
 if TYPE_CHECKING:
@@ -47,11 +44,7 @@ _NO_COLOR = NoColor()
 _OWN_ACTIONS = keymap.actions(keymap.EVERYWHERE)
 
 
-def _lenient_decoder(encoding: str) -> Callable[[], codecs.IncrementalDecoder]:
-    return functools.partial(codecs.getincrementaldecoder(encoding), "replace")
-
-
-class TurnsApp(DiffingApp):
+class TurnsApp(PatchedApp):
     TITLE = "dsh-tui"
     CSS_PATH = "app.tcss"
     BINDINGS: ClassVar[list[BindingType]] = keymap.EVERYWHERE
@@ -88,29 +81,12 @@ class TurnsApp(DiffingApp):
         self.theme = home.config.theme
         self.stylesheet.set_variables(self.get_css_variables())
 
-    def refresh_css(self, animate: bool = True) -> None:
-        # Choosing the first theme would have every stylesheet parsed a second time.
-        if self._mounted_event.is_set():
-            super().refresh_css(animate)
-
     def get_line_filters(self) -> Sequence[LineFilter]:
         filters = super().get_line_filters()
         if self.no_color and self.native_ansi_color:
             # Textual would make greys of the terminal's own colours, and all of them black.
             filters = [_NO_COLOR]
         return [*filters, *self._plain]
-
-    def write_to_terminal(self, data: str) -> None:
-        if self._driver:
-            self._driver.write(data)
-
-    def get_driver_class(self) -> type[Driver]:
-        driver = super().get_driver_class()
-        # The driver offers no other way to choose its parser, or a decoder that bears any byte.
-        vars(sys.modules[driver.__module__]).update(
-            XTermParser=PasteParser, getincrementaldecoder=_lenient_decoder
-        )
-        return driver
 
     async def on_mount(self) -> None:
         self.set_keymap(self._keys)
@@ -146,21 +122,12 @@ class TurnsApp(DiffingApp):
             if isinstance(screen, MainScreen):
                 screen.save_draft()
 
-    def _save_before_crash(self) -> None:
-        self._return_code = 1
+    def before_crash(self) -> None:
         for screen in self.screen_stack:
             # What broke may be this very screen.
             with contextlib.suppress(Exception):
                 if isinstance(screen, MainScreen):
                     screen.save_draft()
-
-    def panic(self, *renderables: RenderableType) -> None:
-        self._save_before_crash()
-        super().panic(*renderables)
-
-    def _fatal_error(self) -> None:
-        self._save_before_crash()
-        super()._fatal_error()
 
     def expect_stray_keys(self) -> None:
         """Take no letters as commands until there is a pause. They may be the rest of a text."""

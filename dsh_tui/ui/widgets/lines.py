@@ -18,6 +18,7 @@ from textual.strip import Strip
 from textual.widget import Widget
 
 from dsh_tui.text import escape_controls, one_line
+from dsh_tui.ui.textual_patches.private import border_labels, forget_drawn_lines
 
 Span = tuple[str, str]
 """Text, and the role that colours it."""
@@ -137,10 +138,10 @@ class LineWidget(Widget):
         return [row.crop(crop.x, crop.right) for row in rows[crop.y : crop.bottom]]
 
     def _drawn_border(self) -> _Border:
-        key = self._content, self._border_title, self._border_subtitle
+        key = self._content, border_labels(self)
         if self._border is None or self._border[0] != key:
             (top, right, bottom, left), (width, height) = self.styles.gutter, self.region.size
-            self._styles_cache.clear()
+            forget_drawn_lines(self)
             *above, sides = super().render_lines(Region(0, 0, width, top + 1))
             below = super().render_lines(Region(0, height - bottom, width, bottom))
             self._border = (
