@@ -2,6 +2,11 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
+
+observers: list[Callable[[UserError], None]] = []
+"""Told of each error as it is made, so also of one that is then suppressed."""
+
 
 class UserError(Exception):
     """A failure with a stable code for programs and a sentence for people."""
@@ -12,3 +17,5 @@ class UserError(Exception):
         self.message = message
         self.facts: dict[str, object] = {}
         """What stands beside `error` in JSON output."""
+        for observer in observers:
+            observer(self)

@@ -30,6 +30,10 @@ def main(arguments: list[str] | None = None) -> int:
     # Its last passes, as Python shuts down, would be a tenth of a short command.
     atexit.register(gc.freeze)
     streams.prepare()
+    if os.environ.get("DSH_TURNS_DEBUG"):
+        from dsh_tui.userdata import debug_log
+
+        debug_log.start()
     try:
         return _flushed(_report(arguments))
     except BrokenPipeError:

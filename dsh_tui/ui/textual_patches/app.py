@@ -24,13 +24,27 @@ class PatchedApp(DiffingApp):
         raise NotImplementedError
 
     def panic(self, *renderables: RenderableType) -> None:
+        from rich.traceback import Traceback
+
+        from dsh_tui.userdata import debug_log
+
         # A crash of the input thread comes straight here, and would count as a success.
         self._return_code = 1
         self.before_crash()
+        for shown in renderables:
+            if isinstance(shown, BaseException):
+                debug_log.crashed(shown)
+            elif isinstance(shown, Traceback):
+                for stack in shown.trace.stacks:
+                    frames = [(f.filename, f.lineno, f.name) for f in stack.frames]
+                    debug_log.write(f"crash={stack.exc_type}", frames)
         super().panic(*renderables)
 
     def _fatal_error(self) -> None:
+        from dsh_tui.userdata import debug_log
+
         self.before_crash()
+        debug_log.crashed(sys.exc_info()[1])
         super()._fatal_error()
 
     def refresh_css(self, animate: bool = True) -> None:
