@@ -46,14 +46,12 @@ def test_an_error_is_there_without_its_message(world, log):
 
 
 def test_so_is_one_that_was_suppressed(world, log):
+    # Opening a session goes on without a file of hidden branches that cannot be read.
     (world.places.ours / "hidden.json").mkdir(parents=True)
-    done = python(
-        world,
-        "from dsh_tui.userdata import debug_log, hidden, places\n"
-        "debug_log.start(); hidden.Hidden(places.Places.find()).known()",
-    )
-    assert (done.returncode, done.stderr) == (0, "")
-    assert entries(log) == ["error=bad-store during=IsADirectoryError(21)"]
+    with at_a_terminal(world, "a") as (_, expect):
+        expect("secret prompt")
+        world.until(lambda: expect.drain() or (log.exists() and entries(log)))
+    assert "error=bad-store during=IsADirectoryError(21)" in entries(log)
 
 
 @pytest.mark.parametrize(
