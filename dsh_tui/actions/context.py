@@ -13,7 +13,7 @@ from dsh_tui.log.events import Event
 from dsh_tui.model.context import Context, context_of
 from dsh_tui.model.session import Session, Turn
 from dsh_tui.sources.conversation import Conversation
-from dsh_tui.userdata import sent_requests
+from dsh_tui.userdata.sent_requests import Request
 
 
 def _lineage(home: Home, session: Session) -> list[str]:
@@ -68,16 +68,12 @@ def sent_context(
     else:
         conversation.look_everywhere()
         senders = [*conversation.paths, session.header.parent_session or session.id]
-    requests = (
-        each for sender in senders for each in sent_requests.requests_of(home.places, sender)
-    )
+    requests = (each for sender in senders for each in home.sent_requests.of(sender))
     fitting = [r for r in requests if r.last in added and began.time <= r.time <= ended]
     return context_of(items, _texts(home, session, fitting[-1] if fitting else None, began.time))
 
 
-def _texts(
-    home: Home, session: Session, request: sent_requests.Request | None, time: float
-) -> dict[str, str]:
+def _texts(home: Home, session: Session, request: Request | None, time: float) -> dict[str, str]:
     """Return the rewrites of a request. Without the bridge it had only dsh-message-edit's."""
     texts = {}
     for session_id in _lineage(home, session):

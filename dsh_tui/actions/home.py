@@ -19,7 +19,9 @@ from dsh_tui.userdata.labels import Labels
 from dsh_tui.userdata.origins import Notes
 from dsh_tui.userdata.places import Places
 from dsh_tui.userdata.rewrites import Rewrites
+from dsh_tui.userdata.sent_requests import SentRequests
 from dsh_tui.userdata.settings import Settings
+from dsh_tui.userdata.store import Store
 
 if TYPE_CHECKING:
     from dsh_tui.host.pool import HostPool
@@ -40,6 +42,17 @@ class Home:
         self.labels = Labels(places)
         self.notes = Notes(places)
         self.drafts = Drafts(places)
+        self.sent_requests = SentRequests(places)
+        self.stores: tuple[Store, ...] = (
+            self.notes,
+            self.drafts,
+            self.rewrites,
+            self.labels,
+            self.hidden,
+            self.sent_requests,
+            self.settings,
+        )
+        """All that we store. `forget` lists them in this order, and `doctor` in reverse."""
         self._kept: dict[str, Conversation] = {}
         self.announce: Callable[[str], None] = lambda _: None
         """Tells the user what an action is doing, where that takes a while."""

@@ -17,7 +17,8 @@ from pathlib import Path
 from dsh_tui import __version__
 from dsh_tui.cache import storage
 from dsh_tui.cache.search_pages import Page, read_pages
-from dsh_tui.sources.jsonl.layout import LogFile, entries, stamp_of
+from dsh_tui.disk import entries, stamp_of
+from dsh_tui.sources.jsonl.layout import LogFile
 from dsh_tui.userdata.places import Places, digest
 
 LIMIT = 512 << 20

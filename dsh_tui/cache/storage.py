@@ -14,7 +14,7 @@ from collections.abc import Iterator, Set
 from pathlib import Path
 from typing import IO
 
-from dsh_tui.sources.jsonl.layout import GONE, stamp_of
+from dsh_tui.disk import GONE, stamp_of
 from dsh_tui.userdata.files import private_directory
 from dsh_tui.userdata.places import Places, digest
 

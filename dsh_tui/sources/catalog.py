@@ -13,23 +13,21 @@ from msgspec.structs import replace
 
 from dsh_tui import __version__, codec, i18n
 from dsh_tui.cache import storage
+from dsh_tui.disk import GONE, Stamp, stamp_of
 from dsh_tui.errors import UserError
 from dsh_tui.i18n import N_, tr
 from dsh_tui.model.listing import Summary, summarise
 from dsh_tui.progress import tracked
 from dsh_tui.sources.jsonl.follower import Follower, read_tail
 from dsh_tui.sources.jsonl.layout import (
-    GONE,
     MOVED,
     SQLITE_NOTICE,
     LogFile,
-    Stamp,
     all_logs,
     archive_of,
     id_of,
     newest_log,
     sqlite_store,
-    stamp_of,
 )
 from dsh_tui.sources.jsonl.reader import exported_with
 from dsh_tui.userdata.files import absolute

@@ -7,7 +7,7 @@ import math
 import time
 from collections.abc import Iterable, Iterator
 
-from dsh_tui.sources.jsonl.layout import stamp_of
+from dsh_tui.disk import stamp_of
 
 # A session's directory is made a moment before its log.
 _ECHO_SECONDS = 1.5

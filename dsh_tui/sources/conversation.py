@@ -9,6 +9,7 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
+from dsh_tui.disk import GONE, stamp_of
 from dsh_tui.errors import UserError
 from dsh_tui.i18n import N_, tr
 from dsh_tui.log.events import Item
@@ -20,7 +21,7 @@ from dsh_tui.model.tree import Node, Tree
 from dsh_tui.progress import tracked
 from dsh_tui.sources.catalog import Catalog, Entry
 from dsh_tui.sources.jsonl.follower import Follower
-from dsh_tui.sources.jsonl.layout import GONE, logs_in, stamp_of
+from dsh_tui.sources.jsonl.layout import logs_in
 
 
 class Conversation:

@@ -9,21 +9,19 @@ from pathlib import Path
 from msgspec import Struct
 
 from dsh_tui.cache import storage
+from dsh_tui.disk import entries
 from dsh_tui.errors import UserError
 from dsh_tui.i18n import tr
 from dsh_tui.sources.dsh_config import PATCH_FILE, read_dsh_config
-from dsh_tui.sources.jsonl.layout import entries
-from dsh_tui.userdata import files
 from dsh_tui.userdata.config import NAME
+from dsh_tui.userdata.jsonfile import JsonFile
 from dsh_tui.userdata.places import Places, digest
 
 NOT_A_PROJECT = "lost+found"
-_FORMAT = 1
 _SQLITE_ROW = b"session-persistence-sqlite"
 
 
-class _File(Struct):
-    version: int
+class _Record(Struct):
     root: str
 
 
@@ -41,7 +39,7 @@ def remember(places: Places) -> None:
     record = _records(places) / f"{digest(str(root))[:12]}.json"
     with contextlib.suppress(UserError, OSError):
         if not (record.exists() or _is_bare(root)):
-            files.write(record, _File(_FORMAT, str(root)))
+            JsonFile(record, _Record).write(_Record(str(root)))
 
 
 def all_roots(places: Places, other_homes: bool) -> set[Path]:
@@ -51,7 +49,7 @@ def all_roots(places: Places, other_homes: bool) -> set[Path]:
         if _is_bare(root):
             raise unsure(tr("{root} is missing or empty, and may not be mounted.", root=root))
     for path in _records(places).glob("*.json"):
-        if record := files.read(path, _File, _FORMAT):
+        if record := JsonFile(path, _Record).read():
             roots.add(root := Path(record.root))
             if _is_bare(root):
                 message = tr(

@@ -6,12 +6,13 @@ import os
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
+from dsh_tui.disk import stamp_of
 from dsh_tui.i18n import N_
 from dsh_tui.model.session import Session
 from dsh_tui.progress import tracked
 from dsh_tui.sources.jsonl import locks
 from dsh_tui.sources.jsonl.follower import Follower
-from dsh_tui.sources.jsonl.layout import id_of, stamp_of
+from dsh_tui.sources.jsonl.layout import id_of
 from dsh_tui.sources.roots import NOT_A_PROJECT
 
 _LOCK = "session.lock"

@@ -9,21 +9,27 @@ from __future__ import annotations
 import contextlib
 import threading
 import time
-from collections.abc import Container, Iterable, Iterator
+from collections.abc import Container, Iterable, Iterator, Sequence
 from pathlib import Path
 
 from msgspec.structs import replace
 
 from dsh_tui import codec
 from dsh_tui.errors import UserError
-from dsh_tui.i18n import tr
+from dsh_tui.i18n import N_, tr
 from dsh_tui.model.session import Session
 from dsh_tui.text import normalize_input
 from dsh_tui.userdata import editor_files, files
 from dsh_tui.userdata.draft import FORMAT
 from dsh_tui.userdata.draft import Draft as Draft
 from dsh_tui.userdata.editor_files import OutsideFile
+from dsh_tui.userdata.jsonfile import JsonFile
 from dsh_tui.userdata.places import Places, digest
+from dsh_tui.userdata.store import (
+    Holding,
+    Kind,
+    Store,
+)
 
 
 def for_prompt(message_id: str) -> str:
@@ -53,7 +59,9 @@ def _stamped(draft: Draft) -> Draft:
     return replace(draft, time=time.time_ns() // 1000)
 
 
-class Drafts:
+class Drafts(Store):
+    kind: Kind = Kind("draft", N_("unsent draft"))
+
     def __init__(self, places: Places) -> None:
         self.directory = places.state / "drafts" / places.tag
         self.unsaved: dict[str, Draft] = {}
@@ -77,7 +85,7 @@ class Drafts:
                 outdated.add(file.source.id)
         for path in self.directory.glob("*.json"):
             with contextlib.suppress(UserError):
-                if draft := files.read(path, Draft, FORMAT):
+                if draft := JsonFile(path, Draft, FORMAT).read():
                     drafts[draft.id] = draft
         current = (draft for draft in (drafts | unsaved).values() if draft.id not in outdated)
         return sorted(current, key=lambda draft: -draft.time)
@@ -164,6 +172,28 @@ class Drafts:
         with self._writing:
             self._remove([draft, *self._twins(draft)])
             self._remove(self._replaced())
+
+    def watched(self) -> list[Path]:
+        return [self.directory]
+
+    def holdings(self) -> Iterator[Holding]:
+        for draft in self.all():
+            about, _, name = draft.target.partition(":")
+            held = Holding(self.kind, self._path(draft.id), None, draft.text)
+            if about == "prompt":
+                yield held._replace(prompt=name)
+            elif about == "session":
+                yield held._replace(session=name)
+            elif about == "reply" and ":" in name:
+                # Both the message's id and the session's, which follows it, may have colons.
+                *others, last = (name[at + 1 :] for at, each in enumerate(name) if each == ":")
+                yield held._replace(session=last, aliases=tuple(others))
+
+    def drop(self, unwanted: Sequence[Holding]) -> None:
+        paths = {each.path for each in unwanted}
+        for draft in self.all():
+            if self._path(draft.id) in paths:
+                self.discard(draft)
 
     def _replaced(self, but: str = "") -> list[Draft]:
         """Return the outdated drafts that can go, and the copies that failed runs left of them."""

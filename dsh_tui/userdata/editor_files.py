@@ -17,17 +17,20 @@ from dsh_tui.i18n import tr
 from dsh_tui.text import normalize_input
 from dsh_tui.userdata import files
 from dsh_tui.userdata.draft import Draft
+from dsh_tui.userdata.jsonfile import JsonFile
 from dsh_tui.userdata.places import digest
 
-_FORMAT = 1
 _KEEP_SECONDS = 30 * 86_400
 
 
 class _About(Struct):
-    version: int
     draft: Draft
     """Without its text."""
     digest: str
+
+
+def _about(path: Path) -> JsonFile[_About]:
+    return JsonFile(path.with_suffix(".about"), _About)
 
 
 class OutsideFile(NamedTuple):
@@ -65,14 +68,14 @@ class OutsideFile(NamedTuple):
         with files.writing(self.path):
             self.path.unlink(missing_ok=True)
             if for_good:
-                self.path.with_suffix(".about").unlink(missing_ok=True)
+                _about(self.path).path.unlink(missing_ok=True)
 
 
 def create(directory: Path, draft: Draft) -> OutsideFile:
     _sweep(directory)
     path = directory / f"draft-{uuid.uuid4().hex[:8]}.md"
-    about = _About(_FORMAT, replace(draft, text=""), digest(normalize_input(draft.text)))
-    files.write(path.with_suffix(".about"), about)
+    about = _About(replace(draft, text=""), digest(normalize_input(draft.text)))
+    _about(path).write(about)
     files.write_bytes(path, draft.text.encode("utf-8", "replace"))
     return OutsideFile(path, about.draft, about.digest)
 
@@ -80,7 +83,7 @@ def create(directory: Path, draft: Draft) -> OutsideFile:
 def listed(directory: Path) -> Iterator[OutsideFile]:
     for path in directory.glob("draft-*.md"):
         with contextlib.suppress(UserError):
-            if about := files.read(path.with_suffix(".about"), _About, _FORMAT):
+            if about := _about(path).read():
                 yield OutsideFile(path, about.draft, about.digest)
 
 
@@ -88,7 +91,7 @@ def _sweep(directory: Path) -> None:
     """Remove what is old and holds no text of its own."""
     for path in directory.glob("draft-*.about"):
         with contextlib.suppress(UserError, OSError):
-            about = files.read(path, _About, _FORMAT)
+            about = _about(path).read()
             if about and path.stat().st_mtime < time.time() - _KEEP_SECONDS:
                 file = OutsideFile(path.with_suffix(".md"), about.draft, about.digest)
                 if not file.read():

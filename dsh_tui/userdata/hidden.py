@@ -3,27 +3,37 @@
 from __future__ import annotations
 
 import contextlib
+from collections.abc import Iterator, Sequence
+from pathlib import Path
 
 from msgspec import Struct
 
 from dsh_tui.errors import UserError
-from dsh_tui.userdata import files
+from dsh_tui.i18n import N_
+from dsh_tui.model.problem import Problem
+from dsh_tui.userdata.jsonfile import JsonFile
 from dsh_tui.userdata.places import Places
+from dsh_tui.userdata.store import (
+    Holding,
+    Kind,
+    Store,
+    problems_of,
+)
 
-_FORMAT = 1
 
-
-class _File(Struct):
-    version: int
+class _Content(Struct):
     sessions: list[str]
 
 
-class Hidden:
+class Hidden(Store):
+    kind: Kind = Kind("hidden", N_("hidden mark"))
+
     def __init__(self, places: Places) -> None:
         self.path = places.ours / "hidden.json"
+        self._file = JsonFile(self.path, _Content)
 
     def all(self) -> frozenset[str]:
-        found = files.read(self.path, _File, _FORMAT)
+        found = self._file.read()
         return frozenset(found.sessions if found else ())
 
     def known(self) -> frozenset[str]:
@@ -33,6 +43,20 @@ class Hidden:
         return frozenset()
 
     def put(self, session_id: str, hidden: bool) -> None:
-        with files.locked(self.path.with_suffix(".lock")):
+        with self._file.locked():
             sessions = self.all() | {session_id} if hidden else self.all() - {session_id}
-            files.write(self.path, _File(_FORMAT, sorted(sessions)))
+            self._file.write(_Content(sorted(sessions)))
+
+    def watched(self) -> list[Path]:
+        return [self.path]
+
+    def holdings(self) -> list[Holding]:
+        return [Holding(self.kind, self.path, each) for each in sorted(self.all())]
+
+    def drop(self, unwanted: Sequence[Holding]) -> None:
+        gone = {each.session for each in unwanted}
+        with self._file.locked():
+            self._file.write(_Content(sorted(self.all() - gone)))
+
+    def problems(self) -> Iterator[Problem]:
+        return problems_of(self._file)

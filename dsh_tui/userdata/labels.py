@@ -2,35 +2,45 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
 from msgspec import Struct
 from msgspec.structs import replace
 
+from dsh_tui.disk import Fresh
 from dsh_tui.errors import UserError
-from dsh_tui.i18n import tr
+from dsh_tui.i18n import N_, tr
 from dsh_tui.model.marks import Mark, Marks, name_of
+from dsh_tui.model.problem import Problem
 from dsh_tui.model.session import Session, Turn
-from dsh_tui.sources.jsonl.layout import Fresh
 from dsh_tui.text import normalize_input
-from dsh_tui.userdata import files
+from dsh_tui.userdata.jsonfile import JsonFile
 from dsh_tui.userdata.places import Places
+from dsh_tui.userdata.store import (
+    Holding,
+    Kind,
+    Store,
+    problems_of,
+)
 
 MAX_LABEL = 200
-_FORMAT = 1
 
 
-class _File(Struct):
-    version: int
+class _Content(Struct):
     turns: dict[str, Mark]
     sessions: dict[str, Mark]
 
 
-class Labels:
+class Labels(Store):
+    kind: Kind = Kind("label", N_("label or star"))
+
     def __init__(self, places: Places) -> None:
-        self.path = places.ours / "labels.json"
-        self._marks = Fresh(self.path, self._read)
+        self._file = JsonFile(places.ours / "labels.json", _Content)
+        self._marks = Fresh(self._file.path, self._read)
 
     def _read(self) -> Marks:
-        found = files.read(self.path, _File, _FORMAT)
+        found = self._file.read()
         return Marks(found.turns, found.sessions) if found else Marks({}, {})
 
     def all(self) -> Marks:
@@ -52,7 +62,7 @@ class Labels:
                 n=len(label),
             )
             raise UserError("text-too-large", message)
-        with files.locked(self.path.with_suffix(".lock")):
+        with self._file.locked():
             marks = self._read()
             table, key = (marks.turns, name_of(turn)) if turn else (marks.sessions, session.id)
             mark = table.pop(key, None) or table.pop(turn.key if turn else key, None)
@@ -61,5 +71,28 @@ class Labels:
             mark = mark if star is None else replace(mark, star=star)
             if mark.label or mark.star:
                 table[key] = mark
-            files.write(self.path, _File(_FORMAT, *marks))
+            self._file.write(_Content(*marks))
         return mark
+
+    def watched(self) -> list[Path]:
+        return [self._file.path]
+
+    def holdings(self) -> Iterator[Holding]:
+        marks = self.all()
+        for turn, mark in marks.turns.items():
+            yield Holding(self.kind, self._file.path, mark.session, str(mark), turn)
+        for mark in marks.sessions.values():
+            yield Holding(self.kind, self._file.path, mark.session, str(mark))
+
+    def drop(self, unwanted: Sequence[Holding]) -> None:
+        with self._file.locked():
+            marks = self._read()
+            for each in unwanted:
+                if each.turn:
+                    marks.turns.pop(each.turn, None)
+                elif each.session:
+                    marks.sessions.pop(each.session, None)
+            self._file.write(_Content(*marks))
+
+    def problems(self) -> Iterator[Problem]:
+        return problems_of(self._file)

@@ -3,44 +3,56 @@
 from __future__ import annotations
 
 import contextlib
-from collections.abc import Iterable
-from pathlib import Path
-
-from msgspec import Struct
+from collections.abc import Iterable, Iterator
 
 from dsh_tui.errors import UserError
+from dsh_tui.i18n import N_
 from dsh_tui.model.origins import Origin
-from dsh_tui.userdata import files
-from dsh_tui.userdata.places import Places, digest
+from dsh_tui.userdata.jsonfile import JsonFile
+from dsh_tui.userdata.places import Places
+from dsh_tui.userdata.store import (
+    Child,
+    Holding,
+    Kind,
+    OfSession,
+    Store,
+    file_of,
+    readable_in,
+)
 
-_FORMAT = 1
 
-
-class _File(Struct):
-    version: int
-    session: str
+class _Note(OfSession):
     source: str
     origin: Origin
 
 
-class Notes:
+class Notes(Store):
+    kind: Kind = Kind("note", N_("branch note"))
+
     def __init__(self, places: Places) -> None:
         self.directory = places.ours / "notes"
 
-    def _path(self, session_id: str) -> Path:
-        return self.directory / f"{digest(session_id)}.json"
+    def _file(self, session_id: str) -> JsonFile[_Note]:
+        return file_of(self.directory, session_id, _Note)
 
     def put(self, session_id: str, source_id: str, origin: Origin) -> None:
-        files.write(self._path(session_id), _File(_FORMAT, session_id, source_id, origin))
+        self._file(session_id).write(_Note(session_id, source_id, origin))
 
     def origins(self, session_ids: Iterable[str]) -> dict[str, Origin]:
         """Without a note that can be read, a branch shows as a plain fork."""
         found = {}
         for session_id in session_ids:
             with contextlib.suppress(UserError):
-                if note := files.read(self._path(session_id), _File, _FORMAT):
+                if note := self._file(session_id).read():
                     found[session_id] = note.origin
         return found
 
+    def inherit(self, child: Child) -> None:
+        self.put(child.id, child.source_id, child.origin)
+
     def forget(self, session_id: str) -> None:
-        self._path(session_id).unlink(missing_ok=True)
+        self._file(session_id).path.unlink(missing_ok=True)
+
+    def holdings(self) -> Iterator[Holding]:
+        for path, note in readable_in(self.directory, _Note):
+            yield Holding(self.kind, path, note.session, note.origin.after or "")

@@ -15,16 +15,27 @@ import msgspec
 from msgspec import Struct
 
 from dsh_tui import codec
+from dsh_tui.disk import Fresh, entries
 from dsh_tui.errors import UserError
-from dsh_tui.i18n import tr
-from dsh_tui.sources.jsonl.layout import Fresh, entries
+from dsh_tui.i18n import N_, tr
+from dsh_tui.model.problem import Problem
 from dsh_tui.userdata import files
+from dsh_tui.userdata.jsonfile import JsonFile
 from dsh_tui.userdata.places import Places, digest
 from dsh_tui.userdata.settings import RewriteSettings, Settings
+from dsh_tui.userdata.store import (
+    DIGEST,
+    Child,
+    Holding,
+    Kind,
+    OfSession,
+    Store,
+    file_of,
+    readable_in,
+)
 
 PLUGIN = "dsh-message-edit"
-_FORMAT = 1
-_NAMES = "[0-9a-f]" * 64 + ".json"
+_NAMES = f"{DIGEST}.json"
 
 
 class Revision(Struct, frozen=True, omit_defaults=True):
@@ -46,9 +57,7 @@ class Rewrite(NamedTuple):
     by: str | None
 
 
-class _File(Struct):
-    version: int
-    session: str
+class _Content(OfSession):
     messages: History
 
 
@@ -61,7 +70,9 @@ class _Edit(Struct, rename="camel"):
     updated_at: float
 
 
-class Rewrites:
+class Rewrites(Store):
+    kind: Kind = Kind("rewrites", N_("rewritten replies"))
+
     def __init__(self, places: Places, settings: Settings) -> None:
         self._places = places
         self._settings = settings
@@ -75,8 +86,8 @@ class Rewrites:
     def _directory(self, settings: RewriteSettings) -> Path:
         return Path(settings.directory or self._places.ours / "rewrites")
 
-    def _path(self, session_id: str) -> Path:
-        return self.directory / f"{digest(session_id)}.json"
+    def _file(self, session_id: str) -> JsonFile[_Content]:
+        return file_of(self.directory, session_id, _Content)
 
     def _read_edits(self) -> tuple[dict[str, Any], str]:
         try:
@@ -103,7 +114,7 @@ class Rewrites:
                     yield message_id, Revision(edit.text, int(edit.updated_at), PLUGIN)
 
     def history(self, session_id: str) -> History:
-        found = files.read(self._path(session_id), _File, _FORMAT)
+        found = self._file(session_id).read()
         messages = {key: past for key, past in found.messages.items() if past} if found else {}
         for message_id, theirs in self._theirs(session_id):
             past = messages.setdefault(message_id, [])
@@ -143,19 +154,22 @@ class Rewrites:
 
     def sessions(self) -> set[str]:
         """Return the ids of the sessions that have ever had a rewrite."""
-        ours = (files.read(path, _File, _FORMAT) for path in self.directory.glob(_NAMES))
+        ours = (JsonFile(path, _Content).read() for path in self.directory.glob(_NAMES))
         return {file.session for file in ours if file} | self._edits.get()[0].keys()
 
     def put(self, session_id: str, message_id: str, text: str | None) -> None:
         with files.locked(self._lock):
-            found = files.read(self._path(session_id), _File, _FORMAT)
+            found = self._file(session_id).read()
             past = self.history(session_id).get(message_id, [])
             last = past[-1] if past else Revision(None, 0)
             if text != last.text or not self._applies(last):
                 now = max(time.time_ns() // 1_000_000, last.time)
                 messages = found.messages if found else {}
                 messages[message_id] = [*past, Revision(text, now)]
-                files.write(self._path(session_id), _File(_FORMAT, session_id, messages))
+                self._file(session_id).write(_Content(session_id, messages))
+
+    def inherit(self, child: Child) -> None:
+        self.copy(child.source_id, child.id, child.replies)
 
     def copy(self, source_id: str, child_id: str, inherited: Container[str]) -> None:
         """Give a session that is about to be made the rewrites of the replies it inherits."""
@@ -163,11 +177,24 @@ class Rewrites:
         messages = {k: past for k, past in history if k in inherited and self._applies(past[-1])}
         if messages:
             with files.locked(self._lock):
-                files.write(self._path(child_id), _File(_FORMAT, child_id, messages))
+                self._file(child_id).write(_Content(child_id, messages))
 
     def forget(self, session_id: str) -> None:
-        """Remove the copy that was made for a session that did not come about."""
-        self._path(session_id).unlink(missing_ok=True)
+        self._file(session_id).path.unlink(missing_ok=True)
+
+    def watched(self) -> Iterator[Path]:
+        yield self._places.edits
+        with contextlib.suppress(UserError):
+            yield self.directory
+
+    def holdings(self) -> Iterator[Holding]:
+        for path, content in readable_in(self.directory, _Content):
+            texts = (each.text for past in content.messages.values() for each in reversed(past))
+            yield Holding(self.kind, path, content.session, next(filter(None, texts), ""))
+
+    def problems(self) -> Iterator[Problem]:
+        if caveat := self.caveat():
+            yield Problem(None, "bad-store", caveat, "none", str(self._places.edits))
 
     def configure(self, **changes: Any) -> None:
         """Change settings. The rewrites go with their directory, and are never in neither."""

@@ -2,15 +2,21 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
+from pathlib import Path
 from typing import Annotated
 
 from msgspec import Meta, Struct
 
-from dsh_tui.sources.jsonl.layout import Fresh
-from dsh_tui.userdata import files
+from dsh_tui.disk import Fresh
+from dsh_tui.model.problem import Problem
+from dsh_tui.userdata.jsonfile import JsonFile
 from dsh_tui.userdata.places import Places
+from dsh_tui.userdata.store import (
+    Store,
+    problems_of,
+)
 
-_FORMAT = 1
 MAX_LIMIT = 4_000_000
 
 
@@ -25,20 +31,25 @@ class RewriteSettings(Struct, frozen=True):
     directory: Annotated[str, Meta(pattern="^(/.*)?$")] = ""
 
 
-class _File(Struct):
-    version: int
+class _Content(Struct):
     rewrites: RewriteSettings = RewriteSettings()
 
 
-class Settings:
+class Settings(Store):
     def __init__(self, places: Places) -> None:
-        self.path = places.ours / "settings.json"
-        self._file = Fresh(self.path, lambda: files.read(self.path, _File, _FORMAT))
+        self._file = JsonFile(places.ours / "settings.json", _Content)
+        self._content = Fresh(self._file.path, self._file.read)
 
     @property
     def rewrites(self) -> RewriteSettings:
-        found = self._file.get()
+        found = self._content.get()
         return found.rewrites if found else RewriteSettings()
 
     def save(self, rewrites: RewriteSettings) -> None:
-        files.write(self.path, _File(_FORMAT, rewrites))
+        self._file.write(_Content(rewrites))
+
+    def watched(self) -> list[Path]:
+        return [self._file.path]
+
+    def problems(self) -> Iterator[Problem]:
+        return problems_of(self._file)

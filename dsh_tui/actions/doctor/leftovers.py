@@ -13,9 +13,8 @@ from dsh_tui.sources.jsonl.layout import all_logs, id_of
 from dsh_tui.sources.roots import all_roots, unsure
 from dsh_tui.sources.survivors import Survivors
 from dsh_tui.text import short_id
-from dsh_tui.userdata import holdings
-from dsh_tui.userdata.holdings import Holding
 from dsh_tui.userdata.places import digest
+from dsh_tui.userdata.store import Holding, all_holdings
 
 _BRANCH_SECONDS = 2
 
@@ -30,13 +29,14 @@ def find(home: Home) -> Leftovers:
     """Raise `cannot-tell` if some data may be left over, and not every session can be seen."""
     places = home.places
     # Our data is read first, so that a session which appears meanwhile is seen.
-    held = holdings.holdings(places, home.rewrites)
+    held = all_holdings(home.stores)
     listed = {id_of(Path(log.path).parent.name) for log in all_logs(places.sessions)}
     if not (held := _not_of(listed, held)):
         return Leftovers([])
     # Another home may keep its rewrites in the same directory.
     shared = any(
-        each.kind == "rewrites" and not each.path.is_relative_to(places.ours) for each in held
+        each.kind == home.rewrites.kind and not each.path.is_relative_to(places.ours)
+        for each in held
     )
     try:
         _wait_for_branches(home)
@@ -48,7 +48,7 @@ def find(home: Home) -> Leftovers:
     held = [
         each
         for each in _not_of(survivors.ids, held)
-        if not (each.kind == "rewrites" and each.session in survivors.spawners)
+        if not (each.kind == home.rewrites.kind and each.session in survivors.spawners)
     ]
     return _unshared(held, survivors)
 
@@ -56,7 +56,10 @@ def find(home: Home) -> Leftovers:
 def forget(home: Home, agreed: list[Holding]) -> list[Holding]:
     """Remove those that are still left over, since a session may have been put back."""
     still = set(find(home).found)
-    holdings.remove(unwanted := [each for each in agreed if each in still], home.drafts)
+    unwanted = [each for each in agreed if each in still]
+    for store in home.stores:
+        if own := [each for each in unwanted if each.kind == store.kind]:
+            store.drop(own)
     return unwanted
 
 
@@ -89,7 +92,8 @@ def _unshared(held: list[Holding], survivors: Survivors) -> Leftovers:
     for session in survivors.sessions() if turns or prompts else ():
         turns -= {name for turn in session.turns for name in (turn.key, name_of(turn))}
         prompts -= session.prompt_ids | {message.id for message in session.queued}
-        damaged += [session] if session.faults else []
+        if session.faults:
+            damaged.append(session)
         if not (turns or prompts):
             break
     found, doubt = [], ""

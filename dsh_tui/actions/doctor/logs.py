@@ -10,14 +10,15 @@ from pathlib import Path
 from typing import Any
 
 from dsh_tui import codec
-from dsh_tui.actions.doctor.problem import Effect, Problem
 from dsh_tui.actions.home import Home
+from dsh_tui.disk import entries
 from dsh_tui.errors import UserError
 from dsh_tui.i18n import N_, tr
 from dsh_tui.log.events import NEWEST_FORMAT, Fault
 from dsh_tui.log.parsing import split_lines
 from dsh_tui.model.conversion.verdict import first_flaw
 from dsh_tui.model.grammar import refused
+from dsh_tui.model.problem import Effect, Problem
 from dsh_tui.model.session import Session
 from dsh_tui.progress import tracked
 from dsh_tui.sources.catalog import Entry
@@ -158,7 +159,7 @@ def _of_store(home: Home, everything: list[Entry]) -> Iterator[Problem]:
     if store := layout.sqlite_store(root):
         yield Problem(None, "sqlite-store", tr(layout.SQLITE_NOTICE), "none", str(store))
     for project in layout.projects(root):
-        for file in layout.entries(project):
+        for file in entries(project):
             if file.name.endswith((".jsonl", ".jsonl.zstd")) and file.is_file():
                 message = tr("A log lies directly in a project's folder. Move it out of the store.")
                 yield Problem(None, "misplaced-file", message, "store", file.path)
@@ -168,7 +169,7 @@ def _of_store(home: Home, everything: list[Entry]) -> Iterator[Problem]:
         compressed = any(entry.path.endswith(".zstd") for entry in everything)
     for entry in everything:
         summary, path = entry.summary, Path(entry.path)
-        for file in layout.entries(path.parent):
+        for file in entries(path.parent):
             if layout.LOG_NAME.fullmatch(file.name) and file.name.endswith(".zstd") != compressed:
                 plain = tr("This log is plain, among compressed logs. Move it out of the store.")
                 packed = tr("This log is compressed, among plain logs. Move it out of the store.")

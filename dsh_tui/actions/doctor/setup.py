@@ -8,13 +8,13 @@ from collections.abc import Iterator
 from typing import Any
 
 from dsh_tui import __version__
-from dsh_tui.actions.doctor.problem import Problem
 from dsh_tui.actions.home import Home
 from dsh_tui.errors import UserError
 from dsh_tui.host import install
 from dsh_tui.host.launch import live_sockets
 from dsh_tui.host.runtime import runtime_version
 from dsh_tui.i18n import tr
+from dsh_tui.model.problem import Problem
 
 
 def surroundings(home: Home) -> dict[str, Any]:
@@ -53,13 +53,8 @@ def setup_problems(home: Home) -> Iterator[Problem]:
             return home.hosts.warnings()
 
     places, patch = home.places, str(install.patch_file(home.places))
-    for read in (lambda: home.settings.rewrites, home.hidden.all, home.labels.all):
-        try:
-            read()
-        except UserError as error:
-            yield Problem(None, error.code, error.message, "none", str(places.ours))
-    if caveat := home.rewrites.caveat():
-        yield Problem(None, "bad-store", caveat, "none", str(places.edits))
+    for store in reversed(home.stores):
+        yield from store.problems()
     if install.outdated(places):
         message = tr(
             "The bridge in your DSH is missing or out of date. `dsh-tui connect` renews it."

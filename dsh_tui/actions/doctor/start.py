@@ -8,12 +8,12 @@ import shutil
 import tempfile
 from pathlib import Path
 
-from dsh_tui.actions.doctor.problem import Problem
 from dsh_tui.actions.home import Home
+from dsh_tui.disk import entries
 from dsh_tui.errors import UserError
 from dsh_tui.host.launch import host_output
 from dsh_tui.host.pool import sandbox_advice
-from dsh_tui.sources.jsonl.layout import entries
+from dsh_tui.model.problem import Problem
 from dsh_tui.userdata import files
 from dsh_tui.userdata.config import NAME
 from dsh_tui.userdata.places import Places

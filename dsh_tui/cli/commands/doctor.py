@@ -7,7 +7,6 @@ from argparse import Namespace
 
 from dsh_tui.actions.doctor import leftovers
 from dsh_tui.actions.doctor.logs import problems
-from dsh_tui.actions.doctor.problem import EFFECTS, Problem
 from dsh_tui.actions.doctor.setup import setup_problems, surroundings
 from dsh_tui.actions.doctor.start import start_problems
 from dsh_tui.actions.home import Home
@@ -15,6 +14,7 @@ from dsh_tui.cli.commands import forget
 from dsh_tui.cli.output import emit, say
 from dsh_tui.errors import UserError
 from dsh_tui.i18n import tr
+from dsh_tui.model.problem import EFFECTS, Problem
 from dsh_tui.text import count, padded, short_id
 from dsh_tui.userdata.config import config_path, read_config
 
@@ -74,7 +74,8 @@ def doctor(home: Home, options: Namespace) -> int:
     )
     path = None
     for problem in found:
-        if path != (path := problem.path):
+        if problem.path != path:
+            path = problem.path
             say(f"\n{path}")
         say(f"  {problem.code}: {problem.message} {tr(EFFECTS[problem.refuses])}".rstrip())
     refused = [each.session for each in found if each.session and each.refuses == "log"]

@@ -11,23 +11,14 @@ from dsh_tui.actions.home import Home
 from dsh_tui.cli import prompter
 from dsh_tui.cli.output import emit, remark, say
 from dsh_tui.errors import UserError
-from dsh_tui.i18n import N_, tr
+from dsh_tui.i18n import tr
 from dsh_tui.text import count, one_line, padded, short_id
-from dsh_tui.userdata.holdings import Holding
-
-_KINDS = {
-    "note": N_("branch note"),
-    "rewrites": N_("rewritten replies"),
-    "requests": N_("request record"),
-    "draft": N_("unsent draft"),
-    "label": N_("label or star"),
-    "hidden": N_("hidden mark"),
-}
+from dsh_tui.userdata.store import Holding
 
 
 def as_json(found: list[Holding]) -> list[dict[str, str | None]]:
     return [
-        {"session": each.session, "kind": each.kind, "path": str(each.path), "text": each.text}
+        {"session": each.session, "kind": each.kind.name, "path": str(each.path), "text": each.text}
         for each in found
     ]
 
@@ -35,7 +26,7 @@ def as_json(found: list[Holding]) -> list[dict[str, str | None]]:
 def as_text(found: list[Holding]) -> str:
     lines = [tr("Left over from deleted sessions:")]
     for each in sorted(found, key=lambda each: each.session or ""):
-        owner, kind = one_line(short_id(each.session or "?"), 60), tr(_KINDS[each.kind])
+        owner, kind = one_line(short_id(each.session or "?"), 60), tr(each.kind.title)
         lines.append(f"  {padded(owner, 9)} {padded(kind, 19)}{one_line(each.text, 46)}".rstrip())
     return "\n".join(lines)
 

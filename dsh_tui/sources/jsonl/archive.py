@@ -12,9 +12,10 @@ import zipfile
 import zlib
 from pathlib import Path
 
+from dsh_tui.disk import Stamp, stamp_of
 from dsh_tui.errors import UserError
 from dsh_tui.i18n import tr
-from dsh_tui.sources.jsonl.layout import SUBAGENTS, Stamp, stamp_of
+from dsh_tui.sources.jsonl.layout import SUBAGENTS
 
 LIMIT = 256 << 20
 """Bytes that the logs in one ZIP may take together."""

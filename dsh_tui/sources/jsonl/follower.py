@@ -10,6 +10,7 @@ from collections.abc import Callable, Iterator, Sequence
 
 from msgspec.structs import replace
 
+from dsh_tui.disk import Stamp, stamp_of
 from dsh_tui.errors import UserError
 from dsh_tui.i18n import N_, tr
 from dsh_tui.log.events import HEADER, Event, Fault, Header, Item
@@ -19,7 +20,7 @@ from dsh_tui.model.outline import Outliner
 from dsh_tui.model.session import Session, Turn
 from dsh_tui.model.transcript import Transcript
 from dsh_tui.progress import tracked
-from dsh_tui.sources.jsonl.layout import MOVED, LogFile, Stamp, stamp_of
+from dsh_tui.sources.jsonl.layout import MOVED, LogFile
 from dsh_tui.sources.jsonl.reader import (
     TURNS,
     first_batch,

@@ -4,50 +4,24 @@ from __future__ import annotations
 
 import os
 import re
-from collections.abc import Callable
 from pathlib import Path
-from typing import Generic, NamedTuple, TypeVar
+from typing import NamedTuple
 
+from dsh_tui.disk import GONE as GONE
+from dsh_tui.disk import Stamp, entries
+from dsh_tui.disk import stamp_of as stamp_of
 from dsh_tui.i18n import N_, tr
 from dsh_tui.userdata.places import digest
-
-T = TypeVar("T")
 
 LOG_NAME = re.compile(r"session(?:\.v(\d+))?\.jsonl(?:\.zstd)?")
 SUBAGENTS = "subagents"
 """The folder in an export, beside the session's log."""
 SQLITE_NOTICE = N_("DSH keeps sessions in its SQLite store here. dsh-tui cannot read those.")
 
-Stamp = tuple[int, int, int]
-"""A file's inode, size and time of change."""
-
 _LARGE = 8 << 20
 
-GONE: Stamp = (0, 0, 0)
 MOVED: Stamp = (0, -1, 0)
 """The session is in DSH's SQLite store now, and its file has gone stale."""
-
-
-def stamp_of(path: str | Path) -> Stamp:
-    try:
-        status = os.stat(path)  # noqa: PTH116
-    except OSError:
-        return GONE
-    return status.st_ino, status.st_size, status.st_mtime_ns
-
-
-class Fresh(Generic[T]):
-    """What a file says, read again only when the file has changed."""
-
-    def __init__(self, path: Path, read: Callable[[], T]) -> None:
-        self._path, self._read = path, read
-        self._last: tuple[Stamp, T] | None = None
-
-    def get(self) -> T:
-        stamp, last = stamp_of(self._path), self._last
-        if last is None or last[0] != stamp:
-            last = self._last = stamp, self._read()
-        return last[1]
 
 
 class LogFile(NamedTuple):
@@ -83,14 +57,6 @@ def archive_of(path: str) -> str | None:
 def sqlite_store(root: Path) -> Path | None:
     store = root / ".segments" / "sessions.sqlite"
     return store if stamp_of(store) != GONE else None
-
-
-def entries(directory: str | Path) -> list[os.DirEntry[str]]:
-    try:
-        with os.scandir(directory) as found:
-            return list(found)
-    except OSError:
-        return []
 
 
 def newest_log(directory: str) -> str | None:

@@ -8,6 +8,7 @@ from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 from typing import TypeVar
 
+from dsh_tui.disk import stamp_of
 from dsh_tui.errors import UserError
 from dsh_tui.i18n import N_, tr
 from dsh_tui.log.events import Fault, Header, Item
@@ -16,7 +17,7 @@ from dsh_tui.log.parsing import parse_header, parse_lines, split_lines
 from dsh_tui.model.session import Turn
 from dsh_tui.model.transcript import Transcript
 from dsh_tui.progress import tracked
-from dsh_tui.sources.jsonl.layout import LOG_NAME, SUBAGENTS, LogFile, archive_of, logs_in, stamp_of
+from dsh_tui.sources.jsonl.layout import LOG_NAME, SUBAGENTS, LogFile, archive_of, logs_in
 
 T = TypeVar("T")
 

@@ -9,6 +9,7 @@ from msgspec import Struct, field
 
 from dsh_tui.actions.home import Home
 from dsh_tui.actions.rewrite import Overlays, overlays
+from dsh_tui.disk import stamp_of
 from dsh_tui.errors import UserError
 from dsh_tui.host.install import patch_file
 from dsh_tui.model.lanes import Row, lay_out
@@ -19,7 +20,6 @@ from dsh_tui.sources.changes import ChangeDetector
 from dsh_tui.sources.conversation import Conversation
 from dsh_tui.sources.jsonl import locks
 from dsh_tui.sources.jsonl.follower import read_tail
-from dsh_tui.sources.jsonl.layout import stamp_of
 
 _SELDOM_SECONDS = 1
 _NEWEST = 20
@@ -65,10 +65,8 @@ class Watch:
 
     def _stamps(self) -> object:
         home = self._home
-        paths = [home.drafts.directory, home.places.ours, home.places.edits]
-        with contextlib.suppress(UserError):
-            paths.append(home.rewrites.directory)
-        return [stamp_of(path) for path in (*paths, patch_file(home.places))]
+        paths = [path for store in home.stores for path in store.watched()]
+        return [stamp_of(path) for path in (*paths, home.places.ours, patch_file(home.places))]
 
     def is_due(self, current: str) -> bool:
         """Say whether to poll. It is asked many times a second, so it looks at a few files."""
