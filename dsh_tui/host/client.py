@@ -131,7 +131,9 @@ class Host:
         return bool(self._started)
 
     async def closed(self) -> None:
-        await asyncio.wait([self._listener])
+        await asyncio.wait([self._listener], timeout=SILENT_SECONDS)
+        if self.alive:
+            raise silence(self.about.pid)
 
     def close(self) -> None:
         self._listener.cancel()

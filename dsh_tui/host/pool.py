@@ -227,6 +227,9 @@ class HostPool:
                 self.require_answers()
             if leaving := self._hosts.get(launch.socket):
                 await leaving.closed()
+            # Each takes half a gigabyte, so no more than one other stays for nothing.
+            for other in [each for each in self.reachable if each.about.private][1:]:
+                await other.tell("shutdown", ifIdle=True)
             await launch.ensure(self._announce)
             await self.discover(starting=launch.socket)
         raise launch.failure(tr("DSH ended just after it started."))

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import contextlib
+import re
 import shutil
 from collections.abc import Mapping
 from pathlib import Path
@@ -20,12 +21,10 @@ IDLE_SECONDS = 300
 """How long it stays once no screen or command wants it, and it has no work."""
 
 # What differs between two commands, or two terminals, of one user.
-_FLEETING = frozenset(
-    {
-        *("_", "PWD", "OLDPWD", "SHLVL", "COLUMNS", "LINES", "WINDOWID", "WINDOW", "GPG_TTY"),
-        *("TMUX_PANE", "TERM_SESSION_ID", "ITERM_SESSION_ID", "KITTY_WINDOW_ID", "WEZTERM_PANE"),
-        *("SSH_CLIENT", "SSH_CONNECTION", "SSH_TTY", "XDG_SESSION_ID"),
-    }
+_FLEETING = re.compile(
+    r"_|(OLD)?PWD|SHLVL|COLUMNS|LINES|WINDOW|STY|GPG_TTY|TMUX_PANE|SSH_(CLIENT|CONNECTION|TTY)"
+    r"|.*(WINDOW_?ID|SESSION_ID)|(ALACRITTY|ATUIN|GNOME_TERMINAL|KITTY|KONSOLE|STARSHIP)_.*"
+    r"|(TERMINATOR|TILIX|VSCODE|WEZTERM|WT|ZELLIJ)_.*"
 )
 # The model reads this, so it is not translated.
 _NO_SCHEDULES = (
@@ -55,7 +54,7 @@ def identity(places: Places, runtime: Runtime, environ: Mapping[str, str]) -> st
     Tools inherit its environment, and so does the API key. It looks for its sandbox only once.
     Its directory matters for a `.env` there, and to a command such as `npx dsh`.
     """
-    lasting = sorted(item for item in environ.items() if item[0] not in _FLEETING)
+    lasting = sorted(item for item in environ.items() if not _FLEETING.fullmatch(item[0]))
     read = (directory(places) / ".env", places.home / ".env", *runtime.command)
     stamps = [stamp_of(str(path)) for path in read]
     sandbox = shutil.which("bwrap", path=environ.get("PATH"))

@@ -7,6 +7,8 @@ import socket
 
 import pytest
 
+from dsh_tui.actions.run import carry_on
+from dsh_tui.errors import UserError
 from dsh_tui.userdata.drafts import Draft, for_new_session, for_session
 from tests.dsh.test_faults import race
 from tests.support.terminal import at_a_terminal
@@ -93,3 +95,14 @@ def test_a_draft_that_is_sent_three_times_at_once_runs_once(cart):
     race(cart, *[["new", "--cwd", cart.project]] * 3)
     assert [request.prompts for request in cart.requests].count(["fresh"]) == 1
     assert (len(cart.cli("list")), cart.drafts()) == (2, [])
+
+
+async def test_a_draft_that_another_host_has_run_does_not_run_again(cart):
+    home, draft = cart.open_home(), Draft(for_session(cart.id), "deploy")
+    home.drafts.save(draft)
+    opened = home.conversation(cart.id)
+    session = opened.session(cart.id)
+    cart.cli("send", cart.id, COLOUR="red")
+    with contextlib.closing(home.hosts), pytest.raises(UserError, match="sent already"):
+        await carry_on.send(home, opened, session, draft)
+    assert (len(cart.requests), cart.drafts()) == (1, [])

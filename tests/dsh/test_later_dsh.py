@@ -1,9 +1,11 @@
 """What later DSH and Desktop do differently, each by a stand-in on the runtime that can be run."""
 
 import contextlib
+import json
 import shutil
 
 import pytest
+import zstandard
 
 from dsh_tui.actions.run import trial
 from dsh_tui.errors import UserError
@@ -62,6 +64,27 @@ export function apply(ctx, { file }) {
   }, { global: true });
   let claimed;
   ctx.on('agent/inbox/claimed', ({ message }) => { claimed = message; }, { global: true });
+}
+"""
+# The model is the agent's own, the system prompt is logged in parts, and there are more modes.
+NEWER_AGENTS = """
+export function apply(ctx, { worktree }) {
+  ctx.on('agent/created', ({ agent }) => {
+    const controller = ctx.get('sessionController').agents;
+    const low = (route) => ({ ...route, reasoningEffort: 'low' });
+    agent.model = { select: (route) => controller.selectForNextRequest(agent, low(route)) };
+  }, { global: true });
+  ctx.on('agent/request', ({ agent: { session }, turn, step }, next) => {
+    if (turn === 4 && step === 2) {
+      const source = { kind: 'system-prompt', sections: [{ name: 'team', state: 'added' }] };
+      const content = [{ type: 'text', text: 'Team.' }];
+      const message = { id: 'part', role: 'system', content, source };
+      session.append('system/message', { turn, step, message }, { surfaceOp: 'append' });
+      session.append('team/mode', { enabled: true });
+      session.append('workspace-root/change', { cwd: worktree });
+    }
+    return next();
+  }, { global: true });
 }
 """
 DESKTOP = """
@@ -153,3 +176,22 @@ async def test_a_cut_is_tried_on_desktop_without_opening_a_window(cart, monkeypa
         else:
             assert await truncate(bench, cart.id, "3") == "Re: 3"
     assert not (cart.root / "window").exists()
+
+
+def test_a_cut_takes_back_the_team_mode_the_worktree_and_the_parts_of_the_prompt(cart):
+    cart.plug(NEWER_AGENTS, worktree=str(cart.root))
+    # Only a DSH that keeps the session open goes on with events that it does not know.
+    with cart.stock() as dsh:
+        cart.cli("connect")
+        dsh.say(cart.id, do(("job_list", {})))
+        cart.cli("truncate", cart.id, "--turn", 4, "--text", "four", "--yes")
+    lines = zstandard.ZstdDecompressor().stream_reader(cart.log(cart.id), read_across_frames=True)
+    events = [json.loads(line) for line in lines.read().splitlines()]
+    after = events[[event["type"] for event in events].index("developer/message") + 1 :]
+    assert [(event["type"], event["data"]) for event in after[:2]] == [
+        ("workspace-root/change", {"cwd": str(cart.project)}),
+        ("team/mode", {"enabled": False}),
+    ]
+    assert (after[2]["type"], after[2]["data"]["message"]["content"]) == ("system/message", [])
+    assert "Team." not in json.dumps([cart.requests[-1].body["system"], cart.requests[-1].messages])
+    assert cart.session(cart.id).route.reasoning_effort == "low"

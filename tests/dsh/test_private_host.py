@@ -11,12 +11,14 @@ import sys
 
 import pytest
 
+from dsh_tui.actions.run.execute import carry_out
 from dsh_tui.actions.run.prompts import outgoing
 from dsh_tui.errors import UserError
 from dsh_tui.host import client, install, launch, private
 from dsh_tui.host.protocol import Job
 from dsh_tui.host.runtime import bundled_runtime
 from dsh_tui.sources.jsonl import locks
+from tests.dsh.test_faults import race
 from tests.support.acting import LAST_JOB, bash, do, edit, job, read, results
 from tests.support.visit import visit
 
@@ -30,6 +32,33 @@ export function apply(ctx, { file }) {
     session.append('session/title', { title: 'Late', messageSeqs: [], source: { kind: 'user' } });
     fs.rmSync(file);
   }, 20).unref();
+}
+"""
+WHILE_CLOSING = """
+export function apply(ctx) {
+  const stop = ctx.on('session/event', (session, { type, data }) => {
+    if (type !== 'user/message' || data.content[0].text !== 'four') return;
+    stop();
+    const { lease } = ctx.get('sessionPersistence').tracker.writers.get(session.id);
+    const release = lease.release.bind(lease);
+    lease.release = () => {
+      session.append('session/title', { title: 'Late', messageSeqs: [], source: { kind: 'user' } });
+      return release();
+    };
+  }, { global: true });
+}
+"""
+# Its handles show only what DSH documents.
+OTHER_STORE = """
+export const inject = ['sessionPersistence'];
+export function apply({ sessionPersistence: store }) {
+  const open = store.open.bind(store);
+  store.open = async (...args) => {
+    const handle = await open(...args);
+    const { id, header, access, inheritedEventCount } = handle;
+    const calls = ['read', 'append', 'flush', 'close'].map((n) => [n, handle[n].bind(handle)]);
+    return { id, header, access, inheritedEventCount, ...Object.fromEntries(calls) };
+  };
 }
 """
 BLOCKING = """
@@ -199,7 +228,7 @@ async def test_it_stays_for_a_screen_and_leaves_after_its_time(cart, monkeypatch
 
 def test_two_terminals_share_it_unless_a_key_differs(cart):
     cart.cli("models", TMUX_PANE="%1", PWD="/")
-    cart.cli("models", TMUX_PANE="%2", PWD="/tmp")
+    cart.cli("models", TMUX_PANE="%2", PWD="/tmp", GNOME_TERMINAL_SCREEN="2")
     assert len(cart.hosts()) == 1
     (cart.project / ".env").write_text("COLOUR=red\n")
     assert cart.send(cart.id, do(bash("echo $COLOUR")))[-1].strip() == "red"
@@ -303,3 +332,49 @@ def test_a_socket_that_is_deleted_comes_back(cart, connected):
         os.unlink(host["socket"])  # noqa: PTH108
         assert cart.until(cart.hosts)[0]["pid"] == host["pid"]
         assert cart.cli("send", cart.id, "--text", "five")["reply"] == "Re: five"
+
+
+def test_an_event_that_comes_while_the_lock_is_let_go_is_logged_once(cart):
+    cart.plug(WHILE_CLOSING)
+    cart.send(cart.id, "four")
+    cart.until(lambda: cart.session(cart.id).title == "Late")
+    # By the time that DSH is back, any write that was put off has happened.
+    with cart.stock() as dsh:
+        assert dsh.say(cart.id, "five").prompts[-2:] == ["four", "five"]
+    assert cart.session(cart.id).faults == ()
+
+
+def test_a_store_that_cannot_be_parked_is_let_go_of_all_the_same(cart):
+    cart.plug(OTHER_STORE)
+    cart.send(cart.id, "four")
+    assert not is_held(cart, cart.id)
+    cart.send(cart.id, "five")
+    assert cart.resume(cart.id).prompts[3:] == ["four", "five", "again"]
+
+
+async def test_only_the_latest_sessions_are_remembered(world):
+    (file := world.project / "a.py").write_text("end\n")
+    home = world.open_home()
+    with contextlib.closing(home.hosts):
+        async with home.hosts.hold() as host:
+            for number in range(17):
+                place, prompts = {"cwd": str(world.project)}, [outgoing(do(read(file)))]
+                await carry_out(host, Job(f"s{number}", create=place, prompts=prompts))
+    assert "updated" in world.send("s1", do(edit(file)))[-1]
+    assert "not been read" in world.send("s0", do(edit(file)))[-1]
+
+
+def test_hosts_of_other_environments_do_not_pile_up(cart):
+    for colour in ("red", "green", "blue"):
+        cart.cli("models", COLOUR=colour)
+    cart.until(lambda: len(cart.hosts()) == 2)
+
+
+def test_it_leaves_when_told_to_while_a_stop_is_under_way(cart):
+    stubborn = "trap '' TERM; sleep 600"
+    prompt = do(bash(stubborn, run_in_background=True), bash(f"touch began; {stubborn}"))
+    cart.cli("send", cart.id, "--text", prompt, "--no-wait")
+    cart.until((cart.project / "began").exists)
+    [host] = cart.hosts()
+    race(cart, ["stop", cart.id], ["host", "stop"])
+    cart.until(lambda: not is_alive(host["pid"]))

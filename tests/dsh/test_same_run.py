@@ -19,7 +19,7 @@ IDS = re.compile(r"call_[0-9a-f]{12}|bash-[0-9a-f]{16}|[0-9a-f]{8}-[0-9a-f-]{27}
 
 
 def comparable(request):
-    """Return a request without its random ids, its clock readings and the web page's port."""
+    """Return a request without its random ids, clock readings, web page's port and raw log."""
     parts = [{key: value} for key, value in request.body.items() if key != "messages"]
     parts = [part for part in parts if not next(iter(part)).startswith("dsh_")]
     for message in request.messages:
@@ -156,6 +156,8 @@ def test_a_truncation_is_the_same_as_a_branch(tmp_path, seed, connected):
         ("working_directory", {}),
         *(edit(root / "project" / name) for name in FILES),
         ("get_goal", {}),
+        # In your own DSH a session keeps the jobs of the turns that stay.
+        ("schedule_list" if connected else "job_list", {}),
         bash("pwd; touch probe && rm probe"),
     )
     with fresh(root) as world, world.stock() if connected else contextlib.nullcontext():
@@ -170,7 +172,7 @@ def test_a_truncation_is_the_same_as_a_branch(tmp_path, seed, connected):
                 world.requests.clear()
                 world.cli(*action, person.id, "--turn", number, "--text", look)
                 runs.append(list(map(comparable, world.requests)))
-            assert len(runs[0]) == 6
+            assert len(runs[0]) == 7
             for branched, truncated in zip(*runs, strict=True):
                 assert truncated == branched
     with contextlib.closing(World(root)) as world:

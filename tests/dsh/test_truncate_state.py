@@ -2,6 +2,7 @@
 
 import contextlib
 import json
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
@@ -139,7 +140,44 @@ def test_a_goal_that_a_person_set_can_be_changed_and_run_again(world, action):
     assert "fence" not in json.dumps(world.requests[-1].messages)
     assert "Objective: mow" in command(world, "/goal")
 
-    world.id = world.cli(*action, world.id, "--turn", "last", "--text", "rest")["session"]
-    assert (world.requests[-1].prompts, world.drafts()) == (["rest"], [])
+    world.id = world.cli(*action, world.id, "--turn", "last", "--text", "/gaol rest")["session"]
+    assert (world.requests[-1].prompts, world.drafts()) == (["/gaol rest"], [])
     assert "No goal" in command(world, "/goal")
     world.resume(world.id)
+
+
+def test_a_branch_leaves_its_sources_reminder_alone(cart):
+    with cart.stock() as dsh:
+        cart.cli("connect")
+        dsh.say(cart.id, do(TEA))
+        dsh.say(cart.id, "five")
+        cart.id = cart.cli("branch", cart.id, "--turn", 5)["session"]
+        assert "reminders" not in notes(cart, 4)
+
+
+@pytest.mark.parametrize("meanwhile", ["narrows", "prompts"])
+def test_what_the_web_page_does_while_jobs_are_ended_counts(cart, meanwhile):
+    # It is slow to end, and says when it is asked to.
+    lingering = "trap 'touch ending' TERM; touch began; until [ -e gate ]; do sleep 0.05; done"
+    with cart.stock() as dsh, ThreadPoolExecutor() as pool:
+        cart.cli("connect")
+        dsh.command(cart.id, "/permission danger-full-access")
+        dsh.say(cart.id, do(bash(lingering, run_in_background=True)))
+        cart.until((cart.project / "began").exists)
+        cutting = pool.submit(
+            cart.run_json, "truncate", cart.id, "--turn", 2, "--text", "2", "--yes"
+        )
+        cart.until((cart.project / "ending").exists)
+        if meanwhile == "narrows":
+            dsh.command(cart.id, "/permission read-only")
+        else:
+            dsh.submit(cart.id, "five")
+            dsh.submit(cart.id, "six")
+        (cart.project / "gate").touch()
+        if meanwhile == "narrows":
+            assert cutting.result()["reply"] == "Re: 2"
+            assert "preset read-only" in command(cart, "/permission")
+        else:
+            assert cutting.result()["error"]["code"] == "stale"
+            cart.until(lambda: cart.has_answered(cart.id, "six"))
+            assert cart.requests[-1].prompts[-2:] == ["five", "six"]

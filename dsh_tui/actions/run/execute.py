@@ -239,6 +239,9 @@ async def execute(
         return running
     if not progress.sent:
         if error := _error_of(await ending, job):
+            if error.code == "already-sent":
+                _remove(home, draft)
+                raise error
             error.message = " ".join([error.message, *running.notes])
             raise await running.failed(error)
         running.leave_waiting()

@@ -16,7 +16,7 @@ from dsh_tui.actions.run import checks, side_effects
 from dsh_tui.actions.run.execute import Running, carry_out, execute, preset_notes
 from dsh_tui.actions.run.options import USUAL, Options, chosen_route
 from dsh_tui.actions.run.prompts import differs, hand_over, outgoing, read_prompt, read_prompts
-from dsh_tui.actions.run.slash_commands import command_in
+from dsh_tui.actions.run.slash_commands import goal_line
 from dsh_tui.actions.run.trial import require_trial
 from dsh_tui.errors import UserError
 from dsh_tui.host.client import QUIET_SECONDS, Host
@@ -46,8 +46,8 @@ def _prompts(
     """Return the prompt that is run again, and what is sent in its place."""
     old = read_prompt(conversation, plan.session, plan.target)
     first = hand_over(home, draft, old)
-    if plan.target.said.command and (command := command_in(draft)):
-        first.line = f"/{command.name}{command.rest}"
+    if plan.target.said.command:
+        first.line = goal_line(draft)
     return old, [first, *_again(conversation, plan, plan.later if replay else ())]
 
 

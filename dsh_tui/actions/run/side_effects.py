@@ -43,7 +43,9 @@ class Reminders(NamedTuple):
 
 def _results(conversation: Conversation, plan: Plan) -> list[tuple[str, dict[str, Any], str]]:
     """Return the name, arguments and result of the dropped turns' calls about reminders."""
-    turns = [turn for turn in plan.session.turns[plan.target.turn_index :] if turn.tools]
+    # Those of inherited turns belong to the session that ran them.
+    dropped = plan.session.turns[plan.target.turn_index :]
+    turns = [turn for turn in dropped if turn.tools and plan.session.owns(turn)]
     items = (item for _, items in conversation.items(plan.session.id, turns) for item in items)
     calls: dict[str, Event] = {}
     results = []

@@ -13,6 +13,7 @@ from dsh_tui.userdata.drafts import Draft
 
 # A Chinese input method types the slash in full width.
 _COMMAND = re.compile(r"[/／]([A-Za-z][A-Za-z0-9_-]*)(?:\s(.*))?", re.DOTALL)
+_NO_OBJECTIVE = re.compile(r"|clear|pause|resume|edit(\s.*)?", re.DOTALL | re.IGNORECASE)
 _OF_THE_WEB_PAGE = {
     "export": N_("`dsh-tui export` writes a session to a file."),
     "model": N_("Choose a model in the editor's options, or with --model."),
@@ -23,6 +24,14 @@ _OF_THE_WEB_PAGE = {
 def command_in(draft: Draft) -> Command | None:
     found = None if draft.attachments else _COMMAND.fullmatch(draft.text)
     return Command(found[1].lower(), f" {found[2]}" if found[2] else "") if found else None
+
+
+def goal_line(draft: Draft) -> str:
+    """Return a draft as the command that sets a goal, or nothing if it is something else."""
+    command = command_in(draft)
+    if command is None or command.name != "goal" or _NO_OBJECTIVE.fullmatch(command.rest.strip()):
+        return ""
+    return f"/goal{command.rest}"
 
 
 def require_offered(command: Command | None) -> None:

@@ -7,6 +7,7 @@ import { promisify } from 'node:util';
 
 const NEEDED = [
   'sessionQuery.observeSession', 'sessions.flush', 'agents.create', 'agents.resume', 'commands.execute',
+  'agents.get', 'agents.list', 'commands.find', 'commands.list', 'sessionController.rename',
   'llm.listModels', 'llm.resolveCallConfig',
   ...['composeAgent', 'presetForObservation', 'agentOptions'].map((part) => `sessionController.agents.${part}`),
 ];
@@ -37,7 +38,7 @@ export async function sandboxFlaw(dsh) {
   if (!dsh.sandbox?.confine || dsh.permissionPresets?.defaultPreset === 'danger-full-access') return '';
   try {
     const { argv: [program, ...args] } = await dsh.sandbox.confine(['true'], { mode: 'read-only', workspaceRoot: os.tmpdir() });
-    await promisify(execFile)(program, args, { cwd: '/' });
+    await promisify(execFile)(program, args, { cwd: '/', timeout: 10_000 });
     return '';
   } catch (error) {
     return error.stderr?.trim() || error.message;

@@ -1,8 +1,7 @@
 // Putting a run's approvals and questions to dsh-tui.
 import { randomUUID } from 'node:crypto';
 import { descends } from './work.mjs';
-
-const FIRST = { global: true, prepend: true };
+import { FIRST } from './listening.mjs';
 
 export function relayAsks(ctx, dsh, { shared, held, asks, announce }) {
   function ask(kind, request, facts, next) {

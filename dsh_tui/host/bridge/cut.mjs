@@ -1,39 +1,44 @@
 // Dropping the end of a session's context, and with it what the dropped turns set.
 import { randomUUID } from 'node:crypto';
 import { refusal } from './errors.mjs';
-import { isGoalsRound, isNotice, latest, lengthBefore, messageOf, MOVES, notInForce, OURS, permissionsAt, queuesAfter } from './history.mjs';
+import { fromPerson, isGoalsRound, isNotice, latest, lengthBefore, messageOf, MOVES, notInForce, OURS, permissionsAt, queuesAfter, waitingIn } from './history.mjs';
 import { observe } from './sessions.mjs';
 import { endWork, isRunning, workOf } from './work.mjs';
-
-const FIRST = { global: true, prepend: true };
+import { FIRST } from './listening.mjs';
 
 const isInParts = (event) => Boolean(messageOf(event).source?.sections?.[0]?.state);
 
 // Without an `anchor` only messages go, as when a prompt takes the place of its failed self.
 export async function cut(dsh, agent, { from, id, lastTurn, anchor, schedules = [] }) {
   const { session, inbox } = agent;
-  const events = await observe(dsh, agent.id, (observation) => observation.events);
-  if (agent.status === 'running' || latest(events, 'turn/start').turn !== lastTurn) throw refusal('stale');
-  const nodes = [...session.surface.nodes];
-  const start = nodes.findIndex((seq) => messageOf(events[seq]).id === from);
-  if (start < 0) throw refusal('not-in-context');
-  const end = anchor ? lengthBefore(events, anchor) : events.length;
-  const kept = events.slice(0, end), dropped = events.slice(end);
+  async function look() {
+    const events = [...(await observe(dsh, agent.id, (observation) => observation.events))];
+    const hasGoneOn = agent.status === 'running' || waitingIn(agent).some(fromPerson);
+    if (hasGoneOn || latest(events, 'turn/start').turn !== lastTurn) throw refusal('stale');
+    const surface = session.surface.nodes.map((seq) => events[seq]);
+    const start = surface.findIndex((event) => messageOf(event).id === from);
+    if (start < 0) throw refusal('not-in-context');
+    const end = anchor ? lengthBefore(events, anchor) : events.length;
+    return { kept: events.slice(0, end), dropped: events.slice(end), staying: surface.slice(0, start), gone: surface.slice(start) };
+  }
+  await endWork(dsh, agent, workOf(dsh, agent, (await look()).dropped));
+  // That can take seconds, in which the web page may have been used.
+  const { kept, dropped, staying, gone } = await look();
 
-  const work = workOf(dsh, agent, dropped);
-  await endWork(dsh, agent, work);
   // A notice that waited at that moment waits again.
-  const told = new Set(nodes.slice(0, start).map((seq) => messageOf(events[seq]).id));
+  const told = new Set(staying.map((event) => messageOf(event).id));
   const notices = Object.values(queuesAfter(kept)).flat().filter((message) => isNotice(message) && !told.has(message.id));
-  inbox.clear();
-  const gone = nodes.slice(start).map((seq) => events[seq]);
-  const marker = await mark(agent, id, gone, [...settingsAt(session.header, kept, events), ...lastRequestAt(kept, events)]);
-  asIfForked(agent, nodes.slice(0, start).map((seq) => events[seq]), dropped);
+  for (const message of waitingIn(agent)) if (!fromPerson(message)) inbox.remove(message.id);
+  const marker = await mark(agent, id, gone, (since) => {
+    const events = [...kept, ...dropped, ...since];
+    return anchor ? [...settingsAt(session.header, kept, events), ...lastRequestAt(kept, events)] : [];
+  });
+  asIfForked(agent, staying, dropped);
   for (const notice of notices) agent.inject({ ...notice, id: randomUUID() });
   if (!anchor) return marker;
 
   for (const job of workOf(dsh, agent, dropped).jobs) if (!isRunning(job)) dsh.jobs.remove?.(job.id, agent.id);
-  if (isGoalsRound(events, anchor)) restoreGoal(dsh.goals, agent, undefined);
+  if (isGoalsRound(dropped, anchor)) restoreGoal(dsh.goals, agent, undefined);
   else if (latest(dropped, 'goal/change')) restoreGoal(dsh.goals, agent, latest(kept, 'goal/change')?.goal);
   forgetReads(agent);
   for (const schedule of schedules) {
@@ -60,11 +65,13 @@ function lastRequestAt(kept, events) {
 
 // The marker gets a turn of its own, in which nothing is injected and no request is made.
 // Between turns it would make DSH refuse the log; in the rerun's turn it would cost AGENTS.md.
-async function mark(agent, id, gone, settings) {
+async function mark(agent, id, gone, settingsAfter) {
   const { session } = agent;
   const placeholder = { id: randomUUID(), role: 'user', content: [{ type: 'text', text: 'Cut.' }], source: OURS };
+  const since = [];
   let marker, failure;
   const hooks = [
+    agent.ctx.on('session/event', (subject, event) => { if (subject === session) since.push(event); }, FIRST),
     agent.ctx.on('agent/error', ({ error }) => { failure = error; }),
     agent.ctx.on('agent/pre-step', async ({ messages }) => ({ kind: 'enter', messages }), { prepend: true }),
     agent.ctx.on('agent/request', ({ turn, step }, next) => {
@@ -76,7 +83,7 @@ async function mark(agent, id, gone, settings) {
       const message = { id, role: 'developer', content: [], source: OURS };
       marker = session.append('developer/message', { turn, step, message }, { surfaceOp, sourceEventSeqs: seqs });
       // In the same write as the marker, so that no crash leaves the one without the others.
-      for (const [type, data] of settings) session.append(type, data);
+      for (const [type, data] of settingsAfter(since)) session.append(type, data);
       // DSH 0.2.3 logs changes to the system prompt, not all of it. An empty one has it start again.
       if (gone.some(isInParts)) {
         const reset = { id: randomUUID(), role: 'system', content: [], source: { kind: 'system-prompt' } };
@@ -87,7 +94,7 @@ async function mark(agent, id, gone, settings) {
     }, { prepend: true }),
   ];
   try {
-    if (agent.status === 'running') throw refusal('stale');
+    if (agent.status === 'running' || waitingIn(agent).length) throw refusal('stale');
     agent.followup(placeholder);
     await agent.whenIdle();
   } finally {
@@ -109,7 +116,8 @@ function asIfForked(agent, surface, dropped) {
   if (told && agent.runtimeContext?.retained === null) agent.runtimeContext.retained = { seq: told.seq, text: told.data.content[0].text };
 }
 
-// As in a branch, the goal is there and waits to be resumed. Its count of rounds cannot go back.
+// As in a branch, the goal is there and waits to be resumed. DSH counts its rounds only upwards,
+// so one that is complete or used up is made anew.
 function restoreGoal(goals, agent, was) {
   let goal = goals.get(agent);
   if (goal && (goal.id !== was?.id || goal.phase === 'complete' || goal.roundsStarted >= was.maxGoalRounds)) {

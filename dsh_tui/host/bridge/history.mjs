@@ -26,6 +26,8 @@ export function lengthBefore(events, { message, at }) {
 export const isGoalsRound = (events, { message }) =>
   events.some(({ type, data }) => type === 'user/message' && data.id === message && data.source.kind === 'goal');
 
+export const waitingIn = ({ inbox }) => [...inbox.nextStep, ...inbox.nextTurn];
+
 export function queuesAfter(events) {
   const queues = {};
   for (const { type, data } of events) {
@@ -36,7 +38,9 @@ export function queuesAfter(events) {
 
 // The permissions of that moment, unless they have been narrowed since. Like all settings, as [type, data].
 export function permissionsAt(kept, events) {
-  const width = (log) => SANDBOXES.indexOf(latest(log, 'sandbox/mode')?.mode);
+  // `auto` is full access in which a model reviews each call.
+  const review = (log) => (latest(log, 'permission/preset')?.preset === 'auto' ? 0.5 : 0);
+  const width = (log) => SANDBOXES.indexOf(latest(log, 'sandbox/mode')?.mode) - review(log);
   const narrower = width(kept) >= 0 && width(kept) < width(events) ? kept : events;
   return PERMISSIONS.map((type) => [type, latest(narrower, type)]);
 }

@@ -1,6 +1,6 @@
 // A private host lets go of an idle session's log, so that another DSH can open it, and keeps its
 // agent, with the files that it has read, its finished jobs and all else that is only in memory.
-// A parked agent has no way to write. It is woken only onto the very log that it left.
+// A parked agent's handle is closed and deaf. It is woken only onto the very log that it left.
 const MOST_PARKED = 16;
 
 export function parkSessions(ctx, dsh, { isOurs, onStir, faults }) {
@@ -33,9 +33,20 @@ export function parkSessions(ctx, dsh, { isOurs, onStir, faults }) {
     await dispose?.();
   }
 
+  // A handle takes events until it has closed, and would write one later, with the lock gone.
+  function close(writer) {
+    const { handle } = writer;
+    handle.enqueueLive = (...args) => writer.handle !== handle && writer.handle.enqueueLive(...args);
+    return handle.close();
+  }
+
   async function park({ agent, dispose }) {
     const { id, session } = agent, writer = writers.get(id);
-    if (!writer) return dispose();
+    // Of a store that takes its events in another way, we cannot be sure that it has stopped.
+    if (typeof writer?.handle.enqueueLive !== 'function') {
+      writers.delete(id);
+      return dispose();
+    }
     const entry = { agent, dispose, length: session.seq, missed: [] };
     try {
       await dsh.sessions.flush(session);
@@ -43,13 +54,13 @@ export function parkSessions(ctx, dsh, { isOurs, onStir, faults }) {
       // It has stirred meanwhile, and is parked at a later try.
       if (session.seq !== entry.length) return 'stirred';
       parked.set(id, entry);
-      await writer.handle.close();
+      await close(writer);
     } catch (error) {
       parked.set(id, entry);
       await drop(id).catch(() => {});
       throw error;
     }
-    if (parked.size > MOST_PARKED) await drop(parked.keys().next().value);
+    if (parked.size > MOST_PARKED) await drop([...parked.keys()].find((each) => !parked.get(each).waking));
     // DSH remembers the log that it read last, so a large one is not read while a prompt waits.
     setTimeout(() => parked.has(id) && open(id, 'read').then((reader) => reader.close()).catch(() => {}), 100).unref();
   }
@@ -57,7 +68,7 @@ export function parkSessions(ctx, dsh, { isOurs, onStir, faults }) {
   // Ends an agent whose log another DSH has gone on with.
   async function dropIfBehind(id) {
     const entry = parked.get(id);
-    if (entry && (await revisionOf(id)) !== entry.revision && parked.get(id) === entry) await drop(id);
+    if (entry && (await revisionOf(id)) !== entry.revision && parked.get(id) === entry && !entry.waking) await drop(id);
   }
 
   // Gives the agent, able to write again, or nothing if the session must be resumed afresh.
@@ -65,6 +76,7 @@ export function parkSessions(ctx, dsh, { isOurs, onStir, faults }) {
     await dropIfBehind(id);
     const entry = parked.get(id);
     if (!entry) return undefined;
+    entry.waking = true;
     try {
       const handle = (writers.get(id).handle = await open(id, 'write'));
       // DSH takes the missed events only if they follow the log's last.
@@ -73,7 +85,7 @@ export function parkSessions(ctx, dsh, { isOurs, onStir, faults }) {
       if (ahead) throw new Error('the log has grown');
     } catch {
       // The handle is closed first, or ending the agent could write.
-      await writers.get(id)?.handle.close().catch(() => {});
+      await close(writers.get(id)).catch(() => {});
       await drop(id);
       return undefined;
     }
@@ -87,5 +99,5 @@ export function parkSessions(ctx, dsh, { isOurs, onStir, faults }) {
     if (entry?.agent.session === session && entry.missed.push(event) === 1) onStir(session.id).catch(faults.report);
   }, { global: true });
 
-  return { park, wake, drop, dropIfBehind };
+  return { park, wake, drop, dropIfBehind, hasMissed: (id) => parked.get(id)?.missed.length > 0 };
 }

@@ -1,4 +1,6 @@
 // What a private host does in place of the web page, so that the model is sent the same.
+import { FIRST } from './listening.mjs';
+
 const USUAL_URL = 'http://127.0.0.1:3080';
 const LOGGED_URL = /Web GUI URL: "([^"]*)"/;
 
@@ -15,5 +17,5 @@ export function standInForWebPage(ctx, { refused }) {
   ctx.on('tools/pre-execute', async (call, next) => {
     const prefix = Object.keys(refused).find((each) => call.name.startsWith(each));
     return prefix ? { kind: 'deny', reason: refused[prefix] } : next();
-  }, { global: true, prepend: true });
+  }, FIRST);
 }

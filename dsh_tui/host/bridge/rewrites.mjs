@@ -2,6 +2,7 @@
 import { createHash } from 'node:crypto';
 import fs from 'node:fs';
 import path from 'node:path';
+import { FIRST } from './listening.mjs';
 
 const NEUTRAL_REASONING = 'I will answer directly.';
 
@@ -80,7 +81,7 @@ export function applyRewrites(ctx, config, faults) {
       faults.report(`A request went without its rewrites: ${error.message}`);
     }
     return messages ? ctx.llm.stream(Object.freeze({ ...request, messages: Object.freeze(messages) })) : next();
-  }, { global: true, prepend: true });
+  }, FIRST);
 }
 
 // Reasoning that its provider has signed or encrypted can go back only as it came.

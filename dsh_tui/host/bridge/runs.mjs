@@ -4,16 +4,16 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { relayAsks } from './asks.mjs';
 import { cut } from './cut.mjs';
 import { describe, refusal } from './errors.mjs';
-import { fromPerson, lengthBefore } from './history.mjs';
+import { fromPerson, lengthBefore, waitingIn } from './history.mjs';
 import { parkSessions } from './parking.mjs';
 import { create, fork, observe, requireModel, resume, selectModel } from './sessions.mjs';
 import { endWork, isRunning, pursuesGoal, workOf } from './work.mjs';
+import { FIRST } from './listening.mjs';
 
 const asPrompt = ({ id, content }) => ({ id, role: 'user', content, source: { kind: 'user' } });
-const queuedIn = ({ inbox }) => [...inbox.nextStep, ...inbox.nextTurn].filter(fromPerson);
 
 function takeQueued(agent) {
-  const queued = queuedIn(agent);
+  const queued = waitingIn(agent).filter(fromPerson);
   for (const message of queued) agent.inbox.remove(message.id);
   return queued;
 }
@@ -42,26 +42,26 @@ export function manageRuns(ctx, root, dsh, { shared, emit, faults, held, asks, t
   }
   const announce = (session) => emit('state', session, { state: stateOf(session) });
 
-  async function settled(id) {
-    while (held.get(id)?.moving) await held.get(id).moving;
-  }
+  // Whoever waits for this asks again afterwards: another may have been waiting too.
+  const moving = (id) => held.get(id)?.moving;
 
   async function release(id) {
     const entry = held.get(id);
-    if (!entry || entry.job || entry.guests?.length || entry.moving || (entry.agent && isAtWork(entry.agent))) return settled(id);
+    if (!entry || entry.job || entry.guests?.length || entry.moving || (entry.agent && isAtWork(entry.agent))) return moving(id);
     const leaving = shared || !entry.agent ? undefined : parking?.park(entry) ?? entry.dispose();
     entry.moving = Promise.resolve(leaving).catch(faults.report).then((result) => {
       entry.moving = undefined;
       if (result === 'stirred') return;
       held.delete(id);
       emit('released', id);
+      if (parking?.hasMissed(id)) onStir(id).catch(faults.report);
     });
     return entry.moving;
   }
 
   // A parked session has had an event, which belongs in its log.
   async function onStir(id) {
-    await settled(id);
+    while (moving(id)) await moving(id);
     if (held.has(id)) return;
     const entry = {};
     held.set(id, entry);
@@ -83,6 +83,12 @@ export function manageRuns(ctx, root, dsh, { shared, emit, faults, held, asks, t
     const near = (each) => each.path === cwd && (!parentSession || forking?.cwd || each.sessionIds.includes(parentSession));
     if (shared) await dsh.workspaceRegistry?.list().find(near)?.attachSession(session).catch(faults.report);
     return made;
+  }
+
+  // Another host, or this one before a restart, may have run it.
+  async function requireUnsent({ session, prompts: [first] }) {
+    const isIt = ({ type, data }) => type === 'user/message' && data.id === first.id;
+    if (first && (await observe(dsh, session, ({ events }) => events.some(isIt)))) throw refusal('already-sent');
   }
 
   // What can be done at any time. Returns whether there was a slash command, known to DSH or not.
@@ -107,6 +113,7 @@ export function manageRuns(ctx, root, dsh, { shared, emit, faults, held, asks, t
     if (prompts.length && !command) await requireModel(dsh, model ?? request.route ?? dsh.sessionController.agents.agentOptions());
     if (!entry.agent) Object.assign(entry, await open(request, facts));
     const { agent } = entry;
+    if (!request.fork) await requireUnsent(request);
     if (isBusy(agent)) throw refusal('busy');
     await agent.whenIdle();
     announce(session);
@@ -144,6 +151,7 @@ export function manageRuns(ctx, root, dsh, { shared, emit, faults, held, asks, t
 
   async function steer(request, agent, facts, accept) {
     facts.joined = true;
+    await requireUnsent(request);
     const commanded = await interject(agent, request, facts, accept, new AbortController().signal);
     const [prompt] = commanded ? [] : request.prompts;
     if (prompt) agent.inbox.remove(prompt.id);
@@ -208,7 +216,7 @@ export function manageRuns(ctx, root, dsh, { shared, emit, faults, held, asks, t
 
   async function run(request) {
     const { session, prompts: [first] } = request;
-    await settled(session);
+    while (moving(session)) await moving(session);
     const entry = held.get(session) ?? {};
     if (taken.has(first?.id)) throw refusal('already-sent');
     const joins = request.steer && (isBusy(entry.agent) || entry.job?.facts.sent > 0);
@@ -242,7 +250,7 @@ export function manageRuns(ctx, root, dsh, { shared, emit, faults, held, asks, t
 
   // With `unqueue`, the prompts that waited behind the run are taken out and returned.
   async function stop({ session, unqueue }) {
-    await settled(session);
+    while (moving(session)) await moving(session);
     const { job, agent } = held.get(session) ?? {};
     const unqueued = unqueue && agent ? takeQueued(agent) : [];
     job?.stop.abort();
@@ -250,7 +258,11 @@ export function manageRuns(ctx, root, dsh, { shared, emit, faults, held, asks, t
     agent?.cancel({ kind: 'user' }, { keepInbox: true });
     await Promise.all([job?.done, agent?.whenIdle()]);
     // They would keep the session from the user's own DSH, and nothing else here can end them.
-    if (agent && !shared && held.has(session)) await endWork(dsh, agent, workOf(dsh, agent));
+    const entry = held.get(session);
+    if (agent && !shared && entry) {
+      entry.ending ??= endWork(dsh, agent, workOf(dsh, agent)).finally(() => { entry.ending = undefined; });
+      await entry.ending;
+    }
     if (agent && shared) await dsh.sessions.flush(agent.session);
     await release(session);
     return { unqueued };
@@ -266,7 +278,7 @@ export function manageRuns(ctx, root, dsh, { shared, emit, faults, held, asks, t
 
   const watch = (event, listener, owner = ctx) => owner.on(event, (...args) => {
     try { listener(...args); } catch (error) { faults.report(error); }
-  }, { global: true, prepend: true });
+  }, FIRST);
 
   function notice({ agent }) {
     if (shared && agent.status === 'running' && agent.session.header.origin !== 'subagent' && !held.has(agent.id)) held.set(agent.id, { agent });

@@ -3,12 +3,14 @@ import { createHash } from 'node:crypto';
 import fs from 'node:fs';
 import net from 'node:net';
 import path from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { launcher, missingFrom, sandboxFlaw, versionOf } from './about.mjs';
 import { describe, refusal } from './errors.mjs';
 import { manageRuns } from './runs.mjs';
 
 const PROTOCOL = 3;
 const MAX_BYTES = 64 << 20;
+const STOP_MS = 12_000;
 const FLOCK = '@deepseek-ai/node-addon-system/flock';
 
 export async function serve(ctx, { home, sockets, socket, sessions, scratch, idleMs }, faults) {
@@ -24,6 +26,7 @@ export async function serve(ctx, { home, sockets, socket, sessions, scratch, idl
   const runs = manageRuns(ctx, root, dsh, { shared, emit, faults, ...kept });
 
   let leaving = false, lastBusy = Date.now();
+  const isWanted = () => [...clients].some((client) => client.holds);
   const whileOpen = (operation) => (...args) => {
     if (leaving) throw refusal('host-lost');
     lastBusy = Date.now();
@@ -43,10 +46,11 @@ export async function serve(ctx, { home, sockets, socket, sessions, scratch, idl
     has: ({ session }) => Boolean(dsh.agents.get(session)),
     models: () => dsh.sessionController.modelCatalog(),
     attach: ({ content }) => dsh.attachments.admitPromptContent(content),
-    async shutdown() {
+    async shutdown({ ifIdle }) {
       if (shared) throw refusal('not-private');
+      if (leaving || (ifIdle && (isWanted() || runs.states().length))) return;
       leaving = true;
-      await Promise.all(runs.states().map(runs.stop));
+      await Promise.race([Promise.allSettled(runs.states().map(runs.stop)), sleep(STOP_MS)]);
       exit();
     },
   }));
@@ -98,8 +102,7 @@ export async function serve(ctx, { home, sockets, socket, sessions, scratch, idl
 
   async function look() {
     if (leaving) return;
-    const wanted = [...clients].some((client) => client.holds) && fs.existsSync(home);
-    if (shared || wanted || runs.states().length) lastBusy = Date.now();
+    if (shared || (isWanted() && fs.existsSync(home)) || runs.states().length) lastBusy = Date.now();
     else if (Date.now() - lastBusy > idleMs || !fs.existsSync(home)) return exit();
     // Whatever cleans /tmp takes sockets too.
     if (!fs.existsSync(file)) await listen();

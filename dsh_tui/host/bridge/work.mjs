@@ -1,4 +1,6 @@
 // What goes on for a session outside its turns: background jobs, subagents and a goal.
+import { fromPerson, waitingIn } from './history.mjs';
+
 const END_MS = 10_000;
 
 export function descends(dsh, agent, id) {
@@ -32,12 +34,12 @@ export function workOf(dsh, { id }, events) {
   return { jobs, subagents };
 }
 
-// The agent must be idle. It is kept so meanwhile, and is not told of what ends.
-export function endWork(dsh, agent, { jobs, subagents }) {
+// The agent is kept idle meanwhile, and is not told of what ends.
+export async function endWork(dsh, agent, { jobs, subagents }) {
   if (!jobs.some(isRunning) && !subagents.length) return undefined;
+  await agent.whenIdle();
   return agent.runMaintenance(async () => {
-    const waiting = () => [...agent.inbox.nextStep, ...agent.inbox.nextTurn];
-    const before = new Set(waiting().map((message) => message.id));
+    const before = new Set(waitingIn(agent).map((message) => message.id));
     await Promise.all([
       dsh.subagents?.drainChildren(agent, subagents.map((child) => child.id)),
       ...jobs.filter(isRunning).map((job) => {
@@ -45,6 +47,6 @@ export function endWork(dsh, agent, { jobs, subagents }) {
         return dsh.jobs.wait(job.id, END_MS, agent.id);
       }),
     ]);
-    for (const { id, source } of waiting()) if (!before.has(id) && source.kind !== 'user') agent.inbox.remove(id);
+    for (const message of waitingIn(agent)) if (!before.has(message.id) && !fromPerson(message)) agent.inbox.remove(message.id);
   });
 }
