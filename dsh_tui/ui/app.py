@@ -24,7 +24,7 @@ from dsh_tui.i18n import tr
 from dsh_tui.readiness import Repeats
 from dsh_tui.sources.conversation import Conversation
 from dsh_tui.text import count, escape_controls
-from dsh_tui.ui import keymap
+from dsh_tui.ui import keymap, screens
 from dsh_tui.ui.runs.asking import Asker
 from dsh_tui.ui.runs.news import News
 from dsh_tui.ui.screens.base import MainScreen, topmost
@@ -62,7 +62,7 @@ class TurnsApp(PatchedApp):
         self.left_running = 0
         self._home = home
         self._conversation, self._listed = conversation, listed
-        self._here = here or Path.cwd()
+        self.here = here or Path.cwd()
         self._asker = Asker(self, home)
         self._misplaced = MisplacedTyping()
         self._repeats = Repeats()
@@ -91,9 +91,7 @@ class TurnsApp(PatchedApp):
     async def on_mount(self) -> None:
         self.set_keymap(self._keys)
         if self._conversation:
-            from dsh_tui.ui.screens.conversation.screen import ConversationScreen
-
-            await self.push_screen(ConversationScreen(self._home, self._conversation))
+            await self.push_screen(screens.ConversationScreen(self._home, self._conversation))
         else:
             await self.push_screen(self._listing())
         self._home.hosts.watchers += [self._news.set, News(self, self._home.hosts).check]
@@ -104,11 +102,9 @@ class TurnsApp(PatchedApp):
             asyncio.get_running_loop().add_signal_handler(signal.SIGTERM, self.exit)
 
     def _listing(self) -> MainScreen:
-        from dsh_tui.ui.screens.home import ConversationsScreen
-
         named = self._conversation.named if self._conversation else None
         first = self._listed() if self._listed else None
-        return ConversationsScreen(self._home, self._here, named, first)
+        return screens.ConversationsScreen(self._home, self.here, named, first)
 
     def go_back(self) -> None:
         """Leave a conversation. One that was opened by name has no list beneath it yet."""
@@ -246,9 +242,7 @@ class TurnsApp(PatchedApp):
         self.push_screen(CommandPalette(placeholder=tr("Find a command by name")))
 
     def action_search(self) -> None:
-        from dsh_tui.ui.screens.search import SearchScreen
-
-        self.push_screen(SearchScreen(self._home, str(self._here)))
+        self.push_screen(screens.SearchScreen(self._home, str(self.here)))
 
     def action_help(self) -> None:
         from dsh_tui.ui.dialogs.base import Help
@@ -260,14 +254,14 @@ class TurnsApp(PatchedApp):
         self._asker.offer(again=True)
 
     def action_connection(self) -> None:
-        from dsh_tui.ui.dialogs.managing import manage_connection
+        from dsh_tui.ui.dialogs.connection import manage_connection
 
-        topmost(self).converse(manage_connection(self, self._home))
+        topmost(self).attempt(manage_connection(self, self._home), asks=True)
 
     def action_settings(self) -> None:
-        from dsh_tui.ui.dialogs.managing import edit_settings
+        from dsh_tui.ui.dialogs.settings import edit_settings
 
-        topmost(self).converse(edit_settings(self, self._home))
+        topmost(self).attempt(edit_settings(self, self._home), asks=True)
 
     def action_leave(self) -> None:
         self.exit()

@@ -3,22 +3,28 @@
 from __future__ import annotations
 
 import string
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
 from textual.binding import Binding, BindingType
-from textual.keys import Keys, _character_to_key
+from textual.keys import Keys
 
 from dsh_tui.i18n import tr
+from dsh_tui.ui.textual_patches.private import key_name
 from dsh_tui.userdata.config import Config
+
+if TYPE_CHECKING:
+    from dsh_tui.ui.screens.conversation.state import ConversationState
 
 _SHORT = {"escape": "esc", "pageup": "pgup", "pagedown": "pgdn"}
 _ARROWS = {"up": "↑", "down": "↓", "left": "←", "right": "→"}
-_SIGNS = {_character_to_key(sign): sign for sign in string.punctuation}
+_SIGNS = {key_name(sign): sign for sign in string.punctuation}
 _chosen: dict[str, str] = {}
 
 
 def _named(key: str) -> str:
-    return _character_to_key(key) if len(key) == 1 else key
+    return key_name(key) if len(key) == 1 else key
 
 
 def key(
@@ -37,10 +43,37 @@ def hint(name: str, keys: str, action: str, label: str, does: str) -> Binding:
     return key(name, keys, action, label, does, hint=True)
 
 
-def normalize_input(
-    name: str, keys: str, action: str, label: str, does: str, hint: bool = True
-) -> Binding:
+def typed(name: str, keys: str, action: str, label: str, does: str, hint: bool = True) -> Binding:
     return key(name, keys, action, label, does, hint, wait=True)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Command(Binding):
+    """A key of the conversation screen."""
+
+    calls: str
+    """A controller and its method, as in `navigate.fork(1)`."""
+    when: Callable[[ConversationState], bool]
+    early: bool
+    """Whether it works before the whole conversation is read."""
+
+    def is_enabled(self, state: ConversationState) -> bool:
+        return (self.early or state.snapshot.whole) and self.when(state)
+
+
+def command(
+    name: str,
+    keys: str,
+    calls: str,
+    label: str,
+    does: str,
+    *,
+    hint: bool = False,
+    when: Callable[[ConversationState], bool] = lambda _: True,
+    early: bool = False,
+) -> Command:
+    binding = key(name, keys, f"command({name!r})", label, does, hint)
+    return Command(**vars(binding), calls=calls, when=when, early=early)
 
 
 MOVING: list[BindingType] = [
@@ -59,107 +92,118 @@ CONVERSATIONS: list[BindingType] = [
     hint("back", "escape", "clear", "Clear filter", "Clear the filter"),
     hint("hidden", ".", "archived", "Hidden", "Show or hide what is archived or hidden"),
 ]
+# fmt: off
 RERUNNING: list[BindingType] = [
-    hint("stop", "x", "stop", "Stop", "Stop the run"),
-    hint("rescue", "F", "rescue", "Rescue", "Make a new session of a damaged log's sound turns"),
-    hint("revive", "U", "revive", "Revive", "Bring the cut turns back, as a branch"),
-    hint("edit", "e", "edit", "Edit", "Edit the prompt, then branch or truncate"),
-    hint("rewrite", "w", "rewrite", "Rewrite", "Rewrite the reply that the model is sent"),
-    hint("prompt", "i", "send", "New prompt", "Send a prompt or a /command, or steer the run"),
-    hint("retry", "r", "retry", "Retry", "Run the prompt again on a new branch"),
-    key("regenerate", "R", "regenerate", "Regenerate", "Run the last prompt again on a new branch"),
-    key("restore", "W", "restore", "Restore", "Restore a rewritten reply"),
-    key("rewrites", "H", "rewrites", "Rewrites", "List the session's rewrites and their history"),
-    key("branch", "B", "branch", "Branch", "Rename, label, star, hide or export the branch"),
-    key("rename", "f2 =", "rename", "Rename", "Give the current session a title"),
-    key("hide", "X", "hide", "Hide", "Hide the current branch, or bring it back"),
+    command("stop", "x", "manage.stop", "Stop",
+            "Stop the run", hint=True, when=lambda state: state.stoppable is not None),
+    command("rescue", "F", "manage.rescue", "Rescue",
+            "Make a new session of a damaged log's sound turns", hint=True,
+            when=lambda state: bool(state.session.faults and state.session.turns)),
+    command("revive", "U", "manage.revive", "Revive",
+            "Bring the cut turns back, as a branch", hint=True, when=lambda state: state.on_cut),
+    command("edit", "e", "edit.edit", "Edit",
+            "Edit the prompt, then branch or truncate", hint=True),
+    command("rewrite", "w", "edit.rewrite", "Rewrite",
+            "Rewrite the reply that the model is sent", hint=True),
+    command("prompt", "i", "edit.send", "New prompt",
+            "Send a prompt or a /command, or steer the run", hint=True),
+    command("retry", "r", "edit.retry", "Retry", "Run the prompt again on a new branch", hint=True),
+    command("regenerate", "R", "edit.regenerate", "Regenerate",
+            "Run the last prompt again on a new branch"),
+    command("restore", "W", "edit.restore", "Restore", "Restore a rewritten reply"),
+    command("rewrites", "H", "edit.rewrites", "Rewrites",
+            "List the session's rewrites and their history"),
+    command("branch", "B", "manage.branch", "Branch",
+            "Rename, label, star, hide or export the branch"),
+    command("rename", "f2 =", "manage.rename", "Rename", "Give the current session a title"),
+    command("hide", "X", "manage.hide", "Hide", "Hide the current branch, or bring it back"),
 ]
 REVIEWING: list[BindingType] = [
-    hint("compare", "c", "compare", "Compare", "Compare with the mark or the next alternative"),
-    key("mark", "m", "mark", "Mark", "Mark the turn, to compare another with it"),
-    key("rank", "T", "rank", "Rank", "Rank the alternatives at the fork in a table"),
-    hint("context", "v", "context", "Context", "View what the model was sent, or will be"),
-    key("find", "/", "find", "Find", "Find text in this conversation"),
-    key("next-match", "n", "match(1)", "Next match", "Go to the next match"),
-    key("previous-match", "N", "match(-1)", "Previous match", "Go to the previous match"),
-    key("star", "*", "star", "Star", "Star the turn, or take its star off"),
-    key("label", "L", "label", "Label", "Label the turn"),
-    key("copy", "y", "copy", "Copy", "Copy or save a prompt, reply, code, attachment or id"),
-    key("export", "S", "export", "Export", "Export the branch or the conversation"),
-    key("pager", "|", "pager", "Pager", "Open the output, or the whole turn, in $PAGER"),
-    key("detail", "d", "detail", "Detail", "Show everything, no tools, or prompts only"),
-    key("raw", "E", "raw", "Raw events", "Show turns as their raw events, or as usual"),
+    command("compare", "c", "review.compare", "Compare",
+            "Compare with the mark or the next alternative", hint=True),
+    command("mark", "m", "review.mark", "Mark", "Mark the turn, to compare another with it"),
+    command("rank", "T", "review.rank", "Rank", "Rank the alternatives at the fork in a table"),
+    command("context", "v", "review.context", "Context",
+            "View what the model was sent, or will be", hint=True),
+    command("find", "/", "find.open", "Find", "Find text in this conversation"),
+    command("next-match", "n", "find.match(1)", "Next match", "Go to the next match"),
+    command("previous-match", "N", "find.match(-1)", "Previous match", "Go to the previous match"),
+    command("star", "*", "manage.star", "Star", "Star the turn, or take its star off"),
+    command("label", "L", "manage.label", "Label", "Label the turn"),
+    command("copy", "y", "share.copy", "Copy",
+            "Copy or save a prompt, reply, code, attachment or id"),
+    command("export", "S", "share.export", "Export", "Export the branch or the conversation"),
+    command("pager", "|", "share.pager", "Pager", "Open the output, or the whole turn, in $PAGER"),
+    command("detail", "d", "navigate.detail", "Detail",
+            "Show everything, no tools, or prompts only"),
+    command("raw", "E", "navigate.raw", "Raw events",
+            "Show turns as their raw events, or as usual"),
 ]
 TRAVELLING: list[BindingType] = [
-    hint("subagent", "o", "subagent", "Subagent", "Open the subagent that the turn started"),
-    key(
-        "left",
-        "h left",
-        "alternative(-1)",
-        "Previous alternative",
-        "Go to the previous alternative",
-    ),
-    key("right", "l right", "alternative(1)", "Next alternative", "Go to the next alternative"),
-    key("previous-fork", "[", "fork(-1)", "Previous fork", "Go to the previous fork"),
-    key("next-fork", "]", "fork(1)", "Next fork", "Go to the next fork"),
-    key("previous-failure", "{", "failure(-1)", "Previous failure", "Go to the previous failure"),
-    key("next-failure", "}", "failure(1)", "Next failure", "Go to the next failure"),
-    key("previous-label", "(", "marked(-1)", "Previous label", "Go to the previous label or star"),
-    key("next-label", ")", "marked(1)", "Next label", "Go to the next label or star"),
-    key("undo", "u", "version(-1)", "Back a version", "Go back to the version that this came from"),
-    key("redo", "ctrl+r", "version(1)", "Forward a version", "Go to a version made from this one"),
-    key("hidden", ".", "hidden", "Hidden branches", "Show the hidden branches, or not"),
-    hint("pane", "tab shift+tab", "pane", "Pane", "Switch between the panes"),
-    key("zoom", "z", "zoom", "Zoom", "Give the pane the whole screen, or give it back"),
-    hint("back", "escape", "back", "Back", "Go back"),
+    command("subagent", "o", "navigate.subagent", "Subagent",
+            "Open the subagent that the turn started", hint=True,
+            when=lambda state: bool(state.turn and state.turn.subagents)),
+    command("left", "h left", "navigate.alternative(-1)", "Previous alternative",
+            "Go to the previous alternative"),
+    command("right", "l right", "navigate.alternative(1)", "Next alternative",
+            "Go to the next alternative"),
+    command("previous-fork", "[", "navigate.fork(-1)", "Previous fork", "Go to the previous fork"),
+    command("next-fork", "]", "navigate.fork(1)", "Next fork", "Go to the next fork"),
+    command("previous-failure", "{", "navigate.failure(-1)", "Previous failure",
+            "Go to the previous failure"),
+    command("next-failure", "}", "navigate.failure(1)", "Next failure", "Go to the next failure"),
+    command("previous-label", "(", "navigate.marked(-1)", "Previous label",
+            "Go to the previous label or star"),
+    command("next-label", ")", "navigate.marked(1)", "Next label", "Go to the next label or star"),
+    command("undo", "u", "navigate.version(-1)", "Back a version",
+            "Go back to the version that this came from"),
+    command("redo", "ctrl+r", "navigate.version(1)", "Forward a version",
+            "Go to a version made from this one"),
+    command("hidden", ".", "navigate.hidden", "Hidden branches",
+            "Show the hidden branches, or not"),
+    command("pane", "tab shift+tab", "navigate.pane", "Pane",
+            "Switch between the panes", hint=True, early=True),
+    command("zoom", "z", "navigate.zoom", "Zoom",
+            "Give the pane the whole screen, or give it back", early=True),
+    command("back", "escape", "navigate.back", "Back", "Go back", hint=True, early=True),
 ]
+# fmt: on
 CONVERSATION = [*RERUNNING, *REVIEWING, *TRAVELLING]
+COMMANDS = {each.id: each for each in CONVERSATION if isinstance(each, Command)}
 TREE: list[BindingType] = [
-    key("read", "enter", "screen.pane", "Read", "Move into the turn, to scroll and unfold it"),
+    key(
+        "read",
+        "enter",
+        "screen.command('pane')",
+        "Read",
+        "Move into the turn, to scroll and unfold it",
+    ),
     key("fold", "space", "fold", "Fold", "Fold or unfold the turns below"),
 ]
 TURN: list[BindingType] = [
-    hint("unfold", "space enter", "fold", "Unfold", "Unfold or fold reasoning, a call or steps"),
+    hint("unfold", "space enter", "fold", "Unfold", "Unfold or fold reasoning, a call or steps")
 ]
 EDITOR: list[BindingType] = [
-    normalize_input(
-        "submit", "ctrl+s", "submit('branch')", "Branch and rerun", "Run it on a new branch"
-    ),
-    normalize_input(
-        "submit", "ctrl+s", "submit('rewrite')", "Save", "Save a rewrite; blank restores"
-    ),
-    normalize_input("submit", "ctrl+s", "submit('send')", "Send", "Send a new prompt"),
-    normalize_input(
-        "submit", "ctrl+s", "submit('steer')", "Steer", "Add it to the turn that is running"
-    ),
-    normalize_input("submit", "ctrl+s", "submit('start')", "Start", "Start the session"),
-    normalize_input(
-        "truncate", "ctrl+t", "submit('truncate')", "Truncate and rerun", "Run it in place"
-    ),
-    normalize_input("close", "escape", "close", "Keep draft", "Close the editor and keep the text"),
-    normalize_input(
-        "options", "ctrl+o", "options", "Options", "Choose the model, effort and attachments"
-    ),
-    normalize_input(
-        "replay", "ctrl+r", "replay", "Replay", "Also send the later prompts again, or not"
-    ),
-    normalize_input(
-        "aside", "ctrl+n", "submit('park')", "Branch only", "Branch, and keep it as a draft"
-    ),
-    normalize_input("aside", "ctrl+n", "submit('new')", "New session", "Send it in a new session"),
-    normalize_input("editor", "ctrl+g", "external", "$EDITOR", "Go on in $VISUAL or $EDITOR"),
-    normalize_input(
-        "reset", "ctrl+l", "reset", "Reset", "Drop the draft and start from the old text"
-    ),
-    normalize_input(
+    typed("submit", "ctrl+s", "submit('branch')", "Branch and rerun", "Run it on a new branch"),
+    typed("submit", "ctrl+s", "submit('rewrite')", "Save", "Save a rewrite; blank restores"),
+    typed("submit", "ctrl+s", "submit('send')", "Send", "Send a new prompt"),
+    typed("submit", "ctrl+s", "submit('steer')", "Steer", "Add it to the turn that is running"),
+    typed("submit", "ctrl+s", "submit('start')", "Start", "Start the session"),
+    typed("truncate", "ctrl+t", "submit('truncate')", "Truncate and rerun", "Run it in place"),
+    typed("close", "escape", "close", "Keep draft", "Close the editor and keep the text"),
+    typed("options", "ctrl+o", "options", "Options", "Choose the model, effort and attachments"),
+    typed("replay", "ctrl+r", "replay", "Replay", "Also send the later prompts again, or not"),
+    typed("aside", "ctrl+n", "submit('park')", "Branch only", "Branch, and keep it as a draft"),
+    typed("aside", "ctrl+n", "submit('new')", "New session", "Send it in a new session"),
+    typed("editor", "ctrl+g", "external", "$EDITOR", "Go on in $VISUAL or $EDITOR"),
+    typed("reset", "ctrl+l", "reset", "Reset", "Drop the draft and start from the old text"),
+    typed(
         "scroll-down", "pagedown", "page(1)", "Page down", "Scroll the text and turn down", False
     ),
-    normalize_input(
-        "scroll-up", "pageup", "page(-1)", "Page up", "Scroll the text and turn up", False
-    ),
+    typed("scroll-up", "pageup", "page(-1)", "Page up", "Scroll the text and turn up", False),
 ]
 SEARCH: list[BindingType] = [
-    normalize_input("go", "enter", "open", "Open", "Open the conversation at the match"),
+    typed("go", "enter", "open", "Open", "Open the conversation at the match"),
     hint("tools", "ctrl+t", "tools", "Tools", "Also search tool calls and output, or not"),
     hint("options", "ctrl+o", "filters", "Filters", "Filter by project, role, date or star"),
     key("next-hit", "down ctrl+n", "step(1)", "Down", "Go to the next hit"),

@@ -17,6 +17,7 @@ from textual.widgets import Static
 from dsh_tui.i18n import tr
 from dsh_tui.readiness import GLANCE_SECONDS, PAUSE_SECONDS, Gate
 from dsh_tui.ui import keymap
+from dsh_tui.ui.textual_patches.private import bind_key
 from dsh_tui.ui.widgets.lines import label
 
 T = TypeVar("T")
@@ -134,7 +135,7 @@ class Confirm(Guarded[str]):
         super().__init__(title, body, hints, invited)
         for key in (key for key in hints if len(key) == 1):
             answer = "" if key == "n" else key
-            self._bindings.bind(f"{key},{key.upper()}", f"dismiss({answer!r})", priority=True)
+            bind_key(self, f"{key},{key.upper()}", f"dismiss({answer!r})")
 
     def answers_with(self, key: str) -> bool:
         return len(key) == 1 and key.lower() in map(str.lower, self._hints)

@@ -15,6 +15,7 @@ from textual.widgets import Input, Static
 from dsh_tui.errors import UserError
 from dsh_tui.i18n import tr
 from dsh_tui.ui.dialogs.base import Dialog
+from dsh_tui.ui.textual_patches.private import bind_key
 from dsh_tui.ui.widgets.lines import fitted, label, line
 from dsh_tui.ui.widgets.row_list import Rows
 
@@ -54,7 +55,7 @@ class Picker(Dialog[tuple[str, int]]):
     def __init__(self, title: str, rows: _Items, verbs: dict[str, str]) -> None:
         super().__init__(title, Content(), verbs | {"j k": tr("Move"), "esc": tr("Back")})
         for key in verbs:
-            self._bindings.bind(key, f"choose({key!r})", priority=True)
+            bind_key(self, key, f"choose({key!r})")
         self._items, self._rows = rows.items, rows
 
     def compose_above(self) -> ComposeResult:

@@ -21,7 +21,7 @@ from dsh_tui.ui.widgets.lines import label
 from dsh_tui.userdata.files import absolute
 
 if TYPE_CHECKING:
-    from dsh_tui.ui.screens.conversation.base import TurnsScreen
+    from dsh_tui.ui.screens.conversation.shell import Shell
 
 
 async def _is_usable(cwd: str) -> bool:
@@ -61,11 +61,12 @@ async def ask_directory(screen: MainScreen, gone: str | None, title: str) -> str
         if gone
         else tr("This session has no project directory to run in.")
     )
-    return await screen.app.push_screen_wait(_Directory(title, why, str(screen.shell._here)))
+    return await screen.app.push_screen_wait(_Directory(title, why, str(screen.turns_app.here)))
 
 
-async def _plan(screen: TurnsScreen, session: Session) -> Rescue | None:
-    plan, gone = partial(plan_rescue, screen.conversation, session), session.header.cwd
+async def _plan(shell: Shell, session: Session) -> Rescue | None:
+    screen = shell.screen
+    plan, gone = partial(plan_rescue, shell.state.conversation, session), session.header.cwd
     try:
         found = await screen.work(plan)
         if await _is_usable(gone := found.cwd):
@@ -78,17 +79,18 @@ async def _plan(screen: TurnsScreen, session: Session) -> Rescue | None:
 
 
 async def offer_rescue(
-    screen: TurnsScreen, session: Session, why: str = "", leave: Callable[[], None] = lambda: None
+    shell: Shell, session: Session, why: str = "", leave: Callable[[], None] = lambda: None
 ) -> str | None:
     """Return the id of the new session, if the user has it made. `why` is DSH's refusal."""
     try:
-        if (plan := await _plan(screen, session)) is None:
+        if (plan := await _plan(shell, session)) is None:
             return None
     except UserError as error:
         raise UserError(error.code, f"{why} {error.message}".lstrip()) from error
     hints = {"y": tr("Make the new session"), "n": tr("Not now")}
     body = label("\n\n".join(filter(None, [why, "\n".join(plan.notes())])))
-    if not await screen.app.push_screen_wait(Confirm(tr("Rescue this session?"), body, hints)):
+    if not await shell.app.push_screen_wait(Confirm(tr("Rescue this session?"), body, hints)):
         return None
-    with screen.making(tr("Rescuing…")):
-        return await screen.wait_for_dsh(rescue(screen.home, screen.conversation, plan), leave)
+    with shell.making(tr("Rescuing…")):
+        made = rescue(shell.state.home, shell.state.conversation, plan)
+        return await shell.screen.wait_for_dsh(made, leave)

@@ -20,9 +20,9 @@ from dsh_tui.i18n import N_, tr
 from dsh_tui.model.plan import Plan, find_target, plan_from, require_in_context
 from dsh_tui.model.session import Session
 from dsh_tui.text import one_line
-from dsh_tui.ui import keymap
+from dsh_tui.ui import keymap, screens
 from dsh_tui.ui.dialogs.base import Confirm
-from dsh_tui.ui.dialogs.managing import connect_now
+from dsh_tui.ui.dialogs.connection import connect_now
 from dsh_tui.ui.dialogs.rescue import ask_directory, offer_rescue
 from dsh_tui.ui.screens.base import MainScreen, cancellable, topmost
 from dsh_tui.ui.widgets.editor.editor import Editor
@@ -31,7 +31,7 @@ from dsh_tui.ui.workers import in_order
 from dsh_tui.userdata.drafts import Draft, for_session
 
 if TYPE_CHECKING:
-    from dsh_tui.ui.screens.conversation.edit import Editing
+    from dsh_tui.ui.screens.conversation.shell import Shell
 
 
 class Submission:
@@ -108,10 +108,10 @@ class Submission:
             else:
                 await running.finish()
         except UserError as error:
-            if running is None:
-                await self._arrive(
-                    str(error.facts["session"])
-                ) if error.facts else self._give_back()
+            if running is None and error.facts:
+                await self._arrive(str(error.facts["session"]))
+            elif running is None:
+                self._give_back()
             elif running.job.prompts[1:] and not topmost(app).typing and self._owner.is_active:
                 # A replay that ends early is looked at where it ended.
                 await self._arrive(running.job.session)
@@ -141,12 +141,10 @@ class NewSession(Submission):
         return cwd is not None
 
     async def _arrive(self, session_id: str, prompt_id: str = "") -> None:
-        from dsh_tui.ui.screens.conversation.screen import ConversationScreen
-
         if self._watched:
             conversation = await asyncio.to_thread(self._home.conversation, session_id)
             self._close_editor()
-            await self._app.push_screen(ConversationScreen(self._home, conversation))
+            await self._app.push_screen(screens.ConversationScreen(self._home, conversation))
 
 
 class InConversation(Submission):
@@ -154,22 +152,22 @@ class InConversation(Submission):
 
     def __init__(
         self,
-        screen: Editing,
+        shell: Shell,
         session: Session,
         plan: Plan | None,
         draft: Draft,
         asked: Editor.Submitted | None = None,
     ) -> None:
         options = replace(asked.options, send=asked.way != "park") if asked else USUAL
-        super().__init__(screen, draft, options, asked.editor if asked else None)
-        self._screen, self._conversation = screen, screen.conversation
+        super().__init__(shell.screen, draft, options, asked.editor if asked else None)
+        self._shell, self._conversation = shell, shell.state.conversation
         self._session, self._plan = session, plan
         self._in_place = asked is not None and asked.way == "truncate"
 
     async def _arrive(self, session_id: str, prompt_id: str = "") -> None:
         self._close_editor()
         if self._watched:
-            await self._screen.reveal(session_id, prompt_id)
+            await self._shell.reveal(session_id, prompt_id)
 
     async def _attempt(self) -> Running | None:
         if self._plan and not self._in_place:
@@ -244,20 +242,20 @@ class InConversation(Submission):
         title = tr("Branch in which directory?")
         if self._in_place:
             title = tr("It cannot be truncated. Branch in which directory?")
-        cwd = await ask_directory(self._screen, gone, title)
+        cwd = await ask_directory(self._owner, gone, title)
         self._options, self._in_place = replace(self._options, cwd=cwd), False
         if cwd is None:
-            self._screen.notice.say("")
+            self._shell.say("")
         return cwd is not None
 
     async def _rescue(self, why: str) -> bool:
         """Move the text to a new session. With no `why`, the history is sound and it is sent."""
-        screen, old, typed = self._screen, self._draft, self._editor is not None
-        if (made := await offer_rescue(screen, self._session, why, self._leave)) is None:
+        screen, old, typed = self._owner, self._draft, self._editor is not None
+        if (made := await offer_rescue(self._shell, self._session, why, self._leave)) is None:
             screen.notice.say(why, "error")
             return False
         remark = screen.notice.remark
-        await screen.reload()
+        await self._shell.reload()
         self._session = await asyncio.to_thread(self._conversation.session, made)
         prompt_id = self._plan.target.said.id if self._plan else ""
         kept = prompt_id in self._session.prompt_ids
@@ -277,8 +275,8 @@ class InConversation(Submission):
 
 
 class Submitter:
-    def __init__(self, screen: Editing) -> None:
-        self._screen = screen
+    def __init__(self, shell: Shell) -> None:
+        self._shell, self._screen = shell, shell.screen
         self._retrying = False
 
     def submit(self, asked: Editor.Submitted) -> None:
@@ -289,9 +287,10 @@ class Submitter:
         elif asked.way == "new":
             work = NewSession(screen, asked).see_through()
         else:
-            work = InConversation(screen, edit.session, edit.plan, asked.draft, asked).see_through()
-        # The app's worker, not the screen's: a run outlives a return to the list.
-        screen.app.run_worker(work)
+            work = InConversation(
+                self._shell, edit.session, edit.plan, asked.draft, asked
+            ).see_through()
+        screen.attempt(work)
 
     def retry(self, plan: Plan) -> None:
         screen = self._screen
@@ -302,14 +301,14 @@ class Submitter:
         async def run() -> None:
             try:
                 old = await screen.work(
-                    partial(read_prompt, screen.conversation, plan.session, plan.target)
+                    partial(read_prompt, self._shell.state.conversation, plan.session, plan.target)
                 )
             except UserError:
                 started()
                 raise
             retrying = tr("Retrying turn {number} on a new branch…", number=plan.turn.number)
             screen.notice.say(cancellable(retrying))
-            await InConversation(screen, plan.session, plan, edit_of(old, None)).see_through(
+            await InConversation(self._shell, plan.session, plan, edit_of(old, None)).see_through(
                 started
             )
 
@@ -334,7 +333,7 @@ class Submitter:
             screen.report(error)
             return
         screen.close_editor()
-        await screen.reload()
+        await self._shell.reload()
         done = tr("Rewritten. The log keeps the original, and files are as they were.")
         screen.notice.say(done if saved else tr("The reply is the original."))
 

@@ -44,7 +44,7 @@ class MainScreen(EarlyPaintScreen):
         self.notice = NoticeBar()
         self._working: set[asyncio.Task[Any]] = set()
         self._waits = Waits()
-        self._shell = cast("TurnsApp", self.app)
+        self.turns_app = cast("TurnsApp", self.app)
 
     @property
     def typing(self) -> bool:
@@ -55,10 +55,6 @@ class MainScreen(EarlyPaintScreen):
     def commands(self) -> bool:
         """Whether a letter pressed now would go anywhere but into text."""
         return not self.typing
-
-    @property
-    def shell(self) -> TurnsApp:
-        return self._shell
 
     def first_help(self) -> list[BindingType]:
         """Return the keys whose sections the help begins with."""
@@ -82,7 +78,7 @@ class MainScreen(EarlyPaintScreen):
     def report(self, error: UserError) -> None:
         """Show an expected failure on the screen that is in view by now."""
         mild = error.code in ("not-found", "cancelled", "stopped")
-        topmost(self.shell).notice.say(error.message, "warning" if mild else "error")
+        topmost(self.turns_app).notice.say(error.message, "warning" if mild else "error")
 
     @contextlib.contextmanager
     def reporting(self) -> Iterator[None]:
@@ -91,30 +87,27 @@ class MainScreen(EarlyPaintScreen):
         except UserError as error:
             self.report(error)
 
-    def attempt(self, work: Awaitable[object]) -> None:
-        """Do something in the background that outlives this screen, and report its failure."""
+    def attempt(self, work: Awaitable[object], *, asks: bool = False) -> None:
+        """Do something in the background that outlives this screen, and report its failure.
 
-        async def run() -> None:
-            with self.reporting():
-                await work
-
-        self.app.run_worker(run())
-
-    def converse(self, work: Awaitable[object]) -> None:
-        """Attempt something that opens dialogs. Keys typed ahead wait for them."""
-        app = self.shell
+        If it `asks` in dialogs, keys that are typed ahead wait for them.
+        """
+        app = self.turns_app
 
         async def run() -> None:
             try:
-                await work
+                with self.reporting():
+                    await work
             finally:
-                app.dialogs -= 1
+                if asks:
+                    app.dialogs -= 1
 
-        app.dialogs += 1
-        self.attempt(run())
+        if asks:
+            app.dialogs += 1
+        app.run_worker(run())
 
     def supersede(self, job: str, work: Callable[[], Coroutine[Any, Any, None]]) -> None:
-        """Do something in the background, in place of what was last begun under that name."""
+        """Do something in the background until this screen goes, or the same `job` begins anew."""
 
         async def run() -> None:
             with self.reporting():
@@ -154,7 +147,7 @@ class MainScreen(EarlyPaintScreen):
         def too_late() -> None:
             leave()
             message = tr("Too late to cancel: it has been sent, and DSH will carry it out.")
-            topmost(self.shell).notice.say(message, "warning")
+            topmost(self.turns_app).notice.say(message, "warning")
 
         self.notice.remark = ""
         return await self._waits.see(action, too_late)

@@ -131,7 +131,7 @@ class CompareScreen(MainScreen):
                 self._load()
 
         if self._view.found:
-            self.converse(choose(self._view.found))
+            self.attempt(choose(self._view.found), asks=True)
 
     def action_back(self) -> None:
         if self._file:

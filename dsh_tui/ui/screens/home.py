@@ -28,12 +28,12 @@ from dsh_tui.sources.jsonl import locks
 from dsh_tui.sources.jsonl.layout import projects
 from dsh_tui.sources.jsonl.reader import read_turns
 from dsh_tui.text import age, count, escape_controls, one_line, padded
-from dsh_tui.ui import keymap
+from dsh_tui.ui import keymap, screens
 from dsh_tui.ui.screens.base import MainScreen
 from dsh_tui.ui.widgets.lines import Span, fitted, line
 from dsh_tui.ui.widgets.row_list import Rows
 from dsh_tui.ui.widgets.transcript.layout import TurnDisplay
-from dsh_tui.ui.widgets.transcript.loader import TurnPane
+from dsh_tui.ui.widgets.transcript.loader import Loaded, TurnPane
 from dsh_tui.ui.workers import in_thread
 from dsh_tui.views.plain import caption
 
@@ -141,7 +141,7 @@ class ConversationsScreen(MainScreen):
         self._arrange()
         self.notice.say(self.home.catalog.caveat(), "warning")
         self.supersede("follow", self._follow)
-        self.run_worker(self._begin_previews())
+        self.supersede("previews", self._begin_previews)
         # Ages go on. Only a row that reads differently is sent.
         self.set_interval(60, self._rows.redraw)
         if not self._rows.listing.paths:
@@ -260,15 +260,15 @@ class ConversationsScreen(MainScreen):
             return
         run = self.home.hosts.runs.get(latest.id)
         running = bool(run or latest.id in rows.listing.held) and turn.outcome == OPEN
-        path = rows.listing.paths[latest.id]
+        path, stream = rows.listing.paths[latest.id], run.stream if run and running else None
         self._preview.load(
             f"{one_line(latest.label, 40)} · {caption(turn)}",
             turn,
-            lambda: TurnDisplay(turn, next(read_turns(path, [turn]))[1]),
             (path, turn),
-            overlays=overlays(self.home, latest.id),
-            running=running,
-            stream=run.stream if run and running else None,
+            lambda: Loaded(next(read_turns(path, [turn]))[1]),
+            lambda loaded: TurnDisplay(
+                turn, loaded.body, overlays(self.home, latest.id), running, stream
+            ),
         )
 
     def runs_changed(self) -> None:
@@ -285,24 +285,22 @@ class ConversationsScreen(MainScreen):
         return action not in _OWN_ACTIONS or not self.typing
 
     async def action_open(self) -> None:
-        from dsh_tui.ui.screens.conversation.screen import ConversationScreen
-
         if rows := self._rows.groups:
             self._stay()
             path = self._rows.listing.paths[rows[self._rows.cursor].latest.id]
             with self.reporting():
                 conversation = await asyncio.to_thread(self.home.conversation, path)
-                await self.app.push_screen(ConversationScreen(self.home, conversation))
+                await self.app.push_screen(screens.ConversationScreen(self.home, conversation))
 
     async def action_new(self) -> None:
-        from dsh_tui.ui.screens.new_session import NewSessionScreen
-
-        await self.app.push_screen(NewSessionScreen(self.home, self._here))
+        await self.app.push_screen(screens.NewSessionScreen(self.home, self._here))
 
     def action_rewrites(self) -> None:
-        from dsh_tui.ui.dialogs.managing import browse_rewrites
+        from dsh_tui.ui.dialogs.rewrites import browse_rewrites
 
-        self.converse(browse_rewrites(self.app, self.home, lambda: all_rewritten(self.home)))
+        self.attempt(
+            browse_rewrites(self.app, self.home, lambda: all_rewritten(self.home)), asks=True
+        )
 
     def on_screen_suspend(self) -> None:
         # Reading on would take half the time from what was opened.

@@ -53,4 +53,4 @@ class NewSessionScreen(MainScreen):
         self.close_editor()
 
     def on_editor_submitted(self, event: Editor.Submitted) -> None:
-        self.app.run_worker(NewSession(self, event).see_through())
+        self.attempt(NewSession(self, event).see_through())

@@ -19,13 +19,12 @@ from dsh_tui.model.branches import Branch
 from dsh_tui.model.diff.compare import Figures
 from dsh_tui.sources.conversation import Conversation
 from dsh_tui.text import count, told_apart
-from dsh_tui.ui import keymap
+from dsh_tui.ui import keymap, screens
 from dsh_tui.ui.screens.base import MainScreen
-from dsh_tui.ui.screens.compare import CompareScreen
 from dsh_tui.ui.widgets.lines import clipped, label
 from dsh_tui.ui.widgets.row_list import Rows
 from dsh_tui.ui.widgets.transcript.layout import TurnDisplay
-from dsh_tui.ui.widgets.transcript.loader import TurnPane
+from dsh_tui.ui.widgets.transcript.loader import Loaded, TurnPane
 from dsh_tui.ui.workers import in_order
 from dsh_tui.views.diff_lines import figure_cells, figure_names, table
 from dsh_tui.views.plain import caption
@@ -103,9 +102,9 @@ class RankingScreen(MainScreen):
         self._preview.load(
             tr("How it ends · {caption}", caption=caption(turns[-1])),
             turns[-1],
-            lambda: TurnDisplay(turns[-1], conversation.transcript(session.id, turns[-1])),
             (session.id, turns[-1]),
-            overlays=overlays(self.home, session.id),
+            lambda: Loaded(conversation.transcript(session.id, turns[-1])),
+            lambda loaded: TurnDisplay(turns[-1], loaded.body, overlays(self.home, session.id)),
         )
 
     def action_sort(self, by: int) -> None:
@@ -147,7 +146,7 @@ class RankingScreen(MainScreen):
         others = (self._marked, *(branch for branch, _ in self._attempts))
         other = next(each for each in others if each and each is not self._branch)
         sides = (chosen_end(self._conversation, each) for each in (other, self._branch))
-        self.app.push_screen(CompareScreen(self.home, *sides))
+        self.app.push_screen(screens.CompareScreen(self.home, *sides))
 
     def action_open(self) -> None:
         self._go(self._branch)

@@ -24,7 +24,7 @@ from dsh_tui.errors import UserError
 from dsh_tui.i18n import spaced, tr
 from dsh_tui.model.search import Hit, Query
 from dsh_tui.text import count, one_line, padded, when
-from dsh_tui.ui import keymap
+from dsh_tui.ui import keymap, screens
 from dsh_tui.ui.dialogs.picker import Item, ask_line, pick
 from dsh_tui.ui.screens.base import MainScreen
 from dsh_tui.ui.screens.search_batches import batches
@@ -165,7 +165,10 @@ class SearchScreen(MainScreen):
         shown = await in_thread(read, lambda meter: self._preview.say(str(meter)))
         title = f"{one_line(hit.session.label, 30)} · {PurePath(hit.session.cwd or '').name}"
         self._preview.retitle(f"{title} · {caption(shown.turn)}" if shown else title)
-        self._preview.show(shown) if shown else self._preview.say("")
+        if shown:
+            self._preview.show(shown)
+        else:
+            self._preview.say("")
 
     def action_step(self, by: int) -> None:
         self._moved = True
@@ -175,15 +178,15 @@ class SearchScreen(MainScreen):
         self.action_open()
 
     def action_open(self) -> None:
-        from dsh_tui.ui.screens.conversation.screen import ConversationScreen
-
         async def land() -> None:
             await self._landed.wait()
             if self._rows.hits and self._query:
                 hit, query = self._rows.hits[self._rows.cursor], self._query
                 conversation = await asyncio.to_thread(self.home.conversation, hit.path)
-                await self.app.push_screen(screen := ConversationScreen(self.home, conversation))
-                screen.land(hit, query)
+                await self.app.push_screen(
+                    screen := screens.ConversationScreen(self.home, conversation)
+                )
+                screen.finding.land(hit, query)
 
         self.supersede("open", land)
 
@@ -196,7 +199,7 @@ class SearchScreen(MainScreen):
         self._set(self._filters._replace(tools=not self._filters.tools))
 
     def action_filters(self) -> None:
-        self.converse(self._choose_filter())
+        self.attempt(self._choose_filter(), asks=True)
 
     async def _choose_filter(self) -> None:
         now, app = self._filters, self.app

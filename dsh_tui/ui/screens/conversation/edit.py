@@ -11,7 +11,7 @@ from dsh_tui.actions.rewrite import rewrite, rewritten
 from dsh_tui.errors import UserError
 from dsh_tui.i18n import tr
 from dsh_tui.model.plan import Plan, find_target, plan_from
-from dsh_tui.ui.screens.conversation.base import TurnsScreen
+from dsh_tui.ui.screens.conversation.shell import Controller
 from dsh_tui.ui.widgets.editor import subject
 from dsh_tui.ui.workers import in_order, in_thread
 
@@ -20,70 +20,65 @@ if TYPE_CHECKING:
     from dsh_tui.ui.widgets.editor.editor import Editor
 
 
-class Editing(TurnsScreen):
+class Editing(Controller):
     @cached_property
-    def _submitter(self) -> Submitter:
+    def submitter(self) -> Submitter:
         from dsh_tui.ui.runs.submitting import Submitter
 
-        return Submitter(self)
+        return Submitter(self.shell)
 
     async def _open_editor(self, read: Callable[[], subject.Subject]) -> None:
         """Keys that are typed meanwhile wait, since they are for the editor."""
         from dsh_tui.ui.widgets.editor.editor import Editor
 
-        edit = await in_thread(read, lambda _: self.notice.say(tr("Reading the turn…")))
-        if self.editor is None:
-            await self.query_one("#reading").mount(editor := Editor(self.home))
-            self.editor = editor
-        self.require_settled()
-        self.notice.say("")
-        self.remove_class("-zoom")
-        self.add_class("-editing")
-        self.editor.set_class(edit.plan is not None, "-above")
-        self.editor.set_class(edit.reply is not None, "-half")
-        self.editor.open(edit)
-        self.set_focus(self.editor)
-        self.turns.can_focus = self.turn_pane.can_focus = False
-        self.turns.locked = True
-        self.show_turn()
+        shell, screen = self.shell, self.screen
+        edit = await in_thread(read, lambda _: shell.say(tr("Reading the turn…")))
+        if shell.editor is None:
+            await screen.query_one("#reading").mount(editor := Editor(self.home))
+            shell.editor = editor
+        self.state.require_settled()
+        shell.say("")
+        screen.remove_class("-zoom")
+        shell.editor.set_class(edit.plan is not None, "-above")
+        shell.editor.set_class(edit.reply is not None, "-half")
+        shell.editor.open(edit)
+        self._give_keys_to(shell.editor)
         # What submitting needs is loaded while the user types.
-        self.call_after_refresh(lambda: self._submitter)
+        screen.call_after_refresh(lambda: self.submitter)
 
     def close_editor(self) -> None:
-        if self.editor:
-            self.editor.shut()
-        self.remove_class("-editing")
-        self.turns.can_focus = self.turn_pane.can_focus = True
-        self.turns.locked = False
-        self.set_focus(self.turns)
-        self.show_turn()
+        if self.shell.editor:
+            self.shell.editor.shut()
+        self._give_keys_to(None)
 
-    def on_editor_left(self) -> None:
-        self.close_editor()
+    def _give_keys_to(self, editor: Editor | None) -> None:
+        """While there is an editor, neither pane takes the focus or the mouse."""
+        shell, editing = self.shell, editor is not None
+        shell.screen.set_class(editing, "-editing")
+        shell.tree.can_focus = shell.turn_pane.can_focus = not editing
+        shell.tree.locked = editing
+        shell.screen.set_focus(editor or shell.tree)
+        shell.show_turn()
 
-    def on_editor_paged(self, event: Editor.Paged) -> None:
-        self.turn_pane.action_page(event.by)
-
-    def on_editor_submitted(self, event: Editor.Submitted) -> None:
-        self._submitter.submit(event)
-
-    async def action_edit(self) -> None:
-        with self.reporting():
-            plan = self._plan()
-            await self._open_editor(lambda: subject.of_prompt(self.home, self.conversation, plan()))
+    async def edit(self) -> None:
+        plan = self._plan()
+        await self._open_editor(lambda: subject.of_prompt(self.home, self.conversation, plan()))
 
     def _plan(self) -> Callable[[], Plan]:
-        return partial(subject.plan_at, self.turns.session, self.turn, self.turn_pane.message)
+        return partial(
+            subject.plan_at, self.state.session, self.state.turn, self.shell.turn_pane.message
+        )
 
     def _reply_edit(self) -> Callable[[], subject.Subject]:
-        session, message = self.turns.session, self.turn_pane.message
-        return partial(subject.of_reply, self.home, self.conversation, session, self.turn, message)
+        session, message = self.state.session, self.shell.turn_pane.message
+        return partial(
+            subject.of_reply, self.home, self.conversation, session, self.state.turn, message
+        )
 
-    async def action_rewrite(self) -> None:
-        with self.reporting():
-            await self._open_editor(self._reply_edit())
+    async def rewrite(self) -> None:
+        await self._open_editor(self._reply_edit())
 
-    def action_restore(self) -> None:
+    def restore(self) -> None:
         def restore() -> None:
             edit = read()
             if not (edit.session and edit.reply) or edit.plain == edit.reply.text:
@@ -92,37 +87,35 @@ class Editing(TurnsScreen):
 
         async def tell() -> None:
             await restored
-            self.notice.say(tr("The original reply is back."))
-            await self.reload()
+            self.shell.say(tr("The original reply is back."))
+            await self.shell.reload()
 
         read = self._reply_edit()
         restored = in_order(restore)
-        self.attempt(tell())
+        self.screen.attempt(tell())
 
-    async def action_send(self) -> None:
-        session = self.turns.session
-        self.turns.select(self.turns.snapshot.tree.heads[session.id])
-        with self.reporting():
-            await self._open_editor(
-                partial(subject.of_next, self.home, session, self.home.hosts.pending)
-            )
+    async def send(self) -> None:
+        session = self.state.session
+        self.shell.tree.select(self.state.tree.heads[session.id])
+        await self._open_editor(
+            partial(subject.of_next, self.home, session, self.home.hosts.pending)
+        )
 
-    async def action_retry(self) -> None:
-        with self.reporting():
-            self._submitter.retry(await asyncio.to_thread(self._plan()))
+    async def retry(self) -> None:
+        self.submitter.retry(await asyncio.to_thread(self._plan()))
 
-    async def action_regenerate(self) -> None:
+    async def regenerate(self) -> None:
         def plan() -> Plan:
             return plan_from(session, find_target(session, "prompt", "last", None))
 
-        session = self.turns.session
-        with self.reporting():
-            self._submitter.retry(await asyncio.to_thread(plan))
+        session = self.state.session
+        self.submitter.retry(await asyncio.to_thread(plan))
 
-    def action_rewrites(self) -> None:
-        from dsh_tui.ui.dialogs.managing import browse_rewrites
+    def rewrites(self) -> None:
+        from dsh_tui.ui.dialogs.rewrites import browse_rewrites
 
-        home, conversation, session = self.home, self.conversation, self.turns.session
-        self.converse(
-            browse_rewrites(self.app, home, lambda: rewritten(home, conversation, session))
+        home, conversation, session = self.home, self.conversation, self.state.session
+        self.screen.attempt(
+            browse_rewrites(self.app, home, lambda: rewritten(home, conversation, session)),
+            asks=True,
         )

@@ -1,4 +1,4 @@
-"""What is done to a session as a whole: stepping through versions, reviving, naming, hiding."""
+"""What is done to a session as a whole: reviving, stopping, naming, labelling, hiding."""
 
 from __future__ import annotations
 
@@ -6,133 +6,142 @@ from collections.abc import Awaitable, Callable
 
 from dsh_tui.errors import UserError
 from dsh_tui.i18n import tr
+from dsh_tui.model.marks import Mark
 from dsh_tui.model.plan import find_cut
-from dsh_tui.model.session import Session
-from dsh_tui.model.versions import VersionPlace, came_from, start_of, versions, went_to
+from dsh_tui.model.session import Session, Turn
 from dsh_tui.text import one_line
 from dsh_tui.ui import keymap
-from dsh_tui.ui.dialogs.picker import Item, pick
-from dsh_tui.ui.screens.conversation.review import Reviewing
+from dsh_tui.ui.dialogs.picker import Item, ask_line, pick
 from dsh_tui.ui.screens.conversation.share import Sharing
+from dsh_tui.ui.screens.conversation.shell import Controller
+from dsh_tui.ui.workers import in_order
 
 
-class Branching(Reviewing, Sharing):
-    _trail: tuple[str, ...] = ()
-    """The versions that were left by going back, the latest last."""
+class Managing(Controller):
+    def _mark_of(self, session: Session, turn: Turn | None) -> Mark:
+        marks = self.home.labels.all()
+        found = marks.of(turn) if turn else marks.sessions.get(session.id)
+        return found or Mark(session.id, None)
 
-    def action_version(self, by: int) -> None:
-        turns, tree = self.turns, self.turns.snapshot.tree
-        start = start_of(tree, VersionPlace(turns.node, turns.current))
-        place = went_to(tree, start, self._trail) if by > 0 else came_from(tree, start)
-        if place is None:
-            last, first = tr("No version was made from this one."), tr("This is the first version.")
-            self.notice.say(last if by > 0 else first)
-            return
-        if by < 0:
-            self._trail += (start.id,)
-        self.go(*place)
-        starts = [version.node for version in versions(tree)]
-        number = starts.index(start_of(tree, VersionPlace(turns.node, turns.current))) + 1
-        what = tr("{key} revives its cut turns.", key=keymap.of("revive")) if self.on_cut else ""
-        name = one_line(turns.session.label, 40)
-        self.notice.say(
-            tr(
-                "Version {number} of {n}, in “{name}”. {what}",
-                number=number,
-                n=len(starts),
-                name=name,
-                what=what,
-            )
-        )
+    def _toggle_star(self, turn: Turn | None) -> Awaitable[None]:
+        def toggle() -> None:
+            self.home.labels.put(session, turn, star=not self._mark_of(session, turn).star)
 
-    def action_revive(self) -> None:
+        async def show() -> None:
+            await toggled
+            await self.shell.reload()
+
+        session = self.state.session
+        toggled = in_order(toggle)
+        return show()
+
+    async def _edit_label(self, turn: Turn | None) -> None:
+        session = self.state.session
+
+        async def take(text: str) -> None:
+            await in_order(lambda: self.home.labels.put(session, turn, label=text))
+
+        title = tr("Label turn {number}", number=turn.number) if turn else tr("Label this branch")
+        about = tr("A search finds it. Blank text takes it off.")
+        await ask_line(self.app, title, about, take, self._mark_of(session, turn).label)
+
+    def star(self) -> None:
+        self.screen.attempt(self._toggle_star(self.state.turn))
+
+    def label(self) -> None:
+        self.screen.attempt(self._edit_label(self.state.turn), asks=True)
+
+    def revive(self) -> None:
         from dsh_tui.actions.run import rerun
         from dsh_tui.ui.dialogs.rescue import ask_directory
 
         async def revive(number: int, cwd: str | None = None) -> None:
             try:
-                with self.making(tr("Reviving…")):
+                with self.shell.making(tr("Reviving…")):
                     cut = find_cut(session, number)
-                    made = await self.wait_for_dsh(
+                    made = await self.screen.wait_for_dsh(
                         rerun.revive(self.home, self.conversation, session, cut, cwd)
                     )
                 await self._show_made(made, tr("Revived as a branch. Files stay as they are now."))
             except UserError as error:
                 if (
                     error.code not in ("damaged", "no-directory")
-                    or self.typing
-                    or not self.is_active
+                    or self.screen.typing
+                    or not self.screen.is_active
                 ):
                     raise
-                self.notice.say("")
+                self.shell.say("")
                 if error.code == "damaged":
                     await self._rescue(session, error.message)
                 elif cwd := await ask_directory(
-                    self, session.header.cwd, tr("Branch in which directory?")
+                    self.screen, session.header.cwd, tr("Branch in which directory?")
                 ):
                     await revive(number, cwd)
 
-        session = self.turns.session
-        if self.turn:
-            self.attempt(revive(self.turn.number))
+        session = self.state.session
+        if self.state.turn:
+            self.screen.attempt(revive(self.state.turn.number))
 
-    def action_rescue(self) -> None:
-        self.converse(self._rescue(self.turns.session))
+    def rescue(self) -> None:
+        self.screen.attempt(self._rescue(self.state.session), asks=True)
 
     async def _rescue(self, session: Session, why: str = "") -> str | None:
         from dsh_tui.ui.dialogs.rescue import offer_rescue
 
-        if made := await offer_rescue(self, session, why):
+        if made := await offer_rescue(self.shell, session, why):
             done = tr("Rescued. {key} sends the new session a prompt.", key=keymap.of("prompt"))
             await self._show_made(made, done)
         return made
 
     async def _show_made(self, session_id: str, done: str) -> None:
-        remark, self.unsettled = self.notice.remark, True
+        remark, self.state.unsettled = self.screen.notice.remark, True
         try:
-            await self.reveal(session_id)
+            await self.shell.reveal(session_id)
         finally:
-            self.unsettled = False
-        self.notice.say(f"{done} {remark}")
+            self.state.unsettled = False
+        self.shell.say(f"{done} {remark}")
 
-    def action_stop(self) -> None:
+    def stop(self) -> None:
         from dsh_tui.actions.run import carry_on
 
         async def stop(session_id: str) -> None:
             if notes := await carry_on.stop(self.home, self.conversation, session_id):
-                self.notice.say(" ".join([tr("The run was stopped."), *notes]), "warning")
+                self.shell.say(" ".join([tr("The run was stopped."), *notes]), "warning")
 
-        if session_id := self.stoppable_session():
-            self.attempt(stop(session_id))
+        if session_id := self.state.stoppable:
+            self.screen.attempt(stop(session_id))
 
-    def action_branch(self) -> None:
+    def branch(self) -> None:
         async def choose() -> None:
-            session, mark = self.turns.session, self.mark_of(self.turns.session, None)
-            hidden = session.id in self.turns.snapshot.hidden
+            session, mark = self.state.session, self._mark_of(self.state.session, None)
+            hidden = session.id in self.state.snapshot.hidden
             entries: list[tuple[Item, Callable[[], Awaitable[None]]]] = [
                 (Item(tr("Rename"), keymap.of("rename")), self._rename),
-                (Item(tr("Label"), mark.label), lambda: self.edit_label(None)),
+                (Item(tr("Label"), mark.label), lambda: self._edit_label(None)),
                 (
                     Item(tr("Take the star off") if mark.star else tr("Star")),
-                    lambda: self.toggle_star(None),
+                    lambda: self._toggle_star(None),
                 ),
                 (Item(tr("Bring back") if hidden else tr("Hide"), keymap.of("hide")), self._hide),
-                (Item(tr("Export"), keymap.of("export")), self.export),
+                (
+                    Item(tr("Export"), keymap.of("export")),
+                    Sharing(self.state, self.shell).choose_export,
+                ),
             ]
             index = await pick(self.app, one_line(session.label, 60), [item for item, _ in entries])
             if index is not None:
                 await entries[index][1]()
 
-        self.converse(choose())
+        self.screen.attempt(choose(), asks=True)
 
-    def action_rename(self) -> None:
-        self.converse(self._rename())
+    def rename(self) -> None:
+        self.screen.attempt(self._rename(), asks=True)
 
     async def _rename(self, typed: str = "") -> None:
         from dsh_tui.actions.run import carry_on
         from dsh_tui.ui.dialogs.slow_input import SlowLine
 
-        session, refusal = self.turns.session, ""
+        session, refusal = self.state.session, ""
 
         async def take(title: str) -> None:
             nonlocal typed, refusal
@@ -143,23 +152,23 @@ class Branching(Reviewing, Sharing):
                     raise
                 typed, refusal = title, error.message
             else:
-                self.notice.say("")
+                self.shell.say("")
 
         title, about = tr("Rename this session"), tr("DSH shows the title too.")
-        dialog = SlowLine(self, title, about, take, typed or session.title or "")
+        dialog = SlowLine(self.screen, title, about, take, typed or session.title or "")
         await self.app.push_screen_wait(dialog)
         if refusal and await self._rescue(session, refusal):
             await self._rename(typed)
 
-    def action_hide(self) -> None:
-        self.attempt(self._hide())
+    def hide(self) -> None:
+        self.screen.attempt(self._hide())
 
     async def _hide(self) -> None:
         from dsh_tui.actions.hiding import set_hidden
 
-        session = self.turns.session
-        hiding, name = session.id not in self.turns.snapshot.hidden, one_line(session.label, 40)
-        if hiding and self.on_cut:
+        session = self.state.session
+        hiding, name = session.id not in self.state.snapshot.hidden, one_line(session.label, 40)
+        if hiding and self.state.on_cut:
             message = tr(
                 "Cut turns are part of “{name}”. {key} folds them.",
                 name=name,
@@ -167,10 +176,10 @@ class Branching(Reviewing, Sharing):
             )
             raise UserError("not-found", message)
         await set_hidden(self.home, self.conversation, session.id, hiding)
-        await self.reload()
+        await self.shell.reload()
         done = tr(
             "Hid “{name}”; nothing was deleted. Press {key} to see what is hidden.",
             name=name,
             key=keymap.of("hidden"),
         )
-        self.notice.say(done if hiding else tr("“{name}” is no longer hidden.", name=name))
+        self.shell.say(done if hiding else tr("“{name}” is no longer hidden.", name=name))

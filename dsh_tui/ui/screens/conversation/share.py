@@ -10,23 +10,23 @@ from dsh_tui.model.branches import branch_to
 from dsh_tui.model.transcript import ToolCall
 from dsh_tui.text import one_line, short_id
 from dsh_tui.ui.dialogs.picker import Item, ask_line, pick, pick_with
-from dsh_tui.ui.screens.conversation.base import TurnsScreen
+from dsh_tui.ui.screens.conversation.shell import Controller
 
 
-class Sharing(TurnsScreen):
-    def action_copy(self) -> None:
-        self.converse(self._copy())
+class Sharing(Controller):
+    def copy(self) -> None:
+        self.screen.attempt(self._copy(), asks=True)
 
     async def _copy(self) -> None:
         from dsh_tui.actions import clipboard, saving
         from dsh_tui.views.excerpts import excerpts
 
-        session, turn, part = self.turns.session, self.turn, self.turn_pane.part
+        session, turn, part = self.state.session, self.state.turn, self.shell.turn_pane.part
         found = []
         if turn:
             read = partial(self.conversation.transcript, session.id, turn)
             rewrites = self.home.rewrites.texts(session.id)
-            everything = await self.work(lambda: list(excerpts(read(), rewrites)))
+            everything = await self.screen.work(lambda: list(excerpts(read(), rewrites)))
             # A turn may have hundreds of outputs, so only that under the cursor is offered.
             found = [each for each in everything if each.kind != "output" or each.part == part]
         items = [Item(one_line(e.text), f"{tr(e.kind)} {e.about}".strip(), e.text) for e in found]
@@ -42,8 +42,8 @@ class Sharing(TurnsScreen):
         (key, index), name = chosen, "session.txt"
         excerpt = found[index] if index < len(found) else None
         if key == "enter" and not (excerpt and excerpt.attachment):
-            text, write = items[index].detail, self.shell.write_to_terminal
-            self.notice.say(await asyncio.to_thread(clipboard.copy, text, write))
+            text, write = items[index].detail, self.app.write_to_terminal
+            self.shell.say(await asyncio.to_thread(clipboard.copy, text, write))
             return
         data = saving.content_of(self.home, excerpt) if excerpt else session.id.encode()
         await self._save(excerpt.file_name if excerpt else name, data)
@@ -52,16 +52,16 @@ class Sharing(TurnsScreen):
         from dsh_tui.actions import saving
 
         async def take(path: str) -> None:
-            self.notice.say(
+            self.shell.say(
                 tr("Wrote {path}.", path=await asyncio.to_thread(saving.save, path, data))
             )
 
         await ask_line(self.app, tr("Save as"), tr("A new file. None is overwritten."), take, name)
 
-    def action_export(self) -> None:
-        self.converse(self.export())
+    def export(self) -> None:
+        self.screen.attempt(self.choose_export(), asks=True)
 
-    async def export(self) -> None:
+    async def choose_export(self) -> None:
         from dsh_tui.actions.compare import Chosen
         from dsh_tui.actions.export import WRITERS, document_of
 
@@ -73,24 +73,25 @@ class Sharing(TurnsScreen):
         ]
         if (index := await pick(self.app, tr("Export"), items)) is None:
             return
-        (form, whole), session = ways[index], self.turns.session
+        (form, whole), session = ways[index], self.state.session
         chosen = Chosen(self.conversation, branch_to(session))
-        data = await self.work(
+        data = await self.screen.work(
             lambda: WRITERS[form](document_of(self.home, chosen, whole)).encode()
         )
         stem = "".join(each if each.isalnum() else "-" for each in short_id(session.id))
         await self._save(f"{stem}.{form}", data)
 
-    def action_pager(self) -> None:
+    def pager(self) -> None:
         from dsh_tui.ui.widgets.editor.external import page_outside
         from dsh_tui.views.plain import call_text, turn_lines
 
-        if (shown := self.turn_pane.shown) is None:
+        if (shown := self.shell.turn_pane.shown) is None:
             return
-        part = None if self.turn_pane.part is None else shown.body.parts[self.turn_pane.part]
+        part = (
+            None
+            if self.shell.turn_pane.part is None
+            else shown.body.parts[self.shell.turn_pane.part]
+        )
         rewrites = {key: each.text for key, each in shown.overlays.rewrites.items()}
-        whole = turn_lines(shown.body, rewrites, self.detail, outputs=True)
-        with self.reporting():
-            page_outside(
-                self.app, call_text(part) if isinstance(part, ToolCall) else "\n".join(whole)
-            )
+        whole = turn_lines(shown.body, rewrites, self.state.detail, outputs=True)
+        page_outside(self.app, call_text(part) if isinstance(part, ToolCall) else "\n".join(whole))

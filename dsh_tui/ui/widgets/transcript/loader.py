@@ -4,14 +4,15 @@ from __future__ import annotations
 
 import asyncio
 import time
-from collections.abc import Callable
-from typing import Any
-
-from msgspec.structs import replace
+from collections.abc import Callable, Sequence
+from typing import NamedTuple
 
 from dsh_tui.errors import UserError
 from dsh_tui.i18n import tr
+from dsh_tui.log.events import Fault
+from dsh_tui.model.origins import Origin
 from dsh_tui.model.session import Turn
+from dsh_tui.model.transcript import Transcript
 from dsh_tui.ui.widgets.transcript.layout import TurnDisplay
 from dsh_tui.ui.widgets.transcript.turn import TurnView
 from dsh_tui.ui.workers import in_thread
@@ -21,10 +22,19 @@ _QUICK_BYTES = 1 << 20
 _QUICK_EVENTS = 300
 
 
+class Loaded(NamedTuple):
+    """What of a turn has to be read from its log."""
+
+    body: Transcript
+    origin: Origin | None = None
+    raw: Sequence[bytes | Fault] | None = None
+
+
 class TurnPane(TurnView):
     """A turn that is quick to read is shown in the same frame as the key that chose it."""
 
     _key: object = None
+    _loaded: Loaded
     _wanted: object = None
     _reading: asyncio.Task[None] | None = None
     _asked = 0.0
@@ -43,32 +53,37 @@ class TurnPane(TurnView):
         self.say(message)
 
     def load(
-        self, title: str, turn: Turn, read: Callable[[], TurnDisplay], key: object, **live: Any
+        self,
+        title: str,
+        turn: Turn,
+        key: object,
+        read: Callable[[], Loaded],
+        display: Callable[[Loaded], TurnDisplay],
     ) -> None:
         """Show what `read` returns, which is called only when `key` has changed.
 
-        `live` are the fields of `TurnDisplay` that change without the log changing.
+        `display` adds what changes without the log changing.
         """
-        self._live = live
+        self._display_of = display
 
-        def done(shown: TurnDisplay) -> None:
-            self._key = key
+        def done(loaded: Loaded) -> None:
+            self._key, self._loaded = key, loaded
             self.retitle(title)
-            self.show(shown)
+            self.show(self._display_of(loaded))
 
         async def in_time() -> None:
-            await asyncio.sleep(_REST_SECONDS * hurried)
+            await asyncio.sleep(_REST_SECONDS if hurried else 0)
             if not quick and not (self.shown and self.shown.turn.key == turn.key):
                 self.retitle(title)
                 self.say(tr("Reading the turn…"))
             try:
-                done(replace(await in_thread(read), **self._live))
+                done(await in_thread(read))
             except UserError as error:
                 self.say(error.message)
 
         if self.shown and key == self._key:
             self._forget()
-            done(replace(self.shown, **self._live))
+            done(self._loaded)
             return
         if key == self._wanted and self._reading and not self._reading.done():
             return
@@ -81,6 +96,6 @@ class TurnPane(TurnView):
             self._reading = asyncio.create_task(in_time())
             return
         try:
-            done(replace(read(), **self._live))
+            done(read())
         except UserError as error:
             self.say(error.message)

@@ -1,0 +1,36 @@
+"""Changing the settings of rewrites."""
+
+from __future__ import annotations
+
+from functools import partial
+
+from textual.app import App
+
+from dsh_tui.actions import settings
+from dsh_tui.actions.home import Home
+from dsh_tui.i18n import tr
+from dsh_tui.ui.dialogs.picker import Item, ask_line, pick
+from dsh_tui.ui.workers import in_order
+
+
+async def edit_settings(app: App[None], home: Home) -> None:
+    name = ""
+
+    async def take(text: str) -> None:
+        await in_order(partial(settings.change, home, name, text))
+
+    index = None
+    while True:
+        values = settings.values(home)
+        items = [
+            Item(key, settings.spelled(values[key]), tr(settings.MEANINGS[key])) for key in values
+        ]
+        if (
+            index := await pick(app, tr("Settings"), items, verb=tr("Change"), start=index)
+        ) is None:
+            return
+        name = list(values)[index]
+        if isinstance(value := values[name], bool):
+            await take(settings.spelled(not value))
+        else:
+            await ask_line(app, name, tr("Blank text sets the default."), take, str(value))
