@@ -47,11 +47,11 @@ def find_branch(home: Home, name: str) -> Chosen:
     turn = ""
     try:
         # An id or a path may itself end like a turn.
-        conversation, session = home.readable(name, keep=True)
+        conversation, session = home.named(name, keep=True, readable=True)
     except UserError as error:
         if error.code != "not-found" or not (parts := _WITH_TURN.fullmatch(name.strip())):
             raise
-        (conversation, session), turn = home.readable(parts[1], keep=True), parts[2]
+        (conversation, session), turn = home.named(parts[1], keep=True, readable=True), parts[2]
     return Chosen(
         conversation, branch_to(session, int(turn) if turn.isdecimal() else None), bool(turn)
     )

@@ -8,7 +8,6 @@ from dsh_tui.actions.home import Home
 from dsh_tui.errors import UserError
 from dsh_tui.i18n import tr
 from dsh_tui.sources.conversation import Conversation
-from dsh_tui.sources.jsonl import locks
 
 
 async def set_hidden(home: Home, conversation: Conversation, session_id: str, hidden: bool) -> None:
@@ -20,8 +19,7 @@ async def set_hidden(home: Home, conversation: Conversation, session_id: str, hi
 
 async def _is_running(home: Home, conversation: Conversation, session_id: str) -> bool:
     def in_another_dsh() -> bool:
-        held = locks.held({session_id: conversation.path(session_id)})
-        return bool(held) and conversation.session(session_id).is_open
+        return conversation.is_held(session_id) and conversation.session(session_id).is_open
 
     await home.hosts.discover()
     run = home.hosts.runs.get(session_id)

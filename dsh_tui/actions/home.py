@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import functools
 import os
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Container, Mapping, Sequence
 from typing import TYPE_CHECKING
 
 from dsh_tui.errors import UserError
@@ -12,6 +12,7 @@ from dsh_tui.model.session import Session
 from dsh_tui.model.tree import Tree
 from dsh_tui.sources.catalog import Catalog
 from dsh_tui.sources.conversation import Conversation
+from dsh_tui.sources.table import Sources
 from dsh_tui.userdata.config import Config
 from dsh_tui.userdata.drafts import Drafts
 from dsh_tui.userdata.hidden import Hidden
@@ -35,7 +36,8 @@ class Home:
         self.places = places
         self.environ = dict(environ)
         """What DSH is started with."""
-        self.catalog = Catalog(places)
+        self.sources = Sources(places)
+        self.catalog = Catalog(places, self.sources)
         self.settings = Settings(places)
         self.rewrites = Rewrites(places, self.settings)
         self.hidden = Hidden(places)
@@ -70,23 +72,26 @@ class Home:
         """With `keep`, the log's events stay in memory, and naming it again reads nothing."""
         entry, in_home = self.catalog.find(name)
         conversation = Conversation(self.catalog, entry, in_home, keep)
-        return self._kept.setdefault(entry.path, conversation) if keep else conversation
+        return self._kept.setdefault(entry.address, conversation) if keep else conversation
 
-    def named(self, name: str, keep: bool = False) -> tuple[Conversation, Session]:
+    def named(
+        self, name: str, keep: bool = False, readable: bool = False
+    ) -> tuple[Conversation, Session]:
+        """Also read the session. With `readable`, one of which nothing can be read is an error."""
         conversation = self.conversation(name, keep)
-        return conversation, conversation.session(conversation.named)
-
-    def readable(self, name: str, keep: bool = False) -> tuple[Conversation, Session]:
-        """Like `named`, but a log of which nothing can be read is an error."""
-        conversation, session = self.named(name, keep)
-        if session.faults and not session.turns:
+        session = conversation.session(conversation.named)
+        if readable and session.faults and not session.turns:
             fault = session.faults[0]
             raise UserError(fault.code, f"{conversation.path(session.id)}: {fault.message}")
         return conversation, session
 
+    def join(self, sessions: Sequence[Session], left_out: Container[str]) -> Tree:
+        """Return the tree of some sessions. It leaves none out rather than all."""
+        shown = [each for each in sessions if each.id not in left_out] or sessions
+        return Tree(shown, self.notes.origins(each.id for each in shown))
+
     def tree(self, conversation: Conversation, session: Session, hidden_too: bool = False) -> Tree:
         """Return a session's whole conversation, with that session as it was read."""
         conversation.look_everywhere()
-        left_out = {session.id, *(() if hidden_too else self.hidden.all())}
-        others = [each for each in conversation.sessions() if each.id not in left_out]
-        return Tree([session, *others], self.notes.origins(conversation.paths))
+        others = [each for each in conversation.sessions() if each.id != session.id]
+        return self.join([session, *others], () if hidden_too else self.hidden.all() - {session.id})

@@ -9,8 +9,8 @@ from typing import NamedTuple
 from dsh_tui.actions.home import Home
 from dsh_tui.cache.parallel import ahead
 from dsh_tui.model.listing import ConversationSummary, conversations
-from dsh_tui.sources.catalog import Entry, Flags
-from dsh_tui.sources.jsonl import locks
+from dsh_tui.sources.catalog import Flags
+from dsh_tui.sources.source import Entry
 
 _AHEAD_SECONDS = 0.1
 _AHEAD_ROWS = 300
@@ -37,7 +37,7 @@ def listings(home: Home, here: str, seconds: float = _FIRST_SECONDS) -> Iterator
     deadline = 0.0
     for unread, entry in home.catalog.scan():
         if entry:
-            entries[entry.path] = entry
+            entries[entry.address] = entry
         deadline = deadline or time.monotonic() + seconds
         if unread and (not entry or time.monotonic() > deadline):
             yield _listing(home, entries.values(), unread, here)
@@ -76,8 +76,8 @@ def _listing(home: Home, entries: Collection[Entry], unread: int, here: str) -> 
         kept = ([s for s in group.sessions if s.id not in hidden] for group in groups)
         groups = [ConversationSummary(s) if s else g for s, g in zip(kept, groups, strict=True)]
     groups.sort(key=lambda group: (group.first.cwd != here, -group.latest.updated))
-    paths = {entry.summary.id: entry.path for entry in entries}
+    paths = {entry.summary.id: entry.address for entry in entries}
     uncounted = frozenset(entry.summary.id for entry in entries if not entry.whole)
     return Listing(
-        groups, paths, home.catalog.flags(), locks.held(paths), unread, hidden, uncounted
+        groups, paths, home.catalog.flags(), home.sources.held(paths), unread, hidden, uncounted
     )

@@ -23,7 +23,7 @@ from dsh_tui.i18n import N_, tr
 from dsh_tui.model.marks import Mark, Marks, start_in
 from dsh_tui.model.search import Distinct, Hit, Passage, Query, Role, find, hit_in, snippet_in
 from dsh_tui.progress import tracked
-from dsh_tui.sources.jsonl.layout import LogFile
+from dsh_tui.sources.source import SessionRef
 from dsh_tui.text import normalize_input
 from dsh_tui.userdata.files import absolute
 
@@ -89,15 +89,17 @@ def search(
 
     The log that changed last comes first, and its last turn first. A turn that matches only in
     sessions that inherited it comes in the last step. Threads may search at the same time.
-    `only` names the logs to search, if not all.
+    `only` has the addresses of the logs to search, if not all.
     """
-    index = Index(home.places, logs := home.catalog.logs(), query.wants_tools)
-    stored = {log.path for log in logs}
-    logs = logs if only is None else list(map(LogFile.at, only))
+    logs = home.catalog.logs()
+    index = Index(home.places, home.sources, logs, query.wants_tools)
+    stored = {log.address for log in logs}
+    if only is not None:
+        logs = [home.sources.of(address).ref(address) for address in only]
     if query.project:
         heads = home.catalog.entries(whole=False)
-        inside = {head.path for head in heads if query.covers(head.summary.cwd)}
-        logs = [log for log in logs if log.path in inside]
+        inside = {head.address for head in heads if query.covers(head.summary.cwd)}
+        logs = [log for log in logs if log.address in inside]
     try:
         marks = home.labels.all()
     except UserError as error:
@@ -109,16 +111,16 @@ def search(
         log for log in logs if not (log in prefilters and scanner.rules_out(prefilters[log]))
     ]
 
-    def look(log: LogFile) -> tuple[Page | None, list[Hit], list[str]]:
-        prefilter = (
-            read_prefilter(log) if scanner.uses_prefilters and log not in prefilters else None
-        )
+    def look(log: SessionRef) -> tuple[Page | None, list[Hit], list[str]]:
+        prefilter = None
+        if scanner.uses_prefilters and log not in prefilters:
+            prefilter = read_prefilter(home.sources.open(log.address))
         if prefilter and scanner.rules_out(prefilter):
             return prefilter, [], []
         try:
-            return prefilter, *scanner.scan(log.path, index.cached(log))
+            return prefilter, *scanner.scan(log.address, index.cached(log))
         except MissError:
-            return prefilter, *scanner.scan(log.path, index.fresh(log))
+            return prefilter, *scanner.scan(log.address, index.fresh(log))
 
     found = zip(
         tracked(N_("Searching…"), open_logs), spread(look, open_logs, index.share), strict=True

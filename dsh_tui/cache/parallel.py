@@ -17,7 +17,7 @@ from functools import partial
 from itertools import cycle
 from typing import Generic, TypeVar
 
-from dsh_tui.sources.jsonl.layout import LogFile
+from dsh_tui.sources.source import SessionRef
 
 T = TypeVar("T")
 
@@ -87,14 +87,14 @@ def ahead(work: Callable[[], T], patience: float | None = None) -> Callable[[], 
 
 
 def spread(
-    work: Callable[[LogFile], T],
-    logs: Sequence[LogFile],
+    work: Callable[[SessionRef], T],
+    logs: Sequence[SessionRef],
     sharing: Callable[[int], None] = lambda _: None,
 ) -> Iterator[T]:
     """Yield each log's result, in order. `sharing` is first told among how many processes."""
     # A child cannot say how far it has got, so what takes long is done here.
     short = [log for log in logs if not log.is_large]
-    worth_it = len(short) >= _MANY or sum(log.stamp[1] for log in short) >= _MUCH
+    worth_it = len(short) >= _MANY or sum(log.size for log in short) >= _MUCH
     if not (worth_it and _may_fork() and (cores := os.cpu_count() or 1) > 1):
         yield from map(work, logs)
         return

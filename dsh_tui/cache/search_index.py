@@ -2,14 +2,13 @@
 
 One file has every log's prefilter: all that was said in it, which is quick to gather and rules most
 logs out. A log gets a file for its text once a search has got past its prefilter, and another for
-its text with tool calls. Each is named for the log's path and stamp, so it is never stale.
+its text with tool calls. Each is named for the log's address and version, so it is never stale.
 """
 
 from __future__ import annotations
 
 import contextlib
 import itertools
-import os
 import struct
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
@@ -18,7 +17,8 @@ from dsh_tui import __version__
 from dsh_tui.cache import storage
 from dsh_tui.cache.search_pages import Page, read_pages
 from dsh_tui.disk import entries, stamp_of
-from dsh_tui.sources.jsonl.layout import LogFile
+from dsh_tui.sources.source import SessionRef
+from dsh_tui.sources.table import Sources
 from dsh_tui.userdata.places import Places, digest
 
 LIMIT = 512 << 20
@@ -38,11 +38,14 @@ class MissError(Exception):
 class Index:
     """The cache for one search. Making it forgets all but the given logs, the newest first."""
 
-    def __init__(self, places: Places, logs: Sequence[LogFile], tools: bool = False) -> None:
+    def __init__(
+        self, places: Places, sources: Sources, logs: Sequence[SessionRef], tools: bool = False
+    ) -> None:
+        self._sources = sources
         self._directory = storage.path_for(places, "search")
         self._tools, self._ending = tools, ".tools" if tools else ".text"
         self._names = {
-            log: digest(f"{_FORMAT} {__version__} {log.path} {log.stamp}")[:32] for log in logs
+            log: digest(f"{_FORMAT} {__version__} {log.address} {log.version}")[:32] for log in logs
         }
         self._saved: set[str] | None = None
         """The names in the file of prefilters."""
@@ -68,18 +71,19 @@ class Index:
         """Leave this process one part of the room, since others are to write at the same time."""
         self._room //= ways
 
-    def prefilters(self) -> dict[LogFile, Page]:
+    def prefilters(self) -> dict[SessionRef, Page]:
         try:
             pages = {page.starts.decode(): page for page in _read(self._directory / _PREFILTERS)}
         except MissError:
             return {}
         self._saved = set(pages)
         named = self._names.items()
-        return {log: pages[name] for log, name in named if name in pages and _readable(log)}
+        return {log: pages[name] for log, name in named if name in pages and self._readable(log)}
 
-    def keep_prefilters(self, prefilters: Mapping[LogFile, Page]) -> None:
+    def keep_prefilters(self, prefilters: Mapping[SessionRef, Page]) -> None:
         """Store these and no others, as far as they fit. Each has its log's name for starts."""
-        if self._saved == {self._names.get(log) for log in prefilters} != set():
+        names = {self._names.get(log) for log in prefilters}
+        if names and names == self._saved:
             return
         pages, room = {}, LIMIT // 4 - len(_END)
         for log, name in self._names.items():
@@ -93,25 +97,23 @@ class Index:
         elif pages.keys() != self._saved:
             list(_written(self._directory / _PREFILTERS, iter(pages.values()), LIMIT))
 
-    def cached(self, log: LogFile) -> Iterator[Page]:
+    def cached(self, log: SessionRef) -> Iterator[Page]:
         """Yield a log's pages from its file, or raise MissError at any point."""
-        if log not in self._names or not _readable(log):
+        if log not in self._names or not self._readable(log):
             raise MissError
         yield from _read(f"{self._directory}/{self._names[log]}{self._ending}")
 
-    def fresh(self, log: LogFile) -> Iterator[Page]:
+    def fresh(self, log: SessionRef) -> Iterator[Page]:
         """Yield a log's pages from the log, and keep them if all are taken and there is room."""
-        pages = read_pages(log.path, self._tools)
+        pages = read_pages(self._sources.open(log.address, keep=True), self._tools)
         if name := self._names.get(log):
             path = self._directory / (name + self._ending)
             yield from _written(path, pages, self._room)
             self._room -= stamp_of(path)[1]
         yield from pages
 
-
-def _readable(log: LogFile) -> bool:
-    """A change of permissions does not change the stamp."""
-    return os.access(log.path, os.R_OK)
+    def _readable(self, log: SessionRef) -> bool:
+        return self._sources.of(log.address).is_readable(log.address)
 
 
 def _size(page: Page) -> int:

@@ -14,15 +14,12 @@ import zstandard
 from dsh_tui import codec
 from dsh_tui.errors import UserError
 from dsh_tui.log.events import Event
-from dsh_tui.log.skimming import UnsoundError, skim
+from dsh_tui.log.skimming import UnsoundError
 from dsh_tui.log.vocabulary import EVENTS
 from dsh_tui.model.goals import command_for
 from dsh_tui.model.marks import start_in
 from dsh_tui.model.search import Cover, Section, cover_of, title_section, turn_section
-from dsh_tui.progress import tracked
-from dsh_tui.sources.jsonl.follower import Follower
-from dsh_tui.sources.jsonl.layout import MOVED, LogFile
-from dsh_tui.sources.jsonl.reader import READING, is_compressed
+from dsh_tui.sources.source import SessionReader, transcripts
 from dsh_tui.text import newlined
 
 _PAGE_TURNS = 64
@@ -68,10 +65,10 @@ class Page(NamedTuple):
         return functools.reduce(lambda total, part: zlib.crc32(part, total), self, 0)
 
 
-def read_pages(path: str, tools: bool) -> Iterator[Page]:
+def read_pages(reader: SessionReader, tools: bool) -> Iterator[Page]:
     """Read a log itself, or raise UserError. The title comes last, so there is always a page."""
-    session = (log := Follower(path, keep=True)).read()
-    turns = log.turns([turn for turn in session.turns if not turn.hidden])
+    session = reader.read()
+    turns = transcripts(reader, [turn for turn in session.turns if not turn.hidden])
     if unreadable := next((fault for fault in session.faults if fault.code == "unreadable"), None):
         raise UserError(unreadable.code, unreadable.message)
     cover = cover_of(session)
@@ -82,22 +79,17 @@ def read_pages(path: str, tools: bool) -> Iterator[Page]:
         yield Page.of(cover, some)
 
 
-def read_prefilter(log: LogFile) -> Page:
+def read_prefilter(reader: SessionReader) -> Page:
     """Return a page with only the session's id and all that was said in it, in no turn.
 
     If anything is amiss it has no id, and rules nothing out.
     """
     session_id, texts = "", []
-    with (
-        contextlib.suppress(OSError, UserError, UnsoundError),
-        open(log.path, "rb") as file,  # noqa: PTH123
-    ):
-        batches = skim(file, is_compressed(log.path), _UNSAID)
-        for header, events in tracked(READING, batches, log.stamp[1], lambda _: file.tell()):
+    with contextlib.suppress(UserError, UnsoundError):
+        for header, events in reader.skim(_UNSAID):
             session_id = header.id
             texts.append(_folded("\n".join([_said(e) for e in events if e.type in _SAID])))
-        if log.stamp != MOVED:
-            return Page(codec.encode(session_id), b"", b"\n".join(texts), b"")
+        return Page(codec.encode(session_id), b"", b"\n".join(texts), b"")
     return Page(codec.encode(""), b"", b"", b"")
 
 

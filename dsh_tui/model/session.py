@@ -45,6 +45,7 @@ class Turn(Struct, gc=False):
     seq: int
     time: float
     at: Position
+    """Where the turn is stored. Only its source makes sense of it."""
     line: int
     """The turn's first item, counted from `at`."""
     index: int = 0
@@ -100,6 +101,11 @@ class Turn(Struct, gc=False):
         with contextlib.suppress(UnicodeEncodeError, OverflowError):
             # The copy is without the encoder's spare room.
             self.spoken = bytes(memoryview(msgpack.encode((self.prompts, self.replies))))
+
+    @property
+    def read_cost(self) -> int:
+        """The bytes that have to be decoded before the turn's own."""
+        return self.at.skip
 
     @property
     def elapsed(self) -> float:

@@ -45,7 +45,7 @@ class Node:
             for other, turn in self.copies.items()
             if (turn.length, turn.last_time) == (own.length, own.last_time)
         )
-        return min(same, key=lambda copy: copy[1].at.skip)
+        return min(same, key=lambda copy: copy[1].read_cost)
 
 
 class Tree:

@@ -3,48 +3,27 @@
 from __future__ import annotations
 
 import contextlib
-import os
 import threading
 from collections.abc import Iterator
-from pathlib import Path
 
 from msgspec import Struct
 from msgspec.structs import replace
 
 from dsh_tui import __version__, codec, i18n
 from dsh_tui.cache import storage
-from dsh_tui.disk import GONE, Stamp, stamp_of
+from dsh_tui.disk import GONE, stamp_of
 from dsh_tui.errors import UserError
 from dsh_tui.i18n import N_, tr
-from dsh_tui.model.listing import Summary, summarise
+from dsh_tui.model.listing import summarise
 from dsh_tui.progress import tracked
-from dsh_tui.sources.jsonl.follower import Follower, read_tail
-from dsh_tui.sources.jsonl.layout import (
-    MOVED,
-    SQLITE_NOTICE,
-    LogFile,
-    all_logs,
-    archive_of,
-    id_of,
-    newest_log,
-    sqlite_store,
-)
-from dsh_tui.sources.jsonl.reader import exported_with
-from dsh_tui.userdata.files import absolute
+from dsh_tui.sources.source import Entry, SessionReader, SessionRef
+from dsh_tui.sources.table import Sources
 from dsh_tui.userdata.places import Places
 
 LIMIT = 64 << 20
 """Bytes of cache for one home. A session takes about 1 KB."""
 
 _CACHE_FORMAT = 4
-
-
-class Entry(Struct, frozen=True, array_like=True):
-    path: str
-    stamp: Stamp
-    whole: bool
-    """False if only the head was read, which gives the id and the kin but no title or counts."""
-    summary: Summary
 
 
 class _Cache(Struct):
@@ -63,8 +42,8 @@ class _Workspace(Struct, rename={"flags": "global"}):
 
 
 class Catalog:
-    def __init__(self, places: Places) -> None:
-        self._places = places
+    def __init__(self, places: Places, sources: Sources) -> None:
+        self._places, self.sources = places, sources
         # The messages of faults are in it, so each language has its own.
         self._cache = storage.path_for(places, "sessions", f"-{i18n.current()}.json")
         self._registered: frozenset[str] | None = None
@@ -72,7 +51,7 @@ class Catalog:
         self._entries: dict[str, Entry] | None = None
         self._unsaved = False
         self._seen: set[str] = set()
-        self._live: dict[str, Follower] = {}
+        self._live: dict[str, SessionReader] = {}
         self._exported: dict[str, Entry] = {}
 
     def flags(self) -> Flags:
@@ -84,7 +63,7 @@ class Catalog:
 
     def caveat(self) -> str:
         """Say why DSH may have sessions that are not listed here, if it may."""
-        return tr(SQLITE_NOTICE) if sqlite_store(self._places.sessions) else self._places.doubt
+        return " ".join(filter(None, (source.caveat() for source in self.sources.all)))
 
     def scan(self) -> Iterator[tuple[int, Entry | None]]:
         """Yield each log's entry, newest first, with the number of logs that are still to read.
@@ -96,33 +75,37 @@ class Catalog:
         slow = {log: None for log in logs if log.is_large and not self._cached(log, whole=True)}
         unread = len(logs)
         for log in logs:
-            unread -= log not in slow
-            yield unread, self._sketch(log) if log in slow else self.entry(log, whole=True)
+            if log in slow:
+                yield unread, self._sketch(log)
+            else:
+                unread -= 1
+                yield unread, self.entry(log, whole=True)
         for log in slow:
             yield unread, None
-            yield (unread := unread - 1), self.entry(log, whole=True)
-        self._seen = {log.path for log in logs}
+            unread -= 1
+            yield unread, self.entry(log, whole=True)
+        self._seen = {log.address for log in logs}
         self._save(logs)
 
-    def _sketch(self, log: LogFile) -> Entry:
-        known, tail = (
-            self._known().get(log.path) or self._read(log, whole=False),
-            read_tail(log.path),
+    def _sketch(self, log: SessionRef) -> Entry:
+        known = self._known().get(log.address) or self._read(log, whole=False)
+        tail = self.sources.open(log.address).tail()
+        last, updated = (tail.turns[tail.tip], tail.updated) if tail else (None, log.changed / 1e6)
+        return Entry(
+            log.address, log.version, False, replace(known.summary, last=last, updated=updated)
         )
-        last, updated = (tail.turns[tail.tip], tail.updated) if tail else (None, log.stamp[2] / 1e6)
-        return Entry(log.path, log.stamp, False, replace(known.summary, last=last, updated=updated))
 
-    def logs(self) -> list[LogFile]:
+    def logs(self) -> list[SessionRef]:
         """Return the logs, newest first, and have the whole cache forget any that is gone."""
-        logs = sorted(all_logs(self._places.sessions), key=lambda log: (-log.stamp[2], log.path))
-        if self._registered != (paths := frozenset(log.path for log in logs)):
-            with storage.registering(self._places, paths) as some_gone:
+        logs = sorted(self.sources.sessions(), key=lambda log: (-log.changed, log.address))
+        if self._registered != (addresses := frozenset(log.address for log in logs)):
+            with storage.registering(self._places, addresses) as some_gone:
                 if some_gone:
                     self._forget_all_but(logs)
-            self._registered = paths
+            self._registered = addresses
         return logs
 
-    def _forget_all_but(self, logs: list[LogFile]) -> None:
+    def _forget_all_but(self, logs: list[SessionRef]) -> None:
         with contextlib.suppress(OSError):
             for path in self._cache.parent.glob(
                 storage.path_for(self._places, "sessions", "*").name
@@ -135,7 +118,7 @@ class Catalog:
         if stamp_of(storage.path_for(self._places, "search")) != GONE:
             from dsh_tui.cache.search_index import Index
 
-            index = Index(self._places, logs)
+            index = Index(self._places, self.sources, logs)
             index.keep_prefilters(index.prefilters())
 
     def entries(self, whole: bool = True) -> list[Entry]:
@@ -150,46 +133,42 @@ class Catalog:
         self._save(logs)
         return entries
 
-    def entry(self, log: LogFile, whole: bool) -> Entry:
+    def entry(self, log: SessionRef, whole: bool) -> Entry:
         return self._cached(log, whole) or self._keep(self._read(log, whole))
 
-    def _cached(self, log: LogFile, whole: bool) -> Entry | None:
-        known = self._known().get(log.path)
-        return known if known and known.stamp == log.stamp and (known.whole or not whole) else None
+    def _cached(self, log: SessionRef, whole: bool) -> Entry | None:
+        known = self._known().get(log.address)
+        return (
+            known if known and known.version == log.version and (known.whole or not whole) else None
+        )
 
-    def _read(self, log: LogFile, whole: bool) -> Entry:
-        known = self._known().get(log.path)
-        follower = Follower(log.path)
-        if known and whole and log.path in self._seen:
+    def _read(self, log: SessionRef, whole: bool) -> Entry:
+        known = self._known().get(log.address)
+        reader = self.sources.open(log.address)
+        if known and whole and log.address in self._seen:
             # It has changed under our eyes, and will again: from now on read only what is new.
-            follower = self._live.setdefault(log.path, follower)
-        return Entry(log.path, log.stamp, whole, summarise(follower.read(head_only=not whole)))
+            reader = self._live.setdefault(log.address, reader)
+        return Entry(log.address, log.version, whole, summarise(reader.read(head_only=not whole)))
 
     def _keep(self, entry: Entry) -> Entry:
-        # Mending a file's permissions does not change its stamp.
+        # Mending a file's permissions does not change its version.
         if not any(fault.code == "unreadable" for fault in entry.summary.faults):
-            self._known()[entry.path] = entry
+            self._known()[entry.address] = entry
             self._unsaved = True
         return entry
 
     def find(self, name: str) -> tuple[Entry, bool]:
         """Return the log that an id, a prefix or a path names, and whether it is in the store."""
         name, logs = name.strip(), self.logs()
-        # A directory is named for its session, so as a rule no log need be read to find one.
-        named = [(id_of(log.path.rsplit(os.sep, 2)[1]), log) for log in logs]
-        if name in self._exported and name not in dict(named):
-            return self._exported[name], False
-        if name and name not in dict(named) and archive_of(path := str(absolute(name))):
-            # This also refuses a ZIP that is no export.
-            inside = {log.path: log for log in exported_with(path)}
-            if path in inside or archive_of(path) == path:
-                return self._read(inside.get(path) or LogFile.at(path), whole=False), False
-        is_path = name and name not in dict(named) and os.path.exists(absolute(name))  # noqa: PTH110
-        if is_path and (file := _log_at(absolute(name))):
-            inode = stamp_of(file)[0]
-            stored = (log for log in logs if log.stamp[0] == inode or log.stamp == MOVED)
-            log = next((log for log in stored if absolute(log.path) == Path(file)), None)
-            return self.entry(log or LogFile.at(file), whole=False), log is not None
+        # As a rule no log need be read to find one.
+        named = [(self.sources.presumed_id(log.address), log) for log in logs]
+        if name and name not in dict(named):
+            if name in self._exported:
+                return self._exported[name], False
+            for source in self.sources.all:
+                if located := source.locate(name, logs):
+                    log, in_home = located
+                    return self.entry(log, False) if in_home else self._read(log, False), in_home
         found = _matching(name, named) or _matching(
             name, [(self.entry(log, whole=False).summary.id, log) for log in logs]
         )
@@ -204,7 +183,7 @@ class Catalog:
             raise UserError("not-found", message)
         if len(found) > 1:
             twins = found[0][0] == found[1][0]
-            some = ", ".join(log.path if twins else session_id for session_id, log in found[:3])
+            some = ", ".join(log.address if twins else session_id for session_id, log in found[:3])
             raise UserError(
                 "ambiguous",
                 tr(
@@ -216,9 +195,10 @@ class Catalog:
             )
         return self.entry(found[0][1], whole=False), True
 
-    def exported_with(self, path: str) -> list[Entry]:
+    def exported_with(self, address: str) -> list[Entry]:
         """Return the subagents exported with a log. From now on `find` knows their ids."""
-        entries = [self.entry(log, whole=False) for log in exported_with(path)]
+        logs = self.sources.of(address).exported_with(address)
+        entries = [self.entry(log, whole=False) for log in logs]
         self._exported |= {entry.summary.id: entry for entry in entries}
         return entries
 
@@ -229,12 +209,12 @@ class Catalog:
                 with contextlib.suppress(ValueError):
                     kept = codec.decode(storage.read(self._cache), _Cache)
                     if (kept.version, kept.release) == (_CACHE_FORMAT, __version__):
-                        self._entries = {entry.path: entry for entry in kept.entries}
+                        self._entries = {entry.address: entry for entry in kept.entries}
             return self._entries
 
-    def _save(self, logs: list[LogFile]) -> None:
+    def _save(self, logs: list[SessionRef]) -> None:
         known = self._known()
-        present = {log.path: known[log.path] for log in logs if log.path in known}
+        present = {log.address: known[log.address] for log in logs if log.address in known}
         if self._unsaved or len(present) != len(known):
             self._entries, self._unsaved = present, False
             kept = _Cache(_CACHE_FORMAT, __version__, [*present.values()])
@@ -244,11 +224,7 @@ class Catalog:
             storage.admit(self._places, present.keys())
 
 
-def _log_at(path: Path) -> str | None:
-    return newest_log(str(path)) if path.is_dir() else str(path)
-
-
-def _matching(name: str, named: list[tuple[str, LogFile]]) -> list[tuple[str, LogFile]]:
+def _matching(name: str, named: list[tuple[str, SessionRef]]) -> list[tuple[str, SessionRef]]:
     starts = (name.lower(), f"session-{name.lower()}") if name else ()
     exact = [pair for pair in named if pair[0] == name]
     return exact or [pair for pair in named if pair[0].lower().startswith(starts)]

@@ -16,17 +16,17 @@ _MAX_REST_SECONDS = 30
 
 
 class ChangeDetector:
-    """Beats for a while after a sign has changed, and otherwise as seldom as looking is costly."""
+    """A look is due for a while after a sign has changed, and otherwise seldom if it is costly."""
 
     def __init__(self, rest: float = 0) -> None:
-        """`rest` is the least time between two beats with no cause."""
+        """`rest` is the least time between two looks with no cause."""
         self._rest = rest
         self._sign: object = None
         self._stirred = self._due = -math.inf
         self._cost = 0.0
 
     def is_due(self, paths: Iterable[str], also: object = None) -> bool:
-        """Return whether it is time to look properly. The sign is some files, and `also`."""
+        """Return whether it is time to look properly."""
         sign, now = (also, [stamp_of(path) for path in paths]), time.monotonic()
         if self._sign not in (None, sign):
             self._stirred = now

@@ -2,14 +2,12 @@
 
 from __future__ import annotations
 
-import os
 import threading
 from collections.abc import Container, Iterable, Iterator, Sequence
-from pathlib import Path
+from typing import NamedTuple
 
 from msgspec.structs import replace
 
-from dsh_tui.disk import GONE, stamp_of
 from dsh_tui.errors import UserError
 from dsh_tui.i18n import N_, tr
 from dsh_tui.log.events import Item
@@ -19,9 +17,13 @@ from dsh_tui.model.session import Session, Turn
 from dsh_tui.model.transcript import Transcript
 from dsh_tui.model.tree import Node, Tree
 from dsh_tui.progress import tracked
-from dsh_tui.sources.catalog import Catalog, Entry
-from dsh_tui.sources.jsonl.follower import Follower
-from dsh_tui.sources.jsonl.layout import logs_in
+from dsh_tui.sources.catalog import Catalog
+from dsh_tui.sources.source import Entry, SessionReader, transcripts
+
+
+class _Member(NamedTuple):
+    address: str
+    reader: SessionReader
 
 
 class Conversation:
@@ -29,36 +31,46 @@ class Conversation:
 
     def __init__(self, catalog: Catalog, chosen: Entry, in_home: bool, keep: bool = False) -> None:
         """`keep` is for a command that goes on to read most turns of the chosen session."""
-        self._catalog = catalog
+        self._catalog, self._sources = catalog, catalog.sources
         self.in_home = in_home
         """False for a log that was opened by its path, and that DSH cannot see."""
         self.named = chosen.summary.id
         """The id of the session that was asked for."""
-        self.project = str(Path(chosen.path).parent.parent)
+        self.folder = self._sources.folder_of(chosen.address)
+        """That session's folder, where most of its relatives are."""
         self._entries = {self.named: chosen}
-        self._followers = {self.named: Follower(chosen.path, keep)}
+        """By id, every session that was looked at, related or not."""
+        reader = self._sources.open(chosen.address, keep)
+        self._members = {self.named: _Member(chosen.address, reader)}
         self._seen: dict[str, Entry] = {}
+        """By address."""
+        self._first_signs: dict[str, object] | None = None
+        """Those of all the folders, at the first look."""
         self.subagents: list[Summary] = []
         """Those that any of these sessions started, oldest first."""
         self._looking = threading.Lock()
 
     @property
     def paths(self) -> dict[str, str]:
-        return {session_id: log.path for session_id, log in self._followers.items()}
+        return {session_id: member.address for session_id, member in self._members.items()}
 
     def paths_of(self, session_ids: Iterable[str]) -> list[str]:
-        """Return the logs of those that are still there."""
-        return sorted(log.path for log in map(self._followers.get, session_ids) if log)
-
-    def read_ahead(self) -> None:
-        self._follower(self.named).read_ahead()
+        """Return the addresses of those that are still there."""
+        return sorted(member.address for member in map(self._members.get, session_ids) if member)
 
     def path(self, session_id: str) -> str:
-        return self._follower(session_id).path
+        return self._member(session_id).address
 
-    def _follower(self, session_id: str) -> Follower:
-        if follower := self._followers.get(session_id):
-            return follower
+    def reader(self, session_id: str) -> SessionReader:
+        return self._member(session_id).reader
+
+    def is_held(self, session_id: str) -> bool:
+        """Say whether some DSH has the session open."""
+        return bool(self._sources.held({session_id: self.path(session_id)}))
+
+    def _member(self, session_id: str) -> _Member:
+        if member := self._members.get(session_id):
+            return member
         raise UserError("not-found", tr("The session {id} has been deleted.", id=session_id))
 
     def _group(self) -> None:
@@ -68,26 +80,38 @@ class Conversation:
             for group in groups
             if any(summary.id == self.named for summary in group.sessions)
         )
-        paths = {session_id: self._entries[session_id].path for session_id in ids}
-        kept = {log.path: log for log in self._followers.values()}
-        self._followers = {key: kept.get(path) or Follower(path) for key, path in paths.items()}
+        kept = {member.address: member for member in self._members.values()}
+        members = {}
+        for session_id in ids:
+            address = self._entries[session_id].address
+            members[session_id] = kept.get(address) or _Member(address, self._sources.open(address))
+        self._members = members
         summaries = (entry.summary for entry in self._entries.values())
-        started = (each for each in summaries if each.subagent and each.parent in paths)
+        started = (each for each in summaries if each.subagent and each.parent in members)
         self.subagents = sorted(started, key=lambda summary: summary.created)
 
+    def _changed_folders(self) -> set[str]:
+        """Return the home's folders that have gained or lost a session since the first call."""
+        signs = self._sources.signs(self._sources.folders())
+        if self._first_signs is None:
+            self._first_signs = signs
+        return {folder for folder, sign in signs.items() if sign != self._first_signs.get(folder)}
+
     def look_nearby(self) -> None:
-        """Take in the sessions of the same project, where forks lie, and let go of deleted ones."""
-        # A log that was opened by its path may lie in an export, another store, or just anywhere.
-        if not self.in_home:
+        """Take in the sessions beside ours, and any made elsewhere since the first look."""
+        if self.in_home:
+            folders = {*map(self._sources.folder_of, self.paths.values()), *self._changed_folders()}
+        else:
+            folders = {self.folder}
             exported = self._catalog.exported_with(self.path(self.named))
-            self._take_in(entry for entry in exported if entry.path not in self._seen)
-        if self.in_home or Path(self.project).name.startswith("--"):
-            self._take_in(
-                self._catalog.entry(log, whole=False)
-                for log in tracked(N_("Reading the sessions…"), logs_in(self.project))
-                if (entry := self._seen.get(log.path)) is None
-                or (not entry.summary.turns and entry.stamp != log.stamp)
-            )
+            self._take_in(entry for entry in exported if entry.address not in self._seen)
+        logs = [log for each in sorted(folders) for log in self._sources.of(each).sessions_in(each)]
+        self._take_in(
+            self._catalog.entry(log, whole=False)
+            for log in tracked(N_("Reading the sessions…"), logs)
+            if (entry := self._seen.get(log.address)) is None
+            or (not entry.summary.turns and entry.version != log.version)
+        )
 
     def look_everywhere(self) -> None:
         """Take in relatives wherever they lie, which means the head of every log in the store."""
@@ -97,11 +121,13 @@ class Conversation:
             self.look_nearby()
 
     def _take_in(self, entries: Iterable[Entry]) -> None:
+        """Also let go of the relatives that have been deleted."""
         found = list(entries)
         with self._looking:
-            self._seen |= {entry.path: entry for entry in found}
-            relatives = (pair for pair in self.paths.items() if pair[0] != self.named)
-            gone = {key for key, path in relatives if stamp_of(path) == GONE}
+            self._seen |= {entry.address: entry for entry in found}
+            relatives = {key: each for key, each in self.paths.items() if key != self.named}
+            signs = self._sources.signs(relatives.values())
+            gone = {key for key, address in relatives.items() if signs[address] is None}
             if not found and not gone:
                 return
             kept = {key: entry for key, entry in self._entries.items() if key not in gone}
@@ -110,21 +136,26 @@ class Conversation:
                 first = kept.setdefault(entry.summary.id, entry)
                 if first is entry or (entry.summary.id == self.named and not self.in_home):
                     continue
-                if Path(first.path).parent == Path(entry.path).parent:
+                if self._place_of(first) == self._place_of(entry):
                     kept[entry.summary.id] = entry
             self._entries = kept
-            self._seen = {path: e for path, e in self._seen.items() if e.summary.id not in gone}
+            self._seen = {key: e for key, e in self._seen.items() if e.summary.id not in gone}
             self._group()
 
-    def subagent_path(self, session_id: str) -> str | None:
+    def _place_of(self, entry: Entry) -> tuple[str, str]:
+        return self._sources.folder_of(entry.address), self._sources.presumed_id(entry.address)
+
+    def subagent(self, session_id: str) -> SessionReader | None:
         self.look_everywhere()
         is_ours = any(each.id == session_id for each in self.subagents)
-        return self._entries[session_id].path if is_ours else None
+        return self._sources.open(self._entries[session_id].address) if is_ours else None
 
     def project_directory(self) -> str | None:
-        """Return the directory that the other logs of the project name, if they agree."""
+        """Return the directory that the other logs of the folder or export name, if they agree."""
         self.look_nearby()
-        beside = (e for e in self._entries.values() if e.path.startswith(self.project + os.sep))
+        beside = list(self._entries.values())
+        if self.in_home:
+            beside = [e for e in beside if self._sources.folder_of(e.address) == self.folder]
         named = {entry.summary.cwd for entry in beside} - {None}
         return named.pop() if len(named) == 1 else None
 
@@ -142,13 +173,13 @@ class Conversation:
         return replace(origin, before=before, after=after)
 
     def session(self, session_id: str) -> Session:
-        return self._follower(session_id).read()
+        return self.reader(session_id).read()
 
     def sessions(self, only: Container[str] | None = None) -> list[Session]:
         """With `only`, the others are as they were last read."""
         return [
             log.read() if only is None or key in only else log.last or log.read()
-            for key, log in tracked(N_("Reading…"), self._followers.items())
+            for key, (_, log) in tracked(N_("Reading…"), self._members.items())
         ]
 
     def titles(self) -> list[str]:
@@ -159,7 +190,7 @@ class Conversation:
         return next(self.turns(session_id, [turn]))[1]
 
     def turns(self, session_id: str, turns: Sequence[Turn]) -> Iterator[tuple[Turn, Transcript]]:
-        return self._follower(session_id).turns(turns)
+        return transcripts(self.reader(session_id), turns)
 
     def items(self, session_id: str, turns: Sequence[Turn]) -> Iterator[tuple[Turn, list[Item]]]:
-        return self._follower(session_id).items(turns)
+        return self.reader(session_id).items(turns)

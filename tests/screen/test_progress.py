@@ -13,7 +13,7 @@ from dsh_tui.cli.main import main
 from dsh_tui.export import document
 from dsh_tui.model.outline import Outliner
 from dsh_tui.progress import METER, Meter, tracked
-from dsh_tui.sources.jsonl import layout
+from dsh_tui.sources import source
 from dsh_tui.sources.jsonl.follower import Follower
 from tests.support.logs import Log, noise
 from tests.support.visit import visit
@@ -120,7 +120,7 @@ async def test_leaving_a_conversation_stops_its_reading(home, bench, monkeypatch
 
 
 async def test_a_large_log_holds_up_no_row_of_the_list(home, bench, monkeypatch):
-    monkeypatch.setattr(layout, "_LARGE", 100_000)
+    monkeypatch.setattr(source, "_LARGE", 100_000)
     os.utime(Log("small").turns("a small one").write(home), (1, 1))
     Log("large").turns("a large one", *(noise(50_000) for _ in range(12))).write(home)
     slowed(monkeypatch, Outliner, "feed")

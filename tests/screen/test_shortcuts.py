@@ -15,7 +15,7 @@ from dsh_tui.cache.search_pages import read_prefilter
 from dsh_tui.log import skimming
 from dsh_tui.model.search import Query
 from dsh_tui.sources.jsonl import follower
-from dsh_tui.sources.jsonl.layout import LogFile
+from dsh_tui.sources.source import transcripts
 from dsh_tui.text import escape_controls
 from dsh_tui.ui.textual_patches.text_area import row_starts
 from dsh_tui.ui.widgets.transcript.view import _LIVE_CODE, Growing
@@ -33,7 +33,8 @@ def alone(script, *arguments):
 AHEAD = """
 import os, sys
 from dsh_tui import codec
-from dsh_tui.store import follower
+from dsh_tui.sources.jsonl import follower
+from dsh_tui.sources.source import transcripts
 from dsh_tui.sources.jsonl.follower import Follower
 path, more, fate = sys.argv[1:]
 follower._LARGE, follower._AHEAD_SECONDS, parent, read = 0, 0, os.getpid(), Follower._read
@@ -48,8 +49,8 @@ def spy(self, going_on, *rest):
 def same():
     ours, plain = (each.read().turns for each in (log, Follower(path)))
     assert len({tuple((t.key, t.index, t.replies) for t in each) for each in (ours, plain)}) == 1
-    bodies = [[body.parts for _, body in log.turns([t])] for t in ours]
-    assert bodies == [[body.parts] for _, body in log.turns(plain)]
+    bodies = [[body.parts for _, body in transcripts(log, [t])] for t in ours]
+    assert bodies == [[body.parts] for _, body in transcripts(log, plain)]
     return len(ours)
 
 Follower._read = spy
@@ -74,17 +75,17 @@ def test_a_log_that_was_begun_ahead_is_read_on_from_there(home, fate, first, lin
 SPREAD = """
 import os
 from dsh_tui.cache.parallel import spread
-from dsh_tui.sources.jsonl.layout import LogFile
+from dsh_tui.sources.source import SessionRef
 os.cpu_count, parent = lambda: 2, os.getpid()
-logs = [LogFile(str(n), (0, 0, 0)) for n in range(40)]
+logs = [SessionRef(str(n), (0, 0, 0)) for n in range(40)]
 
 def work(log):
-    if os.getpid() != parent and log.path == "9":
+    if os.getpid() != parent and log.address == "9":
         os._exit(1)
-    return log.path, os.getpid() == parent
+    return log.address, os.getpid() == parent
 
 results = list(spread(work, logs))
-assert [name for name, _ in results] == [log.path for log in logs]
+assert [name for name, _ in results] == [log.address for log in logs]
 print(*(name for name, by_parent in results if by_parent))
 dropped = spread(lambda log: bytes(1 << 20), logs)
 next(dropped), dropped.close()
@@ -107,7 +108,7 @@ def test_kept_events_give_the_turns_that_a_second_reading_does(home, monkeypatch
 
     def read(keep):
         log = follower.Follower(str(path), keep)
-        return [(turn, body.parts) for turn, body in log.turns(log.read().turns)]
+        return [(turn, body.parts) for turn, body in transcripts(log, log.read().turns)]
 
     assert read(keep=True) == read(keep=False) != []
 
@@ -121,7 +122,7 @@ def test_a_prefilter_has_every_whole_line_wherever_the_log_is_cut(home, monkeypa
         path.write_bytes(data[:end])
         whole = data[: data.rfind(b"\n", 0, end)].decode()
         words = [word for word in ("First", "one", "Last", "two") if word in whole]
-        prefilter = read_prefilter(LogFile.at(str(path)))
+        prefilter = read_prefilter(follower.Follower(str(path)))
         assert prefilter.cover_json == b'"a"'
         assert set(prefilter.folded.decode().split()) <= {word.lower() for word in words}
         assert set(prefilter.folded.decode().split()) >= {word.lower() for word in words[:-1]}
@@ -135,7 +136,7 @@ def test_skimming_gives_up_on_a_log_that_is_past_a_limit(home, filler):
     path = Log("a").turns("one").write(home)
     with path.open("ab") as file:
         file.write(zstandard.compress(filler) * 2000)
-    assert read_prefilter(LogFile.at(str(path))).cover_json == b'""'
+    assert read_prefilter(follower.Follower(str(path))).cover_json == b'""'
 
 
 @pytest.mark.parametrize("key", [b',"message":{', b',"content":[', b'},"surfaceOp"'])

@@ -11,7 +11,7 @@ from dsh_tui.log import frames
 from dsh_tui.log.frames import Lines, Position
 from dsh_tui.sources.jsonl import follower
 from dsh_tui.sources.jsonl.follower import Follower
-from dsh_tui.sources.jsonl.reader import read_turns
+from dsh_tui.sources.source import transcripts
 from tests.support.logs import Log
 
 SAMPLE = (
@@ -60,7 +60,9 @@ def test_a_log_that_grows_in_any_pieces_ends_as_if_read_whole(tmp_path_factory, 
 
     assert prefilter(session) == prefilter(Follower(str(path)).read())
     assert all(prefilter(earlier) == then for earlier, then in seen)
-    assert [body.replies[0].text for _, body in read_turns(str(path), session.turns)] == [
+    assert [
+        body.replies[0].text for _, body in transcripts(Follower(str(path)), session.turns)
+    ] == [
         "Re: 你好\u2028there",
         "Re: two",
         "Re: three",
@@ -169,7 +171,10 @@ def test_the_tail_of_a_large_log_has_the_same_last_turns_as_the_whole(home, monk
     tail, whole = follower.read_tail(path), Follower(path).read()
 
     def facts(turns):
-        return [(t.key, t.state, body.replies, t.faults) for t, body in read_turns(path, turns)]
+        return [
+            (t.key, t.state, body.replies, t.faults)
+            for t, body in transcripts(Follower(path), turns)
+        ]
 
     assert 3 <= len(tail.turns) < 20
     assert facts(tail.turns) == facts(whole.turns[-len(tail.turns) :])

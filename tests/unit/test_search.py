@@ -22,8 +22,7 @@ from dsh_tui.model.calls.tools import spelled_out
 from dsh_tui.model.search import Query, find
 from dsh_tui.model.tree import Tree
 from dsh_tui.sources.jsonl.follower import Follower
-from dsh_tui.sources.jsonl.layout import all_logs
-from dsh_tui.sources.jsonl.reader import read_turns
+from dsh_tui.sources.source import transcripts
 from dsh_tui.userdata.places import Places
 from tests.dsh.test_damage import backwards, checksum, lost_start, repeated, three
 from tests.support.logs import Log
@@ -238,14 +237,14 @@ def test_processes_share_the_cache(home, call):
 
 def held_to_a_full_read(bench, needle, tools):
     """Check the hits, cold and warm, against every node of the tree. Return how many there are."""
-    paths = [log.path for log in all_logs(bench.places.sessions)]
+    paths = [log.address for log in bench.sources.sessions()]
     sessions = {path: Follower(path).read() for path in paths}
     tree, needle, nodes, texts = Tree(sessions.values()), needle.casefold(), {}, {}
     for path, session in sessions.items():
         rewrites = bench.rewrites.in_force(session.id)
         nodes[session.id, None, session.updated] = session.id
         texts[session.id, None, session.updated] = [session.title or ""]
-        for turn, body in read_turns(path, [turn for turn in session.turns if turn.key]):
+        for turn, body in transcripts(Follower(path), [turn for turn in session.turns if turn.key]):
             said = [prompt.paragraphs for prompt in body.prompts]
             said += [text for r in body.replies for text in (r.text, rewrites.get(r.id, ""))]
             for each in body.calls if tools else ():

@@ -2,16 +2,15 @@
 
 from __future__ import annotations
 
-from pathlib import Path
 from typing import NamedTuple
 
 from dsh_tui.actions.home import Home
-from dsh_tui.i18n import tr
+from dsh_tui.i18n import N_, tr
 from dsh_tui.model.marks import name_of
 from dsh_tui.model.session import Session
-from dsh_tui.sources.jsonl.layout import all_logs, id_of
-from dsh_tui.sources.roots import all_roots, unsure
-from dsh_tui.sources.survivors import Survivors
+from dsh_tui.progress import tracked
+from dsh_tui.sources.roots import unsure
+from dsh_tui.sources.source import Survivors
 from dsh_tui.text import short_id
 from dsh_tui.userdata.places import digest
 from dsh_tui.userdata.store import Holding, all_holdings
@@ -30,7 +29,7 @@ def find(home: Home) -> Leftovers:
     places = home.places
     # Our data is read first, so that a session which appears meanwhile is seen.
     held = all_holdings(home.stores)
-    listed = {id_of(Path(log.path).parent.name) for log in all_logs(places.sessions)}
+    listed = {home.sources.presumed_id(log.address) for log in home.sources.sessions()}
     if not (held := _not_of(listed, held)):
         return Leftovers([])
     # Another home may keep its rewrites in the same directory.
@@ -40,7 +39,7 @@ def find(home: Home) -> Leftovers:
     )
     try:
         _wait_for_branches(home)
-        survivors = Survivors(all_roots(places, other_homes=shared))
+        survivors = home.sources.survivors(other_homes=shared)
     except OSError as error:
         why = tr("Cannot read {path}: {why}.", path=error.filename, why=error.strerror)
         raise unsure(why) from error
@@ -50,7 +49,7 @@ def find(home: Home) -> Leftovers:
         for each in _not_of(survivors.ids, held)
         if not (each.kind == home.rewrites.kind and each.session in survivors.spawners)
     ]
-    return _unshared(held, survivors)
+    return _unshared(home, held, survivors)
 
 
 def forget(home: Home, agreed: list[Holding]) -> list[Holding]:
@@ -84,12 +83,14 @@ def _wait_for_branches(home: Home) -> None:
             raise unsure(tr("A branch is being made. Try again in a moment.")) from error
 
 
-def _unshared(held: list[Holding], survivors: Survivors) -> Leftovers:
+def _unshared(home: Home, held: list[Holding], survivors: Survivors) -> Leftovers:
     """A turn's label, and an edit of a prompt, belong to every session that has the turn."""
     turns = {each.turn for each in held if each.turn}
     prompts = {each.prompt for each in held if each.prompt}
     damaged: list[Session] = []
-    for session in survivors.sessions() if turns or prompts else ():
+    newest_first = sorted(survivors.logs, key=lambda log: -log.changed) if turns or prompts else []
+    for log in tracked(N_("Reading the sessions…"), newest_first):
+        session = home.sources.open(log.address).read()
         turns -= {name for turn in session.turns for name in (turn.key, name_of(turn))}
         prompts -= session.prompt_ids | {message.id for message in session.queued}
         if session.faults:

@@ -53,7 +53,7 @@ async def message_edit(home: Home, _: Namespace) -> None:
             "usage", tr("The request is not understood: {error}.", error=error)
         ) from error
     session_id = (request.session_id or call.caller).strip()
-    conversation, session = home.readable(session_id)
+    conversation, session = home.named(session_id, readable=True)
     if session.id != session_id or not conversation.in_home:
         raise UserError(
             "not-found", tr("No session has the whole id {session_id!r}.", session_id=session_id)

@@ -42,7 +42,7 @@ def export(home: Home, options: Namespace) -> None:
 
 
 def extract(home: Home, options: Namespace) -> None:
-    conversation, session = home.readable(options.session)
+    conversation, session = home.named(options.session, readable=True)
     turn = find_turn(session, options.turn)
     body, rewrites = conversation.transcript(session.id, turn), home.rewrites.texts(session.id)
     found = [each for each in excerpts(body, rewrites) if each.kind == options.part]

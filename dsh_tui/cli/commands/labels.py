@@ -19,7 +19,7 @@ def _line(mark: Mark) -> str:
 
 
 def put(home: Home, options: Namespace) -> None:
-    session = home.readable(options.session)[1]
+    session = home.named(options.session, readable=True)[1]
     turn = None if options.turn is None else find_turn(session, options.turn)
     if options.command == "star":
         mark = home.labels.put(session, turn, star=not options.off)
@@ -35,7 +35,7 @@ def list_labels(home: Home, options: Namespace) -> None:
     marks = home.labels.all()
     found = [*marks.sessions.values(), *marks.turns.values()]
     if options.session:
-        tree = home.tree(*home.readable(options.session), hidden_too=True)
+        tree = home.tree(*home.named(options.session, readable=True), hidden_too=True)
         found = [mark for node in tree.nodes.values() for mark in marks.at(node) if mark]
     if options.json:
         emit(found)

@@ -30,7 +30,7 @@ def _effect(key: str) -> str:
 
 
 def rewrite_reply(home: Home, options: Namespace) -> None:
-    conversation, session = home.readable(options.session)
+    conversation, session = home.named(options.session, readable=True)
     index, said = find_target(session, "reply", options.turn, options.message)
     turn = session.turns[index]
     reply = next(r for r in conversation.transcript(session.id, turn).replies if r.id == said.id)
@@ -55,7 +55,9 @@ def rewrite_reply(home: Home, options: Namespace) -> None:
 
 def list_rewrites(home: Home, options: Namespace) -> None:
     name = options.session
-    found = list(all_rewritten(home) if name is None else rewritten(home, *home.readable(name)))
+    found = list(
+        all_rewritten(home) if name is None else rewritten(home, *home.named(name, readable=True))
+    )
     if caveat := home.rewrites.caveat() or install.status(home.places).caveat:
         remark(f"dsh-tui: {caveat}")
     if options.json:

@@ -29,7 +29,7 @@ def screen(home: Home, options: Namespace) -> int:
     # The screen turns it on again after its first frame.
     gc.disable()
     if conversation:
-        conversation.read_ahead()
+        conversation.reader(conversation.named).read_ahead()
     listed = None if conversation else list_ahead(home, str(Path.cwd()))
     from dsh_tui.ui.app import run_screen
 

@@ -12,14 +12,13 @@ from dsh_tui.errors import UserError
 from dsh_tui.i18n import tr
 from dsh_tui.log.events import Fault
 from dsh_tui.model.plan import find_turn
-from dsh_tui.sources.jsonl.reader import read_raw
 from dsh_tui.text import count, one_line, percent
 from dsh_tui.views.json import turn_json
 from dsh_tui.views.plain import caption, turn_lines
 
 
 def show(home: Home, options: Namespace) -> None:
-    conversation, session = home.readable(options.session, keep=True)
+    conversation, session = home.named(options.session, keep=True, readable=True)
     rewrites = home.rewrites.texts(session.id)
     turns = conversation.turns(session.id, [turn for turn in session.turns if not turn.hidden])
     if options.json:
@@ -35,7 +34,7 @@ def show(home: Home, options: Namespace) -> None:
 
 
 def context(home: Home, options: Namespace) -> None:
-    conversation, session = home.readable(options.session, keep=True)
+    conversation, session = home.named(options.session, keep=True, readable=True)
     if options.turn is not None:
         found = sent_context(
             home, conversation, session, find_turn(session, options.turn), options.step
@@ -68,7 +67,7 @@ def events(home: Home, options: Namespace) -> None:
     if session.faults and not session.preamble.length:
         raise UserError(session.faults[0].code, session.faults[0].message)
     records = []
-    for line in read_raw(conversation.path(session.id), turns):
+    for line in conversation.reader(session.id).raw(turns):
         if isinstance(line, Fault):
             remark(f"dsh-tui: {line.message}")
         elif not options.json:
@@ -85,7 +84,7 @@ def events(home: Home, options: Namespace) -> None:
 def prompts(home: Home, options: Namespace) -> None:
     from dsh_tui.actions.run.prompts import page
 
-    found = page(*home.readable(options.session), options.before)
+    found = page(*home.named(options.session, readable=True), options.before)
     if options.json:
         emit(found)
         return

@@ -16,18 +16,22 @@ from dsh_tui.i18n import N_, tr
 from dsh_tui.log.events import HEADER, Event, Fault, Header, Item
 from dsh_tui.log.frames import BATCH, Lines, Position, next_frame
 from dsh_tui.log.parsing import parse_header, parse_lines
+from dsh_tui.log.skimming import UnsoundError, skim
 from dsh_tui.model.outline import Outliner
 from dsh_tui.model.session import Session, Turn
-from dsh_tui.model.transcript import Transcript
 from dsh_tui.progress import tracked
-from dsh_tui.sources.jsonl.layout import MOVED, LogFile
+from dsh_tui.sources.jsonl.layout import MOVED, log_at
 from dsh_tui.sources.jsonl.reader import (
+    READING,
     TURNS,
     first_batch,
+    is_compressed,
     lines_of,
     opened,
     presumed_header,
     read_items,
+    read_lines,
+    read_raw,
     through,
 )
 
@@ -50,7 +54,7 @@ _MOVED = Fault(
 
 def read_tail(path: str) -> Session | None:
     """Return the last turns of a large log, to show while the whole is read. Never act on it."""
-    size = LogFile.at(path).stamp[1]
+    size = log_at(path).size
     if size < _LARGE or not path.endswith(".zstd"):
         return None
     with contextlib.suppress(UserError), opened(path) as read:
@@ -98,7 +102,7 @@ class Follower:
         """Have another process begin on a large log. `read` goes on from where that gets to."""
 
         def begin() -> _Progress:
-            stamp = LogFile.at(self.path).stamp
+            stamp = log_at(self.path).version
             self._read(False, False, time.monotonic() + _AHEAD_SECONDS)
             return stamp, self._outliner, self._end
 
@@ -108,12 +112,11 @@ class Follower:
             self._ahead = ahead(begin)
 
     def read(self, head_only: bool = False) -> Session:
-        """Return the session as it is now: the same object, if the file has not changed."""
         with self._lock:
             wait, self._ahead = self._ahead, None
             if wait and (progress := wait()):
                 self._stamp, self._outliner, self._end = progress
-            stamp = LogFile.at(self.path).stamp
+            stamp = log_at(self.path).version
             if self._session is None or stamp != self._stamp:
                 going_on = self._only_grew(stamp)
                 faults = len(self._outliner.session().faults) if self._outliner else 0
@@ -130,13 +133,29 @@ class Follower:
             return self._session
 
     def items(self, turns: Sequence[Turn]) -> Iterator[tuple[Turn, list[Item]]]:
-        """Yield the events of some turns, which are in log order."""
         if (kept := self._kept) is None:
             return read_items(self.path, turns)
         return ((t, kept[t.index : t.index + t.length]) for t in tracked(TURNS, turns))
 
-    def turns(self, turns: Sequence[Turn]) -> Iterator[tuple[Turn, Transcript]]:
-        return ((turn, Transcript(items, turn)) for turn, items in self.items(turns))
+    def tail(self) -> Session | None:
+        return read_tail(self.path)
+
+    def raw(self, turns: Sequence[Turn]) -> Iterator[bytes | Fault]:
+        return read_raw(self.path, turns)
+
+    def lines(self) -> Iterator[bytes | Fault]:
+        return read_lines(self.path)
+
+    def skim(self, ignored: frozenset[str]) -> Iterator[tuple[Header, list[Event]]]:
+        log = log_at(self.path)
+        if log.version == MOVED:
+            raise UnsoundError
+        try:
+            with open(self.path, "rb") as file:  # noqa: PTH123
+                batches = skim(file, is_compressed(self.path), ignored)
+                yield from tracked(READING, batches, log.size, lambda _: file.tell())
+        except OSError as error:
+            raise UnsoundError from error
 
     def _only_grew(self, stamp: Stamp) -> bool:
         """DSH cuts off a torn frame or a failed append, so lines from those may be gone."""

@@ -5,12 +5,12 @@ from __future__ import annotations
 import os
 import re
 from pathlib import Path
-from typing import NamedTuple
 
 from dsh_tui.disk import GONE as GONE
 from dsh_tui.disk import Stamp, entries
 from dsh_tui.disk import stamp_of as stamp_of
 from dsh_tui.i18n import N_, tr
+from dsh_tui.sources.source import SessionRef
 from dsh_tui.userdata.places import digest
 
 LOG_NAME = re.compile(r"session(?:\.v(\d+))?\.jsonl(?:\.zstd)?")
@@ -18,27 +18,15 @@ SUBAGENTS = "subagents"
 """The folder in an export, beside the session's log."""
 SQLITE_NOTICE = N_("DSH keeps sessions in its SQLite store here. dsh-tui cannot read those.")
 
-_LARGE = 8 << 20
 
 MOVED: Stamp = (0, -1, 0)
 """The session is in DSH's SQLite store now, and its file has gone stale."""
 
 
-class LogFile(NamedTuple):
-    # A string, because making thousands of Paths costs more than listing the home.
-    path: str
-    stamp: Stamp
-
-    @property
-    def is_large(self) -> bool:
-        """Whether reading it whole is a wait that someone would notice."""
-        return self.stamp[1] > _LARGE
-
-    @classmethod
-    def at(cls, path: str) -> LogFile:
-        root, _, directory, _ = ["", "", "", *path.rsplit(os.sep, 3)][-4:]
-        marker = f"{root}/.segments/{digest(id_of(directory))}.json"
-        return cls(path, stamp_of(path) if stamp_of(marker) == GONE else MOVED)
+def log_at(path: str) -> SessionRef:
+    root, _, directory, _ = ["", "", "", *path.rsplit(os.sep, 3)][-4:]
+    marker = f"{root}/.segments/{digest(id_of(directory))}.json"
+    return SessionRef(path, stamp_of(path) if stamp_of(marker) == GONE else MOVED)
 
 
 def archive_of(path: str) -> str | None:
@@ -80,15 +68,11 @@ def projects(root: Path) -> list[str]:
     return [entry.path for entry in entries(root) if entry.name != ".segments"]
 
 
-def logs_in(project: str) -> list[LogFile]:
+def logs_in(project: str) -> list[SessionRef]:
     paths = (path for entry in entries(project) if (path := newest_log(entry.path)))
     if stamp_of(f"{project}/../.segments") != GONE:
-        return [LogFile.at(path) for path in paths]
-    return [LogFile(path, stamp_of(path)) for path in paths]
-
-
-def all_logs(root: Path) -> list[LogFile]:
-    return [log for project in projects(root) for log in logs_in(project)]
+        return [log_at(path) for path in paths]
+    return [SessionRef(path, stamp_of(path)) for path in paths]
 
 
 def escaped(text: str) -> str:

@@ -17,7 +17,8 @@ from dsh_tui.log.parsing import parse_header, parse_lines, split_lines
 from dsh_tui.model.session import Turn
 from dsh_tui.model.transcript import Transcript
 from dsh_tui.progress import tracked
-from dsh_tui.sources.jsonl.layout import LOG_NAME, SUBAGENTS, LogFile, archive_of, logs_in
+from dsh_tui.sources.jsonl.layout import LOG_NAME, SUBAGENTS, archive_of, logs_in
+from dsh_tui.sources.source import SessionRef
 
 T = TypeVar("T")
 
@@ -36,11 +37,11 @@ def _archived(archive: str) -> dict[str, bytes]:
     return logs_of(archive)
 
 
-def exported_with(path: str) -> list[LogFile]:
+def exported_with(path: str) -> list[SessionRef]:
     """Return the logs of the subagents in the same export, whether it is packed or not."""
     if archive := archive_of(path):
         stamp = stamp_of(archive)
-        return [LogFile(each, stamp) for each in _archived(archive) if each != archive]
+        return [SessionRef(each, stamp) for each in _archived(archive) if each != archive]
     folder = Path(path).parent
     return logs_in(str(folder.parent if folder.parent.name == SUBAGENTS else folder / SUBAGENTS))
 

@@ -18,8 +18,6 @@ from dsh_tui.model.session import Session
 from dsh_tui.model.tree import Tree
 from dsh_tui.sources.changes import ChangeDetector
 from dsh_tui.sources.conversation import Conversation
-from dsh_tui.sources.jsonl import locks
-from dsh_tui.sources.jsonl.follower import read_tail
 
 _SELDOM_SECONDS = 1
 _NEWEST = 20
@@ -45,13 +43,16 @@ class Snapshot(Struct, frozen=True):
 
 
 class Watch:
+    """Follows a conversation, and all that we store about it."""
+
     def __init__(self, home: Home, conversation: Conversation) -> None:
         self._home = home
         self._conversation = conversation
         self._last: Snapshot | None = None
         self._sessions: list[Session] = []
+        """As they were last read, hidden or not."""
+        self._left_out: frozenset[str] = frozenset()
         self._stores: object = None
-        self._count = 0
         self._held: frozenset[str] = frozenset()
         self._likely: set[str] = set()
         """The sessions that are looked at even when nothing points to a change in them."""
@@ -69,63 +70,63 @@ class Watch:
         return [stamp_of(path) for path in (*paths, home.places.ours, patch_file(home.places))]
 
     def is_due(self, current: str) -> bool:
-        """Say whether to poll. It is asked many times a second, so it looks at a few files."""
-        self._likely = {current, *self._held, *(each.id for each in self._sessions[-_NEWEST:])}
-        return self._nearby_changes.is_due(
-            [self._conversation.project, *self._conversation.paths_of(self._likely)]
-        )
+        """Say whether to poll. It is asked many times a second, so it looks at a few sessions."""
+        shown = list(self._last.tree.sessions) if self._last else []
+        self._likely = {current, *self._held, *shown[-_NEWEST:]}
+        nearby = [self._conversation.folder, *self._conversation.paths_of(self._likely)]
+        return self._nearby_changes.is_due((), self._home.sources.signs(nearby))
 
     def tail_snapshot(self) -> Snapshot | None:
         """Return the end of the session that was asked for, if its whole is slow to read."""
-        session = read_tail(self._conversation.path(self._conversation.named))
+        session = self._conversation.reader(self._conversation.named).tail()
         return self._alone(session) if session else None
 
     def named(self) -> Snapshot:
         return self._alone(self._conversation.session(self._conversation.named))
 
     def _alone(self, session: Session) -> Snapshot:
-        # Reading the kernel's table of locks can take 15 ms, and it matters only to an open turn.
-        tree, held = (
-            Tree([session]),
-            frozenset(locks.held(self._conversation.paths) if session.is_open else ()),
-        )
-        shown = {session.id: overlays(self._home, session.id)}
-        return Snapshot(tree, lay_out(tree), shown, frozenset(), held, whole=False)
+        # Finding out what is held can take 15 ms, and it matters only to an open turn.
+        held = self._home.sources.held(self._conversation.paths) if session.is_open else ()
+        tree, shown = Tree([session]), {session.id: overlays(self._home, session.id)}
+        return Snapshot(tree, lay_out(tree), shown, frozenset(), frozenset(held), whole=False)
+
+    def _read(self, thorough: bool) -> list[Session]:
+        sources, conversation = self._home.sources, self._conversation
+        # A fork may be made in any folder, and DSH takes hold of a session before writing.
+        sign = sources.signs(sources.folders()), sources.sign_of_holders()
+        if self._changes.is_due((), sign) or thorough:
+            with self._changes.looking():
+                conversation.look_nearby()
+                self._held = frozenset(sources.held(conversation.paths))
+                conversation.sessions()
+        return conversation.sessions(self._likely)
 
     def poll(self, thorough: bool = False) -> Snapshot | None:
         """Return a new snapshot if anything has changed."""
-        home, conversation, last = self._home, self._conversation, self._last
-        # A new session changes its project's directory, and DSH locks a session before writing.
-        if self._changes.is_due([conversation.project], locks.taken()) or thorough:
-            with self._changes.looking():
-                conversation.look_nearby()
-                self._held = frozenset(locks.held(conversation.paths))
-                conversation.sessions()
-        stores, everyone = self._stamps(), conversation.sessions(self._likely)
-        known = last and stores == self._stores and len(everyone) == self._count and not thorough
-        hidden = last.hidden if last and known else home.hidden.known() & conversation.paths.keys()
-        sessions = [s for s in everyone if self.hidden_too or s.id not in hidden] or everyone
+        home, last = self._home, self._last
+        sessions, stores = self._read(thorough), self._stamps()
         same_logs = list(map(id, sessions)) == list(map(id, self._sessions))
-        if (
-            last
-            and same_logs
-            and (stores, self._held) == (self._stores, last.held)
-            and not thorough
-        ):
-            return None
-        self._sessions, self._stores, self._count = sessions, stores, len(everyone)
-        tree = (
-            last.tree
-            if last and same_logs
-            else Tree(sessions, home.notes.origins(conversation.paths))
-        )
+        same_stores = stores == self._stores and not thorough
+        if last and same_stores and len(sessions) == len(self._sessions):
+            hidden = last.hidden
+        else:
+            hidden = home.hidden.known() & {session.id for session in sessions}
+        left_out = frozenset() if self.hidden_too else hidden
+        if last and same_logs and left_out == self._left_out:
+            if same_stores and self._held == last.held:
+                return None
+            tree, rows = last.tree, last.rows
+        else:
+            tree = home.join(sessions, left_out)
+            rows = lay_out(tree)
+        self._sessions, self._stores, self._left_out = sessions, stores, left_out
         self._last = Snapshot(
             tree,
-            last.rows if last and same_logs else lay_out(tree),
-            {session.id: overlays(home, session.id) for session in sessions},
-            frozenset(draft.target for draft in home.drafts.unsent(sessions)),
+            rows,
+            {session_id: overlays(home, session_id) for session_id in tree.sessions},
+            frozenset(draft.target for draft in home.drafts.unsent(tree.sessions.values())),
             self._held,
-            frozenset(hidden),
+            hidden,
             self._marks(),
         )
         return self._last

@@ -1,0 +1,24 @@
+"""DSH files a log under its session's directory, so a fork may lie in any project's folder."""
+
+from tests.support.logs import Log
+from tests.support.visit import visit
+
+
+def fork_in(cwd, source, session_id):
+    fork = source.fork(session_id, 2)
+    fork.header["cwd"] = cwd
+    return fork
+
+
+async def test_a_fork_in_another_directory_appears_and_is_followed(bench, home):
+    source = Log("a").turns("one", "two")
+    source.write(home)
+    fork_in("/early", source, "b").turns("made before").write(home)
+    async with visit(bench, "a") as user:
+        # Once this one shows, the one look through the whole store is over.
+        await user.see("made before")
+        fork = fork_in("/late", source, "c").turns("made since")
+        fork.write(home)
+        await user.see("made since")
+        fork.turns("went on").write(home)
+        await user.see("went on")
