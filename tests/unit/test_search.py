@@ -171,7 +171,7 @@ def test_steps_come_newest_first_and_can_be_dropped(home, bench):
     steps = search(bench, Query("word"))
     assert next(steps).done == 1
     steps.close()
-    assert [file.name[-5:] for file in cache_files(bench)] == [".text", "prefilters"]
+    assert [file.suffix or file.name for file in cache_files(bench)] == [".text", "prefilters"]
     steps = [step for step in search(bench, Query("word")) if step.hits]
     assert [(s.done, s.total, s.hits[0].session.id, s.hits[0].spot.number) for s in steps] == [
         (1, 2, "new", 70),
