@@ -56,10 +56,10 @@ async def connect(home: Home, agent_tool: bool) -> Outcome:
             )
         await asyncio.sleep(0.1)
     done = tr("Connected. Actions now go through your DSH, and rewrites apply on its web page too.")
-    tool = [tr("DSH also has /message-edit and the tool edit_sent_message.")] * agent_tool
-    return Outcome(
-        [host.about.pid for host in hosts], " ".join([done, *tool, *home.hosts.warnings()])
-    )
+    notes = [done]
+    if agent_tool:
+        notes.append(tr("DSH also has /message-edit and the tool edit_sent_message."))
+    return Outcome([host.about.pid for host in hosts], " ".join([*notes, *home.hosts.warnings()]))
 
 
 async def disconnect(home: Home) -> Outcome:

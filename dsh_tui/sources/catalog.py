@@ -98,7 +98,8 @@ class Catalog:
     def logs(self) -> list[SessionRef]:
         """Return the logs, newest first, and have the whole cache forget any that is gone."""
         logs = sorted(self.sources.sessions(), key=lambda log: (-log.changed, log.address))
-        if self._registered != (addresses := frozenset(log.address for log in logs)):
+        addresses = frozenset(log.address for log in logs)
+        if addresses != self._registered:
             with storage.registering(self._places, addresses) as some_gone:
                 if some_gone:
                     self._forget_all_but(logs)

@@ -156,4 +156,5 @@ async def rescue(home: Home, options: Namespace) -> None:
         facts = {"kept": kept, "left_out": left_out, "problems": session.faults}
         emit({"session": child, "source": session.id, **facts})
     else:
-        say("\n".join([tr("Rescued into {child}.", child=child)] * bool(child) + plan.notes()))
+        done = [tr("Rescued into {child}.", child=child)] if child else []
+        say("\n".join(done + plan.notes()))
