@@ -38,7 +38,7 @@ observers: list[Callable[[UserError], None]] = []
 class UserError(Exception):
     """A failure with a stable code for programs and a sentence for people."""
 
-    def __init__(self, code: str, message: str) -> None:
+    def __init__(self, code: ErrorCode, message: str) -> None:
         super().__init__(message)
         self.code = code
         self.message = message

@@ -45,7 +45,7 @@ class Host:
         path: Path,
         streams: tuple[asyncio.StreamReader, asyncio.StreamWriter],
         changed: Callable[[], None],
-        quiet: Callable[[], None],
+        quiet: Callable[[int], None],
     ) -> None:
         self.path = path
         self.about = Hello()
@@ -63,7 +63,7 @@ class Host:
 
     @classmethod
     async def connect(
-        cls, path: Path, changed: Callable[[], None], quiet: Callable[[], None], seconds: float
+        cls, path: Path, changed: Callable[[], None], quiet: Callable[[int], None], seconds: float
     ) -> Host | None:
         """Return None if nothing answers there, or the host is just leaving.
 
@@ -146,7 +146,7 @@ class Host:
             message = tr("DSH can be handed {n} MB at once, and this is more.", n=MAX_REQUEST >> 20)
             raise UserError("text-too-large", message)
         if not self.alive:
-            raise UserError(_LOST.code, tr(_LOST.message))
+            raise UserError("host-lost", tr(_LOST.message))
         answer = self._answers[number] = asyncio.get_running_loop().create_future()
         self._writer.write(request + b"\n")
         if self._watchdog is None or self._watchdog.done():
@@ -169,7 +169,7 @@ class Host:
             if quiet == 1:
                 self._writer.write(b'{"id":0,"op":"ping"}\n')
             elif quiet == QUIET_SECONDS:
-                self._quiet()
+                self._quiet(self.about.pid)
             elif quiet >= SILENT_SECONDS:
                 self._silent = True
                 return self.close()

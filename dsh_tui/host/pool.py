@@ -4,12 +4,13 @@ from __future__ import annotations
 
 import asyncio
 import contextlib
+import re
 import sys
 from collections.abc import AsyncIterator, Callable, Mapping
 from pathlib import Path
 
 from dsh_tui.errors import UserError
-from dsh_tui.host.client import GREETING_SECONDS, Host
+from dsh_tui.host.client import GREETING_SECONDS, Host, silence
 from dsh_tui.host.install import has_sockets
 from dsh_tui.host.launch import START_SECONDS, Launch, sockets_of
 from dsh_tui.host.protocol import Run
@@ -151,11 +152,16 @@ class HostPool:
                 self._same_store.add(path)
             self._changed()
 
-    def _on_quiet(self) -> None:
-        self._announce(tr("DSH has not answered for some seconds. Still waiting…"))
+    def _on_quiet(self, pid: int) -> None:
+        """The process id is 0 until a host has greeted us."""
+        waiting = tr("DSH has not answered for some seconds. Still waiting…")
+        self._announce(f"{silence(pid).message} {tr('Still waiting…')}" if pid else waiting)
 
     def require_answers(self) -> None:
         for path in self._silent:
+            # The socket of the user's own DSH is named for its process.
+            if found := re.search(r"-user-(\d+)-", path.name):
+                raise silence(found[1])
             raise UserError(
                 "host-failed",
                 tr(

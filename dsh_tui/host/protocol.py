@@ -19,6 +19,8 @@ class Outgoing(Record):
     content: list[Block]
     line: str = ""
     """The slash command that a prompt stands for, when it is run again."""
+    before: str = ""
+    """A slash command that sets the mode for it."""
 
 
 class Command(Record):
@@ -34,7 +36,7 @@ class CommandResult(Record):
 
 
 class Offer(Record):
-    """A slash command that DSH has."""
+    """A slash command that DSH has, or a skill, which a prompt names in the same way."""
 
     name: str
     description: str = ""

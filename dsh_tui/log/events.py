@@ -12,6 +12,8 @@ from typing import Annotated, Any
 
 from msgspec import Meta, Struct, field
 
+from dsh_tui.errors import ErrorCode
+
 NEWEST_FORMAT = 4
 
 Time = Annotated[float, Meta(ge=0, le=1e15)]
@@ -264,7 +266,7 @@ class Event(Record, forbid_unknown_fields=True):
 class Fault(Struct, frozen=True, omit_defaults=True):
     """Something that could not be read, standing where its events would have."""
 
-    code: str
+    code: ErrorCode
     message: str
     taints_frame: bool = False
     """Whether lines of the frame, a large one, were handed out before it failed."""

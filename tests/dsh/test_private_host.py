@@ -159,6 +159,10 @@ def test_a_goal_goes_on_round_after_round(cart):
     cart.until(lambda: "mow" in cart.requests[-1].prompts[-1])
     cart.cli("stop", cart.id)
     assert "Status: paused" in cart.cli("send", cart.id, "--text", "/goal")["reply"]
+    cart.cli("send", cart.id, "--text", "/goal resume")
+    cart.cli("send", cart.id, "--text", "/goal pause")
+    cart.at_rest()
+    assert "Status: paused" in cart.cli("send", cart.id, "--text", "/goal")["reply"]
 
 
 def test_a_reminder_is_refused_with_the_reason(cart):
@@ -228,7 +232,7 @@ async def test_it_stays_for_a_screen_and_leaves_after_its_time(cart, monkeypatch
 
 def test_two_terminals_share_it_unless_a_key_differs(cart):
     cart.cli("models", TMUX_PANE="%1", PWD="/")
-    cart.cli("models", TMUX_PANE="%2", PWD="/tmp", GNOME_TERMINAL_SCREEN="2")
+    cart.cli("models", TMUX_PANE="%2", PWD="/tmp", GNOME_TERMINAL_SCREEN="2", TERM="vt100")
     assert len(cart.hosts()) == 1
     (cart.project / ".env").write_text("COLOUR=red\n")
     assert cart.send(cart.id, do(bash("echo $COLOUR")))[-1].strip() == "red"
@@ -316,10 +320,8 @@ async def test_a_host_that_is_suspended_is_named_and_not_waited_for_without_end(
                 ended, refused = await asyncio.gather(ending, stopping)
             finally:
                 os.kill(host.about.pid, signal.SIGCONT)
-    assert (ended.error.code, said) == (
-        "silent",
-        ["DSH has not answered for some seconds. Still waiting…"],
-    )
+    assert (ended.error.code, len(said)) == ("silent", 1)
+    assert f"kill -CONT {host.about.pid}" in said[0]
     assert "does not answer" in refused["error"]["message"]
 
 
@@ -378,3 +380,12 @@ def test_it_leaves_when_told_to_while_a_stop_is_under_way(cart):
     [host] = cart.hosts()
     race(cart, ["stop", cart.id], ["host", "stop"])
     cart.until(lambda: not is_alive(host["pid"]))
+
+
+def test_a_skill_is_named_like_a_command(cart):
+    (skill := cart.project / ".agents/skills/plans").mkdir(parents=True)
+    (skill / "SKILL.md").write_text("---\nname: plans\ndescription: Draw plans\n---\nUse a ruler.")
+    assert "/plans" in cart.cli("send", cart.id, "--text", "/help")["reply"]
+    done = cart.run("send", cart.id, "--text", "/plans of a shed")
+    assert (done.returncode, done.stderr) == (0, b"")
+    assert "Use a ruler." in str(cart.requests[-1].messages)

@@ -149,15 +149,13 @@ def test_a_conversation_is_the_same_as_in_dsh_web(tmp_path, seed):
 @pytest.mark.parametrize(("seed", "connected"), [(4, False), (5, True)])
 def test_a_truncation_is_the_same_as_a_branch(tmp_path, seed, connected):
     root = tmp_path / "world"
-    # A summary stays through a truncation, as its plan says.
+    # Unlike a branch, a truncation keeps a summary, and the jobs of the turns that stay.
     steps = [step for step in conversation(seed, root / "project") if step[1] != "/compact"]
     steps = [step for step in steps if step[0] != "branch"]
     look = do(
         ("working_directory", {}),
         *(edit(root / "project" / name) for name in FILES),
         ("get_goal", {}),
-        # In your own DSH a session keeps the jobs of the turns that stay.
-        ("schedule_list" if connected else "job_list", {}),
         bash("pwd; touch probe && rm probe"),
     )
     with fresh(root) as world, world.stock() if connected else contextlib.nullcontext():
@@ -172,7 +170,7 @@ def test_a_truncation_is_the_same_as_a_branch(tmp_path, seed, connected):
                 world.requests.clear()
                 world.cli(*action, person.id, "--turn", number, "--text", look)
                 runs.append(list(map(comparable, world.requests)))
-            assert len(runs[0]) == 7
+            assert len(runs[0]) == 6
             for branched, truncated in zip(*runs, strict=True):
                 assert truncated == branched
     with contextlib.closing(World(root)) as world:

@@ -7,7 +7,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from dsh_tui.demo.model import Answer
-from tests.support.acting import bash, do, job, results
+from tests.support.acting import LAST_JOB, bash, do, job, results
 
 GOAL = ("create_goal", {"objective": "paint", "max_goal_rounds": 1})
 TEA = ("schedule_create", {"title": "Tea", "prompt": "Tea", "after_seconds": 6000})
@@ -181,3 +181,40 @@ def test_what_the_web_page_does_while_jobs_are_ended_counts(cart, meanwhile):
             assert cutting.result()["error"]["code"] == "stale"
             cart.until(lambda: cart.has_answered(cart.id, "six"))
             assert cart.requests[-1].prompts[-2:] == ["five", "six"]
+
+
+def test_the_output_of_a_job_of_a_kept_turn_stays(cart):
+    cart.send(cart.id, do(job(cart.project / "gate")))
+    (cart.project / "gate").touch()
+    cart.at_rest()
+    cart.send(cart.id, "typo")
+    assert truncate(cart, "last", do(("job_output", {"job_id": LAST_JOB})))[-1].startswith("built")
+
+
+def test_an_earlier_subagent_that_the_dropped_turns_set_to_work_is_stopped(cart):
+    cart.send(cart.id, do(("subagent", {"description": "Dig", "prompt": "dig"})))
+    cart.at_rest()
+    [child] = [each["id"] for each in cart.cli("list", "--all") if each["id"] != cart.id]
+    more = {"agent_id": child, "message": do(bash("touch began; sleep 600"))}
+    cart.send(cart.id, do(("send_message", more)))
+    cart.until((cart.project / "began").exists)
+    assert "These subagents are stopped: “Dig”." in notes(cart, "last")
+    cart.cli("truncate", cart.id, "--turn", "last", "--text", "rest", "--yes")
+    cart.at_rest()
+    assert cart.requests[-1].prompts[-1] == "rest"
+
+
+def test_a_rerun_and_its_replay_are_in_plan_mode_where_that_was_asked_for(cart):
+    def planning():
+        prompts = ([each.body["system"], *each.texts("system")][-1] for each in cart.requests)
+        return ["You are in plan mode" in str(each) for each in prompts]
+
+    command(cart, "/plan design it")
+    command(cart, "/plan off")
+    cart.send(cart.id, "build it")
+    assert planning() == [True, False]
+    cart.requests.clear()
+    cart.cli("branch", cart.id, "--turn", 3, "--replay")
+    cart.cli("truncate", cart.id, "--turn", 3, "--text", "/plan rethink", "--yes")
+    assert planning() == [False, True, False, True]
+    assert "rethink" in cart.requests[-1].prompts

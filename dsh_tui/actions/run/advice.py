@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 
-from dsh_tui.errors import UserError
+from dsh_tui.errors import ErrorCode, UserError
 from dsh_tui.host.client import silence
 from dsh_tui.i18n import N_, tr
 from dsh_tui.log.events import Failure
@@ -12,7 +12,7 @@ from dsh_tui.text import one_line
 
 # DSH names the session and its file around the cause, and the user knows which they are.
 _WHICH_LOG = re.compile(r'^[a-z ]+ "[^"]*"[a-z ]*: | \(raw log: .*')
-_NO_KEY = (
+_NO_KEY: tuple[ErrorCode, str] = (
     "no-api-key",
     N_(
         "DSH has no API key for this session's model. Export it (DEEPSEEK_API_KEY "
@@ -20,7 +20,7 @@ _NO_KEY = (
         "`dsh web`."
     ),
 )
-_KNOWN = {
+_KNOWN: dict[str, tuple[ErrorCode, str]] = {
     "busy": ("busy", N_("The session is running. Stop it or wait for it, or branch instead.")),
     "held": (
         "held",
@@ -44,7 +44,7 @@ _KNOWN = {
     "MISSING_CREDENTIAL": _NO_KEY,
 }
 # Each has a place for what the bridge says.
-_WITH_CAUSE = {
+_WITH_CAUSE: dict[str, tuple[ErrorCode, str]] = {
     "no-provider": (
         "no-provider",
         N_(
@@ -100,8 +100,10 @@ def explain(failure: Failure) -> UserError:
     if failure.code in _WITH_CAUSE:
         code, sentence = _WITH_CAUSE[failure.code]
         return UserError(code, tr(sentence, cause=cause))
-    if failure.code in ("host-failed", "text-too-large"):
-        return UserError(failure.code, failure.message)
+    if failure.code == "host-failed":
+        return UserError("host-failed", failure.message)
+    if failure.code == "text-too-large":
+        return UserError("text-too-large", failure.message)
     if failure.code == "silent":
         return silence(failure.message)
     if failure.code == "dsh-error":

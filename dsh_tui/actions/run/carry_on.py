@@ -42,7 +42,9 @@ async def send(
     job.command = None if options.literal else command_in(draft)
     require_offered(job.command)
     # The model of a turn that is running cannot be changed.
-    job.steer = steer and not (options.model or options.effort)
+    # A goal is paused or changed while it runs.
+    joins = steer or (job.command is not None and job.command.name == "goal")
+    job.steer = joins and not (options.model or options.effort)
     await checks.require_writable(home, conversation, session, running_too=job.steer, may_try=True)
     async with home.hosts.hold(session.id) as host:
         job.model = await chosen_route(host, options, session.route)

@@ -25,18 +25,26 @@ def require_runnable(conversation: Conversation, session: Session) -> None:
         message = tr("This log is outside DSH's store. To run it, name its own with --sessions.")
         raise UserError("not-in-home", message)
     for fault in session.faults:
-        if fault.code == "newer-format" or not refused(fault):
+        if fault.code in ("newer-format", "unreadable") or not refused(fault):
             raise UserError(
                 fault.code,
                 tr("dsh-tui cannot read all of this log. {message}", message=fault.message),
             )
         # Whether DSH knows an event that we do not is for DSH to say.
         if fault.is_damage:
-            message = tr(
-                "DSH will not open this log. {message} Rescue its sound turns first.",
-                message=fault.message,
-            )
-            raise UserError("damaged", message)
+            raise _damaged(fault.message)
+
+
+def _damaged(why: str) -> UserError:
+    message = tr("DSH will not open this log. {message} Rescue its sound turns first.", message=why)
+    return UserError("damaged", message)
+
+
+def conversion_flaw(conversation: Conversation, session: Session) -> str | None:
+    # The rules are many, and are imported only for a log that needs them.
+    from dsh_tui.actions.doctor import logs
+
+    return logs.conversion_flaw(conversation, session)
 
 
 def is_usable(cwd: str | None) -> bool:
@@ -80,6 +88,8 @@ async def require_writable(
     if session.header.subagent:
         raise UserError("subagent", tr("Only its parent can continue a subagent. Branch instead."))
     if session.header.version < NEWEST_FORMAT and home.hosts.runtime().bundled:
+        if flaw := await asyncio.to_thread(conversion_flaw, conversation, session):
+            raise _damaged(flaw)
         raise UserError(
             "old-format",
             tr(

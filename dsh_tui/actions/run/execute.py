@@ -16,7 +16,7 @@ from msgspec.structs import replace
 
 from dsh_tui.actions.home import Home
 from dsh_tui.actions.run.advice import explain
-from dsh_tui.actions.run.checks import sharing
+from dsh_tui.actions.run.checks import conversion_flaw, sharing
 from dsh_tui.actions.run.slash_commands import as_prompt_note, help_text
 from dsh_tui.errors import UserError
 from dsh_tui.host.client import Host
@@ -109,8 +109,6 @@ class Running:
             self.home.drafts.discard(self.draft)
 
     def _conversion_flaw(self) -> str:
-        from dsh_tui.actions.doctor.logs import conversion_flaw
-
         with contextlib.suppress(UserError):
             source = self.job.fork["source"] if self.job.fork else self.job.session
             if flaw := conversion_flaw(*self.home.named(source)):
@@ -235,7 +233,7 @@ async def execute(
         note = as_prompt_note(job.command, progress.commands)
         plain = replace(job, command=None, create=None, cut=None, model=None)
         notes, running = running.notes, await execute(home, host, plain, draft, source)
-        running.notes += [*notes, note]
+        running.notes += filter(None, [*notes, note])
         return running
     if not progress.sent:
         if error := _error_of(await ending, job):

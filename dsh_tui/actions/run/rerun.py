@@ -16,13 +16,13 @@ from dsh_tui.actions.run import checks, side_effects
 from dsh_tui.actions.run.execute import Running, carry_out, execute, preset_notes
 from dsh_tui.actions.run.options import USUAL, Options, chosen_route
 from dsh_tui.actions.run.prompts import differs, hand_over, outgoing, read_prompt, read_prompts
-from dsh_tui.actions.run.slash_commands import goal_line
+from dsh_tui.actions.run.slash_commands import in_place_of_prompt
 from dsh_tui.actions.run.trial import require_trial
 from dsh_tui.errors import UserError
 from dsh_tui.host.client import QUIET_SECONDS, Host
 from dsh_tui.host.protocol import Job, Outgoing
 from dsh_tui.i18n import tr
-from dsh_tui.log.events import Message
+from dsh_tui.log.events import Event, Message
 from dsh_tui.model.origins import OUR_MARKER, OURS, Origin
 from dsh_tui.model.plan import Anchor, Plan, Target, next_title, own_cut, require_in_context
 from dsh_tui.model.session import Cut, Session
@@ -46,9 +46,30 @@ def _prompts(
     """Return the prompt that is run again, and what is sent in its place."""
     old = read_prompt(conversation, plan.session, plan.target)
     first = hand_over(home, draft, old)
-    if plan.target.said.command:
-        first.line = goal_line(draft)
-    return old, [first, *_again(conversation, plan, plan.later if replay else ())]
+    if plan.target.said.command or differs(draft, old):
+        in_place_of_prompt(first, draft)
+    if not replay:
+        return old, [first]
+    later, modes = _again(conversation, plan, plan.later), _plan_commands(conversation, plan)
+    for prompt, target in zip(later, plan.later, strict=True):
+        prompt.before = modes.get(target.said.id, "")
+    return old, [first, *later]
+
+
+def _plan_commands(conversation: Conversation, plan: Plan) -> dict[str, str]:
+    """Return, by later prompt, the command by which plan mode was last switched just before it."""
+    turns = plan.session.turns[plan.target.turn_index :]
+    later = {target.said.id for target in plan.later}
+    commands, line = {}, ""
+    for _, items in conversation.items(plan.session.id, turns):
+        for event in items:
+            if not isinstance(event, Event) or event.seq <= plan.target.said.seq:
+                continue
+            if event.type == "command/run" and event.data.name == "plan":
+                line = "/plan off" if str(event.data.args).strip() == "off" else "/plan"
+            elif event.type == "user/message" and event.data.id in later:
+                commands[event.data.id], line = line, ""
+    return commands
 
 
 def _fork(source: Session, anchor: Anchor, was_in: str | None, cwd: str | None) -> dict[str, Any]:
@@ -78,6 +99,9 @@ async def branch(
     old, prompts = await asyncio.to_thread(_prompts, home, conversation, plan, draft, replay)
     checks.require_runnable(conversation, source)
     fork = _fork(source, plan.anchor, plan.cwd, options.cwd)
+    if options.cwd:
+        # Its title follows those of the branches that are in other directories already.
+        await asyncio.to_thread(conversation.look_everywhere)
     kind = "edit" if differs(draft, old) else "retry" if plan.later else "regenerate"
     origin = Origin("replay" if prompts[1:] else kind, OURS, old.text, draft.text)
     async with child_of(home, conversation, source, plan.target.said.seq, origin) as (host, job):

@@ -91,6 +91,9 @@ async def notes(home: Home, conversation: Conversation, plan: Plan) -> list[str]
     """Say what a truncation will end, and what it cannot take back. It starts no DSH."""
     await home.hosts.discover()
     session, lines = plan.session, []
+    turns = session.turns[plan.target.turn_index :]
+    if any(said.command for turn in turns for said in turn.prompts):
+        lines.append(tr("The goal that you set in these turns is removed."))
     if host := await home.hosts.opener(session.id):
         answer = await host.tell("work", session=session.id, anchor=plan.anchor._asdict())
         work = msgspec.convert(answer or {}, Work)
@@ -100,7 +103,7 @@ async def notes(home: Home, conversation: Conversation, plan: Plan) -> list[str]
             lines.append(tr("These subagents are stopped: {names}.", names=_quoted(work.subagents)))
         if plan.commands and session.header.agent_preset == _LASTING_SHELL:
             lines.append(tr("The model's shell keeps its directory and variables."))
-    if any(turn.subagents for turn in session.turns[plan.target.turn_index :]):
+    if any(turn.subagents for turn in turns):
         lines.append(tr("Subagents of the dropped turns stay in the model's list of them."))
     reminders = await asyncio.to_thread(reminders_of, home, conversation, plan)
     names = _quoted(list(reminders.made.values()))

@@ -7,8 +7,10 @@ import re
 from collections.abc import Sequence
 
 from dsh_tui.errors import UserError
-from dsh_tui.host.protocol import Command, Offer
+from dsh_tui.host.protocol import Command, Offer, Outgoing
 from dsh_tui.i18n import N_, tr
+from dsh_tui.log.events import Block
+from dsh_tui.text import one_line
 from dsh_tui.userdata.drafts import Draft
 
 # A Chinese input method types the slash in full width.
@@ -26,12 +28,15 @@ def command_in(draft: Draft) -> Command | None:
     return Command(found[1].lower(), f" {found[2]}" if found[2] else "") if found else None
 
 
-def goal_line(draft: Draft) -> str:
-    """Return a draft as the command that sets a goal, or nothing if it is something else."""
-    command = command_in(draft)
-    if command is None or command.name != "goal" or _NO_OBJECTIVE.fullmatch(command.rest.strip()):
-        return ""
-    return f"/goal{command.rest}"
+def in_place_of_prompt(prompt: Outgoing, draft: Draft) -> None:
+    """Have a rerun set a goal or enter plan mode, if its draft asks. Any other text is a prompt."""
+    if (command := command_in(Draft("", draft.text))) is None:
+        return
+    words = command.rest.strip()
+    if command.name == "goal" and not (draft.attachments or _NO_OBJECTIVE.fullmatch(words)):
+        prompt.line = f"/goal {words}"
+    elif command.name == "plan" and words not in ("", "off"):
+        prompt.before, prompt.content = "/plan", [Block("text", words), *draft.attachments]
 
 
 def require_offered(command: Command | None) -> None:
@@ -46,12 +51,16 @@ def _usable(offers: Sequence[Offer]) -> list[Offer]:
 
 def help_text(offers: Sequence[Offer]) -> str:
     width = max((len(offer.name) for offer in _usable(offers)), default=0)
-    return "\n".join(f"/{offer.name:<{width}}  {offer.description}" for offer in _usable(offers))
+    rows = (f"/{each.name:<{width}}  {one_line(each.description, 100)}" for each in _usable(offers))
+    return "\n".join(rows)
 
 
 def as_prompt_note(command: Command, offers: Sequence[Offer]) -> str:
     """Say that text went as a prompt, or raise if it is too like a command for that."""
     name, names = command.name, [offer.name for offer in _usable(offers)]
+    if name in names:
+        # It is a skill, which DSH loads from the prompt.
+        return ""
     for meant in difflib.get_close_matches(name, [*names, "help"], n=1, cutoff=0.8):
         message = tr("DSH has no /{name}. Did you mean /{meant}?", name=name, meant=meant)
         raise UserError("unknown-command", message)

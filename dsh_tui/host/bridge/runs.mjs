@@ -6,7 +6,7 @@ import { cut } from './cut.mjs';
 import { describe, refusal } from './errors.mjs';
 import { fromPerson, lengthBefore, waitingIn } from './history.mjs';
 import { parkSessions } from './parking.mjs';
-import { create, fork, observe, requireModel, resume, selectModel } from './sessions.mjs';
+import { create, fork, observe, requireModel, resume, selectModel, skillsOf } from './sessions.mjs';
 import { endWork, isRunning, pursuesGoal, workOf } from './work.mjs';
 import { FIRST } from './listening.mjs';
 
@@ -72,8 +72,8 @@ export function manageRuns(ctx, root, dsh, { shared, emit, faults, held, asks, t
   }
 
   async function open({ session, fork: forking, create: creating, cut: cutting }, facts) {
-    // Like a branch, a truncation starts with nothing in memory, where that can be had.
-    if (cutting?.anchor) await parking?.drop(session);
+    // Like a branch, a truncation starts with nothing in memory, unless that would cost a job's output.
+    if (cutting?.anchor && !workOf(dsh, { id: session }).jobs.length) await parking?.drop(session);
     // A session that is named for its prompt is there already if that prompt never reached it.
     const isNew = forking || (creating && (creating.seed || !(await dsh.sessionPersistence?.stat?.(session))));
     if (!isNew) return (await parking?.wake(session)) ?? resume(dsh, session, shared);
@@ -96,7 +96,8 @@ export function manageRuns(ctx, root, dsh, { shared, emit, faults, held, asks, t
     if (title) facts.title = (await dsh.sessionController.rename({ sessionId: agent.id, title })).title;
     if (!command) return false;
     if (!dsh.commands.find(agent, command.name)) {
-      facts.commands = dsh.commands.list(agent).map(({ name, description }) => ({ name, description }));
+      const offers = [...dsh.commands.list(agent), ...(await skillsOf(dsh, agent))];
+      facts.commands = offers.map(({ name, description }) => ({ name, description }));
       return true;
     }
     facts.sent = 1;
@@ -133,6 +134,7 @@ export function manageRuns(ctx, root, dsh, { shared, emit, faults, held, asks, t
     for (const prompt of commanded ? [] : prompts) {
       if (signal.aborted) return { kind: 'aborted' };
       if (prompt === prompts[0]) for (const companion of companions) agent.inject(asPrompt(companion));
+      if (prompt.before) await dsh.commands.execute(agent, prompt.before, [], signal);
       const onLogged = () => {
         job.prompt = prompt.id;
         facts.sent += 1;
@@ -272,8 +274,11 @@ export function manageRuns(ctx, root, dsh, { shared, emit, faults, held, asks, t
   async function work({ session, anchor }) {
     const agent = dsh.agents.get(session);
     if (!agent) return {};
-    const { jobs, subagents } = await observe(dsh, session, ({ events }) => workOf(dsh, agent, events.slice(lengthBefore(events, anchor))));
-    return { jobs: jobs.filter(isRunning).map((job) => job.label), subagents: subagents.map((child) => child.label) };
+    return observe(dsh, session, ({ events }) => {
+      const { jobs, subagents } = workOf(dsh, agent, events.slice(lengthBefore(events, anchor)));
+      const labelOf = (id) => events.find(({ type, data }) => type === 'subagent/catalog' && data.childId === id)?.data.label ?? id;
+      return { jobs: jobs.filter(isRunning).map((job) => job.label), subagents: subagents.map(labelOf) };
+    });
   }
 
   const watch = (event, listener, owner = ctx) => owner.on(event, (...args) => {

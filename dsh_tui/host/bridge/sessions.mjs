@@ -105,3 +105,10 @@ export function selectModel(dsh, agent, model) {
   if (agent.model?.select) agent.model.select(model);
   else if (route(model) !== route(controller.selectionFor(agent).current)) controller.selectForNextRequest(agent, model);
 }
+
+// A prompt that begins with a skill's name loads it.
+export async function skillsOf(dsh, agent) {
+  const cwd = dsh.workingDirectory?.get(agent.session) ?? agent.session.header.cwd;
+  const skills = (await dsh.skills?.list({ cwd, scope: agent })) ?? [];
+  return skills.filter((skill) => skill.invocation?.userInvocable !== false);
+}

@@ -2,6 +2,7 @@
 import { fromPerson, waitingIn } from './history.mjs';
 
 const END_MS = 10_000;
+const NAMING = ['subagent/catalog', 'tool/call', 'tool/ptc-dispatch'];
 
 export function descends(dsh, agent, id) {
   const { origin, parentSession } = agent?.session.header ?? {};
@@ -20,17 +21,17 @@ export function pursuesGoal(dsh, agent) {
 
 export const isRunning = (job) => ['running', 'stopping'].includes(job.status);
 
-// All of a session's jobs and running subagents, or those that some of its events started.
+// All of a session's jobs and running subagents, or those that some of its events started or spoke to.
 export function workOf(dsh, { id }, events) {
-  const started = events && new Map(events.filter(({ type }) => ['job/registered', 'subagent/catalog'].includes(type))
-    .map(({ data }) => [data.jobId ?? data.childId, data.label]));
-  const wanted = (each) => !started || started.has(each.id);
-  const jobs = (dsh.jobs?.list(id) ?? []).filter((job) => job.owner && wanted(job));
+  const named = events?.filter(({ type }) => NAMING.includes(type)).map(({ data }) => JSON.stringify(data.childId ?? data.arguments));
+  const isJob = (job) => !named || events.some(({ type, data }) => type === 'job/registered' && data.jobId === job.id);
+  const isAddressed = (child) => !named || named.some((text) => text?.includes(child.id));
+  const jobs = (dsh.jobs?.list(id) ?? []).filter((job) => job.owner && isJob(job));
   const running = dsh.agents.list().filter((each) => each.status === 'running');
   const subagents = dsh.agents.list()
-    .filter((child) => child.session.header.parentSession === id && descends(dsh, child, id) && wanted(child))
+    .filter((child) => child.session.header.parentSession === id && descends(dsh, child, id) && isAddressed(child))
     .filter((child) => running.some((each) => descends(dsh, each, child.id)))
-    .map((child) => ({ id: child.id, label: started?.get(child.id) ?? child.id }));
+    .map((child) => child.id);
   return { jobs, subagents };
 }
 
@@ -41,7 +42,7 @@ export async function endWork(dsh, agent, { jobs, subagents }) {
   return agent.runMaintenance(async () => {
     const before = new Set(waitingIn(agent).map((message) => message.id));
     await Promise.all([
-      dsh.subagents?.drainChildren(agent, subagents.map((child) => child.id)),
+      dsh.subagents?.drainChildren(agent, subagents),
       ...jobs.filter(isRunning).map((job) => {
         dsh.jobs.kill(job.id, agent.id);
         return dsh.jobs.wait(job.id, END_MS, agent.id);
