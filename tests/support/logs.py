@@ -77,8 +77,11 @@ class Log:
             "developer/message", "developer", [], source, surfaceOp=span, sourceEventSeqs=seqs
         )
 
-    def turn(self, prompt, reply=None, calls=(), cutting=None):
-        """Add a whole turn. `cutting` drops an earlier prompt inside it, as other plugins do."""
+    def turn(self, prompt, reply=None, calls=(), cutting=None, steer=None):
+        """Add a whole turn. `cutting` drops an earlier prompt inside it, as other plugins do.
+
+        `steer` is a second prompt, which comes after the calls.
+        """
         message = {"id": f"m{next(_ids)}", "role": "user", "source": {"kind": "user"}}
         message["content"] = text(prompt)
         queue = {"target": "next-turn", "start": 0}
@@ -94,6 +97,8 @@ class Log:
         self.add("user/message", message, surfaceOp="append")
         for call in calls:
             self.call(*call)
+        if steer:
+            self.say("user/message", "user", text(steer), {"kind": "user"})
         self.reply(text(reply or f"Re: {prompt}"))
         self.add("step/end", {"turn": self.number, "step": self.step})
         return self.add("turn/end", {"turn": self.number, "reason": {"kind": "completed"}})

@@ -88,6 +88,22 @@ def test_a_log_that_shrinks_is_read_afresh(home):
     assert [turn.preview for turn in follower.read().turns] == ["uno"]
 
 
+def test_lines_of_a_torn_frame_are_forgotten_once_dsh_has_written_over_it(home):
+    log = Log().turns("one")
+    path, events = log.write(home), len(log.events)
+    sound, added = path.read_bytes(), b"".join(log.turns("two").lines()[1 + events :])
+    packer = zstandard.ZstdCompressor().compressobj()
+    torn = packer.compress(added) + packer.flush(zstandard.COMPRESSOBJ_FLUSH_BLOCK)
+    path.write_bytes(sound + torn)
+    follower = Follower(str(path))
+    assert [turn.preview for turn in follower.read().turns] == ["one", "two"]
+
+    # The new lines are as long as the lost ones, so nothing in them looks like damage.
+    again = b"".join(log.turns("three").lines()[1 + events :]).replace(b"two", b"dos")
+    path.write_bytes(sound + zstandard.compress(again))
+    assert [turn.preview for turn in follower.read().turns] == ["one", "dos", "three"]
+
+
 def test_one_bad_file_hides_no_other(home, call):
     Log("session-good").turns("one").write(home)
     Log("session-empty").path(home).write_bytes(b"")
