@@ -1,8 +1,11 @@
 import base64
 import contextlib
+import inspect
 import json
 import os
+import shlex
 import shutil
+import sys
 
 import pytest
 from hypothesis import settings
@@ -13,7 +16,7 @@ from dsh_tui.cli.main import main
 from dsh_tui.ui import keymap
 from dsh_tui.userdata.config import Config
 from dsh_tui.userdata.places import Places
-from tests.support.world import World
+from tests.support.world import DSH_VERSION, World
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
 settings.load_profile("seeded")
@@ -29,6 +32,15 @@ PIXEL = {
         )
     ).decode(),
 }
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    """A test that has a world may start DSH, and one that is async drives a screen or a host."""
+    for item in items:
+        has_world = not {"world", "cart"}.isdisjoint(item.fixturenames)
+        if has_world or inspect.iscoroutinefunction(item.function):
+            item.add_marker("slow")
 
 
 @pytest.fixture(autouse=True)
@@ -75,6 +87,7 @@ def home(tmp_path, monkeypatch):
     monkeypatch.setenv("HOME", str(tmp_path))
     monkeypatch.setenv("PATH", os.defpath)
     monkeypatch.delenv("DSH_TURNS_DSH", raising=False)
+    monkeypatch.setenv("DSH_TELEMETRY_DISABLED", "1")
     monkeypatch.setenv("DSH_HOME", str(tmp_path / "home"))
     monkeypatch.delenv("LANGUAGE", raising=False)
     monkeypatch.setenv("LC_ALL", "C.UTF-8")
@@ -85,8 +98,14 @@ def home(tmp_path, monkeypatch):
 
 
 @pytest.fixture
-def call(home, capsys):
-    """Run a command in this process. Return its JSON, or with `plain` its text."""
+def call(home, capsys, monkeypatch):
+    """Run a command in this process. Return its JSON, or with `plain` its text.
+
+    Its DSH can only say its version, which decides what counts as damage. `doctor` starts none.
+    """
+    says_version = [sys.executable, "-S", "-c", f"print({DSH_VERSION!r})"]
+    monkeypatch.setenv("DSH_TURNS_DSH", shlex.join(says_version))
+    monkeypatch.setattr("dsh_tui.cli.commands.doctor.start_problems", lambda home: [])
 
     def run(*arguments, status=0, plain=False):
         assert main([*map(str, arguments), *([] if plain else ["--json"])]) == status

@@ -72,4 +72,4 @@ def test_our_context_is_what_dsh_sends_after_each_step(world, seed):
         assert flattened(ours(world, session)) == flattened(expected), (number, step)
         compacted |= "SUMMARY" in str(expected)
     assert compacted
-    assert world.cli("doctor")["problems"] == []
+    assert world.problems() == []

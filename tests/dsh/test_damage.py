@@ -142,7 +142,7 @@ def test_dsh_refuses_each_of_them_and_resumes_each_rescue(world):
     children = [result["session"] for result in results]
     requests = world.resume(*children)
     assert [request.prompts for request in requests] == [[*kept, "again"] for *_, kept in DAMAGE]
-    assert {p["session"] for p in world.run_json("doctor")["problems"]} == paths.keys()
+    assert {problem.session for problem in world.problems()} == paths.keys()
     groups = {row["id"]: row["conversation"] for row in world.cli("list")}
     assert [groups[child] for child in children] == list(paths)
 
@@ -222,9 +222,9 @@ def twice(home, path):
         (twice, "duplicate-id"),
     ],
 )
-def test_doctor_names_what_costs_dsh_its_whole_list(world, how, code):
+def test_doctor_names_what_costs_dsh_its_whole_list(world, call, how, code):
     how(world.home, Log("a", world.project).turns("one").write(world.home))
-    found = world.run_json("doctor")["problems"]
+    found = call("doctor", "--home", world.home, status=1)["problems"]
     assert {(problem["code"], problem["refuses"]) for problem in found} == {(code, "store")}
     with world.stock() as dsh, pytest.raises(RefusedError):
         dsh.call("session/list", _request={})

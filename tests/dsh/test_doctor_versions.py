@@ -7,6 +7,7 @@ import pytest
 from dsh_tui.actions.doctor.logs import problems
 from dsh_tui.model.salvage import salvage, sort_out, workspace_of
 from tests.support.logs import Log, text
+from tests.support.world import DSH_VERSION
 
 
 def unfamiliar(home):
@@ -15,6 +16,11 @@ def unfamiliar(home):
     Log("key", colour="red").turns("one").write(home)
     Log("origin", origin="garden").turns("one").write(home)
     Log("later").turns("one").add("team/mode", {"enabled": True}).write(home)
+
+
+def test_the_real_dsh_says_the_version_that_its_stand_in_does(world):
+    Log("a").turns("one").write(world.home)
+    assert world.cli("doctor", "a")["runtime"]["version"] == DSH_VERSION
 
 
 @pytest.mark.parametrize("version", ["0.2.2-rc.1", "0.2.10", "dsh 0.3.0", "1.0.0", "dev", None])

@@ -86,7 +86,7 @@ def check(world, texts):
         for session in sessions:
             dsh.say(session, f"again {session}")
     assert {world.session(session).turns[-1].outcome for session in sessions} == {"completed"}
-    assert world.cli("doctor")["problems"] == []
+    assert world.problems() == []
 
     runs = collections.Counter(request.prompts[-1] for request in world.requests)
     assert set(runs.values()) == {1}

@@ -9,6 +9,8 @@ from dsh_tui.demo.model import Answer
 from dsh_tui.model.plan import Anchor, find_target, plan_from
 from tests.support.world import World
 
+pytestmark = pytest.mark.slow
+
 SAID = '/goal paint the "old" fence\n刷两遍'
 
 

@@ -126,6 +126,7 @@ def files(world):
     return {path: path.read_bytes() for path in world.project.rglob("*") if path.is_file()}
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("seed", [1, 2, 3])
 def test_a_conversation_is_the_same_as_in_dsh_web(tmp_path, seed):
     root = tmp_path / "world"
@@ -146,6 +147,7 @@ def test_a_conversation_is_the_same_as_in_dsh_web(tmp_path, seed):
         world.resume(person.id)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("seed", "connected"), [(4, False), (5, True)])
 def test_a_truncation_is_the_same_as_a_branch(tmp_path, seed, connected):
     root = tmp_path / "world"

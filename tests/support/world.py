@@ -8,6 +8,8 @@ import sys
 import threading
 import time
 
+from dsh_tui.actions.doctor.logs import problems
+from dsh_tui.actions.doctor.setup import setup_problems
 from dsh_tui.actions.home import Home
 from dsh_tui.demo.model import Answer, ScriptedModel
 from dsh_tui.host.launch import sockets_of
@@ -17,6 +19,7 @@ from dsh_tui.userdata.places import Places
 from tests.support import acting
 from tests.support.stock import Stock
 
+DSH_VERSION = "0.2.1-rc.2"
 AGENTS = "Answer as a pirate would."
 ESCALATION = {"sandbox_permissions": "danger-full-access", "justification": "It needs the network."}
 
@@ -98,6 +101,11 @@ class World:
 
     def hosts(self):
         return self.cli("host", "status")["hosts"]
+
+    def problems(self):
+        """Return what `doctor` finds, short of starting DSH."""
+        home = self.open_home()
+        return [*problems(home, None, DSH_VERSION), *setup_problems(home)]
 
     def stock(self, **options):
         return Stock(self, **options)

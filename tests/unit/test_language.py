@@ -113,6 +113,7 @@ def test_the_locale_chooses(environ, wanted):
 
 def test_people_get_chinese_and_programs_english(world):
     Log("a").turns("{one}").write(world.home).write_bytes(b"{braces}")
+    world.environ["DSH_TURNS_DSH"] = "no-such-dsh"
 
     def text(*arguments, **environ):
         done = world.run(*arguments, **{"LANG": "zh_CN.UTF-8"} | environ)
