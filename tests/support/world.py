@@ -7,6 +7,7 @@ import subprocess
 import sys
 import threading
 import time
+from concurrent.futures import ThreadPoolExecutor
 
 from dsh_tui.actions.doctor.logs import problems
 from dsh_tui.actions.doctor.setup import setup_problems
@@ -105,7 +106,10 @@ class World:
     def problems(self):
         """Return what `doctor` finds, short of starting DSH."""
         home = self.open_home()
-        return [*problems(home, None, DSH_VERSION), *setup_problems(home)]
+        # It runs an event loop of its own, and the test may be in one.
+        with ThreadPoolExecutor() as threads:
+            of_setup = threads.submit(list, setup_problems(home)).result()
+        return [*problems(home, None, DSH_VERSION), *of_setup]
 
     def stock(self, **options):
         return Stock(self, **options)
