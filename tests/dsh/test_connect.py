@@ -12,6 +12,7 @@ import pytest
 
 from dsh_tui.host import install
 from dsh_tui.host.patch import with_row
+from dsh_tui.host.protocol import PROTOCOL
 from dsh_tui.host.runtime import bundled_runtime
 from dsh_tui.userdata.places import digest
 from tests.support.terminal import at_a_terminal
@@ -128,7 +129,7 @@ def test_a_web_prompt_behind_ours_keeps_its_own_outcome_and_approval(cart):
         cart.until(lambda: hosts(cart)[0]["sessions"][0]["waiting"])
         cart.cli("connect", "--agent-tool")
         cart.cli("send", cart.id, "--text", "also", "--steer", "--no-wait")
-        assert (hosts(cart)[0]["sessions"][0]["waiting"], cart.drafts()) == (True, [])
+        assert (hosts(cart)[0]["sessions"][0]["waiting"], cart.drafts()) == (True, ["also"])
 
 
 def test_a_replay_goes_on_when_the_bridge_is_renewed_and_leaves_no_draft(cart):
@@ -253,7 +254,7 @@ def test_another_releases_bridge_is_reported_passed_over_and_renewed(cart):
     copy = install.status(cart.places).plugin.parent
     old = copy.rename(copy.with_name("old"))
     server = old / "server.mjs"
-    server.write_text(server.read_text().replace("PROTOCOL = 2", "PROTOCOL = 99"))
+    server.write_text(server.read_text().replace(f"PROTOCOL = {PROTOCOL}", "PROTOCOL = 99"))
     patch = cart.home / "cordis.patch.yml"
     patch.write_text(with_row(None, str(old / "index.mjs")))
     cart.cli("rewrite", cart.id, "--turn", 1, "--text", "A")

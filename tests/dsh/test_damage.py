@@ -123,7 +123,9 @@ def test_sound_turns_stay_readable_and_the_fault_is_named(home, call, how, code,
     assert marked == (code != "unknown-event")
     (problem,) = call("doctor", status=1)["problems"]
     assert (problem["session"], problem["code"], problem["refuses"]) == (how.__name__, code, "log")
-    assert call("branch", path, "--turn", 1, status=1)["error"]["code"] == "damaged"
+    # An unknown event is left for DSH to judge, so the next check is reached.
+    refusal = "no-directory" if code == "unknown-event" else "damaged"
+    assert call("branch", path, "--turn", 1, status=1)["error"]["code"] == refusal
 
 
 def test_dsh_refuses_each_of_them_and_resumes_each_rescue(world):
