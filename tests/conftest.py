@@ -41,6 +41,8 @@ def pytest_collection_modifyitems(items):
         has_world = not {"world", "cart"}.isdisjoint(item.fixturenames)
         if has_world or inspect.iscoroutinefunction(item.function):
             item.add_marker("slow")
+    # It takes minutes, and begun late it would run on alone.
+    items.sort(key=lambda item: item.path.name != "test_benchmark.py")
 
 
 @pytest.fixture(autouse=True)
