@@ -42,11 +42,11 @@ NOT_SCANNED = (
     "cli/commands/table.py",
     "demo/story.py",
     "demo/model.py",
-    "cli/completion.py",
+    "cli/commands/completion.py",
 )
 NOT_ENGLISH = ("tr", "N_", "count", "re.compile")
 NOT_SHOWN = re.compile(
-    r"<|dsh-tui [\[d]|# dsh-tui|type version|The cache is|The result of this| and this"
+    r"<|/plan off|dsh-tui [\[d]|# dsh-tui|type version|The cache is|The result of this| and this"
 )
 
 

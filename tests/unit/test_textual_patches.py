@@ -121,3 +121,9 @@ def test_those_lists_have_all_that_the_patches_use():
     used = {name for file in PATCHES.glob("*.py") for name in private_uses(file)}
     # An import that is gone fails by itself.
     assert {name for name in used if "." not in name} - listed == set()
+
+
+def test_nothing_else_uses_a_private_name_of_textual():
+    files = (file for file in (ROOT / "ui").rglob("*.py") if PATCHES not in file.parents)
+    uses = {str(file.relative_to(ROOT)): private_uses(file) for file in files}
+    assert {file: names for file, names in uses.items() if names} == {}
