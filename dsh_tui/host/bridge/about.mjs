@@ -6,13 +6,25 @@ import path from 'node:path';
 import { promisify } from 'node:util';
 
 const NEEDED = [
-  'sessionQuery.observeSession', 'sessions.flush', 'agents.create', 'agents.resume', 'commands.execute',
-  'agents.get', 'agents.list', 'commands.find', 'commands.list', 'sessionController.rename',
-  'llm.listModels', 'llm.resolveCallConfig',
-  ...['composeAgent', 'presetForObservation', 'agentOptions'].map((part) => `sessionController.agents.${part}`),
+  'sessionQuery.observeSession',
+  'sessions.flush',
+  'agents.create',
+  'agents.resume',
+  'commands.execute',
+  'agents.get',
+  'agents.list',
+  'commands.find',
+  'commands.list',
+  'sessionController.rename',
+  'llm.listModels',
+  'llm.resolveCallConfig',
+  ...['composeAgent', 'presetForObservation', 'agentOptions'].map(
+    (part) => `sessionController.agents.${part}`,
+  ),
 ];
 
-export const missingFrom = (dsh) => NEEDED.filter((name) => !name.split('.').reduce((owner, part) => owner?.[part], dsh));
+export const missingFrom = (dsh) =>
+  NEEDED.filter((name) => !name.split('.').reduce((owner, part) => owner?.[part], dsh));
 
 export function versionOf(dsh) {
   try {
@@ -26,18 +38,31 @@ export function versionOf(dsh) {
 export function launcher() {
   const [, script] = process.argv;
   if (process.versions.electron) {
-    // Desktop's own script takes none of the usual arguments. Without the variable, a window would open.
+    // Desktop's own script takes none of the usual arguments. The variable keeps its window shut.
     const cli = path.join(path.dirname(script), 'cli.js');
-    return fs.existsSync(cli) ? { command: [process.execPath, '--expose-internals', cli], environ: { ELECTRON_RUN_AS_NODE: '1' } } : {};
+    return fs.existsSync(cli)
+      ? {
+          command: [process.execPath, '--expose-internals', cli],
+          environ: { ELECTRON_RUN_AS_NODE: '1' },
+        }
+      : {};
   }
-  return { command: [process.execPath, ...(script.startsWith('/snapshot/') ? [] : [...process.execArgv, script])] };
+  return {
+    command: [
+      process.execPath,
+      ...(script.startsWith('/snapshot/') ? [] : [...process.execArgv, script]),
+    ],
+  };
 }
 
 // Runs a command in the sandbox, and gives the reason if that fails.
 export async function sandboxFlaw(dsh) {
-  if (!dsh.sandbox?.confine || dsh.permissionPresets?.defaultPreset === 'danger-full-access') return '';
+  if (!dsh.sandbox?.confine || dsh.permissionPresets?.defaultPreset === 'danger-full-access')
+    return '';
   try {
-    const { argv: [program, ...args] } = await dsh.sandbox.confine(['true'], { mode: 'read-only', workspaceRoot: os.tmpdir() });
+    const {
+      argv: [program, ...args],
+    } = await dsh.sandbox.confine(['true'], { mode: 'read-only', workspaceRoot: os.tmpdir() });
     await promisify(execFile)(program, args, { cwd: '/', timeout: 10_000 });
     return '';
   } catch (error) {

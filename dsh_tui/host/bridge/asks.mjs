@@ -1,7 +1,7 @@
 // Putting a run's approvals and questions to dsh-tui.
 import { randomUUID } from 'node:crypto';
-import { descends } from './work.mjs';
 import { FIRST } from './listening.mjs';
+import { descends } from './work.mjs';
 
 export function relayAsks(ctx, dsh, { shared, held, asks, announce }) {
   function ask(kind, request, facts, next) {
@@ -15,12 +15,18 @@ export function relayAsks(ctx, dsh, { shared, held, asks, announce }) {
     signal?.addEventListener('abort', () => resolve(null), { once: true });
     if (shared) {
       // The web page is asked too. The first answer counts, and the signal closes its dialog.
-      Reflect.set(request, 'signal', AbortSignal.any([settled.signal, ...(signal ? [signal] : [])]));
-      const waits = Boolean(held.get(session).job);
-      Promise.resolve().then(next).then(
-        (value) => (waits && value === 'unavailable') || resolve(value),
-        (error) => (waits && error?.code === 'NO_PROVIDER') || reject(error),
+      Reflect.set(
+        request,
+        'signal',
+        AbortSignal.any([settled.signal, ...(signal ? [signal] : [])]),
       );
+      const waits = Boolean(held.get(session).job);
+      Promise.resolve()
+        .then(next)
+        .then(
+          (value) => (waits && value === 'unavailable') || resolve(value),
+          (error) => (waits && error?.code === 'NO_PROVIDER') || reject(error),
+        );
     }
     announce(session);
     return promise.finally(() => {
@@ -33,19 +39,41 @@ export function relayAsks(ctx, dsh, { shared, held, asks, announce }) {
   // An approval names its call and no more. A call by a script has no event in the log yet.
   const calls = new Map();
   const keyOf = ({ agent, callId }) => `${agent?.id} ${callId}`;
-  ctx.on('tools/pre-execute', (call, next) => {
-    calls.set(keyOf(call), call.arguments);
-    return next();
-  }, FIRST);
-  ctx.on('tools/result', (call) => { calls.delete(keyOf(call)); }, FIRST);
+  ctx.on(
+    'tools/pre-execute',
+    (call, next) => {
+      calls.set(keyOf(call), call.arguments);
+      return next();
+    },
+    FIRST,
+  );
+  ctx.on(
+    'tools/result',
+    (call) => {
+      calls.delete(keyOf(call));
+    },
+    FIRST,
+  );
 
-  ctx.on('approval/request', async (request, next) => {
-    const facts = { tool: request.toolName, reason: request.reason, arguments: JSON.stringify(calls.get(keyOf(request))) };
-    return (await ask('approval', request, facts, next)) ?? 'cancelled';
-  }, FIRST);
-  ctx.on('user-questions/request', async (request, next) => {
-    const answer = await ask('questions', request, { questions: request.questions }, next);
-    if (!answer) throw new Error('The user did not answer.');
-    return answer;
-  }, FIRST);
+  ctx.on(
+    'approval/request',
+    async (request, next) => {
+      const facts = {
+        tool: request.toolName,
+        reason: request.reason,
+        arguments: JSON.stringify(calls.get(keyOf(request))),
+      };
+      return (await ask('approval', request, facts, next)) ?? 'cancelled';
+    },
+    FIRST,
+  );
+  ctx.on(
+    'user-questions/request',
+    async (request, next) => {
+      const answer = await ask('questions', request, { questions: request.questions }, next);
+      if (!answer) throw new Error('The user did not answer.');
+      return answer;
+    },
+    FIRST,
+  );
 }

@@ -1,10 +1,23 @@
 // Dropping the end of a session's context, and with it what the dropped turns set.
 import { randomUUID } from 'node:crypto';
 import { refusal } from './errors.mjs';
-import { fromPerson, isGoalsRound, isNotice, latest, lengthBefore, messageOf, MOVES, notInForce, OURS, permissionsAt, queuesAfter, waitingIn } from './history.mjs';
+import {
+  fromPerson,
+  isGoalsRound,
+  isNotice,
+  latest,
+  lengthBefore,
+  MOVES,
+  messageOf,
+  notInForce,
+  OURS,
+  permissionsAt,
+  queuesAfter,
+  waitingIn,
+} from './history.mjs';
+import { FIRST } from './listening.mjs';
 import { observe } from './sessions.mjs';
 import { endWork, isRunning, workOf } from './work.mjs';
-import { FIRST } from './listening.mjs';
 
 const isInParts = (event) => Boolean(messageOf(event).source?.sections?.[0]?.state);
 
@@ -19,7 +32,12 @@ export async function cut(dsh, agent, { from, id, lastTurn, anchor, schedules = 
     const start = surface.findIndex((event) => messageOf(event).id === from);
     if (start < 0) throw refusal('not-in-context');
     const end = anchor ? lengthBefore(events, anchor) : events.length;
-    return { kept: events.slice(0, end), dropped: events.slice(end), staying: surface.slice(0, start), gone: surface.slice(start) };
+    return {
+      kept: events.slice(0, end),
+      dropped: events.slice(end),
+      staying: surface.slice(0, start),
+      gone: surface.slice(start),
+    };
   }
   await endWork(dsh, agent, workOf(dsh, agent, (await look()).dropped));
   // That can take seconds, in which the web page may have been used.
@@ -27,71 +45,139 @@ export async function cut(dsh, agent, { from, id, lastTurn, anchor, schedules = 
 
   // A notice that waited at that moment waits again.
   const told = new Set(staying.map((event) => messageOf(event).id));
-  const notices = Object.values(queuesAfter(kept)).flat().filter((message) => isNotice(message) && !told.has(message.id));
+  const notices = Object.values(queuesAfter(kept))
+    .flat()
+    .filter((message) => isNotice(message) && !told.has(message.id));
   for (const message of waitingIn(agent)) if (!fromPerson(message)) inbox.remove(message.id);
   const marker = await mark(agent, id, gone, (since) => {
     const events = [...kept, ...dropped, ...since];
-    return anchor ? [...settingsAt(session.header, kept, events), ...lastRequestAt(kept, events)] : [];
+    return anchor
+      ? [...settingsAt(session.header, kept, events), ...lastRequestAt(kept, events)]
+      : [];
   });
   asIfForked(agent, staying, dropped);
   for (const notice of notices) agent.inject({ ...notice, id: randomUUID() });
   if (!anchor) return marker;
 
-  for (const job of workOf(dsh, agent, dropped).jobs) if (!isRunning(job)) dsh.jobs.remove?.(job.id, agent.id);
+  for (const job of workOf(dsh, agent, dropped).jobs)
+    if (!isRunning(job)) dsh.jobs.remove?.(job.id, agent.id);
   if (isGoalsRound(dropped, anchor)) restoreGoal(dsh.goals, agent, undefined);
-  else if (latest(dropped, 'goal/change')) restoreGoal(dsh.goals, agent, latest(kept, 'goal/change')?.goal);
+  else if (latest(dropped, 'goal/change'))
+    restoreGoal(dsh.goals, agent, latest(kept, 'goal/change')?.goal);
   forgetReads(agent);
   for (const schedule of schedules) {
     // The first way is that of DSH after 0.2.1.
-    await (dsh.schedule.edit?.({ id: schedule, action: 'delete' }) ?? dsh.schedule.delete({ id: schedule, sessionId: agent.id }));
+    await (dsh.schedule.edit?.({ id: schedule, action: 'delete' }) ??
+      dsh.schedule.delete({ id: schedule, sessionId: agent.id }));
   }
   return marker;
 }
 
+// What a cut at an anchor would end, by name.
+export async function workAfter(dsh, { session, anchor }) {
+  const agent = dsh.agents.get(session);
+  if (!agent) return {};
+  return observe(dsh, session, ({ events }) => {
+    const { jobs, subagents } = workOf(dsh, agent, events.slice(lengthBefore(events, anchor)));
+    const listed = events.filter(({ type }) => type === 'subagent/catalog');
+    const labels = new Map(listed.map(({ data }) => [data.childId, data.label]));
+    return {
+      jobs: jobs.filter(isRunning).map((job) => job.label),
+      subagents: subagents.map((id) => labels.get(id) ?? id),
+    };
+  });
+}
+
 // The events that bring back the settings of that moment. None is of a type that the log lacks.
 function settingsAt(header, kept, events) {
-  const atFirst = [...MOVES.map((type) => [type, { cwd: header.cwd }]), ['plan/mode', { active: false }], ['team/mode', { enabled: false }]];
-  const settings = atFirst.filter(([type]) => latest(events, type)).map(([type, first]) => [type, latest(kept, type) ?? first]);
+  const atFirst = [
+    ...MOVES.map((type) => [type, { cwd: header.cwd }]),
+    ['plan/mode', { active: false }],
+    ['team/mode', { enabled: false }],
+  ];
+  const settings = atFirst
+    .filter(([type]) => latest(events, type))
+    .map(([type, first]) => [type, latest(kept, type) ?? first]);
   return notInForce([...settings, ...permissionsAt(kept, events)], events);
 }
 
-// DSH tells the model when the last request went to another one, which must not be a dropped request.
+// DSH tells the model if the last request went to another model. A dropped one must not count.
 function lastRequestAt(kept, events) {
-  const then = (latest(kept, 'request/header') ?? events.find(({ type }) => type === 'request/header')?.data)?.header;
+  const then = (
+    latest(kept, 'request/header') ?? events.find(({ type }) => type === 'request/header')?.data
+  )?.header;
   const now = latest(events, 'request/header')?.header;
-  if (!now || (then.config.provider === now.config.provider && then.config.model === now.config.model)) return [];
-  return [['request/header', { header: { ...then, ...(now.tools && { tools: now.tools }) }, reason: 'change' }]];
+  if (
+    !now ||
+    (then.config.provider === now.config.provider && then.config.model === now.config.model)
+  )
+    return [];
+  return [
+    [
+      'request/header',
+      { header: { ...then, ...(now.tools && { tools: now.tools }) }, reason: 'change' },
+    ],
+  ];
 }
 
 // The marker gets a turn of its own, in which nothing is injected and no request is made.
 // Between turns it would make DSH refuse the log; in the rerun's turn it would cost AGENTS.md.
 async function mark(agent, id, gone, settingsAfter) {
   const { session } = agent;
-  const placeholder = { id: randomUUID(), role: 'user', content: [{ type: 'text', text: 'Cut.' }], source: OURS };
+  const placeholder = {
+    id: randomUUID(),
+    role: 'user',
+    content: [{ type: 'text', text: 'Cut.' }],
+    source: OURS,
+  };
   const since = [];
-  let marker, failure;
+  let marker;
+  let failure;
   const hooks = [
-    agent.ctx.on('session/event', (subject, event) => { if (subject === session) since.push(event); }, FIRST),
-    agent.ctx.on('agent/error', ({ error }) => { failure = error; }),
-    agent.ctx.on('agent/pre-step', async ({ messages }) => ({ kind: 'enter', messages }), { prepend: true }),
-    agent.ctx.on('agent/request', ({ turn, step }, next) => {
-      // A prompt from the web page may follow at once, and is no part of this.
-      for (const remove of hooks.splice(0)) remove();
-      const seqs = gone.map((event) => event.seq);
-      if (session.surface.nodes.at(-1) !== seqs.at(-1)) return next();
-      const surfaceOp = { op: 'replace', startSeq: seqs[0], endSeq: seqs.at(-1) };
-      const message = { id, role: 'developer', content: [], source: OURS };
-      marker = session.append('developer/message', { turn, step, message }, { surfaceOp, sourceEventSeqs: seqs });
-      // In the same write as the marker, so that no crash leaves the one without the others.
-      for (const [type, data] of settingsAfter(since)) session.append(type, data);
-      // DSH 0.2.3 logs changes to the system prompt, not all of it. An empty one has it start again.
-      if (gone.some(isInParts)) {
-        const reset = { id: randomUUID(), role: 'system', content: [], source: { kind: 'system-prompt' } };
-        session.append('system/message', { turn, step, message: reset }, { surfaceOp: 'append' });
-      }
-      agent.cancel({ kind: 'user' }, { keepInbox: true });
-      return next();
-    }, { prepend: true }),
+    agent.ctx.on(
+      'session/event',
+      (subject, event) => {
+        if (subject === session) since.push(event);
+      },
+      FIRST,
+    ),
+    agent.ctx.on('agent/error', ({ error }) => {
+      failure = error;
+    }),
+    agent.ctx.on('agent/pre-step', async ({ messages }) => ({ kind: 'enter', messages }), {
+      prepend: true,
+    }),
+    agent.ctx.on(
+      'agent/request',
+      ({ turn, step }, next) => {
+        // A prompt from the web page may follow at once, and is no part of this.
+        for (const remove of hooks.splice(0)) remove();
+        const seqs = gone.map((event) => event.seq);
+        if (session.surface.nodes.at(-1) !== seqs.at(-1)) return next();
+        const surfaceOp = { op: 'replace', startSeq: seqs[0], endSeq: seqs.at(-1) };
+        const message = { id, role: 'developer', content: [], source: OURS };
+        marker = session.append(
+          'developer/message',
+          { turn, step, message },
+          { surfaceOp, sourceEventSeqs: seqs },
+        );
+        // In the same write as the marker, so that no crash leaves the one without the others.
+        for (const [type, data] of settingsAfter(since)) session.append(type, data);
+        // DSH 0.2.3 logs changes to the system prompt. An empty one has it start again.
+        if (gone.some(isInParts)) {
+          const reset = {
+            id: randomUUID(),
+            role: 'system',
+            content: [],
+            source: { kind: 'system-prompt' },
+          };
+          session.append('system/message', { turn, step, message: reset }, { surfaceOp: 'append' });
+        }
+        agent.cancel({ kind: 'user' }, { keepInbox: true });
+        return next();
+      },
+      { prepend: true },
+    ),
   ];
   try {
     if (agent.status === 'running' || waitingIn(agent).length) throw refusal('stale');
@@ -107,26 +193,34 @@ async function mark(agent, id, gone, settingsAfter) {
 }
 
 // DSH takes a cut for a summary: it would fold later system prompts into the first, which costs the
-// cache, and repeat its runtime context. Both are private to it, so a DSH that has neither is let be.
+// cache, and repeat its runtime context. Both are private fields, set only where they exist.
 function asIfForked(agent, surface, dropped) {
-  const changesPrefix = (event) => (event.type === 'system/message' && (event.surfaceOp !== 'append' || isInParts(event)))
-    || (event.type === 'developer/message' && messageOf(event).content.length > 0);
-  if ('requestSurfaceGeneration' in agent && !dropped.some(changesPrefix)) agent.requestSurfaceGeneration = agent.session.surface.contentGeneration;
+  const changesPrefix = (event) =>
+    (event.type === 'system/message' && (event.surfaceOp !== 'append' || isInParts(event))) ||
+    (event.type === 'developer/message' && messageOf(event).content.length > 0);
+  if ('requestSurfaceGeneration' in agent && !dropped.some(changesPrefix))
+    agent.requestSurfaceGeneration = agent.session.surface.contentGeneration;
   const told = surface.findLast((event) => messageOf(event).source?.kind === 'runtime-context');
-  if (told && agent.runtimeContext?.retained === null) agent.runtimeContext.retained = { seq: told.seq, text: told.data.content[0].text };
+  if (told && agent.runtimeContext?.retained === null)
+    agent.runtimeContext.retained = { seq: told.seq, text: told.data.content[0].text };
 }
 
 // As in a branch, the goal is there and waits to be resumed. DSH counts its rounds only upwards,
 // so one that is complete or used up is made anew.
 function restoreGoal(goals, agent, was) {
   let goal = goals.get(agent);
-  if (goal && (goal.id !== was?.id || goal.phase === 'complete' || goal.roundsStarted >= was.maxGoalRounds)) {
+  if (
+    goal &&
+    (goal.id !== was?.id || goal.phase === 'complete' || goal.roundsStarted >= was.maxGoalRounds)
+  ) {
     goals.clear(agent, goal);
     goal = undefined;
   }
   if (!was) return;
   const { objective, maxGoalRounds } = was;
-  goal = goal ? goals.edit(agent, goal, { objective, maxGoalRounds }) : goals.create(agent, { objective, maxGoalRounds });
+  goal = goal
+    ? goals.edit(agent, goal, { objective, maxGoalRounds })
+    : goals.create(agent, { objective, maxGoalRounds });
   if (goal.phase !== 'active') goal = goals.resume(agent, goal);
   if (was.phase === 'paused') goals.pause(agent, goal);
   if (was.phase === 'blocked') goals.block(agent, goal, was.blockedReason);
@@ -138,11 +232,23 @@ function restoreGoal(goals, agent, was) {
 // so until then it is asked on behalf of nobody.
 function forgetReads(agent) {
   const read = new Set();
-  agent.ctx.on('fs/observed', (target, _, call) => { if (call?.agent === agent) read.add(target.targetKey); }, FIRST);
+  agent.ctx.on(
+    'fs/observed',
+    (target, _, call) => {
+      if (call?.agent === agent) read.add(target.targetKey);
+    },
+    FIRST,
+  );
   for (const event of ['fs/edit-intent', 'fs/write-intent', 'fs/delete-intent']) {
-    agent.ctx.on(event, (target, call, next) => {
-      const forgotten = call?.agent === agent && !read.has(target.targetKey);
-      return forgotten ? agent.ctx.waterfall(event, target, { ...call, agent: undefined }, () => undefined) : next();
-    }, FIRST);
+    agent.ctx.on(
+      event,
+      (target, call, next) => {
+        const forgotten = call?.agent === agent && !read.has(target.targetKey);
+        return forgotten
+          ? agent.ctx.waterfall(event, target, { ...call, agent: undefined }, () => undefined)
+          : next();
+      },
+      FIRST,
+    );
   }
 }

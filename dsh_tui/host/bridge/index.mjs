@@ -18,7 +18,8 @@ function connectedConfig(ctx) {
   const text = fs.readFileSync(new URL('config.json', import.meta.url), 'utf8');
   const first = JSON.parse(text).home;
   const home = fs.realpathSync(ctx.get('profileContext')?.home ?? first);
-  const inHome = (value) => typeof value === 'string' && (value + path.sep).startsWith(first + path.sep);
+  const inHome = (value) =>
+    typeof value === 'string' && (value + path.sep).startsWith(first + path.sep);
   return JSON.parse(text, (_, value) => (inHome(value) ? home + value.slice(first.length) : value));
 }
 
@@ -28,7 +29,10 @@ export function apply(ctx, given) {
   // DSH ends on any error that nothing catches, so every fault of ours comes here instead.
   const faults = {
     seen: new Map(),
-    recent: () => [...faults.seen].filter(([, time]) => Date.now() - time < RECENT_MS).map(([message]) => message),
+    recent: () =>
+      [...faults.seen]
+        .filter(([, time]) => Date.now() - time < RECENT_MS)
+        .map(([message]) => message),
     report(error) {
       const message = String(error?.message ?? error);
       try {
@@ -45,15 +49,19 @@ export function apply(ctx, given) {
     standInForWebPage(ctx, config);
   }
   ctx.inject(['llm'], (scope) => applyRewrites(scope, config, faults));
-  ctx.get('loader').await().then(async () => {
-    // A private host loads the user's copy too, and sdk and headless have no session controller.
-    if (!config.scratch && (globalThis[PRIVATE] || !ctx.get('sessionController'))) return;
-    // Windows has no Unix sockets, and gets the rewrites alone.
-    if (config.sockets) await serve(ctx, config, faults);
-    if (config.agentTool) offerAgentTool(ctx, config.agentTool, faults);
-  }).catch((error) => {
-    faults.report(error);
-    // A private host that cannot be reached would never be told to leave.
-    if (config.scratch && !faults.listener) process.exit(1);
-  });
+  ctx
+    .get('loader')
+    .await()
+    .then(async () => {
+      // A private host loads the user's copy too, and sdk and headless have no session controller.
+      if (!config.scratch && (globalThis[PRIVATE] || !ctx.get('sessionController'))) return;
+      // Windows has no Unix sockets, and gets the rewrites alone.
+      if (config.sockets) await serve(ctx, config, faults);
+      if (config.agentTool) offerAgentTool(ctx, config.agentTool, faults);
+    })
+    .catch((error) => {
+      faults.report(error);
+      // A private host that cannot be reached would never be told to leave.
+      if (config.scratch && !faults.listener) process.exit(1);
+    });
 }

@@ -5,22 +5,29 @@ const MOST_PARKED = 16;
 
 export function parkSessions(ctx, dsh, { isOurs, onStir, faults }) {
   const store = dsh.sessionPersistence;
-  const writers = new Map(), parked = new Map();
-  const open = store.open.bind(store), create = store.create.bind(store);
+  const writers = new Map();
+  const parked = new Map();
+  const open = store.open.bind(store);
+  const create = store.create.bind(store);
 
   // The agent is given a handle that stands for whichever is open at the time.
-  const replaceable = (opening) => async (...args) => {
-    const handle = await opening(...args);
-    if (handle.access !== 'write' || !isOurs(handle.id)) return handle;
-    const writer = { handle };
-    writers.set(handle.id, writer);
-    return new Proxy({}, {
-      get(_, key) {
-        const value = writer.handle[key];
-        return typeof value === 'function' ? value.bind(writer.handle) : value;
-      },
-    });
-  };
+  const replaceable =
+    (opening) =>
+    async (...args) => {
+      const handle = await opening(...args);
+      if (handle.access !== 'write' || !isOurs(handle.id)) return handle;
+      const writer = { handle };
+      writers.set(handle.id, writer);
+      return new Proxy(
+        {},
+        {
+          get(_, key) {
+            const value = writer.handle[key];
+            return typeof value === 'function' ? value.bind(writer.handle) : value;
+          },
+        },
+      );
+    };
   store.open = replaceable(open);
   store.create = replaceable(create);
 
@@ -36,12 +43,14 @@ export function parkSessions(ctx, dsh, { isOurs, onStir, faults }) {
   // A handle takes events until it has closed, and would write one later, with the lock gone.
   function close(writer) {
     const { handle } = writer;
-    handle.enqueueLive = (...args) => writer.handle !== handle && writer.handle.enqueueLive(...args);
+    handle.enqueueLive = (...args) =>
+      writer.handle !== handle && writer.handle.enqueueLive(...args);
     return handle.close();
   }
 
   async function park({ agent, dispose }) {
-    const { id, session } = agent, writer = writers.get(id);
+    const { id, session } = agent;
+    const writer = writers.get(id);
     // Of a store that takes its events in another way, we cannot be sure that it has stopped.
     if (typeof writer?.handle.enqueueLive !== 'function') {
       writers.delete(id);
@@ -60,15 +69,29 @@ export function parkSessions(ctx, dsh, { isOurs, onStir, faults }) {
       await drop(id).catch(() => {});
       throw error;
     }
-    if (parked.size > MOST_PARKED) await drop([...parked.keys()].find((each) => !parked.get(each).waking));
+    if (parked.size > MOST_PARKED)
+      await drop([...parked.keys()].find((each) => !parked.get(each).waking));
     // DSH remembers the log that it read last, so a large one is not read while a prompt waits.
-    setTimeout(() => parked.has(id) && open(id, 'read').then((reader) => reader.close()).catch(() => {}), 100).unref();
+    setTimeout(
+      () =>
+        parked.has(id) &&
+        open(id, 'read')
+          .then((reader) => reader.close())
+          .catch(() => {}),
+      100,
+    ).unref();
   }
 
   // Ends an agent whose log another DSH has gone on with.
   async function dropIfBehind(id) {
     const entry = parked.get(id);
-    if (entry && (await revisionOf(id)) !== entry.revision && parked.get(id) === entry && !entry.waking) await drop(id);
+    if (
+      entry &&
+      (await revisionOf(id)) !== entry.revision &&
+      parked.get(id) === entry &&
+      !entry.waking
+    )
+      await drop(id);
   }
 
   // Gives the agent, able to write again, or nothing if the session must be resumed afresh.
@@ -78,10 +101,13 @@ export function parkSessions(ctx, dsh, { isOurs, onStir, faults }) {
     if (!entry) return undefined;
     entry.waking = true;
     try {
-      const handle = (writers.get(id).handle = await open(id, 'write'));
+      const handle = await open(id, 'write');
+      writers.get(id).handle = handle;
       // DSH takes the missed events only if they follow the log's last.
       const { length, missed } = entry;
-      const ahead = missed.length ? await handle.append(missed.splice(0)) : (await handle.read(length)).events.length;
+      const ahead = missed.length
+        ? await handle.append(missed.splice(0))
+        : (await handle.read(length)).events.length;
       if (ahead) throw new Error('the log has grown');
     } catch {
       // The handle is closed first, or ending the agent could write.
@@ -94,10 +120,15 @@ export function parkSessions(ctx, dsh, { isOurs, onStir, faults }) {
   }
 
   // Such as a title that comes after the turn has ended.
-  ctx.on('session/event', (session, event) => {
-    const entry = parked.get(session.id);
-    if (entry?.agent.session === session && entry.missed.push(event) === 1) onStir(session.id).catch(faults.report);
-  }, { global: true });
+  ctx.on(
+    'session/event',
+    (session, event) => {
+      const entry = parked.get(session.id);
+      if (entry?.agent.session === session && entry.missed.push(event) === 1)
+        onStir(session.id).catch(faults.report);
+    },
+    { global: true },
+  );
 
   return { park, wake, drop, dropIfBehind, hasMissed: (id) => parked.get(id)?.missed.length > 0 };
 }

@@ -14,8 +14,12 @@ export function standInForWebPage(ctx, { refused }) {
   ctx.provide('webApp', { getAdvertisedUrl });
 
   // Taking a tool out of the list would cost every request its cached prefix.
-  ctx.on('tools/pre-execute', async (call, next) => {
-    const prefix = Object.keys(refused).find((each) => call.name.startsWith(each));
-    return prefix ? { kind: 'deny', reason: refused[prefix] } : next();
-  }, FIRST);
+  ctx.on(
+    'tools/pre-execute',
+    async (call, next) => {
+      const prefix = Object.keys(refused).find((each) => call.name.startsWith(each));
+      return prefix ? { kind: 'deny', reason: refused[prefix] } : next();
+    },
+    FIRST,
+  );
 }

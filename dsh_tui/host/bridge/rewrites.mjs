@@ -23,18 +23,24 @@ export function applyRewrites(ctx, config, faults) {
 
   // By message id, a revision. Its text is null where we have restored one of dsh-message-edit's.
   function revisionsOf(sessionId) {
-    const settings = read(path.join(config.ours, 'settings.json')), revisions = new Map();
+    const settings = read(path.join(config.ours, 'settings.json'));
+    const revisions = new Map();
     const { enabled = true, apply = true, directory } = settings?.rewrites ?? {};
     if (!settings || !enabled || !apply) return revisions;
     const theirs = (config.edits && read(config.edits, false)?.sessions?.[sessionId]) || {};
     for (const [id, edit] of Object.entries(theirs)) {
-      if (edit?.text && typeof edit.text === 'string' && Number.isFinite(edit.updatedAt)) revisions.set(id, { text: edit.text, time: edit.updatedAt });
+      if (edit?.text && typeof edit.text === 'string' && Number.isFinite(edit.updatedAt))
+        revisions.set(id, { text: edit.text, time: edit.updatedAt });
     }
-    const file = path.join(directory || path.join(config.ours, 'rewrites'), `${nameOf(sessionId)}.json`);
+    const file = path.join(
+      directory || path.join(config.ours, 'rewrites'),
+      `${nameOf(sessionId)}.json`,
+    );
     for (const [id, past] of Object.entries(read(file)?.messages ?? {})) {
       const { text, time, by } = past.at(-1) ?? {};
       if (by && !config.edits) continue;
-      if (text || (revisions.has(id) && time >= theirs[id].updatedAt)) revisions.set(id, { text, time });
+      if (text || (revisions.has(id) && time >= theirs[id].updatedAt))
+        revisions.set(id, { text, time });
     }
     return revisions;
   }
@@ -42,16 +48,28 @@ export function applyRewrites(ctx, config, faults) {
   // A forked subagent is sent its parent's history, with the parent's rewrites under its own.
   function revisionsFor(sessionId) {
     const { origin, parentSession } = ctx.get('sessions')?.get(sessionId)?.header ?? {};
-    return new Map([...(origin === 'subagent' ? revisionsFor(parentSession) : []), ...revisionsOf(sessionId)]);
+    return new Map([
+      ...(origin === 'subagent' ? revisionsFor(parentSession) : []),
+      ...revisionsOf(sessionId),
+    ]);
   }
 
-  // The log does not say which rewrites a request had. dsh_tui/userdata/sent_requests.py reads this.
+  // The log does not say which rewrites a request had. userdata/sent_requests.py reads this.
   function record(sessionId, messages, revisions) {
-    const rewrites = Object.fromEntries(messages.filter(({ id }) => revisions.has(id)).map(({ id }) => [id, revisions.get(id).time]));
-    const line = JSON.stringify({ version: 1, time: Date.now(), last: messages.at(-1).id, rewrites });
+    const rewrites = Object.fromEntries(
+      messages.filter(({ id }) => revisions.has(id)).map(({ id }) => [id, revisions.get(id).time]),
+    );
+    const line = JSON.stringify({
+      version: 1,
+      time: Date.now(),
+      last: messages.at(-1).id,
+      rewrites,
+    });
     try {
       fs.mkdirSync(path.join(config.ours, 'sent'), { recursive: true, mode: 0o700 });
-      fs.appendFileSync(path.join(config.ours, 'sent', `${nameOf(sessionId)}.jsonl`), `${line}\n`, { mode: 0o600 });
+      fs.appendFileSync(path.join(config.ours, 'sent', `${nameOf(sessionId)}.jsonl`), `${line}\n`, {
+        mode: 0o600,
+      });
     } catch (error) {
       faults.report(`Cannot note which rewrites a request had: ${error.message}`);
     }
@@ -62,31 +80,47 @@ export function applyRewrites(ctx, config, faults) {
     const wanted = (message) => message.role === 'assistant' && revisions.has(message.id);
     if (!messages.some(wanted)) return undefined;
     // dsh-message-edit may have had the request before us.
-    const logged = (message) => ctx.get('sessions')?.get(sessionId)?.deriveMessages().find(({ id }) => id === message.id) ?? message;
+    const logged = (message) =>
+      ctx
+        .get('sessions')
+        ?.get(sessionId)
+        ?.deriveMessages()
+        .find(({ id }) => id === message.id) ?? message;
     const sent = messages.map((message) => {
       if (!wanted(message)) return message;
       const { text } = revisions.get(message.id);
       // Under a new id neither it nor we change the message again, when the copy passes both hooks.
-      return { ...(text ? rewritten(message, text) : logged(message)), id: `${message.id}~rewritten` };
+      return {
+        ...(text ? rewritten(message, text) : logged(message)),
+        id: `${message.id}~rewritten`,
+      };
     });
     record(sessionId, messages, revisions);
     return sent;
   }
 
-  ctx.on('llm/stream', (request, next) => {
-    let messages;
-    try {
-      messages = request.sessionId === undefined ? undefined : changed(request);
-    } catch (error) {
-      faults.report(`A request went without its rewrites: ${error.message}`);
-    }
-    return messages ? ctx.llm.stream(Object.freeze({ ...request, messages: Object.freeze(messages) })) : next();
-  }, FIRST);
+  ctx.on(
+    'llm/stream',
+    (request, next) => {
+      let messages;
+      try {
+        messages = request.sessionId === undefined ? undefined : changed(request);
+      } catch (error) {
+        faults.report(`A request went without its rewrites: ${error.message}`);
+      }
+      return messages
+        ? ctx.llm.stream(Object.freeze({ ...request, messages: Object.freeze(messages) }))
+        : next();
+    },
+    FIRST,
+  );
 }
 
 // Reasoning that its provider has signed or encrypted can go back only as it came.
 // Other reasoning has, in place of a signature, the name of the field that it came in.
-const isSealed = (replay) => Boolean(replay?.thinkingSignature) && !/^reasoning(_content|_text)?$/.test(replay.thinkingSignature);
+const isSealed = (replay) =>
+  Boolean(replay?.thinkingSignature) &&
+  !/^reasoning(_content|_text)?$/.test(replay.thinkingSignature);
 
 // Reasoning stays, since providers refuse tool calls that come without it. Its text would argue
 // for the old reply, and is made neutral where it can be.
@@ -99,11 +133,13 @@ function rewritten(message, text) {
   const hasCalls = message.content.some((block) => block.type === 'tool-call');
   const keepsState = replays && (hasCalls || !replays.some(isSealed));
   const kept = (_, index) => message.content[index]?.type !== 'text' || index === first;
-  const content = message.content.map((block, index) => {
-    if (block.type === 'text') return { type: 'text', text };
-    const isFree = block.type === 'reasoning' && !(keepsState && isSealed(replays[index]));
-    return isFree ? { type: 'reasoning', text: NEUTRAL_REASONING } : block;
-  }).filter(kept);
+  const content = message.content
+    .map((block, index) => {
+      if (block.type === 'text') return { type: 'text', text };
+      const isFree = block.type === 'reasoning' && !(keepsState && isSealed(replays[index]));
+      return isFree ? { type: 'reasoning', text: NEUTRAL_REASONING } : block;
+    })
+    .filter(kept);
   if (keepsState) source.replayState = { ...replayState, blocks: replays.filter(kept) };
   return { ...message, content, source };
 }

@@ -5,6 +5,7 @@ import net from 'node:net';
 import path from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { launcher, missingFrom, sandboxFlaw, versionOf } from './about.mjs';
+import { workAfter } from './cut.mjs';
 import { describe, refusal } from './errors.mjs';
 import { manageRuns } from './runs.mjs';
 
@@ -16,8 +17,12 @@ const FLOCK = '@deepseek-ai/node-addon-system/flock';
 export async function serve(ctx, { home, sockets, socket, sessions, scratch, idleMs }, faults) {
   const shared = !scratch;
   // A bridge that takes the place of another takes over its runs, and what they wait for.
-  const { clients, ...kept } = (globalThis[Symbol.for(`dsh-turns.${PROTOCOL}`)] ??= { clients: new Set(), held: new Map(), asks: new Map(), taken: new Set() });
-  const emit = (event, session, facts) => clients.forEach((client) => client.send({ event, session, ...facts }));
+  const key = Symbol.for(`dsh-turns.${PROTOCOL}`);
+  globalThis[key] ??= { clients: new Set(), held: new Map(), asks: new Map(), taken: new Set() };
+  const { clients, ...kept } = globalThis[key];
+  function emit(event, session, facts) {
+    for (const client of clients) client.send({ event, session, ...facts });
+  }
   // Through the root, so that a session which we opened is not ended when the bridge is taken out.
   // DSH after 0.2.1 keeps it under a symbol, and throws at the old name.
   const root = ctx[Symbol.for('cordis.root')] ?? ctx.root;
@@ -25,73 +30,104 @@ export async function serve(ctx, { home, sockets, socket, sessions, scratch, idl
   const sandbox = await sandboxFlaw(dsh);
   const runs = manageRuns(ctx, root, dsh, { shared, emit, faults, ...kept });
 
-  let leaving = false, lastBusy = Date.now();
+  let leaving = false;
+  let lastBusy = Date.now();
   const isWanted = () => [...clients].some((client) => client.holds);
-  const whileOpen = (operation) => (...args) => {
-    if (leaving) throw refusal('host-lost');
-    lastBusy = Date.now();
-    return operation(...args);
-  };
-  const operations = new Map(Object.entries({
-    run: whileOpen(runs.run), stop: runs.stop, answer: runs.answer, work: runs.work,
-    hello(_, client) {
-      clients.add(client);
-      return {
-        protocol: PROTOCOL, pid: process.pid, private: !shared, version: versionOf(dsh), runs: runs.states(), faults: faults.recent(),
-        sessions: String(dsh.sessionPersistence?.root ?? sessions), missing: missingFrom(dsh), sandbox, ...launcher(),
-      };
-    },
-    ping() {},
-    hold: whileOpen(({ on = true }, client) => { client.holds = on; }),
-    has: ({ session }) => Boolean(dsh.agents.get(session)),
-    models: () => dsh.sessionController.modelCatalog(),
-    attach: ({ content }) => dsh.attachments.admitPromptContent(content),
-    async shutdown({ ifIdle }) {
-      if (shared) throw refusal('not-private');
-      if (leaving || (ifIdle && (isWanted() || runs.states().length))) return;
-      leaving = true;
-      await Promise.race([Promise.allSettled(runs.states().map(runs.stop)), sleep(STOP_MS)]);
-      exit();
-    },
-  }));
+  const whileOpen =
+    (operation) =>
+    (...args) => {
+      if (leaving) throw refusal('host-lost');
+      lastBusy = Date.now();
+      return operation(...args);
+    };
+  const operations = new Map(
+    Object.entries({
+      run: whileOpen(runs.run),
+      stop: runs.stop,
+      answer: runs.answer,
+      work: (request) => workAfter(dsh, request),
+      hello(_, client) {
+        clients.add(client);
+        return {
+          protocol: PROTOCOL,
+          pid: process.pid,
+          private: !shared,
+          version: versionOf(dsh),
+          runs: runs.states(),
+          faults: faults.recent(),
+          sessions: String(dsh.sessionPersistence?.root ?? sessions),
+          missing: missingFrom(dsh),
+          sandbox,
+          ...launcher(),
+        };
+      },
+      ping() {},
+      hold: whileOpen(({ on = true }, client) => {
+        client.holds = on;
+      }),
+      has: ({ session }) => Boolean(dsh.agents.get(session)),
+      models: () => dsh.sessionController.modelCatalog(),
+      attach: ({ content }) => dsh.attachments.admitPromptContent(content),
+      async shutdown({ ifIdle }) {
+        if (shared) throw refusal('not-private');
+        if (leaving || (ifIdle && (isWanted() || runs.states().length))) return;
+        leaving = true;
+        await Promise.race([Promise.allSettled(runs.states().map(runs.stop)), sleep(STOP_MS)]);
+        exit();
+      },
+    }),
+  );
 
   const connections = new Set();
-  const server = net.createServer((connection) => {
-    const client = {
-      send(value) {
-        // A client that has stopped reading must not cost DSH its memory.
-        if (connection.writableLength > MAX_BYTES) connection.destroy();
-        if (connection.writable) connection.write(`${JSON.stringify(value)}\n`);
-      },
-    };
-    let pending = '';
-    connections.add(connection);
-    connection.setEncoding('utf8').on('error', () => {}).on('close', () => { clients.delete(client); connections.delete(connection); });
-    connection.on('data', (data) => {
-      const lines = data.split('\n');
-      lines[0] = pending + lines[0];
-      if (lines[0].length > MAX_BYTES) return connection.destroy();
-      pending = lines.pop();
-      lines.forEach(async (line) => {
-        let request;
-        try {
-          request = JSON.parse(line);
-          if (!operations.has(request.op)) throw new Error(`there is no operation ${request.op}`);
-          client.send({ id: request.id, value: (await operations.get(request.op)(request, client)) ?? null });
-        } catch (error) {
-          client.send({ id: request?.id, error: describe(error) });
-        }
+  const server = net
+    .createServer((connection) => {
+      const client = {
+        send(value) {
+          // A client that has stopped reading must not cost DSH its memory.
+          if (connection.writableLength > MAX_BYTES) connection.destroy();
+          if (connection.writable) connection.write(`${JSON.stringify(value)}\n`);
+        },
+      };
+      let pending = '';
+      connections.add(connection);
+      connection
+        .setEncoding('utf8')
+        .on('error', () => {})
+        .on('close', () => {
+          clients.delete(client);
+          connections.delete(connection);
+        });
+      connection.on('data', (data) => {
+        const lines = data.split('\n');
+        lines[0] = pending + lines[0];
+        if (lines[0].length > MAX_BYTES) return connection.destroy();
+        pending = lines.pop();
+        lines.forEach(async (line) => {
+          let request;
+          try {
+            request = JSON.parse(line);
+            if (!operations.has(request.op)) throw new Error(`there is no operation ${request.op}`);
+            client.send({
+              id: request.id,
+              value: (await operations.get(request.op)(request, client)) ?? null,
+            });
+          } catch (error) {
+            client.send({ id: request?.id, error: describe(error) });
+          }
+        });
       });
-    });
-  }).on('error', faults.report);
+    })
+    .on('error', faults.report);
 
   const tag = createHash('sha256').update(home).digest('hex').slice(0, 12);
-  const file = socket ?? path.join(sockets, `${tag}-user-${process.pid}-${Date.now().toString(36)}.sock`);
+  const file =
+    socket ?? path.join(sockets, `${tag}-user-${process.pid}-${Date.now().toString(36)}.sock`);
   function listen() {
     server.close();
     fs.mkdirSync(sockets, { recursive: true, mode: 0o700 });
     const { uid, mode } = fs.lstatSync(sockets);
-    if (uid !== process.getuid() || mode !== (fs.constants.S_IFDIR | 0o700)) throw new Error(`${sockets} must be a directory of yours with mode 700.`);
+    if (uid !== process.getuid() || mode !== (fs.constants.S_IFDIR | 0o700))
+      throw new Error(`${sockets} must be a directory of yours with mode 700.`);
     return new Promise((resolve, reject) => {
       server.once('error', reject).listen(file, () => {
         server.off('error', reject);
@@ -102,7 +138,8 @@ export async function serve(ctx, { home, sockets, socket, sessions, scratch, idl
 
   async function look() {
     if (leaving) return;
-    if (shared || (isWanted() && fs.existsSync(home)) || runs.states().length) lastBusy = Date.now();
+    if (shared || (isWanted() && fs.existsSync(home)) || runs.states().length)
+      lastBusy = Date.now();
     else if (Date.now() - lastBusy > idleMs || !fs.existsSync(home)) return exit();
     // Whatever cleans /tmp takes sockets too.
     if (!fs.existsSync(file)) await listen();
@@ -128,5 +165,6 @@ export async function serve(ctx, { home, sockets, socket, sessions, scratch, idl
   timer = setInterval(() => look().catch(faults.report), 250).unref();
   faults.listener = (text) => emit('fault', '', { text });
   // DSH loads this at its first write, which would hold the first run up. -1 locks nothing.
-  if (!shared) (async () => (await ctx.get('loader').import(FLOCK)).tryLockExclusive(-1))().catch(() => {});
+  if (!shared)
+    (async () => (await ctx.get('loader').import(FLOCK)).tryLockExclusive(-1))().catch(() => {});
 }

@@ -1,7 +1,16 @@
 // Opening one session, by creating, forking or resuming it, and choosing its model.
 import fs from 'node:fs';
 import { blameLog, refusal } from './errors.mjs';
-import { isGoalsRound, isNotice, latest, lengthBefore, MOVES, notInForce, permissionsAt, queuesAfter } from './history.mjs';
+import {
+  isGoalsRound,
+  isNotice,
+  latest,
+  lengthBefore,
+  MOVES,
+  notInForce,
+  permissionsAt,
+  queuesAfter,
+} from './history.mjs';
 
 export async function observe(dsh, sessionId, use) {
   const observation = await dsh.sessionQuery.observeSession(sessionId).catch(blameLog);
@@ -30,33 +39,60 @@ function compose(dsh, preset, facts) {
 function seedOf(events, anchor, settings) {
   const end = lengthBefore(events, anchor);
   const seed = events.slice(0, end);
-  const add = (type, data) => seed.push({ type, seq: seed.length, time: (events[end] ?? events.at(-1)).time, data });
+  const add = (type, data) =>
+    seed.push({ type, seq: seed.length, time: (events[end] ?? events.at(-1)).time, data });
   const { turn, step } = latest(seed, 'step/start') ?? {};
   add('session/end-seed', { inherited: true });
   if (anchor.at === 'after-message') add('step/end', { turn, step });
-  if (['after-message', 'before-step'].includes(anchor.at)) add('turn/end', { turn, reason: { kind: 'forked' } });
+  if (['after-message', 'before-step'].includes(anchor.at))
+    add('turn/end', { turn, reason: { kind: 'forked' } });
   for (const [target, queue] of Object.entries(queuesAfter(seed))) {
     for (const [start, queued] of [...queue.entries()].reverse()) {
-      if (!isNotice(queued)) add('agent/inbox/spliced', { target, start, removedCount: 1, inserted: [], outcome: 'canceled' });
+      if (!isNotice(queued))
+        add('agent/inbox/spliced', {
+          target,
+          start,
+          removedCount: 1,
+          inserted: [],
+          outcome: 'canceled',
+        });
     }
   }
-  const wanted = [...permissionsAt(seed, events), ...settings.filter(([type]) => latest(seed, type))];
+  const wanted = [
+    ...permissionsAt(seed, events),
+    ...settings.filter(([type]) => latest(seed, type)),
+  ];
   for (const [type, data] of notInForce(wanted, seed)) add(type, data);
   return { seed, inheritedEventCount: end };
 }
 
-// With a `cwd` the child lives there, and works in `directory`. An inherited event would beat its header.
+// With a `cwd` the child lives there, and works in `directory`. An inherited move would win.
 export function fork(dsh, sessionId, { source, anchor, cwd, directory }, facts) {
   const controller = dsh.sessionController.agents;
   return observe(dsh, source, async (observation) => {
-    const { agentPreset, setup } = await compose(dsh, controller.presetForObservation(observation), facts);
+    const { agentPreset, setup } = await compose(
+      dsh,
+      controller.presetForObservation(observation),
+      facts,
+    );
     const settings = cwd ? MOVES.map((type) => [type, { cwd: directory }]) : [];
     if (facts.preset) settings.push(['agent-preset/selected', { agentPreset }]);
-    const made = await dsh.agents.create({
-      sessionId, setup, ...seedOf(observation.events, anchor, settings), agentOptions: controller.agentOptions(),
-      meta: { cwd: cwd ?? observation.header.cwd, parentSession: source, isSeeded: true, ...(agentPreset && { agentPreset }) },
-    }).catch(blameLog);
-    if (isGoalsRound(observation.events, anchor)) dsh.goals.clear(made.agent, dsh.goals.get(made.agent));
+    const made = await dsh.agents
+      .create({
+        sessionId,
+        setup,
+        ...seedOf(observation.events, anchor, settings),
+        agentOptions: controller.agentOptions(),
+        meta: {
+          cwd: cwd ?? observation.header.cwd,
+          parentSession: source,
+          isSeeded: true,
+          ...(agentPreset && { agentPreset }),
+        },
+      })
+      .catch(blameLog);
+    if (isGoalsRound(observation.events, anchor))
+      dsh.goals.clear(made.agent, dsh.goals.get(made.agent));
     return made;
   });
 }
@@ -64,13 +100,27 @@ export function fork(dsh, sessionId, { source, anchor, cwd, directory }, facts) 
 export async function create(dsh, sessionId, { cwd, preset, source, seed: file }, facts) {
   const { agentPreset, setup } = await compose(dsh, preset ?? undefined, facts);
   const meta = { cwd, ...(agentPreset && { agentPreset }) };
-  const options = { sessionId, meta, agentOptions: dsh.sessionController.agents.agentOptions(), setup };
+  const options = {
+    sessionId,
+    meta,
+    agentOptions: dsh.sessionController.agents.agentOptions(),
+    setup,
+  };
   if (!file) return dsh.agents.create(options);
   // Without a parent in its header, a seeded session works only until the next restart.
   Object.assign(meta, { parentSession: source, isSeeded: true });
   const events = JSON.parse(fs.readFileSync(file, 'utf8'));
-  const end = { type: 'session/end-seed', seq: events.length, time: events.at(-1).time, data: { inherited: true } };
-  return dsh.agents.create({ ...options, seed: [...events, end], inheritedEventCount: events.length });
+  const end = {
+    type: 'session/end-seed',
+    seq: events.length,
+    time: events.at(-1).time,
+    data: { inherited: true },
+  };
+  return dsh.agents.create({
+    ...options,
+    seed: [...events, end],
+    inheritedEventCount: events.length,
+  });
 }
 
 // The user's DSH keeps what its controller opens. The other way gives a `dispose`.
@@ -81,7 +131,10 @@ export function resume(dsh, sessionId, shared) {
     const { setup } = await controller.composeAgent(preset).catch((error) => {
       throw isGone(error) ? refusal('preset-gone', preset) : error;
     });
-    if (!shared) return dsh.agents.resume({ resumeSessionId: sessionId, agentOptions: controller.agentOptions(), setup }).catch(blameLog);
+    if (!shared)
+      return dsh.agents
+        .resume({ resumeSessionId: sessionId, agentOptions: controller.agentOptions(), setup })
+        .catch(blameLog);
     const found = await dsh.sessionController.resolveAgent(sessionId);
     if (found.error) blameLog(found.error);
     return found;
@@ -91,7 +144,9 @@ export function resume(dsh, sessionId, shared) {
 // Refuses a model that would fail at its first request.
 export async function requireModel({ llm }, route) {
   await llm.resolveCallConfig(route).catch((error) => {
-    throw error.code === 'NO_ADAPTER' ? refusal('no-provider', route.provider) : refusal('no-model', error.message);
+    throw error.code === 'NO_ADAPTER'
+      ? refusal('no-provider', route.provider)
+      : refusal('no-model', error.message);
   });
   // DSH's own adapters list no models while they have no key. Others may list none and still work.
   const isOwn = llm.listConfigurableProviders?.().some((each) => each.provider === route.provider);
@@ -101,9 +156,11 @@ export async function requireModel({ llm }, route) {
 // Neither way changes the user's default. `agent.model` is that of DSH after 0.2.1.
 export function selectModel(dsh, agent, model) {
   const controller = dsh.sessionController.agents;
-  const route = ({ provider, model, reasoningEffort } = {}) => [provider, model, reasoningEffort].join();
+  const route = ({ provider, model, reasoningEffort } = {}) =>
+    [provider, model, reasoningEffort].join();
   if (agent.model?.select) agent.model.select(model);
-  else if (route(model) !== route(controller.selectionFor(agent).current)) controller.selectForNextRequest(agent, model);
+  else if (route(model) !== route(controller.selectionFor(agent).current))
+    controller.selectForNextRequest(agent, model);
 }
 
 // A prompt that begins with a skill's name loads it.

@@ -4,11 +4,15 @@ import fs from 'node:fs';
 export const name = 'dsh-turns-trial';
 
 export function apply(ctx, { file }) {
-  ctx.on('llm/stream', async function* (request) {
-    if (request.tools?.length) fs.writeFileSync(file, JSON.stringify(request.messages));
-    yield { type: 'block-start', index: 0, blockType: 'text' };
-    yield { type: 'text-delta', index: 0, text: 'Yes.' };
-    yield { type: 'block-end', index: 0, block: { type: 'text', text: 'Yes.' } };
-    yield { type: 'finish', reason: { kind: 'stop' } };
-  }, { global: true, prepend: true });
+  ctx.on(
+    'llm/stream',
+    async function* (request) {
+      if (request.tools?.length) fs.writeFileSync(file, JSON.stringify(request.messages));
+      yield { type: 'block-start', index: 0, blockType: 'text' };
+      yield { type: 'text-delta', index: 0, text: 'Yes.' };
+      yield { type: 'block-end', index: 0, block: { type: 'text', text: 'Yes.' } };
+      yield { type: 'finish', reason: { kind: 'stop' } };
+    },
+    { global: true, prepend: true },
+  );
 }

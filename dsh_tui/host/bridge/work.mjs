@@ -6,7 +6,9 @@ const NAMING = ['subagent/catalog', 'tool/call', 'tool/ptc-dispatch'];
 
 export function descends(dsh, agent, id) {
   const { origin, parentSession } = agent?.session.header ?? {};
-  return agent?.id === id || (origin === 'subagent' && descends(dsh, dsh.agents.get(parentSession), id));
+  return (
+    agent?.id === id || (origin === 'subagent' && descends(dsh, dsh.agents.get(parentSession), id))
+  );
 }
 
 export function pursuesGoal(dsh, agent) {
@@ -19,17 +21,28 @@ export function pursuesGoal(dsh, agent) {
   }
 }
 
+export function isBusy(dsh, agent) {
+  return Boolean(agent) && (agent.status === 'running' || pursuesGoal(dsh, agent));
+}
+
 export const isRunning = (job) => ['running', 'stopping'].includes(job.status);
 
-// All of a session's jobs and running subagents, or those that some of its events started or spoke to.
+// A session's jobs and running subagents: all, or those that some events started or spoke to.
 export function workOf(dsh, { id }, events) {
-  const named = events?.filter(({ type }) => NAMING.includes(type)).map(({ data }) => JSON.stringify(data.childId ?? data.arguments));
-  const isJob = (job) => !named || events.some(({ type, data }) => type === 'job/registered' && data.jobId === job.id);
+  const named = events
+    ?.filter(({ type }) => NAMING.includes(type))
+    .map(({ data }) => JSON.stringify(data.childId ?? data.arguments));
+  const isJob = (job) =>
+    !named || events.some(({ type, data }) => type === 'job/registered' && data.jobId === job.id);
   const isAddressed = (child) => !named || named.some((text) => text?.includes(child.id));
   const jobs = (dsh.jobs?.list(id) ?? []).filter((job) => job.owner && isJob(job));
   const running = dsh.agents.list().filter((each) => each.status === 'running');
-  const subagents = dsh.agents.list()
-    .filter((child) => child.session.header.parentSession === id && descends(dsh, child, id) && isAddressed(child))
+  const subagents = dsh.agents
+    .list()
+    .filter(
+      (child) =>
+        child.session.header.parentSession === id && descends(dsh, child, id) && isAddressed(child),
+    )
     .filter((child) => running.some((each) => descends(dsh, each, child.id)))
     .map((child) => child.id);
   return { jobs, subagents };
@@ -48,6 +61,7 @@ export async function endWork(dsh, agent, { jobs, subagents }) {
         return dsh.jobs.wait(job.id, END_MS, agent.id);
       }),
     ]);
-    for (const message of waitingIn(agent)) if (!before.has(message.id) && !fromPerson(message)) agent.inbox.remove(message.id);
+    for (const message of waitingIn(agent))
+      if (!before.has(message.id) && !fromPerson(message)) agent.inbox.remove(message.id);
   });
 }
