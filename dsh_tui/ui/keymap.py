@@ -98,7 +98,7 @@ RERUNNING: list[BindingType] = [
             "Stop the run", hint=True, when=lambda state: state.stoppable is not None),
     command("rescue", "F", "manage.rescue", "Rescue",
             "Make a new session of a damaged log's sound turns", hint=True,
-            when=lambda state: bool(state.session.faults and state.session.turns)),
+            when=lambda state: state.may_need_rescue),
     command("revive", "U", "manage.revive", "Revive",
             "Bring the cut turns back, as a branch", hint=True, when=lambda state: state.on_cut),
     command("edit", "e", "edit.edit", "Edit",

@@ -156,3 +156,14 @@ async def test_a_held_session_offers_to_branch_or_to_connect(cart):
     assert (cart.project / "web").exists()
     assert not (cart.home / "cordis.patch.yml").exists()
     assert cart.resume(cart.id).prompts[-3:] == ["four?", "escalate web", "again"]
+
+
+async def test_a_commands_lines_get_room_and_its_turn_gets_the_cursor(cart):
+    async with visit(cart.open_home(), cart.id) as user:
+        await user.press("i", *"/help", "ctrl+s")
+        await user.see("/compact", "/permission", "/plan", "Close")
+        await user.press("escape")
+        await user.lose("Close")
+        await user.press_alone("i")
+        await user.press(*"/plan slow drawing", "ctrl+s")
+        await user.at("slow drawing")

@@ -15,6 +15,7 @@ from dsh_tui.userdata.drafts import Draft
 
 # A Chinese input method types the slash in full width.
 _COMMAND = re.compile(r"[/／]([A-Za-z][A-Za-z0-9_-]*)(?:\s(.*))?", re.DOTALL)
+STARTS_TURNS = ("goal", "plan")
 _NO_OBJECTIVE = re.compile(r"|clear|pause|resume|edit(\s.*)?", re.DOTALL | re.IGNORECASE)
 _OF_THE_WEB_PAGE = {
     "export": N_("`dsh-tui export` writes a session to a file."),

@@ -15,13 +15,15 @@ from dsh_tui.actions.run import carry_on, checks, rerun
 from dsh_tui.actions.run.execute import Running
 from dsh_tui.actions.run.options import USUAL, Options
 from dsh_tui.actions.run.prompts import edit_of, read_prompt, require_prompt
+from dsh_tui.actions.run.slash_commands import STARTS_TURNS
 from dsh_tui.errors import UserError
+from dsh_tui.host.protocol import Command
 from dsh_tui.i18n import N_, tr
 from dsh_tui.model.plan import Plan, find_target, plan_from, require_in_context
 from dsh_tui.model.session import Session
 from dsh_tui.text import one_line
 from dsh_tui.ui import keymap, screens
-from dsh_tui.ui.dialogs.base import Confirm
+from dsh_tui.ui.dialogs.base import Confirm, Dialog
 from dsh_tui.ui.dialogs.connection import connect_now
 from dsh_tui.ui.dialogs.rescue import ask_directory, offer_rescue
 from dsh_tui.ui.screens.base import MainScreen, cancellable, topmost
@@ -102,9 +104,7 @@ class Submission:
             await self._arrive(job.session, job.prompts[0].id if job.prompts else "")
             topmost(app).notice.say(" ".join([*running.notes, remark]).strip())
             if running.is_command and job.command:
-                topmost(app).notice.say(tr("Running /{name}…", name=job.command.name))
-                said = await running.finish() or tr("done")
-                topmost(app).notice.say(f"/{job.command.name}: {said}")
+                await self._see_command_through(running, job.command)
             else:
                 await running.finish()
         except UserError as error:
@@ -117,6 +117,28 @@ class Submission:
                 await self._arrive(running.job.session)
             self._owner.report(error)
         return None
+
+    async def _see_command_through(self, running: Running, command: Command) -> None:
+        app, name, session_id = self._app, command.name, running.job.session
+        topmost(app).notice.say(tr("Running /{name}…", name=name))
+        if name in STARTS_TURNS:
+            # Its turn is in the log by the time that the reply begins.
+            while (run := self._home.hosts.running.get(session_id)) and not run.stream:  # noqa: ASYNC110
+                await asyncio.sleep(0.02)
+            await self._follow(session_id)
+        first, _, more = (said := await running.finish() or tr("done")).partition("\n")
+        # Lines that were asked for get room. Those that only confirm are soon out of date.
+        if more and not command.rest and not topmost(app).typing:
+            topmost(app).notice.say("")
+            await app.push_screen(Dialog[None](f"/{name}", label(said), {"esc": tr("Close")}))
+        else:
+            topmost(app).notice.say(f"/{name}: {first if name in STARTS_TURNS else said}")
+
+    async def _follow(self, session_id: str) -> None:
+        """Put the cursor at the end of a session that is in view."""
+        screen = self._app.screen
+        if self._watched and isinstance(screen, screens.ConversationScreen):
+            await screen.shell.reveal(session_id)
 
     def _give_back(self) -> None:
         if self._editor:

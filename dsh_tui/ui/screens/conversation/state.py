@@ -8,7 +8,7 @@ from dsh_tui.actions.home import Home
 from dsh_tui.errors import UserError
 from dsh_tui.host.protocol import Run
 from dsh_tui.i18n import tr
-from dsh_tui.log.events import Fault
+from dsh_tui.log.events import NEWEST_FORMAT, Fault
 from dsh_tui.model.lanes import Row, lay_out
 from dsh_tui.model.marks import name_of
 from dsh_tui.model.session import Session, Turn
@@ -58,6 +58,12 @@ class ConversationState:
     def fault(self) -> Fault | None:
         """The fault whose row the cursor is on."""
         return fault[1] if (fault := self.rows[self.cursor].fault) else None
+
+    @property
+    def may_need_rescue(self) -> bool:
+        """An old log can read well here, and be one that DSH will not convert."""
+        session = self.session
+        return bool(session.turns and (session.faults or session.header.version < NEWEST_FORMAT))
 
     @property
     def on_cut(self) -> bool:
