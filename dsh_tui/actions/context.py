@@ -67,7 +67,7 @@ def sent_context(
         senders = [session.id]
     else:
         conversation.look_everywhere()
-        senders = [*conversation.paths, session.header.parent_session or session.id]
+        senders = [*conversation.addresses, session.header.parent_session or session.id]
     requests = (each for sender in senders for each in home.sent_requests.of(sender))
     fitting = [r for r in requests if r.last in added and began.time <= r.time <= ended]
     return context_of(items, _texts(home, session, fitting[-1] if fitting else None, began.time))

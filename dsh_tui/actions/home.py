@@ -82,7 +82,7 @@ class Home:
         session = conversation.session(conversation.named)
         if readable and session.faults and not session.turns:
             fault = session.faults[0]
-            raise UserError(fault.code, f"{conversation.path(session.id)}: {fault.message}")
+            raise UserError(fault.code, f"{conversation.address(session.id)}: {fault.message}")
         return conversation, session
 
     def join(self, sessions: Sequence[Session], left_out: Container[str]) -> Tree:

@@ -22,7 +22,7 @@ _LATER_SECONDS = 0.3
 class Listing(NamedTuple):
     conversations: list[ConversationSummary] = []
     """Those of this directory first, and then the latest."""
-    paths: dict[str, str] = {}
+    addresses: dict[str, str] = {}
     flags: Flags = Flags()
     held: set[str] = set()
     unread: int = 0
@@ -52,12 +52,16 @@ def list_ahead(home: Home, here: str) -> Callable[[], Listing | None]:
         # Handing thousands of rows over would take as long as drawing the first frame.
         listing = next(listings(home, here, _AHEAD_SECONDS))
         groups = listing.conversations[:_AHEAD_ROWS]
-        paths = {each.id: listing.paths[each.id] for group in groups for each in group.sessions}
-        left_out = len(listing.paths) - len(paths) if listing.conversations[_AHEAD_ROWS:] else 0
+        addresses = {
+            each.id: listing.addresses[each.id] for group in groups for each in group.sessions
+        }
+        left_out = (
+            len(listing.addresses) - len(addresses) if listing.conversations[_AHEAD_ROWS:] else 0
+        )
         return listing._replace(
             conversations=groups,
-            paths=paths,
-            held=listing.held & paths.keys(),
+            addresses=addresses,
+            held=listing.held & addresses.keys(),
             unread=listing.unread + left_out,
         )
 
@@ -76,8 +80,14 @@ def _listing(home: Home, entries: Collection[Entry], unread: int, here: str) -> 
         kept = ([s for s in group.sessions if s.id not in hidden] for group in groups)
         groups = [ConversationSummary(s) if s else g for s, g in zip(kept, groups, strict=True)]
     groups.sort(key=lambda group: (group.first.cwd != here, -group.latest.updated))
-    paths = {entry.summary.id: entry.address for entry in entries}
+    addresses = {entry.summary.id: entry.address for entry in entries}
     uncounted = frozenset(entry.summary.id for entry in entries if not entry.whole)
     return Listing(
-        groups, paths, home.catalog.flags(), home.sources.held(paths), unread, hidden, uncounted
+        groups,
+        addresses,
+        home.catalog.flags(),
+        home.sources.held(addresses),
+        unread,
+        hidden,
+        uncounted,
     )

@@ -5,9 +5,7 @@ from __future__ import annotations
 import contextlib
 import math
 import time
-from collections.abc import Iterable, Iterator
-
-from dsh_tui.disk import stamp_of
+from collections.abc import Iterator
 
 # A session's directory is made a moment before its log.
 _ECHO_SECONDS = 1.5
@@ -25,9 +23,9 @@ class ChangeDetector:
         self._stirred = self._due = -math.inf
         self._cost = 0.0
 
-    def is_due(self, paths: Iterable[str], also: object = None) -> bool:
+    def is_due(self, sign: object) -> bool:
         """Return whether it is time to look properly."""
-        sign, now = (also, [stamp_of(path) for path in paths]), time.monotonic()
+        now = time.monotonic()
         if self._sign not in (None, sign):
             self._stirred = now
         self._sign = sign

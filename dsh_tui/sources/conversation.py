@@ -51,14 +51,14 @@ class Conversation:
         self._looking = threading.Lock()
 
     @property
-    def paths(self) -> dict[str, str]:
+    def addresses(self) -> dict[str, str]:
         return {session_id: member.address for session_id, member in self._members.items()}
 
-    def paths_of(self, session_ids: Iterable[str]) -> list[str]:
+    def addresses_of(self, session_ids: Iterable[str]) -> list[str]:
         """Return the addresses of those that are still there."""
         return sorted(member.address for member in map(self._members.get, session_ids) if member)
 
-    def path(self, session_id: str) -> str:
+    def address(self, session_id: str) -> str:
         return self._member(session_id).address
 
     def reader(self, session_id: str) -> SessionReader:
@@ -66,7 +66,11 @@ class Conversation:
 
     def is_held(self, session_id: str) -> bool:
         """Say whether some DSH has the session open."""
-        return bool(self._sources.held({session_id: self.path(session_id)}))
+        return bool(self._sources.held({session_id: self.address(session_id)}))
+
+    def older_hint(self, session_id: str) -> str:
+        address = self.address(session_id)
+        return self._sources.of(address).older_hint(address)
 
     def _member(self, session_id: str) -> _Member:
         if member := self._members.get(session_id):
@@ -100,10 +104,13 @@ class Conversation:
     def look_nearby(self) -> None:
         """Take in the sessions beside ours, and any made elsewhere since the first look."""
         if self.in_home:
-            folders = {*map(self._sources.folder_of, self.paths.values()), *self._changed_folders()}
+            folders = {
+                *map(self._sources.folder_of, self.addresses.values()),
+                *self._changed_folders(),
+            }
         else:
             folders = {self.folder}
-            exported = self._catalog.exported_with(self.path(self.named))
+            exported = self._catalog.exported_with(self.address(self.named))
             self._take_in(entry for entry in exported if entry.address not in self._seen)
         logs = [log for each in sorted(folders) for log in self._sources.of(each).sessions_in(each)]
         self._take_in(
@@ -125,7 +132,7 @@ class Conversation:
         found = list(entries)
         with self._looking:
             self._seen |= {entry.address: entry for entry in found}
-            relatives = {key: each for key, each in self.paths.items() if key != self.named}
+            relatives = {key: each for key, each in self.addresses.items() if key != self.named}
             signs = self._sources.signs(relatives.values())
             gone = {key for key, address in relatives.items() if signs[address] is None}
             if not found and not gone:

@@ -8,9 +8,7 @@ import tempfile
 import time
 from collections.abc import AsyncIterator, Iterator
 from pathlib import Path
-from typing import TYPE_CHECKING, TypeVar
-
-from msgspec import Struct
+from typing import TYPE_CHECKING
 
 from dsh_tui import codec
 from dsh_tui.errors import UserError
@@ -19,14 +17,9 @@ from dsh_tui.i18n import tr
 if TYPE_CHECKING:
     from filelock import BaseFileLock
 
-T = TypeVar("T")
 
 LOCK_SECONDS = 3
 LONG_LOCK_SECONDS = 30
-
-
-class _Versioned(Struct):
-    version: int
 
 
 def absolute(text: str) -> Path:
@@ -69,28 +62,6 @@ def write_bytes(path: Path, data: bytes, mode: int = 0o600) -> None:
             Path(temporary).replace(path)
         finally:
             Path(temporary).unlink(missing_ok=True)
-
-
-def read(path: Path, kind: type[T], version: int) -> T | None:
-    """Return a file of ours, or None if there is none. One that is not understood is an error."""
-    try:
-        data = path.read_bytes()
-        found = codec.decode(data, _Versioned).version
-        if found != version:
-            message = tr(
-                "{path} has format {found}, from a newer dsh-tui. Upgrade to open it.",
-                path=path,
-                found=found,
-            )
-            raise UserError("bad-store", message)
-        return codec.decode(data, kind)
-    except (FileNotFoundError, NotADirectoryError):
-        return None
-    except (OSError, ValueError) as error:
-        message = tr(
-            "Cannot read {path} ({error}). Mend it or move it away.", path=path, error=error
-        )
-        raise UserError("bad-store", message) from error
 
 
 def _take(lock: BaseFileLock, path: Path, seconds: float) -> bool:

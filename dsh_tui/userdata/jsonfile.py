@@ -9,9 +9,16 @@ from typing import Generic, TypeVar
 from msgspec import Struct
 from msgspec.structs import asdict
 
+from dsh_tui import codec
+from dsh_tui.errors import UserError
+from dsh_tui.i18n import tr
 from dsh_tui.userdata import files
 
 T = TypeVar("T", bound=Struct)
+
+
+class _Versioned(Struct):
+    version: int
 
 
 class JsonFile(Generic[T]):
@@ -22,7 +29,26 @@ class JsonFile(Generic[T]):
 
     def read(self) -> T | None:
         """Return None if there is no file. One that is not understood is an error."""
-        return files.read(self.path, self._kind, self._version)
+        try:
+            data = self.path.read_bytes()
+            found = codec.decode(data, _Versioned).version
+            if found != self._version:
+                message = tr(
+                    "{path} has format {found}, from a newer dsh-tui. Upgrade to open it.",
+                    path=self.path,
+                    found=found,
+                )
+                raise UserError("bad-store", message)
+            return codec.decode(data, self._kind)
+        except (FileNotFoundError, NotADirectoryError):
+            return None
+        except (OSError, ValueError) as error:
+            message = tr(
+                "Cannot read {path} ({error}). Mend it or move it away.",
+                path=self.path,
+                error=error,
+            )
+            raise UserError("bad-store", message) from error
 
     def write(self, value: T) -> None:
         files.write(self.path, {"version": self._version, **asdict(value)})

@@ -7,7 +7,7 @@ from __future__ import annotations
 
 import contextlib
 import time
-from collections.abc import Callable, Container, Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -169,15 +169,13 @@ class Rewrites(Store):
                 self._file(session_id).write(_Content(session_id, messages))
 
     def inherit(self, child: Child) -> None:
-        self.copy(child.source_id, child.id, child.replies)
-
-    def copy(self, source_id: str, child_id: str, inherited: Container[str]) -> None:
-        """Give a session that is about to be made the rewrites of the replies it inherits."""
-        history = self.history(source_id).items()
-        messages = {k: past for k, past in history if k in inherited and self._applies(past[-1])}
+        history = self.history(child.source_id).items()
+        messages = {
+            k: past for k, past in history if k in child.replies and self._applies(past[-1])
+        }
         if messages:
             with files.locked(self._lock):
-                self._file(child_id).write(_Content(child_id, messages))
+                self._file(child.id).write(_Content(child.id, messages))
 
     def forget(self, session_id: str) -> None:
         self._file(session_id).path.unlink(missing_ok=True)

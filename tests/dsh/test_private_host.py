@@ -77,7 +77,7 @@ def is_alive(pid):
 
 def is_held(world, session_id):
     return bool(
-        locks.held({session_id: world.open_home().conversation(session_id).path(session_id)})
+        locks.held({session_id: world.open_home().conversation(session_id).address(session_id)})
     )
 
 

@@ -22,7 +22,6 @@ from dsh_tui.i18n import tr
 from dsh_tui.model.plan import TITLE_BYTES, failed_last_prompt
 from dsh_tui.model.session import Session
 from dsh_tui.sources.conversation import Conversation
-from dsh_tui.sources.jsonl import locks
 from dsh_tui.text import count, normalize_input
 from dsh_tui.userdata.drafts import Draft, for_new_session
 
@@ -105,10 +104,7 @@ async def stop(home: Home, conversation: Conversation, session_id: str) -> list[
             with contextlib.suppress(UserError):
                 notes += shelve(home, session_id, msgspec.convert(answer, Progress).unqueued)
         return notes
-    if (
-        locks.held({session_id: conversation.path(session_id)})
-        and conversation.session(session_id).is_open
-    ):
+    if conversation.is_held(session_id) and conversation.session(session_id).is_open:
         home.hosts.require_answers()
         message = tr(
             "Another DSH is running this session. Stop it there, or run `dsh-tui connect`."

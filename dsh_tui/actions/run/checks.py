@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import asyncio
+import functools
 import os
 from pathlib import Path
 
@@ -14,7 +15,6 @@ from dsh_tui.log.events import NEWEST_FORMAT
 from dsh_tui.model.grammar import refused
 from dsh_tui.model.session import Session
 from dsh_tui.sources.conversation import Conversation
-from dsh_tui.sources.jsonl import locks
 from dsh_tui.text import count
 from dsh_tui.userdata.files import absolute
 
@@ -113,13 +113,13 @@ async def require_writable(
 async def require_not_held(
     home: Home, conversation: Conversation, session: Session, running_too: bool
 ) -> None:
-    paths = {session.id: conversation.path(session.id)}
+    is_held = functools.partial(conversation.is_held, session.id)
     # A private host has the lock a moment before it says so, and a moment after.
     for _ in range(12 if any(host.about.private for host in home.hosts.reachable) else 0):
-        if home.hosts.holder(session.id) or not locks.held(paths):
+        if home.hosts.holder(session.id) or not is_held():
             break
         await asyncio.sleep(0.05)
-    if locks.held(paths) and not await home.hosts.opener(session.id) and locks.held(paths):
+    if is_held() and not await home.hosts.opener(session.id) and is_held():
         home.hosts.require_answers()
         raise refusal("busy" if session.is_open and not running_too else "held")
 

@@ -30,6 +30,7 @@ from dsh_tui.sources.conversation import Conversation
 from dsh_tui.text import normalize_input
 from dsh_tui.userdata import files
 from dsh_tui.userdata.drafts import Draft, for_session
+from dsh_tui.userdata.store import Child
 
 
 def _again(conversation: Conversation, plan: Plan, targets: Sequence[Target]) -> list[Outgoing]:
@@ -150,16 +151,17 @@ async def child_of(
             job.title = next_title(source.title, await asyncio.to_thread(conversation.titles))
         replies = (reply for turn in source.turns for reply in turn.replies)
         inherited = {reply.id for reply in replies if reply.seq < before}
-        await asyncio.to_thread(home.rewrites.copy, source.id, job.session, inherited)
-        await asyncio.to_thread(home.notes.put, job.session, source.id, origin)
+        child = Child(job.session, source.id, origin, inherited)
         try:
+            for store in home.stores:
+                await asyncio.to_thread(store.inherit, child)
             yield host, job
         except UserError as error:
             await asyncio.to_thread(conversation.look_everywhere)
             # A host that does not answer may make the child yet.
-            if job.session not in conversation.paths and error.code != "host-failed":
-                home.rewrites.forget(job.session)
-                home.notes.forget(job.session)
+            if job.session not in conversation.addresses and error.code != "host-failed":
+                for store in home.stores:
+                    await asyncio.to_thread(store.forget, job.session)
             raise
         if (job.fork or job.create or {}).get("cwd") not in (None, source.header.cwd):
             await asyncio.to_thread(conversation.look_everywhere)

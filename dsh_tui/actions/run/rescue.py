@@ -13,6 +13,7 @@ from dsh_tui.actions.home import Home
 from dsh_tui.actions.run import checks
 from dsh_tui.actions.run.execute import carry_out, preset_notes
 from dsh_tui.actions.run.rerun import child_of
+from dsh_tui.disk import GONE, stamp_of
 from dsh_tui.errors import UserError
 from dsh_tui.i18n import tr
 from dsh_tui.model.origins import OURS, Origin
@@ -20,7 +21,6 @@ from dsh_tui.model.plan import turns_named
 from dsh_tui.model.salvage import LeftOut, salvage, sort_out, workspace_of
 from dsh_tui.model.session import Session, Turn
 from dsh_tui.sources.conversation import Conversation
-from dsh_tui.sources.jsonl.layout import GONE, older_hint, stamp_of
 from dsh_tui.userdata import files
 
 
@@ -74,7 +74,7 @@ def plan_rescue(conversation: Conversation, session: Session, cwd: str | None = 
     kept, left_out = sort_out(session)
     if not kept:
         why = session.faults[0].message if session.faults else tr("The log has no finished turn.")
-        older = older_hint(conversation.path(session.id))
+        older = conversation.older_hint(session.id)
         raise UserError(
             "nothing-to-rescue",
             tr("There is no turn to rescue. {why} {older}", why=why, older=older).rstrip(),

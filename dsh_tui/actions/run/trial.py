@@ -10,7 +10,6 @@ import contextlib
 import os
 import shlex
 import tempfile
-from pathlib import Path
 
 from msgspec import Struct
 
@@ -19,6 +18,7 @@ from dsh_tui.actions.home import Home
 from dsh_tui.actions.run.advice import explain
 from dsh_tui.actions.run.execute import carry_out
 from dsh_tui.actions.run.prompts import outgoing
+from dsh_tui.disk import stamp_of
 from dsh_tui.errors import UserError
 from dsh_tui.host.client import Host
 from dsh_tui.host.install import SOURCE
@@ -29,18 +29,16 @@ from dsh_tui.log.events import Message
 from dsh_tui.model.origins import OUR_MARKER
 from dsh_tui.model.plan import Anchor
 from dsh_tui.sources.dsh_config import PATCH_FILE
-from dsh_tui.sources.jsonl.layout import stamp_of
 from dsh_tui.text import one_line
 from dsh_tui.userdata import files
+from dsh_tui.userdata.jsonfile import JsonFile
 from dsh_tui.userdata.places import Places, digest
 
 TESTED = frozenset({"0.2.1-rc.2"})
-_FORMAT = 1
 _SESSION = "session-trial"
 
 
 class _Verdict(Struct):
-    version: int
     dsh: str
     refusal: str
     """What DSH said after the restart, if it would not go on."""
@@ -48,16 +46,17 @@ class _Verdict(Struct):
     """What the model was then sent."""
 
 
-def _record(home: Home, host: Host) -> Path:
+def _record(home: Home, host: Host) -> JsonFile[_Verdict]:
     about = host.about
     # A DSH that does not say its version is known by its files.
     identity = about.version or [(part, stamp_of(part)) for part in about.command]
-    return home.places.cache / "proofs" / f"{digest(repr((identity, __version__)))[:16]}.json"
+    name = digest(repr((identity, __version__)))[:16]
+    return JsonFile(home.places.cache / "proofs" / f"{name}.json", _Verdict)
 
 
-def _verdict(record: Path) -> _Verdict | None:
+def _verdict(record: JsonFile[_Verdict]) -> _Verdict | None:
     with contextlib.suppress(UserError):
-        return files.read(record, _Verdict, _FORMAT)
+        return record.read()
     return None
 
 
@@ -83,7 +82,7 @@ async def require_trial(home: Home, host: Host) -> None:
             )
             raise UserError("unproven", message) from error
         with contextlib.suppress(UserError):
-            files.write(record, verdict)
+            record.write(verdict)
     if verdict.refusal or verdict.prompts != ["kept", "new", "later"]:
         wrong = tr("After a restart the model was sent {prompts}.", prompts=verdict.prompts)
         message = tr(
@@ -142,7 +141,7 @@ async def _trial(home: Home, host: Host) -> _Verdict:
     prompts = [
         message.text for message in messages if message.role == "user" and message.from_person
     ]
-    return _Verdict(_FORMAT, host.about.version, flaw, prompts)
+    return _Verdict(host.about.version, flaw, prompts)
 
 
 async def _attempt(host: Host, job: Job) -> str:

@@ -15,7 +15,6 @@ from dsh_tui.log.events import Fault, Header, Item
 from dsh_tui.log.frames import BATCH, Batch, Lines, Position, Read
 from dsh_tui.log.parsing import parse_header, parse_lines, split_lines
 from dsh_tui.model.session import Turn
-from dsh_tui.model.transcript import Transcript
 from dsh_tui.progress import tracked
 from dsh_tui.sources.jsonl.layout import LOG_NAME, SUBAGENTS, archive_of, logs_in
 from dsh_tui.sources.source import SessionRef
@@ -139,10 +138,6 @@ def _by_turn(
 
 def read_items(path: str, turns: Sequence[Turn]) -> Iterator[tuple[Turn, list[Item]]]:
     return _by_turn(path, turns, _parser(path))
-
-
-def read_turns(path: str, turns: Sequence[Turn]) -> Iterator[tuple[Turn, Transcript]]:
-    return ((turn, Transcript(items, turn)) for turn, items in read_items(path, turns))
 
 
 def read_raw(path: str, turns: Sequence[Turn]) -> Iterator[bytes | Fault]:

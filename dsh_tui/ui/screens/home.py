@@ -19,14 +19,13 @@ from textual.widgets import Input
 from dsh_tui.actions.home import Home
 from dsh_tui.actions.listing import Listing, listings
 from dsh_tui.actions.rewrite import all_rewritten, overlays
+from dsh_tui.disk import stamp_of
 from dsh_tui.i18n import tr
 from dsh_tui.model.listing import ConversationSummary
 from dsh_tui.model.session import OPEN
 from dsh_tui.progress import Meter
 from dsh_tui.sources.changes import ChangeDetector
-from dsh_tui.sources.jsonl import locks
-from dsh_tui.sources.jsonl.layout import projects
-from dsh_tui.sources.jsonl.reader import read_turns
+from dsh_tui.sources.source import transcripts
 from dsh_tui.text import age, count, escape_controls, one_line, padded
 from dsh_tui.ui import keymap, screens
 from dsh_tui.ui.screens.base import MainScreen
@@ -144,7 +143,7 @@ class ConversationsScreen(MainScreen):
         self.supersede("previews", self._begin_previews)
         # Ages go on. Only a row that reads differently is sent.
         self.set_interval(60, self._rows.redraw)
-        if not self._rows.listing.paths:
+        if not self._rows.listing.addresses:
             # Drawing an empty list first would only hold the rows up.
             with contextlib.suppress(TimeoutError):
                 await asyncio.wait_for(self._has_rows.wait(), _PATIENCE_SECONDS)
@@ -155,18 +154,15 @@ class ConversationsScreen(MainScreen):
         self._show_preview()
 
     def _is_due(self) -> bool:
-        """A new session changes its project's directory, and DSH locks a session before writing."""
-        listing, root = self._rows.listing, self.home.places.sessions
-        likely = sorted({*listing.held, *islice(listing.paths, _RECENT)})
-        paths = [
-            *projects(root),
-            str(self.home.hidden.path),
-            *map(listing.paths.__getitem__, likely),
-        ]
-        return self._changes.is_due(paths, locks.taken())
+        """A new session changes its folder, and DSH takes hold of a session before writing."""
+        listing, sources = self._rows.listing, self.home.sources
+        likely = {*listing.held, *islice(listing.addresses, _RECENT)}
+        signs = sources.signs([*sources.folders(), *(listing.addresses[each] for each in likely)])
+        sign = signs, sources.sign_of_holders(), stamp_of(self.home.hidden.path)
+        return self._changes.is_due(sign)
 
     async def _follow(self) -> None:
-        if self._rows.listing.paths:
+        if self._rows.listing.addresses:
             await self.drawn.wait()
         while True:
             if self.is_active and await asyncio.to_thread(self._is_due):
@@ -178,7 +174,7 @@ class ConversationsScreen(MainScreen):
         """The first time, show rows as they come."""
         scan, rows = listings(self.home, self._here), self._rows
         while listing := await in_thread(lambda: next(scan, None), self._retitle):
-            further = self._loading and len(listing.paths) >= len(rows.listing.paths)
+            further = self._loading and len(listing.addresses) >= len(rows.listing.addresses)
             if further or (not listing.unread and listing != rows.listing):
                 self._loading, rows.listing = bool(listing.unread), listing
                 self._arrange()
@@ -260,12 +256,12 @@ class ConversationsScreen(MainScreen):
             return
         run = self.home.hosts.runs.get(latest.id)
         running = bool(run or latest.id in rows.listing.held) and turn.outcome == OPEN
-        path, stream = rows.listing.paths[latest.id], run.stream if run and running else None
+        address, stream = rows.listing.addresses[latest.id], run.stream if run and running else None
         self._preview.load(
             f"{one_line(latest.label, 40)} · {caption(turn)}",
             turn,
-            (path, turn),
-            lambda: Loaded(next(read_turns(path, [turn]))[1]),
+            (address, turn),
+            lambda: Loaded(next(transcripts(self.home.sources.open(address), [turn]))[1]),
             lambda loaded: TurnDisplay(
                 turn, loaded.body, overlays(self.home, latest.id), running, stream
             ),
@@ -287,9 +283,9 @@ class ConversationsScreen(MainScreen):
     async def action_open(self) -> None:
         if rows := self._rows.groups:
             self._stay()
-            path = self._rows.listing.paths[rows[self._rows.cursor].latest.id]
+            address = self._rows.listing.addresses[rows[self._rows.cursor].latest.id]
             with self.reporting():
-                conversation = await asyncio.to_thread(self.home.conversation, path)
+                conversation = await asyncio.to_thread(self.home.conversation, address)
                 await self.app.push_screen(screens.ConversationScreen(self.home, conversation))
 
     async def action_new(self) -> None:

@@ -69,7 +69,7 @@ class Finding(Controller):
 
         self.shell.highlight(query.needle, query.wants_tools)
         self.shell.say(tr("Searching…"))
-        logs, found = self.conversation.paths_of(self.state.tree.sessions), set()
+        logs, found = self.conversation.addresses_of(self.state.tree.sessions), set()
         async for steps, share in batches(self.home, query, logs):
             self.shell.say(f"{tr('Searching…')} {share}")
             found |= {name_of(hit.spot) for step in steps for hit in step.hits}

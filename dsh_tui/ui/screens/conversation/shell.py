@@ -7,11 +7,11 @@ import contextlib
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
+from dsh_tui.actions.watch import Snapshot, Watch
 from dsh_tui.log.events import Fault
 from dsh_tui.model.tree import Node
 from dsh_tui.ui import keymap
 from dsh_tui.ui.screens.base import MainScreen, cancellable
-from dsh_tui.ui.screens.conversation.snapshot import Snapshot, Watch
 from dsh_tui.ui.screens.conversation.state import ConversationState
 from dsh_tui.ui.screens.conversation.turn import show_turn
 from dsh_tui.ui.widgets.transcript.loader import TurnPane

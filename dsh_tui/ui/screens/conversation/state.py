@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Mapping
 
 from dsh_tui.actions.home import Home
+from dsh_tui.actions.watch import Snapshot
 from dsh_tui.errors import UserError
 from dsh_tui.host.protocol import Run
 from dsh_tui.i18n import tr
@@ -15,7 +16,6 @@ from dsh_tui.model.session import Session, Turn
 from dsh_tui.model.transcript import Detail
 from dsh_tui.model.tree import Node, Tree, ancestry
 from dsh_tui.sources.conversation import Conversation
-from dsh_tui.ui.screens.conversation.snapshot import Snapshot
 
 
 class ConversationState:

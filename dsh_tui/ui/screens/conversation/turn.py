@@ -7,7 +7,6 @@ from dsh_tui.log.events import Fault
 from dsh_tui.model.grammar import refused
 from dsh_tui.model.session import Session
 from dsh_tui.model.transcript import Detail
-from dsh_tui.sources.jsonl.reader import read_raw
 from dsh_tui.text import one_line
 from dsh_tui.ui import keymap
 from dsh_tui.ui.screens.conversation.state import ConversationState
@@ -40,7 +39,7 @@ def show_turn(pane: TurnPane, state: ConversationState, editing: str | None) -> 
         return Loaded(
             conversation.transcript(source, copy),
             conversation.origin(snapshot.tree, node),
-            list(read_raw(conversation.path(session.id), spans)) if raw else None,
+            list(conversation.reader(session.id).raw(spans)) if raw else None,
         )
 
     def display(loaded: Loaded) -> TurnDisplay:
@@ -62,7 +61,7 @@ def show_turn(pane: TurnPane, state: ConversationState, editing: str | None) -> 
 
     form = tr("raw events") if raw else tr(DETAILS[state.detail])
     title = " · ".join(filter(None, [caption(turn, place), form]))
-    key = conversation.paths.get(session.id), turn, node.origin, raw
+    key = conversation.addresses.get(session.id), turn, node.origin, raw
     pane.load(title, turn if raw else copy, key, read, display)
 
 

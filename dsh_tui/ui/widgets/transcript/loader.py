@@ -91,7 +91,7 @@ class TurnPane(TurnView):
         self._wanted = key
         # While a key is held, turns fly past and are not worth drawing.
         hurried, self._asked = time.monotonic() - self._asked < _REST_SECONDS, time.monotonic()
-        quick = turn.at.skip < _QUICK_BYTES and turn.length < _QUICK_EVENTS
+        quick = turn.read_cost < _QUICK_BYTES and turn.length < _QUICK_EVENTS
         if hurried or not quick:
             self._reading = asyncio.create_task(in_time())
             return

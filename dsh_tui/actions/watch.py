@@ -73,8 +73,8 @@ class Watch:
         """Say whether to poll. It is asked many times a second, so it looks at a few sessions."""
         shown = list(self._last.tree.sessions) if self._last else []
         self._likely = {current, *self._held, *shown[-_NEWEST:]}
-        nearby = [self._conversation.folder, *self._conversation.paths_of(self._likely)]
-        return self._nearby_changes.is_due((), self._home.sources.signs(nearby))
+        nearby = [self._conversation.folder, *self._conversation.addresses_of(self._likely)]
+        return self._nearby_changes.is_due(self._home.sources.signs(nearby))
 
     def tail_snapshot(self) -> Snapshot | None:
         """Return the end of the session that was asked for, if its whole is slow to read."""
@@ -86,7 +86,7 @@ class Watch:
 
     def _alone(self, session: Session) -> Snapshot:
         # Finding out what is held can take 15 ms, and it matters only to an open turn.
-        held = self._home.sources.held(self._conversation.paths) if session.is_open else ()
+        held = self._home.sources.held(self._conversation.addresses) if session.is_open else ()
         tree, shown = Tree([session]), {session.id: overlays(self._home, session.id)}
         return Snapshot(tree, lay_out(tree), shown, frozenset(), frozenset(held), whole=False)
 
@@ -94,10 +94,10 @@ class Watch:
         sources, conversation = self._home.sources, self._conversation
         # A fork may be made in any folder, and DSH takes hold of a session before writing.
         sign = sources.signs(sources.folders()), sources.sign_of_holders()
-        if self._changes.is_due((), sign) or thorough:
+        if self._changes.is_due(sign) or thorough:
             with self._changes.looking():
                 conversation.look_nearby()
-                self._held = frozenset(sources.held(conversation.paths))
+                self._held = frozenset(sources.held(conversation.addresses))
                 conversation.sessions()
         return conversation.sessions(self._likely)
 
