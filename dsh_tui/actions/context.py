@@ -61,7 +61,7 @@ def sent_context(
         session.id, [each for each in session.spans if each.index < turn.index]
     )
     items = chain((item for _, items in earlier for item in items), before)
-    added = {e.message.id for _, e in events[: len(before)] if e.surface_op == "append"}
+    added = {e.message.id for p, e in events if p < len(before) and e.surface_op == "append"}
     ended = next((e.time for p, e in events if p >= len(before)), math.inf)
     if session.owns(turn):
         senders = [session.id]

@@ -10,10 +10,11 @@ from pathlib import Path
 from typing import Any
 
 from dsh_tui import __version__, codec
+from dsh_tui.disk import stamp_of
 from dsh_tui.host import install
 from dsh_tui.host.runtime import Runtime
 from dsh_tui.sources.dsh_config import PATCH_FILE, SESSIONS_ROW, STORAGE_ROW, parse_patch, rows_of
-from dsh_tui.sources.jsonl.layout import logs_in, projects, stamp_of
+from dsh_tui.sources.jsonl.layout import logs_in, projects
 from dsh_tui.userdata.config import NAME
 from dsh_tui.userdata.places import Places, digest
 
@@ -86,7 +87,7 @@ def _session_store(places: Places) -> dict[str, str] | None:
     compressed = places.compressed
     if compressed is None:
         logs = (log for project in projects(places.sessions) for log in logs_in(project))
-        compressed = next((log.path.endswith(".zstd") for log in logs), True)
+        compressed = next((log.address.endswith(".zstd") for log in logs), True)
     if compressed and places.sessions == places.home / "sessions":
         return None
     return {"root": str(places.sessions), "compression": "zstd" if compressed else "none"}

@@ -30,10 +30,6 @@ class SessionRef(NamedTuple):
     version: Version
 
     @property
-    def path(self) -> str:
-        return self.address
-
-    @property
     def size(self) -> int:
         return self.version[1]
 

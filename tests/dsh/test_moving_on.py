@@ -54,3 +54,12 @@ def test_a_project_that_was_moved_is_carried_on_where_it_is_now(cart, action):
     assert len(list(moved.rglob("made"))) == 1
     assert cart.resume(child).prompts[0] == "one"
     assert child in json.dumps(cart.cli("tree", cart.id))
+
+
+def test_cut_turns_are_revived_in_another_directory(cart):
+    cart.cli("truncate", cart.id, "--turn", 2, "--text", "2", "--yes")
+    cart.cli("host", "stop")
+    cart.project = cart.project.rename(cart.root / "moved")
+    cart.fails("no-directory", "revive", cart.id)
+    child = cart.cli("revive", cart.id, "--cwd", ".")["session"]
+    assert cart.resume(child).prompts == ["one", "write cart.py", "three", "again"]

@@ -317,11 +317,13 @@ async def test_a_host_that_is_suspended_is_named_and_not_waited_for_without_end(
             os.kill(host.about.pid, signal.SIGSTOP)
             try:
                 stopping = asyncio.to_thread(cart.run_json, "stop", cart.id)
-                ended, refused = await asyncio.gather(ending, stopping)
+                doctor = asyncio.to_thread(cart.run_json, "doctor", cart.id)
+                ended, refused, found = await asyncio.gather(ending, stopping, doctor)
             finally:
                 os.kill(host.about.pid, signal.SIGCONT)
     assert (ended.error.code, len(said)) == ("silent", 1)
     assert f"kill -CONT {host.about.pid}" in said[0]
+    assert "does not answer" in found["problems"][0]["message"]
     assert "does not answer" in refused["error"]["message"]
 
 

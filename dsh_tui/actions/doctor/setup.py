@@ -50,6 +50,10 @@ def setup_problems(home: Home) -> Iterator[Problem]:
     async def ask_hosts() -> list[str]:
         with contextlib.closing(home.hosts):
             await home.hosts.discover()
+            try:
+                home.hosts.require_answers()
+            except UserError as error:
+                return [error.message]
             return home.hosts.warnings()
 
     places, patch = home.places, str(install.patch_file(home.places))

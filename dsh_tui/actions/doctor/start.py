@@ -11,7 +11,6 @@ from pathlib import Path
 from dsh_tui.actions.home import Home
 from dsh_tui.disk import entries
 from dsh_tui.errors import UserError
-from dsh_tui.host.launch import host_output
 from dsh_tui.host.pool import sandbox_advice
 from dsh_tui.model.problem import Problem
 from dsh_tui.userdata import files
@@ -45,7 +44,10 @@ def _mirror(source: Path, copy: Path, depth: int) -> None:
 async def _try(home: Home, root: Path) -> list[Problem]:
     real, copy_of_home = home.places, root / "home"
     _mirror(real.home, copy_of_home, depth=0)
-    places = Places.of(copy_of_home, real.state, root, root / "sessions", real.profile)
+    # What DSH printed stays until the next try.
+    state = real.state / "doctor"
+    shutil.rmtree(state, ignore_errors=True)
+    places = Places.of(copy_of_home, state, root, root / "sessions", real.profile)
     trial = Home(places, home.environ, home.config)
     trial.announce = home.announce
     with contextlib.closing(trial.hosts):
@@ -56,7 +58,6 @@ async def _try(home: Home, root: Path) -> list[Problem]:
         except UserError as error:
             message = error.message.replace(str(copy_of_home), str(real.home))
             return [Problem(None, error.code, message, "none", str(real.home))]
-    host_output(places).unlink(missing_ok=True)
     return (
         [Problem(None, "no-sandbox", sandbox_advice(flaw), "none", str(real.home))] if flaw else []
     )

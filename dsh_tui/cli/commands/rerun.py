@@ -139,7 +139,7 @@ async def _confirm(plan: Plan, notes: list[str]) -> None:
 async def revive(home: Home, options: Namespace) -> None:
     conversation, session = home.named(options.session)
     cut = find_cut(session, options.turn)
-    child = await rerun.revive(home, conversation, session, cut)
+    child = await rerun.revive(home, conversation, session, cut, options.cwd)
     if options.json:
         emit({"session": child, "source": session.id, "turns": cut.turns})
     else:

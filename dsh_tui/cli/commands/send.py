@@ -9,6 +9,7 @@ from msgspec.structs import replace
 
 from dsh_tui.actions.home import Home
 from dsh_tui.actions.run import carry_on
+from dsh_tui.actions.run.checks import chosen_directory
 from dsh_tui.actions.run.execute import Running
 from dsh_tui.actions.run.options import Options, attach, without
 from dsh_tui.cli.inputs import text_option
@@ -19,7 +20,6 @@ from dsh_tui.i18n import tr
 from dsh_tui.model.session import Session
 from dsh_tui.text import normalize_input
 from dsh_tui.userdata.drafts import Draft, for_new_session, for_session
-from dsh_tui.userdata.files import absolute
 
 
 def chosen(options: Namespace) -> Options:
@@ -82,11 +82,9 @@ async def send(home: Home, options: Namespace) -> None:
 
 
 async def new(home: Home, options: Namespace) -> None:
-    cwd = absolute(options.cwd)
-    if not cwd.is_dir():
-        raise UserError("no-directory", tr("--cwd names {cwd}, which is not a directory.", cwd=cwd))
-    draft = await _draft(home, for_new_session(str(cwd)), carry_on.begun(home), options)
-    running = await carry_on.start(home, str(cwd), draft, chosen(options))
+    cwd = chosen_directory(options.cwd)
+    draft = await _draft(home, for_new_session(cwd), carry_on.begun(home), options)
+    running = await carry_on.start(home, cwd, draft, chosen(options))
     if not options.json:
         remark(tr("Started {session} in {cwd}.", session=running.job.session, cwd=cwd))
     await _see_through(running, options)

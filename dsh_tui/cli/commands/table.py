@@ -231,7 +231,11 @@ GROUPS: dict[str, dict[str, CommandSpec]] = {
         "revive": CommandSpec(
             "bring cut turns back, as a branch",
             "rerun.revive",
-            (_SESSION, _value("--turn", "N", "one of them (default: the last cut)", type=int)),
+            (
+                _SESSION,
+                _value("--turn", "N", "one of them (default: the last cut)", type=int),
+                _CWD,
+            ),
         ),
         "send": CommandSpec(
             "send a new prompt, a slash command, or the waiting draft",

@@ -6,8 +6,7 @@ import os
 import re
 from pathlib import Path
 
-from dsh_tui.disk import GONE, Stamp, entries
-from dsh_tui.disk import stamp_of as stamp_of
+from dsh_tui.disk import GONE, Stamp, entries, stamp_of
 from dsh_tui.i18n import N_, tr
 from dsh_tui.sources.source import SessionRef
 from dsh_tui.userdata.places import digest
