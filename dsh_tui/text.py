@@ -47,6 +47,11 @@ def escaped(json: str) -> str:
     return _UNSAFE.sub(lambda found: f"\\u{ord(found[0]):04x}", json)
 
 
+def dotted(*facts: object) -> str:
+    """Join facts, less those that are empty or false."""
+    return " · ".join(str(fact) for fact in facts if fact)
+
+
 def one_line(text: str, limit: int = 160) -> str:
     """Return the start of the text with its white space collapsed, ending in … if cut."""
     text = text.lstrip()

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
 from dsh_tui.i18n import N_, tr
+from dsh_tui.model import caption
 from dsh_tui.model.calls import tools
 from dsh_tui.model.calls.diffs import overwritten
 from dsh_tui.model.lanes import Row, lay_out
@@ -23,7 +24,7 @@ from dsh_tui.model.transcript import (
 )
 from dsh_tui.model.tree import Node, Tree, ancestry
 from dsh_tui.progress import tracked
-from dsh_tui.text import count, duration, one_line, short_id, short_number
+from dsh_tui.text import count, dotted, one_line, short_id
 
 Reader = Callable[[str, list[Turn]], Iterable[tuple[Turn, Transcript]]]
 """Reads some turns of the session with an id."""
@@ -71,12 +72,8 @@ class Document:
     def about(self) -> str:
         turns = count(sum(entry.read is not None for entry in self.entries), "turn")
         sessions = len(self.tree.sessions)
-        facts = (
-            turns,
-            sessions > 1 and tr("{sessions:,} sessions", sessions=sessions),
-            self.session.id,
-        )
-        return " · ".join(fact for fact in facts if fact)
+        several = sessions > 1 and tr("{sessions:,} sessions", sessions=sessions)
+        return dotted(turns, several, self.session.id)
 
     @property
     def problems(self) -> list[str]:
@@ -146,15 +143,7 @@ def _call(call: ToolCall) -> Card:
 
 
 def facts(turn: Turn) -> str:
-    """Return what stands beside a turn's number."""
-    found = (
-        turn.state != "active" and tr(turn.state),
-        turn.outcome == OPEN and tr("not ended"),
-        turn.route and turn.route.model,
-        turn.elapsed and duration(turn.elapsed),
-        turn.tokens and tr("{tokens} tokens", tokens=short_number(turn.tokens)),
-    )
-    return " · ".join(fact for fact in found if fact)
+    return caption.facts(turn, turn.outcome == OPEN and tr("not ended"))
 
 
 def compose(

@@ -18,7 +18,7 @@ from dsh_tui import i18n
 from dsh_tui.export.document import Card, Choice, Document, DocumentTurn, facts
 from dsh_tui.export.prose import Parser, flattened
 from dsh_tui.i18n import tr
-from dsh_tui.text import count, escape_controls, masked, one_line
+from dsh_tui.text import count, dotted, escape_controls, masked, one_line
 
 _PROSE = Parser(html=False)
 _PROSE.disable("entity")
@@ -74,9 +74,9 @@ def _tab(entry: DocumentTurn, choice: Choice) -> Iterator[str]:
         yield f'<div class="fork"><p>{count(choice.among, "alternative")}</p>'
     node, turn = entry.row.node, entry.read[0] if entry.read else None
     notes = (node.cut and tr("cut"), node.origin and node.origin.word, entry.session.label)
-    about = one_line(" · ".join(note for note in notes if note), 60)
+    about = one_line(dotted(*notes), 60)
     preview = one_line(turn.preview, 80) if turn else tr("No turn of its own")
-    yield f'<input type="radio" name="{fork}" id="{name}"{" checked" * choice.chosen}>'
+    yield f'<input type="radio" name="{fork}" id="{name}"{" checked" if choice.chosen else ""}>'
     yield f'<label for="{name}"><b>{choice.number}</b><span>{_text(preview)}</span>'
     yield f"<small>{_text(about)}</small></label>"
     yield '<div class="lane">' if entry.row.opens else "</div>"

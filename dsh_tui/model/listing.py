@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Container, Iterable
 
 from msgspec import Struct
 
 from dsh_tui.i18n import tr
 from dsh_tui.log.events import Fault
-from dsh_tui.model.session import Session, Turn
+from dsh_tui.model.session import OPEN, Session, Turn
 
 
 class Summary(Struct, frozen=True, gc=False, array_like=True):
@@ -42,6 +42,15 @@ class Summary(Struct, frozen=True, gc=False, array_like=True):
     @property
     def blank(self) -> bool:
         return not self.turns and not self.trouble
+
+    @property
+    def is_open(self) -> bool:
+        return self.last is not None and self.last.outcome == OPEN
+
+    def is_listed(self, hidden: Container[str], archived: Container[str]) -> bool:
+        """In a list of sessions, one with a fault is left out only if the user hid it."""
+        aside = self.blank or self.subagent or self.id in archived
+        return self.id not in hidden and (bool(self.faults) or not aside)
 
 
 def summarise(session: Session) -> Summary:
@@ -84,6 +93,12 @@ class ConversationSummary(Struct, frozen=True):
     @property
     def turns(self) -> int:
         return self.first.turns + sum(session.own_turns for session in self.sessions[1:])
+
+    def is_within(self, ids: Container[str]) -> bool:
+        return all(session.id in ids for session in self.sessions)
+
+    def is_listed(self, hidden: Container[str], archived: Container[str]) -> bool:
+        return not (self.first.subagent or self.is_within(hidden) or self.is_within(archived))
 
 
 def conversations(summaries: Iterable[Summary]) -> list[ConversationSummary]:

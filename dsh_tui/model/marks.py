@@ -6,6 +6,7 @@ from typing import NamedTuple, Protocol
 
 from msgspec import Struct
 
+from dsh_tui.model.session import Session, Turn
 from dsh_tui.model.tree import Node
 from dsh_tui.text import one_line
 
@@ -18,7 +19,7 @@ class Mark(Struct, frozen=True):
     star: bool = False
 
     def __str__(self) -> str:
-        return " ".join(filter(None, ["★" * self.star, one_line(self.label, 40)]))
+        return " ".join(filter(None, ["★" if self.star else "", one_line(self.label, 40)]))
 
 
 class Named(Protocol):
@@ -46,6 +47,10 @@ class Marks(NamedTuple):
     def of(self, turn: Named) -> Mark | None:
         """A turn that was marked before its first reply is still found under its key."""
         return self.turns.get(name_of(turn)) or self.turns.get(turn.key)
+
+    def on(self, session: Session, turn: Turn | None) -> Mark:
+        """Return the mark of a turn or else of the branch, which is blank if there is none."""
+        return (self.of(turn) if turn else self.sessions.get(session.id)) or Mark(session.id, None)
 
     def at(self, node: Node) -> tuple[Mark | None, Mark | None]:
         """Return the mark of a node's turn, and that of the branch that ends there."""

@@ -179,8 +179,8 @@ def snippet_in(needle: str, passage: Passage) -> Snippet | None:
     """A reply matches as it was written, or as it is shown."""
     text = newlined(passage.text)
     span = find(needle, text)
-    if not span and passage.kind in ("reply", "rewrite") and text != (text := unmarked(text)):
-        span = find(needle, text)
+    if not span and passage.kind in ("reply", "rewrite") and (shown := unmarked(text)) != text:
+        text, span = shown, find(needle, shown)
     return _snippet(text, *span) if span else None
 
 

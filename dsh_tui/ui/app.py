@@ -115,11 +115,6 @@ class TurnsApp(PatchedApp):
 
     def save_drafts(self) -> None:
         for screen in self.screen_stack:
-            if isinstance(screen, MainScreen):
-                screen.save_draft()
-
-    def before_crash(self) -> None:
-        for screen in self.screen_stack:
             # What broke may be this very screen.
             with contextlib.suppress(Exception):
                 if isinstance(screen, MainScreen):
@@ -204,7 +199,8 @@ class TurnsApp(PatchedApp):
             self._news.clear()
             screen = topmost(self)
             screen.runs_changed()
-            if waiting != (waiting := len(self._asker.waiting)):
+            if waiting != len(self._asker.waiting):
+                waiting = len(self._asker.waiting)
                 screen.refresh_bindings()
             self._asker.offer()
             await asyncio.sleep(_FRAME_SECONDS)

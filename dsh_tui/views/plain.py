@@ -7,7 +7,6 @@ from collections.abc import Iterator, Mapping
 from dsh_tui.i18n import tr
 from dsh_tui.model.calls import tools
 from dsh_tui.model.calls.diffs import overwritten
-from dsh_tui.model.session import Turn
 from dsh_tui.model.transcript import (
     Detail,
     Notice,
@@ -19,19 +18,7 @@ from dsh_tui.model.transcript import (
     attachment_name,
     is_in,
 )
-from dsh_tui.text import duration, one_line, short_number
-
-
-def caption(turn: Turn, place: str = "") -> str:
-    facts = (
-        tr("Turn {number}", number=turn.number),
-        place,
-        tr(turn.state) if turn.state != "active" else "",
-        one_line(turn.route.model) if turn.route else "",
-        duration(turn.elapsed) if turn.elapsed else "",
-        tr("{tokens} tokens", tokens=short_number(turn.tokens)) if turn.tokens else "",
-    )
-    return " · ".join(filter(None, facts))
+from dsh_tui.text import one_line
 
 
 def call_text(call: ToolCall) -> str:

@@ -25,14 +25,7 @@ def list_sessions(home: Home, options: Namespace) -> None:
         (summary, group.first.id)
         for group in groups
         for summary in group.sessions
-        if options.all
-        or (
-            summary.id not in hidden
-            and (
-                summary.faults
-                or not (summary.blank or summary.subagent or summary.id in flags.archived)
-            )
-        )
+        if options.all or summary.is_listed(hidden, flags.archived)
     ]
     if caveat := home.catalog.caveat():
         remark(f"dsh-tui: {caveat}")
@@ -177,7 +170,7 @@ def list_versions(home: Home, options: Namespace) -> None:
 
 
 async def hide(home: Home, options: Namespace) -> None:
-    from dsh_tui.actions.hiding import set_hidden
+    from dsh_tui.actions.annotate import set_hidden
 
     conversation, hidden = home.conversation(options.session), options.command == "hide"
     session_id = conversation.named

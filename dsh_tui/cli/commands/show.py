@@ -11,10 +11,11 @@ from dsh_tui.cli.output import emit, remark, say
 from dsh_tui.errors import UserError
 from dsh_tui.i18n import tr
 from dsh_tui.log.events import Fault
+from dsh_tui.model.caption import caption
 from dsh_tui.model.plan import find_turn
-from dsh_tui.text import count, one_line, percent
+from dsh_tui.text import count, dotted, one_line, percent
 from dsh_tui.views.json import turn_json
-from dsh_tui.views.plain import caption, turn_lines
+from dsh_tui.views.plain import turn_lines
 
 
 def show(home: Home, options: Namespace) -> None:
@@ -50,8 +51,7 @@ def context(home: Home, options: Namespace) -> None:
     else:
         total = sum(found.sizes().values())
         for part in found.whole:
-            facts = (tr(part.kind), part.origin, part.size and percent(part.size, total))
-            head = " · ".join(fact for fact in facts if fact)
+            head = dotted(tr(part.kind), part.origin, part.size and percent(part.size, total))
             say("\n".join(filter(None, [f"── {head}", part.text, part.more])).rstrip() + "\n")
         say(found.summary())
     for fault in session.faults:
@@ -89,13 +89,9 @@ def prompts(home: Home, options: Namespace) -> None:
         emit(found)
         return
     for prompt in found.prompts:
-        attached = [count(prompt.attachments, "attachment")] if prompt.attachments else []
-        say(
-            "── "
-            + " · ".join(
-                [tr("Turn {turn}", turn=prompt.turn), f"seq={prompt.seq}", prompt.id, *attached]
-            )
-        )
+        attached = prompt.attachments and count(prompt.attachments, "attachment")
+        turn = tr("Turn {turn}", turn=prompt.turn)
+        say("── " + dotted(turn, f"seq={prompt.seq}", prompt.id, attached))
         say(prompt.text + (" … " + tr("[truncated]") if prompt.truncated else ""))
     if found.next is not None:
         remark(tr("There are more: --before {next}", next=found.next))

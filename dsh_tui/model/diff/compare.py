@@ -15,6 +15,7 @@ from dsh_tui.log.events import Diff
 from dsh_tui.model.branches import Branch, Split
 from dsh_tui.model.calls import patches, tools
 from dsh_tui.model.calls.diffs import diffs_of
+from dsh_tui.model.caption import caption
 from dsh_tui.model.diff.align import align
 from dsh_tui.model.diff.words import Hunk, differences
 from dsh_tui.model.session import OPEN, Session, Turn
@@ -181,21 +182,16 @@ def _turn_texts(turn: Turn, body: Transcript, rewrites: Mapping[str, str]) -> _T
     )
     replies = (rewrites.get(reply.id, reply.text) for reply in body.replies)
     notices = (p.text for p in body.parts if isinstance(p, Notice) and p.level != "info")
-    facts = (
-        tr("Turn {number}", number=turn.number),
-        turn.state != "active" and tr(turn.state),
-        turn.outcome == OPEN and tr("not ended"),
-        any(reply.id in rewrites for reply in body.replies) and tr("rewritten"),
-        turn.route and escape_controls(one_line(turn.route.model)),
-    )
+    rewritten = any(reply.id in rewrites for reply in body.replies) and tr("rewritten")
+    heading = caption(turn, turn.outcome == OPEN and tr("not ended"), rewritten, figures=False)
     sections = {
         N_("You"): "\n\n".join(prompts),
         N_("Tools"): "\n".join(map(_call_line, body.calls)),
         N_("Assistant"): "\n\n".join(replies),
         N_("Problems"): "\n".join(notices),
     }
-    heading = " · ".join(fact for fact in facts if fact)
-    return _Texts(heading, {name: text.strip("\n") for name, text in sections.items()})
+    texts = {name: text.strip("\n") for name, text in sections.items()}
+    return _Texts(escape_controls(heading), texts)
 
 
 def _call_line(call: ToolCall) -> str:

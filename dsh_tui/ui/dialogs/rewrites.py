@@ -10,7 +10,7 @@ from textual.app import App
 from dsh_tui.actions.home import Home
 from dsh_tui.actions.rewrite import Rewritten, effect_text, restore
 from dsh_tui.i18n import tr
-from dsh_tui.text import ago, one_line
+from dsh_tui.text import ago, dotted, one_line
 from dsh_tui.ui import keymap
 from dsh_tui.ui.dialogs.picker import Item, pick
 from dsh_tui.ui.screens.base import topmost
@@ -29,9 +29,7 @@ async def browse_rewrites(
         return
     items = [
         Item(
-            " · ".join(
-                [one_line(each.session.label, 24), tr("turn {number}", number=each.turn.number)]
-            ),
+            dotted(one_line(each.session.label, 24), tr("turn {number}", number=each.turn.number)),
             one_line(each.history[-1].text or tr("(restored)"), 40),
             f"{effect_text(each.effect)}\n\n{each.history[-1].text or each.reply.text}",
         )
@@ -45,7 +43,7 @@ async def browse_rewrites(
 async def _go_back(app: App[None], home: Home, what: Rewritten) -> bool:
     items = [Item(one_line(what.reply.text), tr("original"), what.reply.text)]
     for revision in what.history:
-        when = " · ".join(filter(None, [revision.by, ago(time.time() * 1000 - revision.time)]))
+        when = dotted(revision.by, ago(time.time() * 1000 - revision.time))
         text = revision.text
         items.append(Item(one_line(text or tr("(restored)")), when, text or what.reply.text))
     title = tr("The reply of turn {number}", number=what.turn.number)

@@ -21,12 +21,13 @@ from dsh_tui.actions.listing import Listing, listings
 from dsh_tui.actions.rewrite import all_rewritten, overlays
 from dsh_tui.disk import stamp_of
 from dsh_tui.i18n import tr
+from dsh_tui.model.caption import caption
 from dsh_tui.model.listing import ConversationSummary
-from dsh_tui.model.session import OPEN
+from dsh_tui.model.status import is_live, status_of
 from dsh_tui.progress import Meter
 from dsh_tui.sources.changes import ChangeDetector
 from dsh_tui.sources.source import transcripts
-from dsh_tui.text import age, count, escape_controls, one_line, padded
+from dsh_tui.text import age, count, dotted, escape_controls, one_line, padded
 from dsh_tui.ui import keymap, screens
 from dsh_tui.ui.screens.base import MainScreen
 from dsh_tui.ui.widgets.lines import Span, fitted, line
@@ -34,7 +35,6 @@ from dsh_tui.ui.widgets.row_list import Rows
 from dsh_tui.ui.widgets.transcript.layout import TurnDisplay
 from dsh_tui.ui.widgets.transcript.loader import Loaded, TurnPane
 from dsh_tui.ui.workers import in_thread
-from dsh_tui.views.plain import caption
 
 _PATIENCE_SECONDS = 0.25
 _POLL_SECONDS = 0.4
@@ -55,31 +55,21 @@ class ConversationRows(Rows):
         self.listing = Listing()
         self.groups: list[ConversationSummary] = []
 
-    def is_archived(self, group: ConversationSummary) -> bool:
-        return all(session.id in self.listing.flags.archived for session in group.sessions)
-
-    def is_hidden(self, group: ConversationSummary) -> bool:
-        return (
-            group.first.subagent or self.is_archived(group) or group.first.id in self.listing.hidden
-        )
-
-    def is_live(self, group: ConversationSummary) -> bool:
-        return any(
-            session.id in self.listing.held and session.last and session.last.outcome == OPEN
-            for session in group.sessions
-        )
-
     def _state(self, group: ConversationSummary) -> Span:
+        runs, connected = self._home.hosts.runs, bool(self._home.hosts.connected)
         ids = {session.id for session in group.sessions}
-        runs = [run for run in self._home.hosts.runs.values() if run.session in ids]
+        doing = {
+            status_of(runs.get(each.id), each.is_open, each.id in self.listing.held, connected)
+            for each in group.sessions
+        }
         trouble = max(session.trouble for session in group.sessions)
         states = (
-            (any(run.questions for run in runs), tr("waiting"), "warning"),
-            (self.is_live(group) or any(run.running for run in runs), tr("running"), "accent"),
+            ("waiting" in doing, tr("waiting"), "warning"),
+            ("running" in doing, tr("running"), "accent"),
             (trouble, trouble, "error"),
-            (ids & self.listing.held and not self._home.hosts.connected, tr("held"), "muted"),
+            ("held" in doing, tr("held"), "muted"),
             (ids & self.listing.hidden, tr("hidden"), "muted"),
-            (self.is_archived(group), tr("archived"), "muted"),
+            (group.is_within(self.listing.flags.archived), tr("archived"), "muted"),
             (group.first.subagent, tr("subagent"), "muted"),
             (ids & self.listing.flags.pinned, tr("pinned"), "muted"),
         )
@@ -119,7 +109,7 @@ class ConversationsScreen(MainScreen):
         self._filter = Input(placeholder=tr("Filter"), compact=True, select_on_focus=False)
         self._changes = ChangeDetector()
         self._activity: object = None
-        self._facts: list[str] = []
+        self._facts = ""
         self._archived = False
         self._loading = first is None or first.unread > 0
         self._has_rows = asyncio.Event()
@@ -183,16 +173,17 @@ class ConversationsScreen(MainScreen):
 
     def _arrange(self) -> None:
         rows, words = self._rows, self._filter.value.casefold().split()
-        chosen = self._chosen
         known = [g for g in rows.listing.conversations if not words or _matches(g, words)]
-        rows.groups = [group for group in known if self._archived or not rows.is_hidden(group)]
+        aside = rows.listing.hidden, rows.listing.flags.archived
+        rows.groups = [group for group in known if self._archived or group.is_listed(*aside)]
         hidden = len(known) - len(rows.groups)
-        self._facts = [
-            count(len(rows.groups), "conversation") if rows.groups else tr("Conversations")
-        ]
-        self._facts += [tr("{hidden} hidden", hidden=hidden)] if hidden else []
+        self._facts = dotted(
+            count(len(rows.groups), "conversation") if rows.groups else tr("Conversations"),
+            hidden and tr("{hidden} hidden", hidden=hidden),
+        )
         self._retitle()
         rows.empty = Text(escape_controls(self._why_empty(hidden)), "muted")
+        chosen = self._chosen
         place = (n for n, g in enumerate(rows.groups) if any(s.id == chosen for s in g.sessions))
         rows.reset(len(rows.groups), next(place, 0) if chosen else 0)
         self._show_preview()
@@ -200,12 +191,8 @@ class ConversationsScreen(MainScreen):
 
     def _retitle(self, meter: Meter | None = None) -> None:
         unread = self._rows.listing.unread
-        facts = (
-            *self._facts,
-            unread and tr("reading {logs}", logs=count(unread, "more log")),
-            meter and f"{meter.share:.0%}",
-        )
-        self._rows.retitle(" · ".join(fact for fact in facts if fact))
+        reading = unread and tr("reading {logs}", logs=count(unread, "more log"))
+        self._rows.retitle(dotted(self._facts, reading, meter and f"{meter.share:.0%}"))
 
     def _why_empty(self, hidden: int) -> str:
         if self._loading:
@@ -255,7 +242,7 @@ class ConversationsScreen(MainScreen):
             self._preview.explain(one_line(latest.label), why)
             return
         run = self.home.hosts.runs.get(latest.id)
-        running = bool(run or latest.id in rows.listing.held) and turn.outcome == OPEN
+        running = latest.is_open and is_live(run, True, latest.id in rows.listing.held)
         address, stream = rows.listing.addresses[latest.id], run.stream if run and running else None
         self._preview.load(
             f"{one_line(latest.label, 40)} · {caption(turn)}",
@@ -268,9 +255,10 @@ class ConversationsScreen(MainScreen):
         )
 
     def runs_changed(self) -> None:
-        runs = self.home.hosts.runs
-        states = {key: (run.running, bool(run.questions)) for key, run in runs.items()}
-        if self._activity != (activity := (states, bool(self.home.hosts.connected))):
+        hosts = self.home.hosts
+        states = {key: (run.running, bool(run.questions)) for key, run in hosts.runs.items()}
+        activity = states, bool(hosts.connected)
+        if activity != self._activity:
             self._activity = activity
             self._rows.redraw()
         self._show_preview()

@@ -11,11 +11,13 @@ from textual.binding import BindingType
 from textual.containers import Vertical
 from textual.widgets import Static
 
+from dsh_tui.actions.annotate import toggle_star
 from dsh_tui.actions.compare import chosen_end
 from dsh_tui.actions.home import Home
 from dsh_tui.actions.rewrite import overlays
 from dsh_tui.i18n import tr
 from dsh_tui.model.branches import Branch
+from dsh_tui.model.caption import caption
 from dsh_tui.model.diff.compare import Figures
 from dsh_tui.sources.conversation import Conversation
 from dsh_tui.text import count, told_apart
@@ -27,7 +29,6 @@ from dsh_tui.ui.widgets.transcript.layout import TurnDisplay
 from dsh_tui.ui.widgets.transcript.loader import Loaded, TurnPane
 from dsh_tui.ui.workers import in_order
 from dsh_tui.views.diff_lines import figure_cells, figure_names, table
-from dsh_tui.views.plain import caption
 
 _FIGURES = Figures.__struct_fields__
 
@@ -77,15 +78,15 @@ class RankingScreen(MainScreen):
         session, turns = branch
         if turns[0].state == "cut":
             return tr("{label} (cut)", label=clipped(session.label, 14))
-        starred = (mark := self.home.labels.all().sessions.get(session.id)) and mark.star
-        return "★ " * bool(starred) + clipped(session.label, 20)
+        star = "★ " if self.home.labels.all().on(session, None).star else ""
+        return star + clipped(session.label, 20)
 
     def _draw(self, cursor: int) -> None:
         names = [f"{name}↑" if n == self._by else name for n, name in enumerate(figure_names())]
         prompts = told_apart([branch.turns[0].preview for branch, _ in self._attempts])
         rows = [
             [
-                "◆ " * (branch is self._marked) + self._called(branch),
+                ("◆ " if branch is self._marked else "") + self._called(branch),
                 *figure_cells(sums),
                 prompt,
             ]
@@ -119,28 +120,18 @@ class RankingScreen(MainScreen):
             self._draw(self._rows.cursor)
 
     def action_star(self) -> None:
-        with self.reporting():
-            session, turns = self._branch
-            if turns[0].state == "cut":
-                self.notice.say(
-                    tr(
-                        "Cut turns are no branch. {key} in the tree revives them.",
-                        key=keymap.of("revive"),
-                    )
-                )
-                return
+        async def show() -> None:
+            await toggled
+            if self.is_attached:
+                self._draw(self._rows.cursor)
 
-            def toggle() -> None:
-                mark = self.home.labels.all().sessions.get(session.id)
-                self.home.labels.put(session, None, star=not (mark and mark.star))
-
-            async def show() -> None:
-                await toggled
-                if self.is_attached:
-                    self._draw(self._rows.cursor)
-
-            toggled = in_order(toggle)
-            self.attempt(show())
+        session, turns = self._branch
+        if turns[0].state == "cut":
+            key = keymap.of("revive")
+            self.notice.say(tr("Cut turns are no branch. {key} in the tree revives them.", key=key))
+            return
+        toggled = in_order(lambda: toggle_star(self.home, session, None))
+        self.attempt(show())
 
     def action_compare(self) -> None:
         others = (self._marked, *(branch for branch, _ in self._attempts))

@@ -22,8 +22,9 @@ from dsh_tui.actions.rewrite import overlays
 from dsh_tui.actions.search import Filters
 from dsh_tui.errors import UserError
 from dsh_tui.i18n import spaced, tr
+from dsh_tui.model.caption import caption
 from dsh_tui.model.search import Hit, Query
-from dsh_tui.text import count, one_line, padded, when
+from dsh_tui.text import count, dotted, one_line, padded, when
 from dsh_tui.ui import keymap, screens
 from dsh_tui.ui.dialogs.picker import Item, ask_line, pick
 from dsh_tui.ui.screens.base import MainScreen
@@ -33,7 +34,6 @@ from dsh_tui.ui.widgets.row_list import Rows
 from dsh_tui.ui.widgets.transcript.layout import TurnDisplay
 from dsh_tui.ui.widgets.transcript.turn import TurnView
 from dsh_tui.ui.workers import in_thread
-from dsh_tui.views.plain import caption
 
 _REST_SECONDS = 0.08
 
@@ -129,15 +129,15 @@ class SearchScreen(MainScreen):
         rows.hits = sorted(hits, key=lambda hit: -hit.spot.time)
         stays = (n for n, hit in enumerate(rows.hits) if hit is before)
         rows.reset(len(hits), next(stays, 0) if self._moved else 0)
-        facts = [
+        title = dotted(
             title,
             filters.tools and tr("with tools"),
             filters.starred and "★",
             filters.role and tr(filters.role),
             filters.project and PurePath(filters.project).name,
             (filters.since or filters.until) and f"{filters.since or ''}…{filters.until or ''}",
-        ]
-        rows.retitle(" · ".join(fact for fact in facts if fact))
+        )
+        rows.retitle(title)
         rows.empty, self._preview.display = Text(empty, "muted"), bool(hits)
         if hits and rows.hits[rows.cursor] is not before:
             self.on_rows_moved()

@@ -19,8 +19,8 @@ def _lenient_decoder(encoding: str) -> Callable[[], codecs.IncrementalDecoder]:
 
 
 class PatchedApp(DiffingApp):
-    def before_crash(self) -> None:
-        """Save what can be saved. The app is about to end with a traceback."""
+    def save_drafts(self) -> None:
+        """Save what can be saved. The app is about to end, perhaps with a traceback."""
         raise NotImplementedError
 
     def panic(self, *renderables: RenderableType) -> None:
@@ -30,7 +30,7 @@ class PatchedApp(DiffingApp):
 
         # A crash of the input thread comes straight here, and would count as a success.
         self._return_code = 1
-        self.before_crash()
+        self.save_drafts()
         for shown in renderables:
             if isinstance(shown, BaseException):
                 debug_log.crashed(shown)
@@ -43,7 +43,7 @@ class PatchedApp(DiffingApp):
     def _fatal_error(self) -> None:
         from dsh_tui.userdata import debug_log
 
-        self.before_crash()
+        self.save_drafts()
         debug_log.crashed(sys.exc_info()[1])
         super()._fatal_error()
 

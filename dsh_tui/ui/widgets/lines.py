@@ -121,7 +121,8 @@ class LineWidget(Widget):
         return Strip.blank(self._content.width, self.inks.plain)
 
     def render_lines(self, crop: Region) -> list[Strip]:
-        if self._content.width != (content := self.size).width:
+        content = self.size
+        if self._content.width != content.width:
             self.strips = {}
         self._content = content
         if not content:

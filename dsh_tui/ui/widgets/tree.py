@@ -123,7 +123,7 @@ class TreeView(Rows):
         )
         room = width - left.cell_len
         words = "bold" if on_path else "muted" if node.cut else ""
-        left += line(self._words(session, turn, words))
+        left += line([self._words(session, turn, words)])
         tags = list(self._tags(row, session, turn))
         if node.ends and len(tree.sessions) > 1:
             name = clipped(node.ends.label, max(14, room * 2 // 5 - _dotted(tags).cell_len))
@@ -143,11 +143,10 @@ class TreeView(Rows):
             right = counted if left.cell_len + counted.cell_len < width else right
         return fitted(left, right, width)
 
-    def _words(self, session: Session, turn: Turn | None, role: str) -> Iterator[Span]:
+    def _words(self, session: Session, turn: Turn | None, role: str) -> Span:
         if turn is None:
-            yield tr("cannot be read") if session.damage else tr("no turn of its own yet"), "muted"
-            return
-        yield turn.preview or tr("(no text)"), role if turn.prompts else "muted"
+            return tr("cannot be read") if session.damage else tr("no turn of its own yet"), "muted"
+        return turn.preview or tr("(no text)"), role if turn.prompts else "muted"
 
     def _tags(self, row: Row, session: Session, turn: Turn | None) -> Iterator[Span]:
         state = self._state
@@ -181,27 +180,22 @@ class TreeView(Rows):
             yield tr("draft"), "warning"
         if ends and ends.id in state.snapshot.hidden:
             yield tr("hidden"), "muted"
-        if ends and (run := state.runs.get(ends.id)) and run.running:
+        if ends and (run := state.runs.get(ends.id)):
             # Between the turns of a replay, and in a slash command, no turn is open.
-            if run.replay or not ends.is_open:
-                yield run.replay or tr("live"), "accent"
-        elif ends and not state.is_live(ends):
-            if ends.id in state.runs and not ends.is_open:
-                yield tr("jobs"), "accent"
-            elif (
-                ends.id in state.snapshot.held
-                and ends.id not in state.runs
-                and not state.home.hosts.connected
-            ):
-                yield tr("held"), "muted"
+            if run.running and run.replay:
+                yield run.replay, "accent"
+            elif not ends.is_open:
+                yield tr("live") if run.running else tr("jobs"), "accent"
+        elif ends and state.status(ends) == "held":
+            yield tr("held"), "muted"
 
     def _outcome(self, session: Session, turn: Turn) -> Span | None:
         if turn.outcome != OPEN:
             return _OUTCOMES.get(turn.outcome)
         if not self._state.is_live(session):
             return _OUTCOMES["interrupted"]
-        run = self._state.runs.get(session.id)
-        return (N_("waiting"), "warning") if run and run.questions else (N_("live"), "accent")
+        waiting = self._state.status(session) == "waiting"
+        return (N_("waiting"), "warning") if waiting else (N_("live"), "accent")
 
     def _arriving(self, session: Session, turn: Turn) -> str:
         """Return the last words of the reply that is streaming into a turn."""

@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Awaitable, Callable
+from functools import partial
 
+from dsh_tui.actions.annotate import set_hidden, toggle_star
 from dsh_tui.errors import UserError
 from dsh_tui.i18n import tr
-from dsh_tui.model.marks import Mark
 from dsh_tui.model.plan import find_cut
 from dsh_tui.model.session import Session, Turn
 from dsh_tui.text import one_line
@@ -18,21 +19,12 @@ from dsh_tui.ui.workers import in_order
 
 
 class Managing(Controller):
-    def _mark_of(self, session: Session, turn: Turn | None) -> Mark:
-        marks = self.home.labels.all()
-        found = marks.of(turn) if turn else marks.sessions.get(session.id)
-        return found or Mark(session.id, None)
-
     def _toggle_star(self, turn: Turn | None) -> Awaitable[None]:
-        def toggle() -> None:
-            self.home.labels.put(session, turn, star=not self._mark_of(session, turn).star)
-
         async def show() -> None:
             await toggled
             await self.shell.reload()
 
-        session = self.state.session
-        toggled = in_order(toggle)
+        toggled = in_order(partial(toggle_star, self.home, self.state.session, turn))
         return show()
 
     async def _edit_label(self, turn: Turn | None) -> None:
@@ -43,7 +35,7 @@ class Managing(Controller):
 
         title = tr("Label turn {number}", number=turn.number) if turn else tr("Label this branch")
         about = tr("A search finds it. Blank text takes it off.")
-        await ask_line(self.app, title, about, take, self._mark_of(session, turn).label)
+        await ask_line(self.app, title, about, take, self.home.labels.all().on(session, turn).label)
 
     def star(self) -> None:
         self.screen.attempt(self._toggle_star(self.state.turn))
@@ -113,8 +105,11 @@ class Managing(Controller):
 
     def branch(self) -> None:
         async def choose() -> None:
-            session, mark = self.state.session, self._mark_of(self.state.session, None)
-            hidden = session.id in self.state.snapshot.hidden
+            session = self.state.session
+            mark, hidden = (
+                self.home.labels.all().on(session, None),
+                session.id in self.state.snapshot.hidden,
+            )
             entries: list[tuple[Item, Callable[[], Awaitable[None]]]] = [
                 (Item(tr("Rename"), keymap.of("rename")), self._rename),
                 (Item(tr("Label"), mark.label), lambda: self._edit_label(None)),
@@ -164,8 +159,6 @@ class Managing(Controller):
         self.screen.attempt(self._hide())
 
     async def _hide(self) -> None:
-        from dsh_tui.actions.hiding import set_hidden
-
         session = self.state.session
         hiding, name = session.id not in self.state.snapshot.hidden, one_line(session.label, 40)
         if hiding and self.state.on_cut:

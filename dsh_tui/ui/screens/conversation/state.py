@@ -13,6 +13,7 @@ from dsh_tui.log.events import NEWEST_FORMAT, Fault
 from dsh_tui.model.lanes import Row, lay_out
 from dsh_tui.model.marks import name_of
 from dsh_tui.model.session import Session, Turn
+from dsh_tui.model.status import Status, is_live, status_of
 from dsh_tui.model.transcript import Detail
 from dsh_tui.model.tree import Node, Tree, ancestry
 from dsh_tui.sources.conversation import Conversation
@@ -84,8 +85,11 @@ class ConversationState:
         return running[0] if len(running) == 1 else None
 
     def is_live(self, session: Session) -> bool:
-        run = self.runs.get(session.id)
-        return run.running if run else session.is_open and session.id in self.snapshot.held
+        return is_live(self.runs.get(session.id), session.is_open, session.id in self.snapshot.held)
+
+    def status(self, session: Session) -> Status:
+        held, connected = session.id in self.snapshot.held, bool(self.home.hosts.connected)
+        return status_of(self.runs.get(session.id), session.is_open, held, connected)
 
     def has_match(self, node: Node) -> bool:
         return bool(self.matches) and not self.matches.isdisjoint(

@@ -4,15 +4,15 @@ from __future__ import annotations
 
 from dsh_tui.i18n import N_, tr
 from dsh_tui.log.events import Fault
+from dsh_tui.model.caption import caption
 from dsh_tui.model.grammar import refused
 from dsh_tui.model.session import Session
 from dsh_tui.model.transcript import Detail
-from dsh_tui.text import one_line
+from dsh_tui.text import dotted, one_line
 from dsh_tui.ui import keymap
 from dsh_tui.ui.screens.conversation.state import ConversationState
 from dsh_tui.ui.widgets.transcript.layout import TurnDisplay
 from dsh_tui.ui.widgets.transcript.loader import Loaded, TurnPane
-from dsh_tui.views.plain import caption
 
 DETAILS: dict[Detail, str] = {
     "all": "",
@@ -60,7 +60,7 @@ def show_turn(pane: TurnPane, state: ConversationState, editing: str | None) -> 
         )
 
     form = tr("raw events") if raw else tr(DETAILS[state.detail])
-    title = " · ".join(filter(None, [caption(turn, place), form]))
+    title = dotted(caption(turn, place=place), form)
     key = conversation.addresses.get(session.id), turn, node.origin, raw
     pane.load(title, turn if raw else copy, key, read, display)
 
