@@ -25,11 +25,7 @@ from dsh_tui.userdata.draft import Draft as Draft
 from dsh_tui.userdata.editor_files import OutsideFile
 from dsh_tui.userdata.jsonfile import JsonFile
 from dsh_tui.userdata.places import Places, digest
-from dsh_tui.userdata.store import (
-    Holding,
-    Kind,
-    Store,
-)
+from dsh_tui.userdata.store import Holding, Kind, Store
 
 
 def for_prompt(message_id: str) -> str:

@@ -3,34 +3,25 @@
 from __future__ import annotations
 
 import contextlib
-from collections.abc import Iterator, Sequence
-from pathlib import Path
+from collections.abc import Sequence
 
 from msgspec import Struct
 
 from dsh_tui.errors import UserError
 from dsh_tui.i18n import N_
-from dsh_tui.model.problem import Problem
-from dsh_tui.userdata.jsonfile import JsonFile
 from dsh_tui.userdata.places import Places
-from dsh_tui.userdata.store import (
-    Holding,
-    Kind,
-    Store,
-    problems_of,
-)
+from dsh_tui.userdata.store import Holding, Kind, SingleFileStore
 
 
 class _Content(Struct):
     sessions: list[str]
 
 
-class Hidden(Store):
+class Hidden(SingleFileStore[_Content]):
     kind: Kind = Kind("hidden", N_("hidden mark"))
 
     def __init__(self, places: Places) -> None:
-        self.path = places.ours / "hidden.json"
-        self._file = JsonFile(self.path, _Content)
+        super().__init__(places.ours / "hidden.json", _Content)
 
     def all(self) -> frozenset[str]:
         found = self._file.read()
@@ -47,9 +38,6 @@ class Hidden(Store):
             sessions = self.all() | {session_id} if hidden else self.all() - {session_id}
             self._file.write(_Content(sorted(sessions)))
 
-    def watched(self) -> list[Path]:
-        return [self.path]
-
     def holdings(self) -> list[Holding]:
         return [Holding(self.kind, self.path, each) for each in sorted(self.all())]
 
@@ -57,6 +45,3 @@ class Hidden(Store):
         gone = {each.session for each in unwanted}
         with self._file.locked():
             self._file.write(_Content(sorted(self.all() - gone)))
-
-    def problems(self) -> Iterator[Problem]:
-        return problems_of(self._file)

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
-from pathlib import Path
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -12,17 +11,10 @@ from dsh_tui.disk import Fresh
 from dsh_tui.errors import UserError
 from dsh_tui.i18n import N_, tr
 from dsh_tui.model.marks import Mark, Marks, name_of
-from dsh_tui.model.problem import Problem
 from dsh_tui.model.session import Session, Turn
 from dsh_tui.text import normalize_input
-from dsh_tui.userdata.jsonfile import JsonFile
 from dsh_tui.userdata.places import Places
-from dsh_tui.userdata.store import (
-    Holding,
-    Kind,
-    Store,
-    problems_of,
-)
+from dsh_tui.userdata.store import Holding, Kind, SingleFileStore
 
 MAX_LABEL = 200
 
@@ -32,12 +24,12 @@ class _Content(Struct):
     sessions: dict[str, Mark]
 
 
-class Labels(Store):
+class Labels(SingleFileStore[_Content]):
     kind: Kind = Kind("label", N_("label or star"))
 
     def __init__(self, places: Places) -> None:
-        self._file = JsonFile(places.ours / "labels.json", _Content)
-        self._marks = Fresh(self._file.path, self._read)
+        super().__init__(places.ours / "labels.json", _Content)
+        self._marks = Fresh(self.path, self._read)
 
     def _read(self) -> Marks:
         found = self._file.read()
@@ -74,15 +66,12 @@ class Labels(Store):
             self._file.write(_Content(*marks))
         return mark
 
-    def watched(self) -> list[Path]:
-        return [self._file.path]
-
     def holdings(self) -> Iterator[Holding]:
         marks = self.all()
         for turn, mark in marks.turns.items():
-            yield Holding(self.kind, self._file.path, mark.session, str(mark), turn)
+            yield Holding(self.kind, self.path, mark.session, str(mark), turn)
         for mark in marks.sessions.values():
-            yield Holding(self.kind, self._file.path, mark.session, str(mark))
+            yield Holding(self.kind, self.path, mark.session, str(mark))
 
     def drop(self, unwanted: Sequence[Holding]) -> None:
         with self._file.locked():
@@ -93,6 +82,3 @@ class Labels(Store):
                 elif each.session:
                     marks.sessions.pop(each.session, None)
             self._file.write(_Content(*marks))
-
-    def problems(self) -> Iterator[Problem]:
-        return problems_of(self._file)

@@ -10,15 +10,7 @@ from dsh_tui.i18n import N_
 from dsh_tui.model.origins import Origin
 from dsh_tui.userdata.jsonfile import JsonFile
 from dsh_tui.userdata.places import Places
-from dsh_tui.userdata.store import (
-    Child,
-    Holding,
-    Kind,
-    OfSession,
-    Store,
-    file_of,
-    readable_in,
-)
+from dsh_tui.userdata.store import Child, Holding, Kind, OfSession, Store, file_of, readable_in
 
 
 class _Note(OfSession):

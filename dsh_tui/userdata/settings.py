@@ -2,20 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
-from pathlib import Path
 from typing import Annotated
 
 from msgspec import Meta, Struct
 
 from dsh_tui.disk import Fresh
-from dsh_tui.model.problem import Problem
-from dsh_tui.userdata.jsonfile import JsonFile
 from dsh_tui.userdata.places import Places
-from dsh_tui.userdata.store import (
-    Store,
-    problems_of,
-)
+from dsh_tui.userdata.store import SingleFileStore
 
 MAX_LIMIT = 4_000_000
 
@@ -35,10 +28,10 @@ class _Content(Struct):
     rewrites: RewriteSettings = RewriteSettings()
 
 
-class Settings(Store):
+class Settings(SingleFileStore[_Content]):
     def __init__(self, places: Places) -> None:
-        self._file = JsonFile(places.ours / "settings.json", _Content)
-        self._content = Fresh(self._file.path, self._file.read)
+        super().__init__(places.ours / "settings.json", _Content)
+        self._content = Fresh(self.path, self._file.read)
 
     @property
     def rewrites(self) -> RewriteSettings:
@@ -47,9 +40,3 @@ class Settings(Store):
 
     def save(self, rewrites: RewriteSettings) -> None:
         self._file.write(_Content(rewrites))
-
-    def watched(self) -> list[Path]:
-        return [self._file.path]
-
-    def problems(self) -> Iterator[Problem]:
-        return problems_of(self._file)

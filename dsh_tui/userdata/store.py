@@ -5,7 +5,7 @@ from __future__ import annotations
 import contextlib
 from collections.abc import Container, Iterable, Iterator, Sequence
 from pathlib import Path
-from typing import NamedTuple, TypeVar
+from typing import Generic, NamedTuple, TypeVar
 
 from msgspec import Struct
 
@@ -119,8 +119,17 @@ def readable_in(directory: Path, kind: type[S]) -> Iterator[tuple[Path, S]]:
                 yield path, found
 
 
-def problems_of(file: JsonFile[T]) -> Iterator[Problem]:
-    try:
-        file.read()
-    except UserError as error:
-        yield Problem(None, error.code, error.message, "none", str(file.path.parent))
+class SingleFileStore(Store, Generic[T]):
+    """A store that has all in one file."""
+
+    def __init__(self, path: Path, kind: type[T]) -> None:
+        self.path, self._file = path, JsonFile(path, kind)
+
+    def watched(self) -> list[Path]:
+        return [self.path]
+
+    def problems(self) -> Iterator[Problem]:
+        try:
+            self._file.read()
+        except UserError as error:
+            yield Problem(None, error.code, error.message, "none", str(self.path.parent))

@@ -1,14 +1,27 @@
-"""A turn as the JSON that `show`, `diff` and `export` all give."""
+"""The shapes of the reading commands' JSON. Scripts rely on them: add keys, and change none."""
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Callable, Container, Iterable, Mapping
+from typing import TYPE_CHECKING
 
-from dsh_tui.model.session import Turn
+from dsh_tui.model.lanes import lay_out
+from dsh_tui.model.listing import Summary
+from dsh_tui.model.origins import Origin
+from dsh_tui.model.session import Session, Turn
 from dsh_tui.model.transcript import Transcript
+from dsh_tui.model.tree import Node, Tree
+from dsh_tui.model.versions import VersionPlace, came_from, versions
+
+if TYPE_CHECKING:
+    from dsh_tui.model.context import Context
+    from dsh_tui.model.diff.compare import Side
+    from dsh_tui.model.search import Hit
+
+Json = dict[str, object]
 
 
-def turn_json(turn: Turn, body: Transcript, rewrites: Mapping[str, str]) -> dict[str, object]:
+def turn_json(turn: Turn, body: Transcript, rewrites: Mapping[str, str]) -> Json:
     return {
         "turn": turn.number,
         "state": turn.state,
@@ -40,4 +53,97 @@ def turn_json(turn: Turn, body: Transcript, rewrites: Mapping[str, str]) -> dict
         "outcome": turn.outcome,
         "error": turn.failure,
         "tokens": turn.tokens,
+    }
+
+
+def session_json(
+    session: Session, turns: Iterable[tuple[Turn, Transcript]], rewrites: Mapping[str, str]
+) -> Json:
+    shown = [turn_json(turn, body, rewrites) for turn, body in turns]
+    return {"id": session.id, "title": session.title, "turns": shown, "problems": session.faults}
+
+
+def summary_json(
+    summary: Summary,
+    conversation: str,
+    archived: Container[str],
+    hidden: Container[str],
+    pinned: Container[str],
+) -> Json:
+    return {
+        "id": summary.id,
+        "title": summary.title,
+        "cwd": summary.cwd,
+        "conversation": conversation,
+        "format": summary.format,
+        "archived": summary.id in archived,
+        "hidden": summary.id in hidden,
+        "pinned": summary.id in pinned,
+        "subagent": summary.subagent,
+        "problems": summary.faults,
+    }
+
+
+def tree_json(
+    tree: Tree,
+    prompts: Mapping[str, str],
+    origin: Callable[[Tree, Node], Origin | None],
+    subagents: Iterable[Summary],
+) -> Json:
+    """`prompts` is by the id of the node."""
+    ages = {session_id: age for age, session_id in enumerate(tree.sessions)}
+    nodes = [
+        {
+            "id": node.id,
+            "parent": node.parent.id if node.parent else None,
+            "prompt": prompts.get(node.id),
+            "sessions": sorted(node.copies, key=ages.__getitem__),
+            "origin": origin(tree, node),
+        }
+        for node in (row.node for row in lay_out(tree) if not row.fault)
+        if node.copies
+    ]
+    sessions = [
+        {
+            "id": session.id,
+            "title": session.title,
+            "head": tree.node_of(session.turns[session.tip]).id if session.tip >= 0 else None,
+            "origin": tree.origins.get(session.id),
+            "problems": session.faults,
+        }
+        for session in tree.sessions.values()
+    ]
+    started = [{"id": each.id, "parent": each.parent} for each in subagents]
+    return {"nodes": nodes, "sessions": sessions, "subagents": started}
+
+
+def versions_json(tree: Tree, current: Node) -> Json:
+    def where(place: VersionPlace) -> Json:
+        turn = place.node.copies.get(place.session)
+        return {"session": place.session, "turn": turn.number if turn else None}
+
+    def row(version: VersionPlace) -> Json:
+        node, source = version.node, came_from(tree, version.node)
+        kind, here = node.origin.kind if node.origin else "original", node is current
+        return where(version) | {"kind": kind, "from": source and where(source), "current": here}
+
+    return {"versions": [row(version) for version in versions(tree)]}
+
+
+def context_json(context: Context) -> Json:
+    keys = ("id", "role", "text", "kind", "size")
+    messages = [{key: getattr(each, key) for key in keys} for each in context.messages]
+    return {"messages": messages, "system": context.system, "sizes": context.sizes()}
+
+
+def hit_json(hit: Hit) -> Json:
+    return {"session": hit.session.id, "turn": hit.spot.number, "snippet": str(hit.snippet)}
+
+
+def diff_json(shared: int, left: Side, right: Side) -> Json:
+    return {
+        "shared": shared,
+        "left": [turn_json(turn, body, left.rewrites) for turn, body in left.turns],
+        "right": [turn_json(turn, body, right.rewrites) for turn, body in right.turns],
+        "figures": {"left": left.figures, "right": right.figures},
     }

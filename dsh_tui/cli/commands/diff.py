@@ -19,7 +19,7 @@ from dsh_tui.i18n import tr
 from dsh_tui.model.diff.compare import Pair, edit_pairs, edits
 from dsh_tui.text import count, escape_controls, one_line, short_id
 from dsh_tui.views.diff_lines import DiffLines, figure_cells, figure_names, summary, table
-from dsh_tui.views.json import turn_json
+from dsh_tui.views.json import diff_json
 
 _COLOURS = {"error": "red", "good": "green", "accent": "cyan", "muted": "dim", "faint": "dim"}
 
@@ -71,14 +71,7 @@ def diff(home: Home, options: Namespace) -> None:
     if options.file is not None:
         _edits(found, options, a, b)
     elif options.json:
-        emit(
-            {
-                "shared": len(found.shared),
-                "left": [turn_json(turn, body, left.rewrites) for turn, body in left.turns],
-                "right": [turn_json(turn, body, right.rewrites) for turn, body in right.turns],
-                "figures": {"left": left.figures, "right": right.figures},
-            }
-        )
+        emit(diff_json(len(found.shared), left, right))
     else:
         page = _Page()
         page.names(a, b)

@@ -13,6 +13,7 @@ from dsh_tui.cli.output import emit, remark, say
 from dsh_tui.i18n import tr
 from dsh_tui.model.search import Hit
 from dsh_tui.text import count, one_line, padded, short_id, when
+from dsh_tui.views.json import hit_json
 
 _GAPS = 3
 
@@ -25,20 +26,12 @@ def run(home: Home, options: Namespace) -> None:
     hits = [hit for step in steps for hit in step.hits]
     hits.sort(key=lambda hit: (-hit.spot.time, hit.session.id))
     if options.json:
-        emit(
-            [
-                {"session": hit.session.id, "turn": hit.spot.number, "snippet": str(hit.snippet)}
-                for hit in hits
-            ]
-        )
+        emit([hit_json(hit) for hit in hits])
     elif hits:
         say("\n".join(_lines(hits)))
     else:
-        hint = (
-            ""
-            if query.wants_tools or query.role
-            else " " + tr("--tools adds tool calls and output.")
-        )
+        hint = " " + tr("--tools adds tool calls and output.")
+        hint = "" if query.wants_tools or query.role else hint
         remark(
             tr(
                 "No match in {sessions}.{hint}",

@@ -15,6 +15,7 @@ from dsh_tui.model.tree import Node
 from dsh_tui.model.versions import VersionPlace, came_from, start_of, versions
 from dsh_tui.text import age, count, one_line, padded, short_id
 from dsh_tui.views.glyphs import ASCII
+from dsh_tui.views.json import summary_json, tree_json, versions_json
 
 
 def list_sessions(home: Home, options: Namespace) -> None:
@@ -30,23 +31,7 @@ def list_sessions(home: Home, options: Namespace) -> None:
     if caveat := home.catalog.caveat():
         remark(f"dsh-tui: {caveat}")
     if options.json:
-        emit(
-            [
-                {
-                    "id": summary.id,
-                    "title": summary.title,
-                    "cwd": summary.cwd,
-                    "conversation": conversation,
-                    "format": summary.format,
-                    "archived": summary.id in flags.archived,
-                    "hidden": summary.id in hidden,
-                    "pinned": summary.id in flags.pinned,
-                    "subagent": summary.subagent,
-                    "problems": summary.faults,
-                }
-                for summary, conversation in rows
-            ]
-        )
+        emit([summary_json(*row, flags.archived, hidden, flags.pinned) for row in rows])
         return
     if not rows:
         remark(tr("No sessions in {sessions}.", sessions=home.places.sessions))
@@ -72,50 +57,20 @@ def tree(home: Home, options: Namespace) -> None:
     conversation, session = home.named(options.session, keep=options.json)
     joined, marks = home.tree(conversation, session, options.all), home.labels.all()
     glyphs = ASCII if home.config.ascii else {}
-    rows = lay_out(joined)
-    if not options.json:
-        for index, row in enumerate(rows):
-            line = joined.damage(*row.fault) if row.fault else _node_line(row.node, marks)
-            say((gutter(row, first=index == 0) + line).translate(glyphs))
-        for each in conversation.subagents:
-            say(
-                "↳ "
-                + tr(
-                    "subagent {id} of {value}",
-                    id=short_id(each.id),
-                    value=short_id(each.parent or ""),
-                )
-            )
+    if options.json:
+        prompts: dict[str, str] = {}
+        for session in joined.sessions.values():
+            unread = [t for t in session.turns if t.key and joined.node_of(t).id not in prompts]
+            for turn, body in conversation.turns(session.id, [t for t in unread if t.prompts]):
+                prompts[joined.node_of(turn).id] = body.prompts[0].text
+        emit(tree_json(joined, prompts, conversation.origin, conversation.subagents))
         return
-    ages = {session_id: age for age, session_id in enumerate(joined.sessions)}
-    prompts: dict[str, str] = {}
-    for session in joined.sessions.values():
-        unread = [t for t in session.turns if t.key and joined.node_of(t).id not in prompts]
-        for turn, body in conversation.turns(session.id, [t for t in unread if t.prompts]):
-            prompts[joined.node_of(turn).id] = body.prompts[0].text
-    nodes = [
-        {
-            "id": node.id,
-            "parent": node.parent.id if node.parent else None,
-            "prompt": prompts.get(node.id),
-            "sessions": sorted(node.copies, key=ages.__getitem__),
-            "origin": conversation.origin(joined, node),
-        }
-        for node in (row.node for row in rows if not row.fault)
-        if node.copies
-    ]
-    sessions = [
-        {
-            "id": session.id,
-            "title": session.title,
-            "head": joined.node_of(session.turns[session.tip]).id if session.tip >= 0 else None,
-            "origin": joined.origins.get(session.id),
-            "problems": session.faults,
-        }
-        for session in joined.sessions.values()
-    ]
-    subagents = [{"id": each.id, "parent": each.parent} for each in conversation.subagents]
-    emit({"nodes": nodes, "sessions": sessions, "subagents": subagents})
+    for index, row in enumerate(lay_out(joined)):
+        line = joined.damage(*row.fault) if row.fault else _node_line(row.node, marks)
+        say((gutter(row, first=index == 0) + line).translate(glyphs))
+    for each in conversation.subagents:
+        parent = short_id(each.parent or "")
+        say("↳ " + tr("subagent {id} of {value}", id=short_id(each.id), value=parent))
 
 
 def _node_line(node: Node, marks: Marks) -> str:
@@ -141,10 +96,9 @@ def list_versions(home: Home, options: Namespace) -> None:
     conversation, session = home.named(options.session)
     joined = home.tree(conversation, session)
     current = start_of(joined, VersionPlace(joined.heads[conversation.named], conversation.named))
-
-    def where(place: VersionPlace) -> dict[str, object]:
-        turn = place.node.copies.get(place.session)
-        return {"session": place.session, "turn": turn.number if turn else None}
+    if options.json:
+        emit(versions_json(joined, current))
+        return
 
     def words(place: VersionPlace) -> str:
         turn = place.node.copies.get(place.session)
@@ -152,21 +106,13 @@ def list_versions(home: Home, options: Namespace) -> None:
             " " + tr("turn {number}", number=turn.number) if turn else ""
         )
 
-    rows = []
     for version in versions(joined):
         node, source = version.node, came_from(joined, version.node)
-        kind, here = node.origin.kind if node.origin else "original", node is current
-        rows.append(
-            where(version) | {"kind": kind, "from": source and where(source), "current": here}
-        )
-        if not options.json:
-            turn = node.copies.get(version.session)
-            how = node.origin.word if node.origin else tr(kind)
-            how = tr("{how}, from {words}", how=how, words=words(source)) if source else how
-            text, start = one_line(turn.preview, 40) if turn else "", padded(words(version), 18)
-            say(f"{'*' if here else ' '} {start} {padded(how, 32)} {text}".rstrip())
-    if options.json:
-        emit({"versions": rows})
+        turn = node.copies.get(version.session)
+        how = node.origin.word if node.origin else tr("original")
+        how = tr("{how}, from {words}", how=how, words=words(source)) if source else how
+        text, start = one_line(turn.preview, 40) if turn else "", padded(words(version), 18)
+        say(f"{'*' if node is current else ' '} {start} {padded(how, 32)} {text}".rstrip())
 
 
 async def hide(home: Home, options: Namespace) -> None:

@@ -14,7 +14,7 @@ from dsh_tui.log.events import Fault
 from dsh_tui.model.caption import caption
 from dsh_tui.model.plan import find_turn
 from dsh_tui.text import count, dotted, one_line, percent
-from dsh_tui.views.json import turn_json
+from dsh_tui.views.json import context_json, session_json
 from dsh_tui.views.plain import turn_lines
 
 
@@ -23,8 +23,7 @@ def show(home: Home, options: Namespace) -> None:
     rewrites = home.rewrites.texts(session.id)
     turns = conversation.turns(session.id, [turn for turn in session.turns if not turn.hidden])
     if options.json:
-        shown = [turn_json(turn, body, rewrites) for turn, body in turns]
-        emit({"id": session.id, "title": session.title, "turns": shown, "problems": session.faults})
+        emit(session_json(session, turns, rewrites))
         return
     say(f"{one_line(session.label)}  ({session.id})")
     for turn, body in turns:
@@ -45,9 +44,7 @@ def context(home: Home, options: Namespace) -> None:
     else:
         raise UserError("usage", tr("--step needs --turn."))
     if options.json:
-        keys = ("id", "role", "text", "kind", "size")
-        messages = [{key: getattr(each, key) for key in keys} for each in found.messages]
-        emit({"messages": messages, "system": found.system, "sizes": found.sizes()})
+        emit(context_json(found))
     else:
         total = sum(found.sizes().values())
         for part in found.whole:

@@ -59,8 +59,10 @@ async def manage_connection(app: App[None], home: Home) -> None:
         ),
     ]
     match await pick(app, tr("Your own DSH is connected"), items):
-        case 0 | 1 as chosen:
-            await connect_now(app, home, now.agent_tool != bool(chosen))
+        case 0:
+            await connect_now(app, home, now.agent_tool)
+        case 1:
+            await connect_now(app, home, not now.agent_tool)
         case 2:
             topmost(app).notice.say(tr("Disconnecting…"))
             topmost(app).notice.say((await disconnect(home)).message)

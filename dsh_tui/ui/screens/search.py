@@ -23,7 +23,7 @@ from dsh_tui.actions.search import Filters
 from dsh_tui.errors import UserError
 from dsh_tui.i18n import spaced, tr
 from dsh_tui.model.caption import caption
-from dsh_tui.model.search import Hit, Query
+from dsh_tui.model.search import Hit, Query, Role
 from dsh_tui.text import count, dotted, one_line, padded, when
 from dsh_tui.ui import keymap, screens
 from dsh_tui.ui.dialogs.picker import Item, ask_line, pick
@@ -153,10 +153,8 @@ class SearchScreen(MainScreen):
             turns = [turn for turn in session.turns if turn.key and hit.spot.key in ("", turn.key)]
             if not turns:
                 return None
-            body, rewrites = (
-                conversation.transcript(session.id, turns[-1]),
-                overlays(self.home, session.id),
-            )
+            body = conversation.transcript(session.id, turns[-1])
+            rewrites = overlays(self.home, session.id)
             return TurnDisplay(
                 turns[-1], body, rewrites, needle=query.needle, in_tools=query.wants_tools
             )
@@ -183,9 +181,8 @@ class SearchScreen(MainScreen):
             if self._rows.hits and self._query:
                 hit, query = self._rows.hits[self._rows.cursor], self._query
                 conversation = await asyncio.to_thread(self.home.conversation, hit.path)
-                await self.app.push_screen(
-                    screen := screens.ConversationScreen(self.home, conversation)
-                )
+                screen = screens.ConversationScreen(self.home, conversation)
+                await self.app.push_screen(screen)
                 screen.finding.land(hit, query)
 
         self.supersede("open", land)
@@ -221,18 +218,13 @@ class SearchScreen(MainScreen):
         day = tr("A day such as 2026-03-31, or a month such as 2026-03. Blank text is any.")
         match await pick(app, tr("Filters"), items):
             case 0:
-                await ask(
-                    "project",
-                    tr("Project"),
-                    tr("A directory, or its name. Blank text is any."),
-                    self._here,
-                )
+                about = tr("A directory, or its name. Blank text is any.")
+                await ask("project", tr("Project"), about, self._here)
             case 1:
-                names = ("any", "user", "assistant", "tool")
-                if (
-                    role := await pick(app, tr("Role"), [Item(tr(name)) for name in names])
-                ) is not None:
-                    self._set(now._replace(role=(None, "user", "assistant", "tool")[role]))
+                roles: tuple[Role | None, ...] = (None, "user", "assistant", "tool")
+                index = await pick(app, tr("Role"), [Item(tr(role or "any")) for role in roles])
+                if index is not None:
+                    self._set(now._replace(role=roles[index]))
             case 2:
                 await ask("since", tr("Since"), day, str(date.today() - timedelta(days=30)))
             case 3:

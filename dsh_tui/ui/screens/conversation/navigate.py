@@ -46,16 +46,12 @@ class Navigating(Controller):
         )
 
     def hidden(self) -> None:
-        if not self.state.snapshot.hidden:
+        some, key = bool(self.state.snapshot.hidden), keymap.of("hide")
+        if not some:
             self.shell.say(
-                tr(
-                    "No branch of this conversation is hidden. {key} hides one.",
-                    key=keymap.of("hide"),
-                )
+                tr("No branch of this conversation is hidden. {key} hides one.", key=key)
             )
-        self.shell.watch.hidden_too = (
-            bool(self.state.snapshot.hidden) and not self.shell.watch.hidden_too
-        )
+        self.shell.watch.hidden_too = some and not self.shell.watch.hidden_too
         self.screen.attempt(self.shell.reload())
 
     def detail(self) -> None:

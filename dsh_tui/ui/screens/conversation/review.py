@@ -31,12 +31,8 @@ class Reviewing(Controller):
             self.shell.say(tr("The mark is gone."))
         else:
             app.marked = node.id, self._here()
-            self.shell.say(
-                tr(
-                    "Marked. {key} on any other turn compares it with this.",
-                    key=keymap.of("compare"),
-                )
-            )
+            key = keymap.of("compare")
+            self.shell.say(tr("Marked. {key} on any other turn compares it with this.", key=key))
         self.shell.tree.redraw()
 
     def compare(self) -> None:
@@ -61,12 +57,10 @@ class Reviewing(Controller):
     def _fork_end(self) -> Node:
         """Return the cursor's node, or with no fork above it the first alternative below."""
         tree, node = self.state.tree, self.state.node
-        way = (
-            []
-            if alternatives(tree, node, self.state.current)
-            else ancestry(tree.heads[self.state.current])
-        )
-        return next((each for each in reversed(list(way)) if len(tree.siblings(each)) > 1), node)
+        if alternatives(tree, node, self.state.current):
+            return node
+        way = reversed(list(ancestry(tree.heads[self.state.current])))
+        return next((each for each in way if len(tree.siblings(each)) > 1), node)
 
     def rank(self) -> None:
         from dsh_tui.actions.compare import attempts

@@ -39,14 +39,14 @@ class Sharing(Controller):
         )
         if chosen is None:
             return
-        (key, index), name = chosen, "session.txt"
+        key, index = chosen
         excerpt = found[index] if index < len(found) else None
         if key == "enter" and not (excerpt and excerpt.attachment):
             text, write = items[index].detail, self.app.write_to_terminal
             self.shell.say(await asyncio.to_thread(clipboard.copy, text, write))
             return
         data = saving.content_of(self.home, excerpt) if excerpt else session.id.encode()
-        await self._save(excerpt.file_name if excerpt else name, data)
+        await self._save(excerpt.file_name if excerpt else "session.txt", data)
 
     async def _save(self, name: str, data: bytes) -> None:
         from dsh_tui.actions import saving
@@ -85,13 +85,10 @@ class Sharing(Controller):
         from dsh_tui.ui.widgets.editor.external import page_outside
         from dsh_tui.views.plain import call_text, turn_lines
 
-        if (shown := self.shell.turn_pane.shown) is None:
+        shown, index = self.shell.turn_pane.shown, self.shell.turn_pane.part
+        if shown is None:
             return
-        part = (
-            None
-            if self.shell.turn_pane.part is None
-            else shown.body.parts[self.shell.turn_pane.part]
-        )
+        part = None if index is None else shown.body.parts[index]
         rewrites = {key: each.text for key, each in shown.overlays.rewrites.items()}
         whole = turn_lines(shown.body, rewrites, self.state.detail, outputs=True)
         page_outside(self.app, call_text(part) if isinstance(part, ToolCall) else "\n".join(whole))
