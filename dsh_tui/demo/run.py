@@ -89,16 +89,16 @@ async def _play(home: Home, root: Path) -> None:
         return await finish(await action(home, conversation, plan, draft))
 
     with contextlib.closing(home.hosts):
-        async with home.hosts.hold():
-            await start("blog", story.LANGUAGES)
-            await start("blog", story.DEPLOY, story.DRY_RUN)
-            cart = await start("shop", story.LOOK, story.FIX, story.ROUND, story.DISCOUNT)
-            conversation = home.conversation(cart)
-            fixed = conversation.transcript(cart, conversation.session(cart).turns[1]).replies[-1]
-            rewrite(home, cart, fixed, story.FIX_REWRITE)
-            second = await change(cart, 3, story.CENTS, in_place=False)
-            await change(second, 3, story.DECIMAL, in_place=True)
-            await say(second, story.TEST)
+        await home.hosts.hold()
+        await start("blog", story.LANGUAGES)
+        await start("blog", story.DEPLOY, story.DRY_RUN)
+        cart = await start("shop", story.LOOK, story.FIX, story.ROUND, story.DISCOUNT)
+        conversation = home.conversation(cart)
+        fixed = conversation.transcript(cart, conversation.session(cart).turns[1]).replies[-1]
+        rewrite(home, cart, fixed, story.FIX_REWRITE)
+        second = await change(cart, 3, story.CENTS, in_place=False)
+        await change(second, 3, story.DECIMAL, in_place=True)
+        await say(second, story.TEST)
 
 
 def run_demo(config: Config) -> int:

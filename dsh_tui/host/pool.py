@@ -6,7 +6,7 @@ import asyncio
 import contextlib
 import re
 import sys
-from collections.abc import AsyncIterator, Callable, Mapping
+from collections.abc import Callable, Mapping
 from pathlib import Path
 
 from dsh_tui.errors import UserError
@@ -172,9 +172,8 @@ class HostPool:
                 ),
             )
 
-    @contextlib.asynccontextmanager
-    async def hold(self, session_id: str = "") -> AsyncIterator[Host]:
-        """Give a host to run things on.
+    async def hold(self, session_id: str = "") -> Host:
+        """Return a host to run things on.
 
         It is the one that has the session open, or the user's own, or else a private one,
         which then stays until we close.
@@ -184,7 +183,7 @@ class HostPool:
         if not (host := host or next(iter(self.connected), None)):
             async with self._starting:
                 host = await self._private()
-        yield self.holder(session_id) or host
+        return self.holder(session_id) or host
 
     async def keep(self) -> None:
         """Keep the private host that we would use, if it is up, for as long as we are open."""

@@ -192,18 +192,18 @@ def test_the_client_has_no_room_on_the_disk(cart):
 async def test_the_host_has_no_room_on_the_disk(cart, action):
     bench, texts = cart.open_home(), []
     with contextlib.closing(bench.hosts):
-        async with bench.hosts.hold() as host:
-            cart.cli("send", cart.id, "--text", "four")
-            # From no room at all, to room for the cut but not for the prompt or the reply.
-            for room in (0, 300, 900, 1500):
-                size = len(cart.log(cart.id)) + room if action == "truncate" else room
-                resource.prlimit(host.about.pid, resource.RLIMIT_FSIZE, (size, -1))
-                texts.append(f"with {room} bytes")
-                done = cart.run(*rerun(cart, action, texts[-1]))
-                assert done.returncode == 1, done
-                assert b"Traceback" not in done.stderr
-                with contextlib.suppress(ProcessLookupError):
-                    resource.prlimit(host.about.pid, resource.RLIMIT_FSIZE, (-1, -1))
+        host = await bench.hosts.hold()
+        cart.cli("send", cart.id, "--text", "four")
+        # From no room at all, to room for the cut but not for the prompt or the reply.
+        for room in (0, 300, 900, 1500):
+            size = len(cart.log(cart.id)) + room if action == "truncate" else room
+            resource.prlimit(host.about.pid, resource.RLIMIT_FSIZE, (size, -1))
+            texts.append(f"with {room} bytes")
+            done = cart.run(*rerun(cart, action, texts[-1]))
+            assert done.returncode == 1, done
+            assert b"Traceback" not in done.stderr
+            with contextlib.suppress(ProcessLookupError):
+                resource.prlimit(host.about.pid, resource.RLIMIT_FSIZE, (-1, -1))
     check(cart, ["four", *texts])
 
 

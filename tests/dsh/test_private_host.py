@@ -218,8 +218,7 @@ async def test_it_stays_for_a_screen_and_leaves_after_its_time(cart, monkeypatch
     monkeypatch.setattr(private, "IDLE_SECONDS", 2)
     first = cart.open_home()
     with contextlib.closing(first.hosts):
-        async with first.hosts.hold() as host:
-            pass
+        host = await first.hosts.hold()
         async with visit(bench := cart.open_home(), cart.id) as user:
             await user.until(lambda: bench.hosts._own)
             first.hosts.close()
@@ -264,8 +263,7 @@ async def test_a_bridge_that_cannot_start_gives_its_own_cause(
     command = f'echo $$ > {world.root}/pid; exec {bundled_runtime().command[0]} "$@"'
     world.environ["DSH_TURNS_DSH"] = wrapper(world, command)
     with pytest.raises(UserError, match=f"The bridge could not start.*{cause}"):
-        async with world.open_home().hosts.hold():
-            pass
+        await world.open_home().hosts.hold()
     assert not is_alive(int((world.root / "pid").read_text()))
 
 
@@ -273,8 +271,7 @@ async def test_a_dsh_that_never_comes_up_is_ended_with_its_children(world, monke
     monkeypatch.setattr(launch, "START_SECONDS", 2)
     world.environ["DSH_TURNS_DSH"] = wrapper(world, f"sleep 600 & echo $! > {world.root}/pid; wait")
     with pytest.raises(UserError, match="did not start within 2 seconds"):
-        async with world.open_home().hosts.hold():
-            pass
+        await world.open_home().hosts.hold()
     world.until(lambda: not is_alive(int((world.root / "pid").read_text())))
 
 
@@ -312,15 +309,15 @@ async def test_a_host_that_is_suspended_is_named_and_not_waited_for_without_end(
     bench, said = cart.open_home(), []
     bench.announce = said.append
     with contextlib.closing(bench.hosts):
-        async with bench.hosts.hold() as host:
-            _, ending = await host.start(Job(cart.id, prompts=[outgoing("slow four")]))
-            os.kill(host.about.pid, signal.SIGSTOP)
-            try:
-                stopping = asyncio.to_thread(cart.run_json, "stop", cart.id)
-                doctor = asyncio.to_thread(cart.run_json, "doctor", cart.id)
-                ended, refused, found = await asyncio.gather(ending, stopping, doctor)
-            finally:
-                os.kill(host.about.pid, signal.SIGCONT)
+        host = await bench.hosts.hold()
+        _, ending = await host.start(Job(cart.id, prompts=[outgoing("slow four")]))
+        os.kill(host.about.pid, signal.SIGSTOP)
+        try:
+            stopping = asyncio.to_thread(cart.run_json, "stop", cart.id)
+            doctor = asyncio.to_thread(cart.run_json, "doctor", cart.id)
+            ended, refused, found = await asyncio.gather(ending, stopping, doctor)
+        finally:
+            os.kill(host.about.pid, signal.SIGCONT)
     assert (ended.error.code, len(said)) == ("silent", 1)
     assert f"kill -CONT {host.about.pid}" in said[0]
     assert "does not answer" in found["problems"][0]["message"]
@@ -360,10 +357,10 @@ async def test_only_the_latest_sessions_are_remembered(world):
     (file := world.project / "a.py").write_text("end\n")
     home = world.open_home()
     with contextlib.closing(home.hosts):
-        async with home.hosts.hold() as host:
-            for number in range(17):
-                place, prompts = {"cwd": str(world.project)}, [outgoing(do(read(file)))]
-                await carry_out(host, Job(f"s{number}", create=place, prompts=prompts))
+        host = await home.hosts.hold()
+        for number in range(17):
+            place, prompts = {"cwd": str(world.project)}, [outgoing(do(read(file)))]
+            await carry_out(host, Job(f"s{number}", create=place, prompts=prompts))
     assert "updated" in world.send("s1", do(edit(file)))[-1]
     assert "not been read" in world.send("s0", do(edit(file)))[-1]
 

@@ -199,12 +199,12 @@ async def test_a_stop_that_comes_before_the_cut_leaves_history_alone(cart):
     prompt = cart.session(cart.id).turns[1].prompts[0].id
     job = Job(cart.id, cut={"from": prompt, "id": "m", "lastTurn": 3}, prompts=[outgoing("2")])
     with contextlib.closing(bench.hosts):
-        async with bench.hosts.hold() as host:
-            started = asyncio.create_task(host.start(job))
-            while cart.id not in host.runs:  # noqa: ASYNC110
-                await asyncio.sleep(0)
-            await host.stop_started()
-            assert (await (await started)[1]).reason.kind == "aborted"
+        host = await bench.hosts.hold()
+        started = asyncio.create_task(host.start(job))
+        while cart.id not in host.runs:  # noqa: ASYNC110
+            await asyncio.sleep(0)
+        await host.stop_started()
+        assert (await (await started)[1]).reason.kind == "aborted"
     assert (cart.session(cart.id).cuts, cart.requests) == ((), [])
 
 

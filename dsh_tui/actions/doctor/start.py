@@ -52,8 +52,8 @@ async def _try(home: Home, root: Path) -> list[Problem]:
     trial.announce = home.announce
     with contextlib.closing(trial.hosts):
         try:
-            async with trial.hosts.hold() as host:
-                flaw = host.about.sandbox
+            host = await trial.hosts.hold()
+            flaw = host.about.sandbox
             await trial.hosts.stop_all()
         except UserError as error:
             message = error.message.replace(str(copy_of_home), str(real.home))

@@ -45,25 +45,21 @@ async def send(
     joins = steer or (job.command is not None and job.command.name == "goal")
     job.steer = joins and not (options.model or options.effort)
     await checks.require_writable(home, conversation, session, running_too=job.steer, may_try=True)
-    async with home.hosts.hold(session.id) as host:
-        job.model = await chosen_route(host, options, session.route)
-        failed = failed_last_prompt(session) if session.id not in home.hosts.running else None
-        if (
-            failed
-            and not job.command
-            and read_prompt(conversation, session, failed).text == draft.text
-        ):
-            # The same words go in place of the attempt that failed, or the model would get both.
-            with contextlib.suppress(UserError):
-                await require_trial(home, host)
-                job.cut = cut_of(session, failed)
-        try:
-            return await execute(home, host, job, draft, session)
-        except UserError as error:
-            if error.code == "held":
-                # It can say more: the session may be running there, or that DSH be suspended.
-                await checks.require_not_held(home, conversation, session, job.steer)
-            raise
+    host = await home.hosts.hold(session.id)
+    job.model = await chosen_route(host, options, session.route)
+    failed = failed_last_prompt(session) if session.id not in home.hosts.running else None
+    if failed and not job.command and read_prompt(conversation, session, failed).text == draft.text:
+        # The same words go in place of the attempt that failed, or the model would get both.
+        with contextlib.suppress(UserError):
+            await require_trial(home, host)
+            job.cut = cut_of(session, failed)
+    try:
+        return await execute(home, host, job, draft, session)
+    except UserError as error:
+        if error.code == "held":
+            # It can say more: the session may be running there, or that DSH be suspended.
+            await checks.require_not_held(home, conversation, session, job.steer)
+        raise
 
 
 async def start(home: Home, cwd: str, draft: Draft, options: Options = USUAL) -> Running:
@@ -74,9 +70,9 @@ async def start(home: Home, cwd: str, draft: Draft, options: Options = USUAL) ->
     job.command = None if options.literal else command_in(draft)
     require_offered(job.command)
     checks.require_directory(cwd)
-    async with home.hosts.hold() as host:
-        job.model = await chosen_route(host, options.over(draft), None)
-        return await execute(home, host, job, draft, None)
+    host = await home.hosts.hold()
+    job.model = await chosen_route(host, options.over(draft), None)
+    return await execute(home, host, job, draft, None)
 
 
 def begun(home: Home) -> Iterator[Session]:
@@ -128,5 +124,5 @@ async def rename(home: Home, conversation: Conversation, session: Session, title
         )
         raise UserError("text-too-large", message)
     await checks.require_writable(home, conversation, session, running_too=True)
-    async with home.hosts.hold(session.id) as host:
-        return (await carry_out(host, Job(session.id, steer=True, title=title))).title
+    host = await home.hosts.hold(session.id)
+    return (await carry_out(host, Job(session.id, steer=True, title=title))).title

@@ -137,12 +137,12 @@ def _upload(name: str) -> dict[str, str]:
 async def attach(home: Home, name: str) -> Block:
     """Have DSH check an image and store it, and return the block that refers to it."""
     upload = await asyncio.to_thread(_upload, name)
-    async with home.hosts.hold() as host:
-        try:
-            blocks: list[Any] = await host.call("attach", content=[upload])
-        except UserError as error:
-            message = tr(
-                "DSH does not take {value}: {message}", value=upload["name"], message=error.message
-            )
-            raise UserError("bad-image", message) from error
+    host = await home.hosts.hold()
+    try:
+        blocks: list[Any] = await host.call("attach", content=[upload])
+    except UserError as error:
+        message = tr(
+            "DSH does not take {value}: {message}", value=upload["name"], message=error.message
+        )
+        raise UserError("bad-image", message) from error
     return msgspec.convert(blocks[0], Block)

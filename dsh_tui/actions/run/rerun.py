@@ -145,7 +145,8 @@ async def child_of(
     home: Home, conversation: Conversation, source: Session, before: float, origin: Origin
 ) -> AsyncIterator[tuple[Host, Job]]:
     """Name a child of a session, and give it the rewrites of the replies before a seq."""
-    async with home.hosts.hold() as host, _one_at_a_time(home):
+    host = await home.hosts.hold()
+    async with _one_at_a_time(home):
         job = Job(f"session-{uuid.uuid4()}")
         if source.title:
             job.title = next_title(source.title, await asyncio.to_thread(conversation.titles))
@@ -199,15 +200,15 @@ async def truncate(
     )
     require_in_context(plan)
     await checks.require_writable(home, conversation, session)
-    async with home.hosts.hold(session.id) as host:
-        await require_trial(home, host)
-        cut = cut_of(session, plan.target, request_id) | {"anchor": plan.anchor._asdict()}
-        if not host.about.private:
-            reminders = await asyncio.to_thread(side_effects.reminders_of, home, conversation, plan)
-            cut["schedules"] = list(reminders.made)
-        job = Job(session.id, cut=cut, prompts=prompts)
-        job.model = await chosen_route(host, options, plan.turn.route) or plan.turn.route
-        return _supersede(await execute(home, host, job, draft, session), plan, old)
+    host = await home.hosts.hold(session.id)
+    await require_trial(home, host)
+    cut = cut_of(session, plan.target, request_id) | {"anchor": plan.anchor._asdict()}
+    if not host.about.private:
+        reminders = await asyncio.to_thread(side_effects.reminders_of, home, conversation, plan)
+        cut["schedules"] = list(reminders.made)
+    job = Job(session.id, cut=cut, prompts=prompts)
+    job.model = await chosen_route(host, options, plan.turn.route) or plan.turn.route
+    return _supersede(await execute(home, host, job, draft, session), plan, old)
 
 
 async def truncation_notes(

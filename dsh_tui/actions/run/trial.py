@@ -128,12 +128,12 @@ async def _trial(home: Home, host: Host) -> _Verdict:
         marker: dict[str, object] = {"from": dropped.id, "id": f"{OUR_MARKER}trial", "lastTurn": 2}
         marker["anchor"] = Anchor(dropped.id, "before-turn")._asdict()
         try:
-            async with trial.hosts.hold() as fresh:
-                await carry_out(fresh, first)
-                await carry_out(fresh, Job(_SESSION, cut=marker, prompts=[outgoing("new")]))
+            fresh = await trial.hosts.hold()
+            await carry_out(fresh, first)
+            await carry_out(fresh, Job(_SESSION, cut=marker, prompts=[outgoing("new")]))
             await trial.hosts.stop_all()
-            async with trial.hosts.hold() as fresh:
-                flaw = await _attempt(fresh, Job(_SESSION, prompts=[outgoing("later")]))
+            fresh = await trial.hosts.hold()
+            flaw = await _attempt(fresh, Job(_SESSION, prompts=[outgoing("later")]))
         finally:
             await trial.hosts.stop_all()
             trial.hosts.close()

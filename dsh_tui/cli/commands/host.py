@@ -74,8 +74,7 @@ async def disconnect(home: Home, options: Namespace) -> None:
 
 
 async def models(home: Home, options: Namespace) -> None:
-    async with home.hosts.hold() as held:
-        found = await catalogue(held)
+    found = await catalogue(await home.hosts.hold())
     default = found.default.provider, found.default.model
     rows = [
         (group.id, model.id, [each.id for each in model.reasoning.efforts])

@@ -26,7 +26,7 @@ from dsh_tui.ui import keymap
 from dsh_tui.ui.screens.base import cancellable, topmost
 from dsh_tui.ui.textual_patches.text_area import LongTextArea
 from dsh_tui.ui.widgets.editor.options import OptionsMenu
-from dsh_tui.ui.widgets.editor.subject import Subject
+from dsh_tui.ui.widgets.editor.subject import Subject, Way
 from dsh_tui.ui.widgets.lines import label
 from dsh_tui.userdata.drafts import Draft
 
@@ -40,7 +40,7 @@ class Editor(LongTextArea):
     @dataclass
     class Submitted(Message):
         editor: Editor
-        way: str
+        way: Way
         edit: Subject
         draft: Draft
         options: Options
@@ -90,8 +90,8 @@ class Editor(LongTextArea):
         """DSH takes seconds to start, so it starts while the user types."""
         # If it cannot, submitting tries again and says why.
         with contextlib.suppress(UserError):
-            async with self.home.hosts.hold() as host:
-                self.home.hosts.warn_of_sandbox(host)
+            host = await self.home.hosts.hold()
+            self.home.hosts.warn_of_sandbox(host)
 
     def wait(self, reason: str) -> None:
         """Hold the text still and say why, or with no reason let it be edited again."""
@@ -130,7 +130,8 @@ class Editor(LongTextArea):
         facts = [edit.title, (self.options.model or "").rpartition("/")[2], self.options.effort]
         facts += [count(len(self.attachments), "attachment")] if self.attachments else []
         title, hint = " · ".join(filter(None, facts)), self._hint(edit)
-        if self._described != (described := (title, hint, edit.ways(self._steers))):
+        described = (title, hint, edit.ways(self._steers))
+        if described != self._described:
             self._described = described
             self.border_title, self.border_subtitle = label(title), label(hint)
             self.refresh_bindings()
@@ -217,7 +218,7 @@ class Editor(LongTextArea):
             return edit is not None and edit.reply is None
         return action != "replay" or bool(edit and edit.plan and edit.plan.later)
 
-    def action_submit(self, way: str) -> None:
+    def action_submit(self, way: Way) -> None:
         if self.subject:
             # Handing the draft over writes it. Until then the timer of the last change stands.
             self._revise()

@@ -66,8 +66,8 @@ class OptionsMenu:
 
     async def _catalogue(self) -> Catalogue:
         async def ask() -> Catalogue:
-            async with self._editor.home.hosts.hold() as host:
-                return await catalogue(host)
+            host = await self._editor.home.hosts.hold()
+            return await catalogue(host)
 
         self._editor.wait(cancellable(tr("Asking DSH for its models…")))
         try:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Container, Iterable
+from typing import Literal
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -21,6 +22,9 @@ from dsh_tui.text import one_line
 from dsh_tui.ui import keymap
 from dsh_tui.userdata.drafts import Draft, for_new_session, for_reply, for_session
 
+Way = Literal["branch", "truncate", "park", "rewrite", "send", "steer", "new", "start"]
+"""How a text is submitted. The editor's keys name these."""
+
 
 class Subject(Struct, frozen=True):
     session: Session | None
@@ -38,11 +42,15 @@ class Subject(Struct, frozen=True):
     trouble: str = ""
     """Why a file that the user's own editor saved for this is not among its drafts."""
 
-    def ways(self, running: bool) -> tuple[str, ...]:
+    def ways(self, running: bool) -> tuple[Way, ...]:
         """Return how the text can be submitted."""
-        if self.plan or self.reply:
-            return ("branch", "truncate", "park") if self.plan else ("rewrite",)
-        return ("steer" if running else "send", "new") if self.session else ("start",)
+        if self.plan:
+            return ("branch", "truncate", "park")
+        if self.reply:
+            return ("rewrite",)
+        if self.session:
+            return ("steer" if running else "send", "new")
+        return ("start",)
 
     @property
     def message(self) -> str:
