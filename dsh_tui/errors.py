@@ -42,7 +42,19 @@ class UserError(Exception):
         super().__init__(message)
         self.code = code
         self.message = message
-        self.facts: dict[str, object] = {}
-        """What stands beside `error` in JSON output."""
         for observer in observers:
             observer(self)
+
+
+class RunFailed(UserError):  # noqa: N818
+    """A run that failed after it had changed a session's history."""
+
+    def __init__(
+        self, code: ErrorCode, message: str, session: str, accepted: bool, left: int
+    ) -> None:
+        super().__init__(code, message)
+        self.session = session
+        self.accepted = accepted
+        """Whether its first prompt is in the log."""
+        self.left = left
+        """How many prompts of a replay that had begun were not sent."""

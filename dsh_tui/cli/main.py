@@ -15,7 +15,7 @@ from dsh_tui.cli import streams
 from dsh_tui.cli.commands.table import STORING
 from dsh_tui.cli.directory import leave_if_gone
 from dsh_tui.cli.parser import parse, wants_json
-from dsh_tui.errors import UserError
+from dsh_tui.errors import RunFailed, UserError
 from dsh_tui.i18n import tr
 from dsh_tui.userdata.config import Config, config_path, read_config
 
@@ -81,8 +81,17 @@ def _report(arguments: list[str]) -> int:
 
         remark(f"dsh-tui: {error.message}")
         if not for_people:
-            emit({"error": {"code": error.code, "message": error.message}, **error.facts})
+            emit(_as_json(error))
         return 2 if error.code == "usage" else 1
+
+
+def _as_json(error: UserError) -> dict[str, object]:
+    report: dict[str, object] = {"error": {"code": error.code, "message": error.message}}
+    if isinstance(error, RunFailed):
+        report |= {"history_changed": True, "session": error.session, "accepted": error.accepted}
+        if error.left:
+            report["left"] = error.left
+    return report
 
 
 def _run(options: argparse.Namespace, config: Config) -> int:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import Any
 
-from msgspec import Struct, field
+from msgspec import UNSET, Struct, UnsetType, field
 
 from dsh_tui.host.questions import Ask
 from dsh_tui.i18n import N_, tr
@@ -59,15 +59,52 @@ class Work(Record):
     subagents: list[str] = []
 
 
+class Point(Record):
+    """A place in a log, as a plan's anchor names it."""
+
+    message: str
+    at: str
+
+
+class Creating(Record):
+    cwd: str
+    source: str | None = None
+    seed: str | None = None
+    """A file of the events that the session inherits from `source`."""
+    preset: str | UnsetType | None = UNSET
+
+
+class Forking(Record):
+    source: str
+    anchor: Point
+    cwd: str | None = None
+    """The child's project directory, if it is not its source's."""
+    directory: str | None = None
+    """Where the child works, at or below `cwd`."""
+
+
+class Cutting(Record):
+    first: str = field(name="from")
+    """The id of the first message that goes."""
+    id: str
+    """The marker's."""
+    last_turn: int
+    """The bridge checks this under the session's lock: no turn goes that was not confirmed."""
+    anchor: Point | None = None
+    """Without one, messages alone go. With one, all that came after it is taken back too."""
+    schedules: list[str] | None = None
+    """The ids of the reminders to delete."""
+
+
 class Job(Record, omit_defaults=False):
     """All the steps of one action, in the order in which the bridge takes them."""
 
     session: str
     steer: bool = False
     """Whether to join a turn that is running, and not be refused as busy."""
-    create: dict[str, str | None] | None = None
-    fork: dict[str, Any] | None = None
-    cut: dict[str, Any] | None = None
+    create: Creating | None = None
+    fork: Forking | None = None
+    cut: Cutting | None = None
     model: Route | None = None
     route: Route | None = None
     """The model that the session has, and that must work unless `model` names another."""
@@ -77,6 +114,12 @@ class Job(Record, omit_defaults=False):
     prompts: list[Outgoing] = []
     if_failed: File | None = None
     """What the bridge writes if the first prompt is logged and its turn fails."""
+
+    @property
+    def cwd(self) -> str | None:
+        """The directory that is named for a new session."""
+        made = self.fork or self.create
+        return made.cwd if made else None
 
 
 class Progress(Record):

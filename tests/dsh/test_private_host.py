@@ -15,7 +15,7 @@ from dsh_tui.actions.run.execute import carry_out
 from dsh_tui.actions.run.prompts import outgoing
 from dsh_tui.errors import UserError
 from dsh_tui.host import client, install, launch, private
-from dsh_tui.host.protocol import Job
+from dsh_tui.host.protocol import Creating, Job
 from dsh_tui.host.runtime import bundled_runtime
 from dsh_tui.sources.jsonl import locks
 from tests.dsh.test_faults import race
@@ -359,7 +359,7 @@ async def test_only_the_latest_sessions_are_remembered(world):
     with contextlib.closing(home.hosts):
         host = await home.hosts.hold()
         for number in range(17):
-            place, prompts = {"cwd": str(world.project)}, [outgoing(do(read(file)))]
+            place, prompts = Creating(str(world.project)), [outgoing(do(read(file)))]
             await carry_out(host, Job(f"s{number}", create=place, prompts=prompts))
     assert "updated" in world.send("s1", do(edit(file)))[-1]
     assert "not been read" in world.send("s0", do(edit(file)))[-1]

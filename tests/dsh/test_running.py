@@ -13,7 +13,7 @@ import pytest
 
 from dsh_tui.actions.run.prompts import outgoing
 from dsh_tui.host.launch import socket_directory
-from dsh_tui.host.protocol import Job
+from dsh_tui.host.protocol import Cutting, Job
 from dsh_tui.userdata.drafts import Draft, for_session
 from tests.support.logs import Log
 from tests.support.terminal import at_a_terminal
@@ -197,7 +197,7 @@ def test_stopping_the_host_stops_its_runs_in_good_order(cart):
 async def test_a_stop_that_comes_before_the_cut_leaves_history_alone(cart):
     bench = cart.open_home()
     prompt = cart.session(cart.id).turns[1].prompts[0].id
-    job = Job(cart.id, cut={"from": prompt, "id": "m", "lastTurn": 3}, prompts=[outgoing("2")])
+    job = Job(cart.id, cut=Cutting(prompt, "m", 3), prompts=[outgoing("2")])
     with contextlib.closing(bench.hosts):
         host = await bench.hosts.hold()
         started = asyncio.create_task(host.start(job))

@@ -9,21 +9,27 @@ from collections.abc import Iterator
 import msgspec
 
 from dsh_tui.actions.home import Home
-from dsh_tui.actions.run import checks
-from dsh_tui.actions.run.execute import Running, carry_out, execute, shelve
+from dsh_tui.actions.run import checks, keeping
+from dsh_tui.actions.run.execute import Running, carry_out, execute
 from dsh_tui.actions.run.options import USUAL, Options, chosen_route
 from dsh_tui.actions.run.prompts import hand_over, read_prompt
 from dsh_tui.actions.run.rerun import cut_of
 from dsh_tui.actions.run.slash_commands import command_in, require_offered
 from dsh_tui.actions.run.trial import require_trial
 from dsh_tui.errors import UserError
-from dsh_tui.host.protocol import Job, Progress
+from dsh_tui.host.protocol import Command, Creating, Job, Progress
 from dsh_tui.i18n import tr
 from dsh_tui.model.plan import TITLE_BYTES, failed_last_prompt
 from dsh_tui.model.session import Session
 from dsh_tui.sources.conversation import Conversation
 from dsh_tui.text import count, normalize_input
 from dsh_tui.userdata.drafts import Draft, for_new_session
+
+
+def _command(draft: Draft, options: Options) -> Command | None:
+    command = None if options.literal else command_in(draft)
+    require_offered(command)
+    return command
 
 
 async def send(
@@ -37,41 +43,40 @@ async def send(
 ) -> Running:
     """Run a new prompt or a slash command. With `steer`, a prompt joins a turn that is running."""
     prompt = await asyncio.to_thread(hand_over, home, draft)
-    job, options = Job(session.id, prompts=[prompt]), options.over(draft)
-    job.command = None if options.literal else command_in(draft)
-    require_offered(job.command)
+    options, command = options.over(draft), _command(draft, options)
     # The model of a turn that is running cannot be changed.
     # A goal is paused or changed while it runs.
-    joins = steer or (job.command is not None and job.command.name == "goal")
-    job.steer = joins and not (options.model or options.effort)
-    await checks.require_writable(home, conversation, session, running_too=job.steer, may_try=True)
+    joins = steer or (command is not None and command.name == "goal")
+    steer = joins and not (options.model or options.effort)
+    await checks.require_writable(home, conversation, session, running_too=steer, may_try=True)
     host = await home.hosts.hold(session.id)
-    job.model = await chosen_route(host, options, session.route)
+    model, cut = await chosen_route(host, options, session.route), None
     failed = failed_last_prompt(session) if session.id not in home.hosts.running else None
-    if failed and not job.command and read_prompt(conversation, session, failed).text == draft.text:
+    if failed and not command and read_prompt(conversation, session, failed).text == draft.text:
         # The same words go in place of the attempt that failed, or the model would get both.
         with contextlib.suppress(UserError):
             await require_trial(home, host)
-            job.cut = cut_of(session, failed)
+            cut = cut_of(session, failed)
+    job = Job(session.id, steer=steer, cut=cut, model=model, command=command, prompts=[prompt])
     try:
         return await execute(home, host, job, draft, session)
     except UserError as error:
         if error.code == "held":
             # It can say more: the session may be running there, or that DSH be suspended.
-            await checks.require_not_held(home, conversation, session, job.steer)
+            await checks.require_not_held(home, conversation, session, steer)
         raise
 
 
 async def start(home: Home, cwd: str, draft: Draft, options: Options = USUAL) -> Running:
     """Run the first prompt of a new session, with DSH's default preset and permissions."""
     prompt = await asyncio.to_thread(hand_over, home, draft)
-    # Named for its prompt, so that `begun` can find it if this process dies.
-    job = Job(f"session-{prompt.id}", create={"cwd": cwd}, prompts=[prompt])
-    job.command = None if options.literal else command_in(draft)
-    require_offered(job.command)
+    command = _command(draft, options)
     checks.require_directory(cwd)
     host = await home.hosts.hold()
-    job.model = await chosen_route(host, options.over(draft), None)
+    model = await chosen_route(host, options.over(draft), None)
+    # Named for its prompt, so that `begun` can find it if this process dies.
+    name = f"session-{prompt.id}"
+    job = Job(name, create=Creating(cwd), model=model, command=command, prompts=[prompt])
     return await execute(home, host, job, draft, None)
 
 
@@ -89,16 +94,20 @@ async def stop(home: Home, conversation: Conversation, session_id: str) -> list[
     await home.hosts.discover()
     if host := home.hosts.holder(session_id):
         run = host.runs[session_id]
-        left = count(run.total - run.sent, "prompt")
-        notes = [tr("The replay ended with {left} left.", left=left)] * (0 < run.sent < run.total)
+        notes = []
+        if 0 < run.sent < run.total:
+            left = count(run.total - run.sent, "prompt")
+            notes.append(tr("The replay ended with {left} left.", left=left))
         # Only what is safe in the drafts is taken out of DSH's queue.
         unqueue = False
         with contextlib.suppress(UserError):
-            shelve(home, session_id, conversation.session(session_id).queued)
+            await keeping.shelve(home, session_id, conversation.session(session_id).queued)
             unqueue = True
         if answer := await host.tell("stop", session=session_id, unqueue=unqueue):
             with contextlib.suppress(UserError):
-                notes += shelve(home, session_id, msgspec.convert(answer, Progress).unqueued)
+                notes += await keeping.shelve(
+                    home, session_id, msgspec.convert(answer, Progress).unqueued
+                )
         return notes
     if conversation.is_held(session_id) and conversation.session(session_id).is_open:
         home.hosts.require_answers()

@@ -1,9 +1,4 @@
-"""Carrying a job out, so that whatever fails, no text is lost and none runs twice.
-
-A draft is on disk before DSH is asked for anything, and is removed only once its prompt is
-in the log. If the run then fails, the text is saved again, as the session's waiting draft:
-by the bridge, since nobody may be waiting for the run, and by us, since the host may have died.
-"""
+"""Handing a job to a host, and saying how it ended. `keeping` has the rules for its draft."""
 
 from __future__ import annotations
 
@@ -15,12 +10,13 @@ from dataclasses import dataclass, field
 from msgspec.structs import replace
 
 from dsh_tui.actions.home import Home
+from dsh_tui.actions.run import keeping
 from dsh_tui.actions.run.advice import explain
 from dsh_tui.actions.run.checks import conversion_flaw, sharing
 from dsh_tui.actions.run.slash_commands import as_prompt_note, help_text
-from dsh_tui.errors import UserError
+from dsh_tui.errors import RunFailed, UserError
 from dsh_tui.host.client import Host
-from dsh_tui.host.protocol import CommandResult, File, Job, Progress
+from dsh_tui.host.protocol import CommandResult, Job, Outgoing, Progress
 from dsh_tui.i18n import tr
 from dsh_tui.log.events import Failure, Message, Reason
 from dsh_tui.model.plan import own_cut
@@ -54,63 +50,54 @@ class Running:
         if progress.command:
             return progress.command.text
         if progress.joined:
-            await asyncio.to_thread(_remove, self.home, self.draft)
+            await keeping.remove(self.home, self.draft)
         return await asyncio.to_thread(self._last_reply) if self.job.prompts else None
 
     async def failed(self, error: UserError) -> UserError:
-        """Keep the text, and add to the error what has changed already."""
-        job, (_, session) = self.job, await asyncio.to_thread(self._read)
-        logged = session.prompt_ids if session else set()
-        # A command leaves no prompt in the log, so for those the host's word must do.
-        sent = sum(prompt.id in logged for prompt in job.prompts)
-        sent += sum(bool(prompt.line) for prompt in job.prompts[: self.sent])
-        # A cut without an anchor takes only an earlier try of the same prompt.
-        cut = job.cut and "anchor" in job.cut and session and own_cut(session, job.cut["id"])
-        changed = sent or cut or (session and (job.fork or job.create))
-        if changed:
-            error.facts |= {"history_changed": True, "session": job.session, "accepted": sent > 0}
-        if error.code == "damaged" and not changed:
-            error.message += await asyncio.to_thread(self._conversion_flaw)
-        if error.code == "detached":
-            pass
-        elif sent > 1:
-            error.message = tr(
-                "Replayed prompt {n} did not finish. {message}", n=sent - 1, message=error.message
-            )
-        elif cut:
-            error.message = tr(
-                "History was cut, but the rerun did not finish. {message}", message=error.message
-            )
-        if sent and (left := job.prompts[sent:]):
-            texts = (Message(content=prompt.content).text for prompt in left[:3])
-            named = ", ".join(
-                [*(f"“{one_line(text, 24)}”" for text in texts), *"…" * bool(left[3:])]
-            )
-            error.facts["left"] = len(left)
-            if error.code != "detached":
-                error.message += " " + tr(
-                    "The replay ended with {prompts} left: {named}.",
-                    prompts=count(len(left), "prompt"),
-                    named=named,
-                )
-        # Steering and commands leave the drafts before they are in the context.
-        wanted = changed or self.draft.target == for_session(job.session)
-        if wanted and (not sent or (sent == 1 and error.code not in ("stopped", "detached"))):
-            with contextlib.suppress(UserError):
-                self.leave_waiting(job.prompts[0].id if job.prompts and not sent else "")
-                error.message += " " + tr("Your text is kept as the session's draft.")
-        return error
+        """Keep the text, and return the error with what has changed already."""
+        job, code, message = self.job, error.code, error.message
+        _, session = await asyncio.to_thread(self._read)
+        sent, cut = self._count_sent(session), self._was_cut(session)
+        made = session is not None and bool(job.fork or job.create)
+        changed = sent > 0 or cut or made
+        left = job.prompts[sent:] if sent else []
 
-    def leave_waiting(self, sent_as: str = "") -> None:
-        """Should the prompt be in DSH's queue after all, and run, `sent_as` makes the draft go."""
-        waiting = replace(_waiting(self.job, self.draft), sent_as=sent_as)
-        self.home.drafts.save(waiting)
-        if waiting.target != self.draft.target:
-            self.home.drafts.discard(self.draft)
+        if code == "damaged" and not changed:
+            message += await asyncio.to_thread(self._conversion_flaw)
+        # A run that we are detached from may be going on.
+        if code != "detached":
+            message = _with_progress(message, sent, cut, left)
+
+        # Steering and commands leave the drafts before they are in the context.
+        belongs_there = changed or self.draft.target == for_session(job.session)
+        first_failed = sent == 1 and code not in ("stopped", "detached")
+        if belongs_there and (sent == 0 or first_failed):
+            sent_as = job.prompts[0].id if job.prompts and sent == 0 else ""
+            with contextlib.suppress(UserError):
+                await keeping.leave_waiting(self.home, job, self.draft, sent_as)
+                message += " " + tr("Your text is kept as the session's draft.")
+
+        if changed:
+            return RunFailed(code, message, job.session, accepted=sent > 0, left=len(left))
+        return UserError(code, message)
+
+    def _count_sent(self, session: Session | None) -> int:
+        logged = session.prompt_ids if session else set()
+        prompts = sum(prompt.id in logged for prompt in self.job.prompts)
+        # A command leaves no prompt in the log, so for those the host's word must do.
+        commands = sum(bool(prompt.line) for prompt in self.job.prompts[: self.sent])
+        return prompts + commands
+
+    def _was_cut(self, session: Session | None) -> bool:
+        cut = self.job.cut
+        # A cut without an anchor takes only an earlier try of the same prompt.
+        if session is None or cut is None or cut.anchor is None:
+            return False
+        return own_cut(session, cut.id) is not None
 
     def _conversion_flaw(self) -> str:
         with contextlib.suppress(UserError):
-            source = self.job.fork["source"] if self.job.fork else self.job.session
+            source = self.job.fork.source if self.job.fork else self.job.session
             if flaw := conversion_flaw(*self.home.named(source)):
                 return f" {flaw}"
         return ""
@@ -133,16 +120,22 @@ class Running:
         return replies[-1].text if replies else None
 
 
-def _waiting(job: Job, draft: Draft) -> Draft:
-    """Return a draft as it waits in the job's session. It has one id, whoever saves it."""
-    name = job.prompts[0].id if job.prompts else job.session
-    return Draft(for_session(job.session), draft.text, draft.attachments, id=f"after-{name}")
-
-
-def _remove(home: Home, draft: Draft) -> None:
-    """Remove a draft whose prompt is in the log. If that fails, `sent_as` sees to it later."""
-    with contextlib.suppress(UserError):
-        home.drafts.remove(draft)
+def _with_progress(message: str, sent: int, cut: bool, left: Sequence[Outgoing]) -> str:
+    """Add to a failure's message how far the job had got."""
+    if sent > 1:
+        message = tr("Replayed prompt {n} did not finish. {message}", n=sent - 1, message=message)
+    elif cut:
+        message = tr("History was cut, but the rerun did not finish. {message}", message=message)
+    if left:
+        names = [f"“{one_line(Message(content=prompt.content).text, 24)}”" for prompt in left[:3]]
+        if len(left) > len(names):
+            names.append("…")
+        message += " " + tr(
+            "The replay ended with {prompts} left: {named}.",
+            prompts=count(len(left), "prompt"),
+            named=", ".join(names),
+        )
+    return message
 
 
 def preset_notes(progress: Progress) -> list[str]:
@@ -203,13 +196,12 @@ async def execute(
     """Hand a job to a host. `source` is the session that it continues or forks."""
     joins = job.steer and job.session in home.hosts.running
     if source and source.id == job.session:
-        job.route = source.route
-        shelve(home, job.session, () if joins else source.queued, but=draft)
-    cwd = (job.fork or job.create or {}).get("cwd") or (source.header.cwd if source else None)
+        job = replace(job, route=source.route)
+        await keeping.shelve(home, job.session, () if joins else source.queued, but=draft)
+    cwd = job.cwd or (source.header.cwd if source else None)
     others = []
     if job.prompts and not job.command:
-        path, text = home.drafts.as_file(_waiting(job, draft))
-        job.if_failed = File(str(path), text)
+        job = replace(job, if_failed=keeping.for_bridge(home, job, draft))
         if not joins:
             others = sharing(home, cwd, but=job.session)
             home.hosts.warn_of_sandbox(host)
@@ -220,7 +212,7 @@ async def execute(
     running = Running(home, job, draft, ending, progress.marker, is_command=bool(job.command))
     running.joined = progress.joined
     running.notes += preset_notes(progress)
-    running.notes += shelve(home, job.session, progress.unqueued, but=draft)
+    running.notes += await keeping.shelve(home, job.session, progress.unqueued, but=draft)
     if job.command and progress.commands is not None:
         if error := _error_of(await ending, job):
             raise await running.failed(error)
@@ -228,7 +220,7 @@ async def execute(
             running.ending = _ended(
                 Progress(command=CommandResult("success", help_text(progress.commands)))
             )
-            _remove(home, draft)
+            await keeping.remove(home, draft)
             return running
         note = as_prompt_note(job.command, progress.commands)
         plain = replace(job, command=None, create=None, cut=None, model=None)
@@ -238,32 +230,15 @@ async def execute(
     if not progress.sent:
         if error := _error_of(await ending, job):
             if error.code == "already-sent":
-                _remove(home, draft)
+                await keeping.remove(home, draft)
                 raise error
             error.message = " ".join([error.message, *running.notes])
             raise await running.failed(error)
-        running.leave_waiting()
+        await keeping.leave_waiting(home, job, draft)
         return running
     running.notes += others
     running.notes += filter(None, [home.rewrites.caveat(), *home.hosts.warnings()])
     # A prompt that steers waits in DSH's queue, and is not in the log yet.
     if job.command or not progress.joined:
-        _remove(home, draft)
+        await keeping.remove(home, draft)
     return running
-
-
-def shelve(
-    home: Home, session_id: str, queued: Sequence[Message], but: Draft | None = None
-) -> list[str]:
-    """Save prompts from DSH's queue as drafts, and return what to tell the user."""
-    queued = [message for message in queued if not but or message.id not in (but.id, but.sent_as)]
-    # The first in the queue is saved last, so that it is the first to be offered.
-    for message in reversed(queued):
-        # Should it stay in the queue after all, and run, `sent_as` makes the draft go.
-        draft = Draft(for_session(session_id), message.text, tuple(message.attachments))
-        home.drafts.save(replace(draft, id=message.id, sent_as=message.id))
-    moved = tr(
-        "Moved {prompts} from DSH's queue to this session's drafts.",
-        prompts=count(len(queued), "prompt"),
-    )
-    return [moved] if queued else []

@@ -5,14 +5,14 @@ from __future__ import annotations
 import asyncio
 import contextlib
 import uuid
-from collections.abc import AsyncIterator, Sequence
+from collections.abc import AsyncIterator, Awaitable, Callable, Sequence
 from pathlib import Path, PurePath
-from typing import Any
+from typing import NamedTuple
 
 from msgspec.structs import replace
 
 from dsh_tui.actions.home import Home
-from dsh_tui.actions.run import checks, side_effects
+from dsh_tui.actions.run import checks, keeping, side_effects
 from dsh_tui.actions.run.execute import Running, carry_out, execute, preset_notes
 from dsh_tui.actions.run.options import USUAL, Options, chosen_route
 from dsh_tui.actions.run.prompts import differs, hand_over, outgoing, read_prompt, read_prompts
@@ -20,7 +20,7 @@ from dsh_tui.actions.run.slash_commands import in_place_of_prompt
 from dsh_tui.actions.run.trial import require_trial
 from dsh_tui.errors import UserError
 from dsh_tui.host.client import QUIET_SECONDS, Host
-from dsh_tui.host.protocol import Job, Outgoing
+from dsh_tui.host.protocol import Cutting, Forking, Job, Outgoing, Point
 from dsh_tui.i18n import tr
 from dsh_tui.log.events import Event, Message
 from dsh_tui.model.origins import OUR_MARKER, OURS, Origin
@@ -29,7 +29,7 @@ from dsh_tui.model.session import Cut, Session
 from dsh_tui.sources.conversation import Conversation
 from dsh_tui.text import normalize_input
 from dsh_tui.userdata import files
-from dsh_tui.userdata.drafts import Draft, for_session
+from dsh_tui.userdata.drafts import Draft
 from dsh_tui.userdata.store import Child
 
 
@@ -73,17 +73,16 @@ def _plan_commands(conversation: Conversation, plan: Plan) -> dict[str, str]:
     return commands
 
 
-def _fork(source: Session, anchor: Anchor, was_in: str | None, cwd: str | None) -> dict[str, Any]:
+def _fork(source: Session, anchor: Anchor, was_in: str | None, cwd: str | None) -> Forking:
     """With `cwd`, the child goes to the same place in that directory as its source was in."""
-    fork = {"source": source.id, "anchor": anchor._asdict()}
     if cwd is None:
         checks.require_directory(source.header.cwd)
-        return fork
+        return Forking(source.id, Point(*anchor))
     root = checks.chosen_directory(cwd)
     directory = Path(root)
     with contextlib.suppress(ValueError):
         directory /= PurePath(was_in or "").relative_to(source.header.cwd or "")
-    return fork | {"cwd": root, "directory": str(directory if directory.is_dir() else root)}
+    return Forking(source.id, Point(*anchor), root, str(directory if directory.is_dir() else root))
 
 
 async def branch(
@@ -105,12 +104,17 @@ async def branch(
         await asyncio.to_thread(conversation.look_everywhere)
     kind = "edit" if differs(draft, old) else "retry" if plan.later else "regenerate"
     origin = Origin("replay" if prompts[1:] else kind, OURS, old.text, draft.text)
-    async with child_of(home, conversation, source, plan.target.said.seq, origin) as (host, job):
-        job.fork = fork
-        job.model = await chosen_route(host, options, plan.turn.route) or plan.turn.route
-        if options.send:
-            job.companions, job.prompts = _again(conversation, plan, plan.companions), prompts
-        return _supersede(await execute(home, host, job, draft, source), plan, old)
+    before = plan.target.said.seq
+    async with child_of(home, conversation, source, before, origin, fork.cwd) as child:
+        job = Job(
+            child.id,
+            fork=fork,
+            title=child.title,
+            model=await chosen_route(child.host, options, plan.turn.route) or plan.turn.route,
+            companions=_again(conversation, plan, plan.companions) if options.send else [],
+            prompts=prompts if options.send else [],
+        )
+        return await _run_again(home, child.host, job, draft, plan, old)
 
 
 async def revive(
@@ -120,11 +124,12 @@ async def revive(
     checks.require_runnable(conversation, source)
     was_in = source.cwd_before(cut.seq)
     fork = _fork(source, Anchor(cut.id, "before-turn"), was_in, cwd)
-    async with child_of(home, conversation, source, cut.seq, Origin("revive", OURS)) as (host, job):
-        job.fork = fork
-        for note in preset_notes(await carry_out(host, job)):
+    origin = Origin("revive", OURS)
+    async with child_of(home, conversation, source, cut.seq, origin, fork.cwd) as child:
+        job = Job(child.id, fork=fork, title=child.title)
+        for note in preset_notes(await carry_out(child.host, job)):
             home.announce(note)
-    return job.session
+    return child.id
 
 
 @contextlib.asynccontextmanager
@@ -140,39 +145,56 @@ async def _one_at_a_time(home: Home) -> AsyncIterator[None]:
         telling.cancel()
 
 
+class NewChild(NamedTuple):
+    host: Host
+    """The one that is to make it."""
+    id: str
+    title: str | None
+
+
 @contextlib.asynccontextmanager
 async def child_of(
-    home: Home, conversation: Conversation, source: Session, before: float, origin: Origin
-) -> AsyncIterator[tuple[Host, Job]]:
-    """Name a child of a session, and give it the rewrites of the replies before a seq."""
+    home: Home,
+    conversation: Conversation,
+    source: Session,
+    before: float,
+    origin: Origin,
+    cwd: str | None = None,
+) -> AsyncIterator[NewChild]:
+    """Name a child of a session, and give it the rewrites of the replies before a seq.
+
+    `cwd` is the directory that is named for it, if one is.
+    """
     host = await home.hosts.hold()
     async with _one_at_a_time(home):
-        job = Job(f"session-{uuid.uuid4()}")
+        child_id, title = f"session-{uuid.uuid4()}", None
         if source.title:
-            job.title = next_title(source.title, await asyncio.to_thread(conversation.titles))
+            title = next_title(source.title, await asyncio.to_thread(conversation.titles))
         replies = (reply for turn in source.turns for reply in turn.replies)
         inherited = {reply.id for reply in replies if reply.seq < before}
-        child = Child(job.session, source.id, origin, inherited)
+        child = Child(child_id, source.id, origin, inherited)
         try:
             for store in home.stores:
                 await asyncio.to_thread(store.inherit, child)
-            yield host, job
+            yield NewChild(host, child_id, title)
         except UserError as error:
             await asyncio.to_thread(conversation.look_everywhere)
             # A host that does not answer may make the child yet.
-            if job.session not in conversation.addresses and error.code != "host-failed":
+            if child_id not in conversation.addresses and error.code != "host-failed":
                 for store in home.stores:
-                    await asyncio.to_thread(store.forget, job.session)
+                    await asyncio.to_thread(store.forget, child_id)
             raise
-        if (job.fork or job.create or {}).get("cwd") not in (None, source.header.cwd):
+        if cwd not in (None, source.header.cwd):
             await asyncio.to_thread(conversation.look_everywhere)
 
 
-def _supersede(running: Running, plan: Plan, old: Message) -> Running:
-    """A prompt that failed waits as a draft. Once it has been run again, it need not."""
-    if running.job.prompts and plan.turn.outcome != "completed":
-        waiting = Draft(for_session(plan.session.id), old.text, tuple(old.attachments))
-        running.home.drafts.discard(waiting)
+async def _run_again(
+    home: Home, host: Host, job: Job, draft: Draft, plan: Plan, old: Message
+) -> Running:
+    running = await execute(home, host, job, draft, plan.session)
+    # A prompt that failed waits as a draft. Once it has been run again, it need not.
+    if job.prompts and plan.turn.outcome != "completed":
+        await keeping.stop_waiting(home, plan.session.id, old)
     return running
 
 
@@ -198,35 +220,65 @@ async def truncate(
     old, prompts = await asyncio.to_thread(
         _prompts, home, conversation, plan, draft, options.replay
     )
-    require_in_context(plan)
-    await checks.require_writable(home, conversation, session)
+    await _require_truncatable(home, conversation, plan)
     host = await home.hosts.hold(session.id)
     await require_trial(home, host)
-    cut = cut_of(session, plan.target, request_id) | {"anchor": plan.anchor._asdict()}
+    schedules = None
     if not host.about.private:
         reminders = await asyncio.to_thread(side_effects.reminders_of, home, conversation, plan)
-        cut["schedules"] = list(reminders.made)
-    job = Job(session.id, cut=cut, prompts=prompts)
-    job.model = await chosen_route(host, options, plan.turn.route) or plan.turn.route
-    return _supersede(await execute(home, host, job, draft, session), plan, old)
+        schedules = list(reminders.made)
+    cut = cut_of(session, plan.target, request_id, Point(*plan.anchor), schedules)
+    model = await chosen_route(host, options, plan.turn.route) or plan.turn.route
+    job = Job(session.id, cut=cut, model=model, prompts=prompts)
+    return await _run_again(home, host, job, draft, plan, old)
+
+
+async def _require_truncatable(home: Home, conversation: Conversation, plan: Plan) -> None:
+    require_in_context(plan)
+    await checks.require_writable(home, conversation, plan.session)
+
+
+class Notes(NamedTuple):
+    """What someone must know before they agree to a truncation."""
+
+    lines: list[str]
+    outside: list[str]
+    """Those of the lines that are about what it ends, or leaves going, outside the log."""
 
 
 async def truncation_notes(
     home: Home, conversation: Conversation, plan: Plan, replay: bool
-) -> list[str]:
-    """Return what someone must know before they agree to a truncation."""
-    return [*await side_effects.notes(home, conversation, plan), *plan.truncation_notes(replay)]
+) -> Notes:
+    outside = await side_effects.notes(home, conversation, plan)
+    return Notes([*outside, *plan.truncation_notes(replay)], outside)
 
 
-def cut_of(session: Session, target: Target, request_id: str | None = None) -> dict[str, Any]:
-    """Drop messages alone. With an `anchor`, the bridge also takes back all that came after it."""
-    return {
-        "from": target.said.id,
-        # The request id is part of the marker's, so a repeat is known even after a restart.
-        "id": OUR_MARKER + (request_id or str(uuid.uuid4())),
-        # The bridge checks this under the session's lock: no turn goes that was not confirmed.
-        "lastTurn": session.turns[-1].number,
-    }
+async def truncate_if_agreed(
+    home: Home,
+    conversation: Conversation,
+    plan: Plan,
+    draft: Draft,
+    agrees: Callable[[Notes], Awaitable[bool]],
+    options: Options = USUAL,
+    request_id: str | None = None,
+) -> Running | None:
+    """Nobody is asked about a truncation that would be refused. Return None if they say no."""
+    await _require_truncatable(home, conversation, plan)
+    if not await agrees(await truncation_notes(home, conversation, plan, options.replay)):
+        return None
+    return await truncate(home, conversation, plan, draft, options, request_id)
+
+
+def cut_of(
+    session: Session,
+    target: Target,
+    request_id: str | None = None,
+    anchor: Point | None = None,
+    schedules: list[str] | None = None,
+) -> Cutting:
+    # The request id is part of the marker's, so a repeat is known even after a restart.
+    marker = OUR_MARKER + (request_id or str(uuid.uuid4()))
+    return Cutting(target.said.id, marker, session.turns[-1].number, anchor, schedules)
 
 
 def truncation_result(plan: Plan, marker: int | None, reply: str | None) -> dict[str, object]:

@@ -15,6 +15,7 @@ from dsh_tui.actions.run.execute import carry_out, preset_notes
 from dsh_tui.actions.run.rerun import child_of
 from dsh_tui.disk import GONE, stamp_of
 from dsh_tui.errors import UserError
+from dsh_tui.host.protocol import Creating, Job
 from dsh_tui.i18n import tr
 from dsh_tui.model.origins import OURS, Origin
 from dsh_tui.model.plan import turns_named
@@ -110,7 +111,7 @@ async def rescue(home: Home, conversation: Conversation, plan: Rescue) -> str:
 
     data = await asyncio.to_thread(seed)
     origin = Origin("rescue", OURS)
-    async with child_of(home, conversation, source, math.inf, origin) as (host, job):
+    async with child_of(home, conversation, source, math.inf, origin, plan.cwd) as child:
         # A file, since a history can be larger than a request may be.
         with (
             files.writing(home.places.ours),
@@ -118,9 +119,8 @@ async def rescue(home: Home, conversation: Conversation, plan: Rescue) -> str:
         ):
             file.write(data)
             file.flush()
-            job.create = {"cwd": plan.cwd, "source": source.id, "seed": file.name}
-            job.create["preset"] = header.agent_preset
-            job.model = source.route
-            for note in preset_notes(await carry_out(host, job)):
+            create = Creating(plan.cwd, source.id, file.name, header.agent_preset)
+            job = Job(child.id, create=create, model=source.route, title=child.title)
+            for note in preset_notes(await carry_out(child.host, job)):
                 home.announce(note)
-    return job.session
+    return child.id

@@ -13,7 +13,7 @@ from msgspec import Struct
 
 from dsh_tui import codec
 from dsh_tui.actions.home import Home
-from dsh_tui.host.protocol import Work
+from dsh_tui.host.protocol import Point, Work
 from dsh_tui.i18n import tr
 from dsh_tui.log.events import Event
 from dsh_tui.model.calls import tools
@@ -95,7 +95,7 @@ async def notes(home: Home, conversation: Conversation, plan: Plan) -> list[str]
     if any(said.command for turn in turns for said in turn.prompts):
         lines.append(tr("The goal that you set in these turns is removed."))
     if host := await home.hosts.opener(session.id):
-        answer = await host.tell("work", session=session.id, anchor=plan.anchor._asdict())
+        answer = await host.tell("work", session=session.id, anchor=Point(*plan.anchor))
         work = msgspec.convert(answer or {}, Work)
         if work.jobs:
             lines.append(tr("These background jobs are ended: {names}.", names=_quoted(work.jobs)))

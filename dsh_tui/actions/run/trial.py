@@ -22,12 +22,11 @@ from dsh_tui.disk import stamp_of
 from dsh_tui.errors import UserError
 from dsh_tui.host.client import Host
 from dsh_tui.host.install import SOURCE
-from dsh_tui.host.protocol import Job
+from dsh_tui.host.protocol import Creating, Cutting, Job, Point
 from dsh_tui.host.runtime import runtime_version
 from dsh_tui.i18n import tr
 from dsh_tui.log.events import Message
 from dsh_tui.model.origins import OUR_MARKER
-from dsh_tui.model.plan import Anchor
 from dsh_tui.sources.dsh_config import PATCH_FILE
 from dsh_tui.text import one_line
 from dsh_tui.userdata import files
@@ -124,13 +123,12 @@ async def _trial(home: Home, host: Host) -> _Verdict:
         }
         trial = Home(Places.of(root / "dsh", root, root), environ)
         dropped = outgoing("dropped")
-        first = Job(_SESSION, create={"cwd": str(root)}, prompts=[outgoing("kept"), dropped])
-        marker: dict[str, object] = {"from": dropped.id, "id": f"{OUR_MARKER}trial", "lastTurn": 2}
-        marker["anchor"] = Anchor(dropped.id, "before-turn")._asdict()
+        first = Job(_SESSION, create=Creating(str(root)), prompts=[outgoing("kept"), dropped])
+        cut = Cutting(dropped.id, f"{OUR_MARKER}trial", 2, Point(dropped.id, "before-turn"))
         try:
             fresh = await trial.hosts.hold()
             await carry_out(fresh, first)
-            await carry_out(fresh, Job(_SESSION, cut=marker, prompts=[outgoing("new")]))
+            await carry_out(fresh, Job(_SESSION, cut=cut, prompts=[outgoing("new")]))
             await trial.hosts.stop_all()
             fresh = await trial.hosts.hold()
             flaw = await _attempt(fresh, Job(_SESSION, prompts=[outgoing("later")]))

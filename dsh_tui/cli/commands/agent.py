@@ -6,19 +6,20 @@ The arguments have the names that dsh-message-pencil gave them.
 from __future__ import annotations
 
 from argparse import Namespace
+from functools import partial
 from typing import Literal
 
 from msgspec import Struct
 
 from dsh_tui import codec
 from dsh_tui.actions.home import Home
-from dsh_tui.actions.run import checks, rerun, side_effects
+from dsh_tui.actions.run import rerun
 from dsh_tui.actions.run.prompts import edit_of, editable, page, read_prompt, require_prompt
 from dsh_tui.cli.inputs import text_option
 from dsh_tui.cli.output import emit
 from dsh_tui.errors import UserError
 from dsh_tui.i18n import tr
-from dsh_tui.model.plan import plan_from
+from dsh_tui.model.plan import Plan, plan_from
 from dsh_tui.text import one_line
 
 
@@ -76,28 +77,25 @@ async def message_edit(home: Home, _: Namespace) -> None:
     rerun.require_text(plan, old, request.original_text)
     draft = edit_of(old, request.text)
     require_prompt(draft)
-    await checks.require_writable(home, conversation, session)
-    if not call.by_user and call.approved is None:
-        lead = tr(
-            "Drop {loss} of “{label}”, and run new text there.",
-            loss=plan.loss,
-            label=one_line(session.label, 60),
-        )
-        return emit(
-            {
-                "approve": _Approval(
-                    " ".join(
-                        [
-                            lead,
-                            *await side_effects.notes(home, conversation, plan),
-                            *plan.leftovers(),
-                        ]
-                    ),
-                    plan.dropped,
-                )
-            }
-        )
+    running = await rerun.truncate_if_agreed(
+        home, conversation, plan, draft, partial(_agrees, call, plan), request_id=request.request_id
+    )
+    if running:
+        emit(rerun.truncation_result(plan, running.marker, await running.finish()))
+    return None
+
+
+async def _agrees(call: _Call, plan: Plan, notes: rerun.Notes) -> bool:
+    """The user is asked through the bridge, which calls again if they approve."""
     if call.approved and call.approved.cut != plan.dropped:
         raise UserError("stale", tr("The session went on while the user was being asked."))
-    running = await rerun.truncate(home, conversation, plan, draft, request_id=request.request_id)
-    return emit(rerun.truncation_result(plan, running.marker, await running.finish()))
+    if call.approved or call.by_user:
+        return True
+    lead = tr(
+        "Drop {loss} of “{label}”, and run new text there.",
+        loss=plan.loss,
+        label=one_line(plan.session.label, 60),
+    )
+    reason = " ".join([lead, *notes.outside, *plan.leftovers()])
+    emit({"approve": _Approval(reason, plan.dropped)})
+    return False

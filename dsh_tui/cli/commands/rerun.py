@@ -4,10 +4,12 @@ from __future__ import annotations
 
 import contextlib
 from argparse import Namespace
+from functools import partial
 
 from dsh_tui.actions.home import Home
 from dsh_tui.actions.run import checks, rerun
 from dsh_tui.actions.run import rescue as rescuing
+from dsh_tui.actions.run.execute import Running
 from dsh_tui.actions.run.options import without
 from dsh_tui.actions.run.prompts import edit_of, read_prompt
 from dsh_tui.cli import prompter
@@ -101,19 +103,25 @@ async def truncate(home: Home, options: Namespace) -> None:
     old = read_prompt(conversation, session, plan.target)
     if options.expect is not None:
         rerun.require_text(plan, old, options.expect)
-    notes = await rerun.truncation_notes(home, conversation, plan, options.replay)
+    notes: list[str] = []
+    if options.dry_run or options.yes:
+        notes = (await rerun.truncation_notes(home, conversation, plan, options.replay)).lines
     if options.dry_run:
         return await _print_plan(home, plan, old, options, notes)
     draft = await with_attachments(home, edit_of(old, text_option(options.text)), options)
-    if not options.yes:
-        await checks.require_writable(home, conversation, session)
-        await _confirm(plan, notes)
-    running = await rerun.truncate(
-        home, conversation, plan, draft, chosen(options), options.request_id
-    )
+    how, request_id = chosen(options), options.request_id
+    running: Running | None
+    if options.yes:
+        running = await rerun.truncate(home, conversation, plan, draft, how, request_id)
+    else:
+        running = await rerun.truncate_if_agreed(
+            home, conversation, plan, draft, partial(_agrees, plan), how, request_id
+        )
+    if running is None:
+        raise UserError("confirmation-needed", tr("Not confirmed. Nothing was changed."))
     if not options.json:
         remark(tr("Truncated {id}: {brief}.", id=session.id, brief=plan.brief(options.replay)))
-        for line in notes if options.yes else ():
+        for line in notes:
             remark(line)
     reply = await outcome(running, options)
     if options.json:
@@ -121,19 +129,18 @@ async def truncate(home: Home, options: Namespace) -> None:
     return None
 
 
-async def _confirm(plan: Plan, notes: list[str]) -> None:
+async def _agrees(plan: Plan, notes: rerun.Notes) -> bool:
     descriptor = prompter.terminal()
     if descriptor is None:
         message = tr("This would drop {loss}. Pass --yes to go ahead.", loss=plan.loss)
         raise UserError("confirmation-needed", message)
     lines = [
         tr("This drops {loss} of “{label}”.", loss=plan.loss, label=plan.session.label),
-        *notes,
+        *notes.lines,
     ]
     with contextlib.suppress(EOFError):
-        if await prompter.confirm(descriptor, "\n".join([*lines, tr("Truncate and rerun?")])):
-            return
-    raise UserError("confirmation-needed", tr("Not confirmed. Nothing was changed."))
+        return await prompter.confirm(descriptor, "\n".join([*lines, tr("Truncate and rerun?")]))
+    return False
 
 
 async def revive(home: Home, options: Namespace) -> None:

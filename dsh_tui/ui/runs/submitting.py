@@ -11,15 +11,15 @@ from typing import TYPE_CHECKING
 from textual.content import Content
 
 from dsh_tui.actions.rewrite import rewrite
-from dsh_tui.actions.run import carry_on, checks, rerun
+from dsh_tui.actions.run import carry_on, rerun
 from dsh_tui.actions.run.execute import Running
 from dsh_tui.actions.run.options import USUAL, Options
 from dsh_tui.actions.run.prompts import edit_of, read_prompt, require_prompt
 from dsh_tui.actions.run.slash_commands import STARTS_TURNS
-from dsh_tui.errors import UserError
+from dsh_tui.errors import RunFailed, UserError
 from dsh_tui.host.protocol import Command
 from dsh_tui.i18n import N_, tr
-from dsh_tui.model.plan import Plan, find_target, plan_from, require_in_context
+from dsh_tui.model.plan import Plan, find_target, plan_from
 from dsh_tui.model.session import Session
 from dsh_tui.text import one_line
 from dsh_tui.ui import keymap, screens
@@ -84,7 +84,7 @@ class Submission:
                 return await owner.wait_for_dsh(self._attempt(), self._leave)
             except UserError as error:
                 elsewhere = not self._editor and (owner.typing or not owner.is_active)
-                if error.facts or elsewhere or not self._watched:
+                if isinstance(error, RunFailed) or elsewhere or not self._watched:
                     raise
                 if not await self._way_out(error):
                     return None
@@ -108,8 +108,8 @@ class Submission:
             else:
                 await running.finish()
         except UserError as error:
-            if running is None and error.facts:
-                await self._arrive(str(error.facts["session"]))
+            if running is None and isinstance(error, RunFailed):
+                await self._arrive(error.session)
             elif running is None:
                 self._give_back()
             elif running.job.prompts[1:] and not topmost(app).typing and self._owner.is_active:
@@ -216,20 +216,21 @@ class InConversation(Submission):
         return running
 
     async def _truncate(self, session: Session, message: str) -> Running | None:
-        home, conversation, replay = self._home, self._conversation, self._options.replay
         plan = plan_from(session, find_target(session, "prompt", None, message))
         require_prompt(self._draft)
-        require_in_context(plan)
-        await checks.require_writable(home, conversation, session)
-        hints = {"y": tr("Truncate and rerun"), "n": tr("Keep editing")}
-        body = _confirmation(plan, await rerun.truncation_notes(home, conversation, plan, replay))
-        if not await self._ask(tr("Truncate and rerun?"), body, hints):
-            return None
-        running = await rerun.truncate(home, conversation, plan, self._draft, self._options)
-        done = tr(
-            "Truncated: {brief}. {key} goes back.", brief=plan.brief(replay), key=keymap.of("undo")
+
+        async def agrees(notes: rerun.Notes) -> bool:
+            hints = {"y": tr("Truncate and rerun"), "n": tr("Keep editing")}
+            body = _confirmation(plan, notes.lines)
+            return bool(await self._ask(tr("Truncate and rerun?"), body, hints))
+
+        running = await rerun.truncate_if_agreed(
+            self._home, self._conversation, plan, self._draft, agrees, self._options
         )
-        running.notes.insert(0, done)
+        if running:
+            brief, key = plan.brief(self._options.replay), keymap.of("undo")
+            done = tr("Truncated: {brief}. {key} goes back.", brief=brief, key=key)
+            running.notes.insert(0, done)
         return running
 
     async def _way_out(self, error: UserError) -> bool:
