@@ -122,9 +122,6 @@ class Submission:
         app, name, session_id = self._app, command.name, running.job.session
         topmost(app).notice.say(tr("Running /{name}…", name=name))
         if name in STARTS_TURNS:
-            # Its turn is in the log by the time that the reply begins.
-            while (run := self._home.hosts.running.get(session_id)) and not run.stream:  # noqa: ASYNC110
-                await asyncio.sleep(0.02)
             await self._follow(session_id)
         first, _, more = (said := await running.finish() or tr("done")).partition("\n")
         # Lines that were asked for get room. Those that only confirm are soon out of date.
@@ -135,10 +132,17 @@ class Submission:
             topmost(app).notice.say(f"/{name}: {first if name in STARTS_TURNS else said}")
 
     async def _follow(self, session_id: str) -> None:
-        """Put the cursor at the end of a session that is in view."""
+        """Put the cursor on the turn that a command has started, once the tree has it."""
         screen = self._app.screen
-        if self._watched and isinstance(screen, screens.ConversationScreen):
-            await screen.shell.reveal(session_id)
+        if not (self._watched and isinstance(screen, screens.ConversationScreen)):
+            return
+        while screen.is_active and (run := self._home.hosts.running.get(session_id)):
+            session = screen.shell.state.tree.sessions.get(session_id)
+            shown = session.turns[session.tip].number if session and session.tip >= 0 else 0
+            if run.stream and shown >= run.stream.turn:
+                break
+            await asyncio.sleep(0.02)
+        await screen.shell.reveal(session_id)
 
     def _give_back(self) -> None:
         if self._editor:
