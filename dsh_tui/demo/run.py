@@ -22,7 +22,8 @@ from dsh_tui.demo import story
 from dsh_tui.demo.model import ScriptedModel
 from dsh_tui.host.runtime import bundled_runtime, find_runtime
 from dsh_tui.i18n import N_, tr
-from dsh_tui.model.plan import find_target, plan_from
+from dsh_tui.model.lookup import find_target
+from dsh_tui.model.plan import plan_from
 from dsh_tui.userdata.config import Config
 from dsh_tui.userdata.drafts import Draft, for_new_session, for_session
 from dsh_tui.userdata.places import Places

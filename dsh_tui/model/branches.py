@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from dsh_tui.model.plan import find_turn
+from dsh_tui.model.lookup import find_turn
 from dsh_tui.model.session import Session, Turn
 from dsh_tui.model.tree import Node, Tree, ancestry
 

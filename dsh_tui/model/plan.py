@@ -11,7 +11,8 @@ from typing import Literal, NamedTuple
 from dsh_tui.errors import UserError
 from dsh_tui.i18n import tr
 from dsh_tui.model.calls import tools
-from dsh_tui.model.session import Cut, MessageRef, Session, Turn
+from dsh_tui.model.lookup import Target
+from dsh_tui.model.session import MessageRef, Session, Turn
 from dsh_tui.text import count
 
 TITLE_BYTES = 80  # DSH cuts a longer title off, number and all.
@@ -19,72 +20,11 @@ _NAMED = 12
 _NUMBERED = re.compile(r"(.*?) ?[(（](\d{1,3})[)）]", re.DOTALL)
 
 
-class Target(NamedTuple):
-    """A prompt or a reply, and the index of its turn."""
-
-    turn_index: int
-    said: MessageRef
-
-
 class Anchor(NamedTuple):
     """Where to fork, named by a message because migration changes seqs."""
 
     message: str
     at: Literal["before-turn", "before-step", "after-message"]
-
-
-def find_turn(session: Session, number: int | str) -> Turn:
-    """Return the turn with a number, or for "last" the one that a new prompt would continue."""
-    turns = [turn for turn in session.turns if turn.key]
-    if number == "last" and session.tip >= 0:
-        return session.turns[session.tip]
-    if found := [turn for turn in turns if turn.number == number]:
-        return found[-1]
-    if not turns or number == "last":
-        raise UserError("not-found", tr("This session has no turn yet."))
-    raise UserError(
-        "not-found",
-        tr(
-            "This session has no turn {number}; its last is {number2}.",
-            number=number,
-            number2=turns[-1].number,
-        ),
-    )
-
-
-def find_target(
-    session: Session, kind: Literal["prompt", "reply"], turn: int | str | None, message: str | None
-) -> Target:
-    """Return the message with an id, or else a turn's first prompt or last reply."""
-    targets = [
-        Target(index, said)
-        for index, each in enumerate(session.turns)
-        for said in (each.prompts if kind == "prompt" else each.replies)
-    ]
-    if message is not None:
-        found = [target for target in targets if target.said.id == message]
-        missing = tr(
-            "This session has no {kind} with the id {message!r}.", kind=tr(kind), message=message
-        )
-    else:
-        if turn == "last":
-            last = [target for target in targets if target.said.state != "cut"][-1:]
-            turn = session.turns[last[0].turn_index].number if last else None
-        found = [target for target in targets if session.turns[target.turn_index].number == turn]
-        numbers = [each.number for each in session.turns]
-        if turn in numbers:
-            missing = tr("Turn {turn} has no {kind}.", turn=turn, kind=tr(kind))
-        elif turn is None or not numbers:
-            missing = tr("This session has no {kind}.", kind=tr(kind))
-        else:
-            missing = tr(
-                "This session has no turn {turn}; its last is {value}.",
-                turn=turn,
-                value=numbers[-1],
-            )
-    if not found:
-        raise UserError("not-found", missing)
-    return found[0 if kind == "prompt" else -1]
 
 
 @dataclass(frozen=True)
@@ -286,25 +226,6 @@ def failed_last_prompt(session: Session) -> Target | None:
         return None
     alone = len(turn.prompts) == 1 and turn.state == "active"
     return Target(len(session.turns) - 1, turn.prompts[0]) if alone else None
-
-
-def own_cut(session: Session, marker_id: str) -> Cut | None:
-    own = (cut for cut in session.cuts if cut.seq >= session.inherited)
-    return next((cut for cut in own if cut.id == marker_id), None)
-
-
-def find_cut(session: Session, turn: int | None) -> Cut:
-    """Return the cut that dropped a turn, or else the last one."""
-    seqs = {said.gone_at for t in session.turns if t.number == turn for said in t.prompts}
-    cuts = [cut for cut in session.cuts if turn is None or turn in cut.turns or cut.seq in seqs]
-    if not cuts:
-        missing = (
-            tr("This session has no cut turns.")
-            if turn is None
-            else tr("Turn {turn} was not cut.", turn=turn)
-        )
-        raise UserError("not-found", missing)
-    return cuts[-1]
 
 
 def next_title(title: str, taken: Iterable[str]) -> str:

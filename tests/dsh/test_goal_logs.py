@@ -6,7 +6,8 @@ import pytest
 
 from dsh_tui.actions.run.prompts import read_prompt
 from dsh_tui.demo.model import Answer
-from dsh_tui.model.plan import Anchor, find_target, plan_from
+from dsh_tui.model.lookup import find_target
+from dsh_tui.model.plan import Anchor, plan_from
 from tests.support.world import World
 
 pytestmark = pytest.mark.slow

@@ -8,7 +8,8 @@ import pytest
 from dsh_tui.actions.run import rerun, trial
 from dsh_tui.actions.run.prompts import edit_of, read_prompt
 from dsh_tui.errors import UserError
-from dsh_tui.model.plan import find_target, plan_from
+from dsh_tui.model.lookup import find_target
+from dsh_tui.model.plan import plan_from
 
 # It has DSH take a cut, and refuse the log once it is opened again.
 SPOILER = """

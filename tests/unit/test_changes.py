@@ -3,7 +3,8 @@
 import pytest
 
 from dsh_tui.model.calls.diffs import counts, diffs_of, unified
-from dsh_tui.model.plan import find_target, plan_from
+from dsh_tui.model.lookup import find_target
+from dsh_tui.model.plan import plan_from
 from dsh_tui.ui.widgets.transcript.layout import Layout, TurnDisplay
 from tests.support.logs import Log, text
 

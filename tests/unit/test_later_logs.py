@@ -2,7 +2,8 @@
 
 import pytest
 
-from dsh_tui.model.plan import find_target, plan_from
+from dsh_tui.model.lookup import find_target
+from dsh_tui.model.plan import plan_from
 from tests.support.logs import Log, text
 
 LATER = {

@@ -8,7 +8,8 @@ from hypothesis import strategies as st
 
 from dsh_tui.model.lanes import lay_out
 from dsh_tui.model.listing import conversations, summarise
-from dsh_tui.model.plan import find_target, next_title, plan_from
+from dsh_tui.model.lookup import find_target
+from dsh_tui.model.plan import next_title, plan_from
 from dsh_tui.model.tree import Tree
 from tests.support.logs import Log
 

@@ -19,7 +19,7 @@ from dsh_tui.host.client import Host
 from dsh_tui.host.protocol import CommandResult, Job, Outgoing, Progress
 from dsh_tui.i18n import tr
 from dsh_tui.log.events import Failure, Message, Reason
-from dsh_tui.model.plan import own_cut
+from dsh_tui.model.lookup import own_cut
 from dsh_tui.model.session import Session
 from dsh_tui.sources.conversation import Conversation
 from dsh_tui.text import count, one_line

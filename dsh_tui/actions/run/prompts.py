@@ -15,7 +15,7 @@ from dsh_tui.host.protocol import Outgoing
 from dsh_tui.i18n import tr
 from dsh_tui.log import vocabulary
 from dsh_tui.log.events import Block, Message
-from dsh_tui.model.plan import Target
+from dsh_tui.model.lookup import Target
 from dsh_tui.model.session import Session
 from dsh_tui.sources.conversation import Conversation
 from dsh_tui.text import normalize_input

@@ -23,8 +23,9 @@ from dsh_tui.host.client import QUIET_SECONDS, Host
 from dsh_tui.host.protocol import Cutting, Forking, Job, Outgoing, Point
 from dsh_tui.i18n import tr
 from dsh_tui.log.events import Event, Message
+from dsh_tui.model.lookup import Target, own_cut
 from dsh_tui.model.origins import OUR_MARKER, OURS, Origin
-from dsh_tui.model.plan import Anchor, Plan, Target, next_title, own_cut, require_in_context
+from dsh_tui.model.plan import Anchor, Plan, next_title, require_in_context
 from dsh_tui.model.session import Cut, Session
 from dsh_tui.sources.conversation import Conversation
 from dsh_tui.text import normalize_input

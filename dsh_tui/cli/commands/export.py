@@ -11,7 +11,7 @@ from dsh_tui.actions.home import Home
 from dsh_tui.cli.output import emit, hand_over, remark, report_damage, say
 from dsh_tui.errors import UserError
 from dsh_tui.i18n import tr
-from dsh_tui.model.plan import find_turn
+from dsh_tui.model.lookup import find_turn
 from dsh_tui.text import count
 from dsh_tui.views.excerpts import excerpts
 

@@ -8,8 +8,8 @@ from dsh_tui.actions.home import Home
 from dsh_tui.cli.inputs import text_option
 from dsh_tui.cli.output import emit, remark, say
 from dsh_tui.i18n import tr
+from dsh_tui.model.lookup import find_turn
 from dsh_tui.model.marks import Mark
-from dsh_tui.model.plan import find_turn
 from dsh_tui.text import short_id
 
 

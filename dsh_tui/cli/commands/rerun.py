@@ -19,14 +19,8 @@ from dsh_tui.cli.output import emit, remark, say
 from dsh_tui.errors import UserError
 from dsh_tui.i18n import tr
 from dsh_tui.log.events import Message
-from dsh_tui.model.plan import (
-    Plan,
-    find_cut,
-    find_target,
-    plan_from,
-    require_in_context,
-    turns_named,
-)
+from dsh_tui.model.lookup import find_cut, find_target
+from dsh_tui.model.plan import Plan, plan_from, require_in_context, turns_named
 from dsh_tui.model.session import Session
 from dsh_tui.text import count, short_id
 

@@ -19,7 +19,7 @@ from dsh_tui.cli.inputs import text_option
 from dsh_tui.cli.output import emit, remark, say
 from dsh_tui.host import install
 from dsh_tui.i18n import tr
-from dsh_tui.model.plan import find_target
+from dsh_tui.model.lookup import find_target
 from dsh_tui.text import ago, one_line, padded, short_id
 
 

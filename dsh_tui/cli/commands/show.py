@@ -12,7 +12,7 @@ from dsh_tui.errors import UserError
 from dsh_tui.i18n import tr
 from dsh_tui.log.events import Fault
 from dsh_tui.model.caption import caption
-from dsh_tui.model.plan import find_turn
+from dsh_tui.model.lookup import find_turn
 from dsh_tui.text import count, dotted, one_line, percent
 from dsh_tui.views.json import context_json, session_json
 from dsh_tui.views.plain import turn_lines

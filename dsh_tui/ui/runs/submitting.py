@@ -19,7 +19,8 @@ from dsh_tui.actions.run.slash_commands import STARTS_TURNS
 from dsh_tui.errors import RunFailed, UserError
 from dsh_tui.host.protocol import Command
 from dsh_tui.i18n import N_, tr
-from dsh_tui.model.plan import Plan, find_target, plan_from
+from dsh_tui.model.lookup import find_target
+from dsh_tui.model.plan import Plan, plan_from
 from dsh_tui.model.session import Session
 from dsh_tui.text import one_line
 from dsh_tui.ui import keymap, screens

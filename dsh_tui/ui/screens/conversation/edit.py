@@ -10,7 +10,8 @@ from typing import TYPE_CHECKING
 from dsh_tui.actions.rewrite import rewrite, rewritten
 from dsh_tui.errors import UserError
 from dsh_tui.i18n import tr
-from dsh_tui.model.plan import Plan, find_target, plan_from
+from dsh_tui.model.lookup import find_target
+from dsh_tui.model.plan import Plan, plan_from
 from dsh_tui.ui.screens.conversation.shell import Controller
 from dsh_tui.ui.widgets.editor import subject
 from dsh_tui.ui.workers import in_order, in_thread

@@ -8,7 +8,7 @@ from functools import partial
 from dsh_tui.actions.annotate import set_hidden, toggle_star
 from dsh_tui.errors import UserError
 from dsh_tui.i18n import tr
-from dsh_tui.model.plan import find_cut
+from dsh_tui.model.lookup import find_cut
 from dsh_tui.model.session import Session, Turn
 from dsh_tui.text import one_line
 from dsh_tui.ui import keymap

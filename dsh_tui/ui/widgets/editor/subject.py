@@ -14,7 +14,8 @@ from dsh_tui.actions.run.prompts import edit_of, read_prompt
 from dsh_tui.errors import UserError
 from dsh_tui.i18n import tr
 from dsh_tui.log.events import Block, Route
-from dsh_tui.model.plan import Plan, find_target, plan_from
+from dsh_tui.model.lookup import find_target
+from dsh_tui.model.plan import Plan, plan_from
 from dsh_tui.model.session import OPEN, MessageRef, Session, Turn
 from dsh_tui.model.transcript import Reply
 from dsh_tui.sources.conversation import Conversation
