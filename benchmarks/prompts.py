@@ -80,7 +80,8 @@ def prompting(homes):
             _by_key(screen, asked, "i", "New prompt", ["first"])
             later = _by_key(screen, asked, "i", "New prompt", texts("key"))
             yield "`ctrl+s` until the request, later prompts", later
-            yield "The same for a branch", _by_key(screen, asked, "e", "Editing", texts("branch"))
+            branch = _by_key(screen, asked, "e", "Editing", texts("branch"))
+            yield "`ctrl+s` until the request, for a branch", branch
 
 
 def starting(homes):
