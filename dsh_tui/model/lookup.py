@@ -16,6 +16,10 @@ class Target(NamedTuple):
     said: MessageRef
 
 
+def _no_such_turn(turn: int | str, last: int) -> str:
+    return tr("This session has no turn {turn}; its last is {last}.", turn=turn, last=last)
+
+
 def find_turn(session: Session, number: int | str) -> Turn:
     """Return the turn with a number, or for "last" the one that a new prompt would continue."""
     turns = [turn for turn in session.turns if turn.key]
@@ -25,14 +29,7 @@ def find_turn(session: Session, number: int | str) -> Turn:
         return found[-1]
     if not turns or number == "last":
         raise UserError("not-found", tr("This session has no turn yet."))
-    raise UserError(
-        "not-found",
-        tr(
-            "This session has no turn {number}; its last is {number2}.",
-            number=number,
-            number2=turns[-1].number,
-        ),
-    )
+    raise UserError("not-found", _no_such_turn(number, turns[-1].number))
 
 
 def find_target(
@@ -60,11 +57,7 @@ def find_target(
         elif turn is None or not numbers:
             missing = tr("This session has no {kind}.", kind=tr(kind))
         else:
-            missing = tr(
-                "This session has no turn {turn}; its last is {value}.",
-                turn=turn,
-                value=numbers[-1],
-            )
+            missing = _no_such_turn(turn, numbers[-1])
     if not found:
         raise UserError("not-found", missing)
     return found[0 if kind == "prompt" else -1]
