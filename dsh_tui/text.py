@@ -38,12 +38,12 @@ def escape_controls(text: str) -> str:
 
 
 def masked(text: str) -> str:
-    """Like `shown`, but one character for one, so that an editor's columns stay right."""
+    """Like `escape_controls`, but one character for one, so an editor's columns stay right."""
     return _UNSAFE.sub("\ufffd", text)
 
 
 def escaped(json: str) -> str:
-    """Like `shown`, for JSON, in which an escape is harmless and still exact."""
+    """Like `escape_controls`, for JSON, in which an escape is harmless and still exact."""
     return _UNSAFE.sub(lambda found: f"\\u{ord(found[0]):04x}", json)
 
 
@@ -118,11 +118,9 @@ def duration(ms: float) -> str:
         return tr("{days} d {hours} h", days=days, hours=hours)
     if hours:
         return tr("{hours} h {minutes} min", hours=hours, minutes=minutes)
-    return (
-        tr("{minutes} min {seconds} s", minutes=minutes, seconds=seconds)
-        if minutes
-        else tr("{n:.1f} s", n=ms / 1000)
-    )
+    if minutes:
+        return tr("{minutes} min {seconds} s", minutes=minutes, seconds=seconds)
+    return tr("{n:.1f} s", n=ms / 1000)
 
 
 def age(ms: float) -> str:

@@ -29,6 +29,8 @@ from dsh_tui.text import count, dotted, one_line, short_id
 Reader = Callable[[str, list[Turn]], Iterable[tuple[Turn, Transcript]]]
 """Reads some turns of the session with an id."""
 
+_LEVELS = {"info": N_("Note"), "warning": N_("Warning"), "error": N_("Error")}
+
 
 class Choice(NamedTuple):
     """The place of an alternative at its fork. All count from 1."""
@@ -104,9 +106,7 @@ class Document:
                 case ToolCall():
                     yield _call(part)
                 case Notice(level, text, detail):
-                    label = {"info": tr("Note"), "warning": tr("Warning"), "error": tr("Error")}[
-                        level
-                    ]
+                    label = tr(_LEVELS[level])
                     yield Card("failure" if level == "error" else "notice", label, text, (detail,))
 
     def _reply(self, entry: DocumentTurn, reply: Reply) -> Iterator[Card]:

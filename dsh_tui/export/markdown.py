@@ -9,7 +9,7 @@ from markdown_it.token import Token
 
 from dsh_tui.export.document import Card, Document, facts
 from dsh_tui.export.prose import Parser, flattened
-from dsh_tui.i18n import tr
+from dsh_tui.i18n import N_, tr
 from dsh_tui.text import escape_controls
 
 _PARSER = Parser(html=True)
@@ -28,18 +28,11 @@ def _blocks(document: Document) -> Iterator[str]:
     level = "###" if any(entry.choice for entry in document.entries) else "##"
     for entry in document.written():
         if choice := entry.choice:
-            parent = entry.row.node.parent
-            before = next(iter(parent.copies.values())) if parent else None
-            where = (
-                tr("after turn {number}", number=before.number) if before else tr("at the start")
-            )
-            yield "## " + tr(
-                "Fork {fork}, {where}: alternative {number} of {among}",
-                fork=choice.fork,
-                where=where,
-                number=choice.number,
-                among=choice.among,
-            )
+            where = tr("at the start")
+            if parent := entry.row.node.parent:
+                where = tr("after turn {number}", number=next(iter(parent.copies.values())).number)
+            heading = N_("Fork {fork}, {where}: alternative {number} of {among}")
+            yield "## " + tr(heading, where=where, **choice._asdict())
         if entry.read:
             turn = entry.read[0]
             yield f"{level} " + tr("Turn {number}", number=turn.number)

@@ -242,6 +242,10 @@ class Event(Record, forbid_unknown_fields=True):
     """Not DSH's: the parser puts here the name of a key that should not be there."""
 
     @property
+    def replaces(self) -> bool:
+        return isinstance(self.surface_op, Replace)
+
+    @property
     def cited(self) -> Callable[[int], bool]:
         """A test for whether `sourceEventSeqs`, in which a pair is a range, has a seq."""
         spans = sorted(s if isinstance(s, tuple) else (s, s) for s in self.source_event_seqs)

@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 import zstandard
 
-from dsh_tui.i18n import tr
+from dsh_tui.i18n import N_, tr
 from dsh_tui.log.events import Fault
 
 Read = Callable[[int, int], bytes]
@@ -146,12 +146,9 @@ class Lines:
             for after, piece in pieces:
                 total += len(piece) if isinstance(piece, bytes) else 0
                 if total > FREE_BYTES + MAX_RATIO * max(self._reached, after.offset):
-                    message = tr(
-                        "From byte {start:,} the log expands more than {max_ratio} times.",
-                        start=start,
-                        max_ratio=MAX_RATIO,
-                    )
-                    yield Position(start), Fault("too-large", message)
+                    message = N_("From byte {start:,} the log expands more than {max_ratio} times.")
+                    why = tr(message, start=start, max_ratio=MAX_RATIO)
+                    yield Position(start), Fault("too-large", why)
                     return
                 offset = after.offset
                 yield after, piece

@@ -11,7 +11,7 @@ import msgspec
 
 from dsh_tui import codec
 from dsh_tui.errors import UserError
-from dsh_tui.i18n import tr
+from dsh_tui.i18n import N_, tr
 from dsh_tui.log.events import NEWEST_FORMAT, Event, Fault, Header, Item, Message, Source
 from dsh_tui.log.vocabulary import EVENTS
 
@@ -38,16 +38,12 @@ def parse_header(lines: bytes) -> Header:
     try:
         header = codec.decode(lines.partition(b"\n")[0].removeprefix(b"\xef\xbb\xbf"), Header)
     except ValueError as error:
-        raise UserError(
-            "bad-header", tr("The first line is not the header of a DSH log.")
-        ) from error
+        why = tr("The first line is not the header of a DSH log.")
+        raise UserError("bad-header", why) from error
     if header.version > NEWEST_FORMAT:
-        message = tr(
-            "The log has format v{version}; dsh-tui reads up to v{newest_format}.",
-            version=header.version,
-            newest_format=NEWEST_FORMAT,
-        )
-        raise UserError("newer-format", message)
+        message = N_("The log has format v{version}; dsh-tui reads up to v{newest_format}.")
+        why = tr(message, version=header.version, newest_format=NEWEST_FORMAT)
+        raise UserError("newer-format", why)
     return header
 
 

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import functools
 import io
 import threading
 from collections.abc import Iterator
@@ -32,11 +31,6 @@ class _PerThread(threading.local):
 _PER_THREAD = _PerThread()
 
 
-@functools.cache
-def _starts(types: frozenset[str]) -> frozenset[bytes]:
-    return frozenset(f'{{"type":"{name}'.encode() for name in types)
-
-
 def _without_stream(line: bytes) -> bytes:
     """Most of a reply's line is its timed pieces, which DSH writes after its message.
 
@@ -50,7 +44,8 @@ def skim(
     file: BinaryIO, compressed: bool, unwanted: frozenset[str]
 ) -> Iterator[tuple[Header, list[Event]]]:
     """Yield a log's events in batches. Most lines that begin with an unwanted type are left out."""
-    lines, starts, total, seen = file, _starts(unwanted), 0, 0
+    starts = {f'{{"type":"{name}'.encode() for name in unwanted}
+    lines, total, seen = file, 0, 0
     if compressed:
         frames = _PER_THREAD.context.stream_reader(file, read_across_frames=True)
         lines = io.BufferedReader(frames, _STEP)

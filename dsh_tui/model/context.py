@@ -7,7 +7,7 @@ from collections.abc import Iterable, Mapping
 from typing import NamedTuple
 
 from dsh_tui.i18n import N_, tr
-from dsh_tui.log.events import Event, Fault, Item, Message, Replace
+from dsh_tui.log.events import Event, Fault, Item, Message
 from dsh_tui.model.surface import Surface, change_of
 from dsh_tui.model.transcript import attachment_name
 from dsh_tui.text import percent, short_number
@@ -83,7 +83,7 @@ def context_of(items: Iterable[Item], rewrites: Mapping[str, str]) -> Context:
             continue
         message, change = event.message, ""
         tool = unanswered.get(message.tool_call_id, "")
-        if isinstance(event.surface_op, Replace):
+        if event.replaces:
             change = change_of(event)
             for seq in surface.replace(event):
                 tool = gone.origin if (gone := messages.pop(seq, None)) else tool

@@ -4,12 +4,19 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 
-from dsh_tui.i18n import tr
+from dsh_tui.errors import FaultCode
+from dsh_tui.i18n import N_, tr
 from dsh_tui.log.events import Event, Fault
 from dsh_tui.log.vocabulary import EVENTS
 
 HARMLESS = frozenset({"unknown-event", "unknown-key", "outside-step", "bad-replace", "bad-seed"})
 """Faults that make DSH refuse a log although none of the conversation is missing."""
+
+_OUT_OF_ORDER = N_("Event {seq} ({type}) is out of order.")
+
+
+def _fault(code: FaultCode, event: Event, message: str) -> Fault:
+    return Fault(code, tr(message, seq=event.seq, type=event.type, foreign_key=event.foreign_key))
 
 
 def refused(fault: Fault) -> bool:
@@ -38,21 +45,11 @@ class Grammar:
         elif fault := self._check_seq(event):
             return fault
         if event.foreign_key:
-            message = tr(
-                "Event {seq} has the key {foreign_key!r}, unknown to DSH.",
-                seq=event.seq,
-                foreign_key=event.foreign_key,
-            )
-            return self._apply(event) or Fault("unknown-key", message)
+            message = N_("Event {seq} has the key {foreign_key!r}, unknown to DSH.")
+            return self._apply(event) or _fault("unknown-key", event, message)
         if event.type not in EVENTS and not (event.ignorable and self._version >= 3):
-            return Fault(
-                "unknown-event",
-                tr(
-                    "Event {seq} has the type {type}, which DSH 0.2.1 does not know.",
-                    seq=event.seq,
-                    type=event.type,
-                ),
-            )
+            message = N_("Event {seq} has the type {type}, which DSH 0.2.1 does not know.")
+            return _fault("unknown-event", event, message)
         return self._apply(event) if event.type in self._rules else None
 
     def _apply(self, event: Event) -> Fault | None:
@@ -74,14 +71,9 @@ class Grammar:
             return None
         self.lost = True
         self._apply(event)
-        last = expected - 1
-        if seq < expected:
-            return Fault(
-                "bad-seq", tr("After event {last} the seq goes back to {seq}.", last=last, seq=seq)
-            )
-        return Fault(
-            "bad-seq", tr("After event {last} the seq jumps to {seq}.", last=last, seq=seq)
-        )
+        back = N_("After event {last} the seq goes back to {seq}.")
+        jump = N_("After event {last} the seq jumps to {seq}.")
+        return Fault("bad-seq", tr(back if seq < expected else jump, last=expected - 1, seq=seq))
 
     def _start_turn(self, event: Event) -> Fault | None:
         # Older logs leave turns open, and DSH closes them when it converts the log.
@@ -91,39 +83,32 @@ class Grammar:
         self._turn, self._step, self.lost = event.data.turn, None, False
         self._last_turn = event.data.turn or 0
         self._calls.clear()
-        return None if in_order else _out_of_order(event)
+        return None if in_order else _fault("out-of-order", event, _OUT_OF_ORDER)
 
     def _end_turn(self, event: Event) -> Fault | None:
         in_order = self._turn == event.data.turn and self._step is None
         self._turn = None
-        return None if in_order else _out_of_order(event)
+        return None if in_order else _fault("out-of-order", event, _OUT_OF_ORDER)
 
     def _start_step(self, event: Event) -> Fault | None:
         in_order = self._turn == event.data.turn and self._step is None
         self._step = event.data.step
-        return None if in_order else _out_of_order(event)
+        return None if in_order else _fault("out-of-order", event, _OUT_OF_ORDER)
 
     def _end_step(self, event: Event) -> Fault | None:
         if self._within_step(event):
-            return _out_of_order(event)
+            return _fault("out-of-order", event, _OUT_OF_ORDER)
         self._step = None
         if self._calls:
-            message = tr(
-                "The step that ends at event {seq} leaves a tool call unanswered.", seq=event.seq
-            )
-            return Fault("unanswered-call", message)
+            message = N_("The step that ends at event {seq} leaves a tool call unanswered.")
+            return _fault("unanswered-call", event, message)
         return None
 
     def _within_step(self, event: Event) -> Fault | None:
-        if self._step is not None and (event.data.turn, event.data.step) == (
-            self._turn,
-            self._step,
-        ):
+        place = event.data.turn, event.data.step
+        if self._step is not None and place == (self._turn, self._step):
             return None
-        return Fault(
-            "outside-step",
-            tr("Event {seq} ({type}) is outside its step.", seq=event.seq, type=event.type),
-        )
+        return _fault("outside-step", event, N_("Event {seq} ({type}) is outside its step."))
 
     def _reply(self, event: Event) -> Fault | None:
         return self._calls_of(event) or self._within_step(event)
@@ -132,8 +117,8 @@ class Grammar:
         calls = [block.id for block in event.message.content if block.type == "tool-call"]
         self._calls = set(calls)
         if len(self._calls) < len(calls) or "" in self._calls:
-            return Fault(
-                "bad-call", tr("Event {seq} has an empty or repeated tool call id.", seq=event.seq)
+            return _fault(
+                "bad-call", event, N_("Event {seq} has an empty or repeated tool call id.")
             )
         return None
 
@@ -142,31 +127,25 @@ class Grammar:
             return None
         call = event.message.tool_call_id
         if call not in self._calls:
-            return Fault(
-                "bad-call", tr("Event {seq} answers a tool call that was not made.", seq=event.seq)
+            return _fault(
+                "bad-call", event, N_("Event {seq} answers a tool call that was not made.")
             )
         self._calls.remove(call)
         return None
-
-
-def _out_of_order(event: Event) -> Fault:
-    return Fault(
-        "out-of-order", tr("Event {seq} ({type}) is out of order.", seq=event.seq, type=event.type)
-    )
 
 
 def check_replacement(event: Event, removed: Sequence[int], head: int) -> Fault | None:
     """`head` is the seq of the first system prompt, which only another may replace."""
     op = event.surface_op
     if not removed or isinstance(op, str) or op is None or op.span != (removed[0], removed[-1]):
-        why = tr("Event {seq} replaces what is not in the context.", seq=event.seq)
+        why = N_("Event {seq} replaces what is not in the context.")
     elif head in removed and event.type != "system/message":
-        why = tr("Event {seq} replaces the system prompt.", seq=event.seq)
+        why = N_("Event {seq} replaces the system prompt.")
     elif not all(map(event.cited, removed)):
-        why = tr("Event {seq} does not list all that it replaces.", seq=event.seq)
+        why = N_("Event {seq} does not list all that it replaces.")
     else:
         return None
-    return Fault("bad-replace", why)
+    return _fault("bad-replace", event, why)
 
 
 Rules = dict[str, Callable[[Grammar, Event], Fault | None]]

@@ -72,11 +72,8 @@ def find_cut(session: Session, turn: int | None) -> Cut:
     """Return the cut that dropped a turn, or else the last one."""
     seqs = {said.gone_at for t in session.turns if t.number == turn for said in t.prompts}
     cuts = [cut for cut in session.cuts if turn is None or turn in cut.turns or cut.seq in seqs]
+    if not cuts and turn is None:
+        raise UserError("not-found", tr("This session has no cut turns."))
     if not cuts:
-        missing = (
-            tr("This session has no cut turns.")
-            if turn is None
-            else tr("Turn {turn} was not cut.", turn=turn)
-        )
-        raise UserError("not-found", missing)
+        raise UserError("not-found", tr("Turn {turn} was not cut.", turn=turn))
     return cuts[-1]

@@ -10,18 +10,7 @@ from sys import intern
 from msgspec.structs import replace
 
 from dsh_tui.i18n import tr
-from dsh_tui.log.events import (
-    HEADER,
-    Data,
-    Event,
-    Fault,
-    Header,
-    Item,
-    Message,
-    Reason,
-    Replace,
-    Route,
-)
+from dsh_tui.log.events import HEADER, Data, Event, Fault, Header, Item, Message, Reason, Route
 from dsh_tui.log.frames import Position
 from dsh_tui.log.parsing import MAX_FAULTS
 from dsh_tui.log.vocabulary import LATER, MOVES
@@ -228,7 +217,7 @@ class Outliner:
             self._kin.add(f"turn:{key}")
 
     def _message(self, event: Event) -> None:
-        if isinstance(event.surface_op, Replace):
+        if event.replaces:
             self._replace(event)
             return
         self._surface.seqs.append(event.seq)
@@ -296,9 +285,8 @@ class Outliner:
             numbers = self._drop(removed, "cut", event.seq)
             index = len(self._turns) - 1
             since = max(0, self._turn_with(min(removed)))
-            self._cuts.append(
-                Cut(event.message.id, event.seq, self._step, index, removed[0], numbers, since)
-            )
+            cut = Cut(event.message.id, event.seq, self._step, index, removed[0], numbers, since)
+            self._cuts.append(cut)
             if not self._turn.prompts and self._turn.outcome == OPEN:
                 self._turn.parent = last_kept(self._turns, self._turn.parent)
                 self._turn.hidden = not self._turn.key
@@ -411,9 +399,8 @@ class Outliner:
         if event.data.inherited:
             self._inherited = event.seq
             if not self.header.is_seeded and self.header.created_at:
-                self._fault(
-                    Fault("bad-seed", tr("The log is a fork, and its header says it is not."))
-                )
+                why = tr("The log is a fork, and its header says it is not.")
+                self._fault(Fault("bad-seed", why))
 
     def _on_later(self, event: Event) -> None:
         self._later |= event.type in LATER and not event.ignorable

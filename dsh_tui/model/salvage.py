@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 
 import msgspec
 
-from dsh_tui.log.events import Block, Event, Item, Message, Replace, Source
+from dsh_tui.log.events import Block, Event, Item, Message, Source
 from dsh_tui.log.vocabulary import MOVES
 from dsh_tui.model.conversion.shapes import is_absolute
 from dsh_tui.model.session import OPEN, Session, Turn
@@ -116,7 +116,7 @@ class _Fold:
         self.settings.take(event)
         if event.type == "request/header" and event.data.header:
             self.system = self.system or event.data.header.system or ""
-        elif isinstance(event.surface_op, Replace):
+        elif event.replaces:
             self._replace(event)
         elif event.surface_op is not None or event.type in _MESSAGES:
             self._surface.seqs.append(event.seq)
@@ -178,9 +178,8 @@ def salvage(
         seed.summarise(fold.summary.message, covered[-1])
     for event in seed.events:
         for block in event["data"].get("message", event["data"]).get("content", ()):
-            if block["type"] == "image" and not has_image(
-                str(block["attachment"].get("attachmentId"))
-            ):
+            image = block["attachment"] if block["type"] == "image" else None
+            if image and not has_image(str(image.get("attachmentId"))):
                 del block["attachment"]
                 block.update(type="text", text="[image]")
     return seed.events
@@ -289,17 +288,10 @@ class _Seed:
         span = {"shadowedRange": {"start": seqs[0], "end": seqs[-1]}, "shadowedSeqs": seqs}
         facts = {"summary": content, "shadowedTokenCount": 0, "provider": "?", "model": "?"}
         made = self.add("compaction/summary", {**owner, **span, **facts})
-        self.add(
-            "user/message",
-            _message(
-                summary.id or "rescued-summary",
-                "user",
-                {"kind": "compact-checkpoint", **owner},
-                content,
-            ),
-            surfaceOp={"op": "replace", "startSeq": seqs[0], "endSeq": seqs[-1]},
-            sourceEventSeqs=[start, made, *seqs],
-        )
+        source = {"kind": "compact-checkpoint", **owner}
+        message = _message(summary.id or "rescued-summary", "user", source, content)
+        op = {"op": "replace", "startSeq": seqs[0], "endSeq": seqs[-1]}
+        self.add("user/message", message, surfaceOp=op, sourceEventSeqs=[start, made, *seqs])
         self.add("compaction/end", {**owner, "turn": None})
 
 

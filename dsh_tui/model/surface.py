@@ -36,21 +36,25 @@ class Surface:
         # In a damaged log it may be anywhere.
         return place if found else self.seqs.index(seq, start)
 
+    def span(self, first: int, last: int) -> slice:
+        """Return where the messages from one seq to another are, or raise ValueError."""
+        start = self._index(first)
+        return slice(start, self._index(last, start) + 1)
+
+    def put(self, seq: int, span: slice) -> Sequence[int]:
+        """Put a seq in place of a span, and return what was there."""
+        removed = self.seqs[span]
+        self._ranks[seq] = self._rank(removed[0])
+        self.seqs[span] = array("q", [seq])
+        return removed
+
     def replace(self, event: Event) -> Sequence[int]:
-        """Put an event in place of a span and return the span, empty if it is not there."""
+        """Put an event in place of what it replaces and return that, empty if it is not there."""
         assert isinstance(event.surface_op, Replace)
-        first, last = event.surface_op.span
         try:
-            start = self._index(first)
-            end = self._index(last, start) + 1
+            return self.put(event.seq, self.span(*event.surface_op.span))
         except ValueError:
             # An end was lost to damage, but the event also lists what it replaces.
             cited = event.cited
             places = [place for place, seq in enumerate(self.seqs) if cited(seq)]
-            if not places:
-                return ()
-            start, end = places[0], places[-1] + 1
-        removed = self.seqs[start:end]
-        self._ranks[event.seq] = self._rank(removed[0])
-        self.seqs[start:end] = array("q", [event.seq])
-        return removed
+            return self.put(event.seq, slice(places[0], places[-1] + 1)) if places else ()

@@ -10,13 +10,15 @@ from msgspec import Struct
 
 from dsh_tui.i18n import N_, tr
 from dsh_tui.log import vocabulary
-from dsh_tui.log.events import Block, Diff, Event, Fault, Item, Message, Reason, Replace
+from dsh_tui.log.events import Block, Diff, Event, Fault, Item, Message, Reason
 from dsh_tui.model import goals
 from dsh_tui.model.calls import tools
 from dsh_tui.model.origins import VERSION_EVENTS
 from dsh_tui.model.session import Turn
 from dsh_tui.model.surface import change_of
 from dsh_tui.text import one_line
+
+Level = Literal["info", "warning", "error"]
 
 
 class Prompt(Struct, frozen=True):
@@ -45,13 +47,13 @@ class ToolCall(Struct):
     id: str
     name: str
     arguments: str
+    started: float = 0
+    seq: int = -1
     result: Message | None = None
     approval: str = ""
-    started: float = 0
     ended: float = math.inf
     child: str = ""
     """The subagent that the call started, where the log says."""
-    seq: int = -1
     logged: Sequence[Diff] = ()
     """The hunks that DSH put beside the result."""
 
@@ -81,7 +83,7 @@ class ToolCall(Struct):
 
 
 class Notice(Struct, frozen=True):
-    level: Literal["info", "warning", "error"]
+    level: Level
     text: str
     detail: str = ""
 
@@ -97,12 +99,12 @@ def is_in(detail: Detail, part: Part) -> bool:
     return detail == "all" or isinstance(part, Prompt if detail == "prompts" else Prompt | Reply)
 
 
-_ENDINGS = {
-    "aborted": Notice("warning", N_("Stopped.")),
-    "max-tokens": Notice("warning", N_("The reply was cut off at the model's token limit.")),
-    "blocked": Notice("warning", N_("DSH blocked this turn.")),
-    "interrupted": Notice("warning", N_("DSH ended in the middle of this turn.")),
-    "forked": Notice("info", N_("This session was forked in the middle of the turn.")),
+_ENDINGS: dict[str, tuple[Level, str]] = {
+    "aborted": ("warning", N_("Stopped.")),
+    "max-tokens": ("warning", N_("The reply was cut off at the model's token limit.")),
+    "blocked": ("warning", N_("DSH blocked this turn.")),
+    "interrupted": ("warning", N_("DSH ended in the middle of this turn.")),
+    "forked": ("info", N_("This session was forked in the middle of the turn.")),
 }
 
 
@@ -119,7 +121,7 @@ class Transcript:
         for item in items:
             if isinstance(item, Fault):
                 self.parts.append(Notice("error", item.message))
-            elif isinstance(item.surface_op, Replace):
+            elif item.replaces:
                 self._replacement(item)
             elif item.surface_op is not None:
                 self._message(item)
@@ -139,6 +141,9 @@ class Transcript:
     def calls(self) -> list[ToolCall]:
         return [part for part in self.parts if isinstance(part, ToolCall)]
 
+    def _note(self, level: Level, message: str, /, detail: str = "", **values: str | int) -> None:
+        self.parts.append(Notice(level, tr(message, **values), detail))
+
     def _message(self, event: Event) -> None:
         message = event.message
         if event.type == "assistant/message":
@@ -157,17 +162,17 @@ class Transcript:
             self.parts += [Prompt(said, self._prompted), Injected(message.origin, message.text)]
             self._prompted = True
         elif message.origin == "retry" and not message.text:
-            self.parts.append(Notice("info", tr("DSH tried a failed turn again.")))
+            self._note("info", N_("DSH tried a failed turn again."))
         elif message.content:
             if event.type == "user/message" and (name := goals.round_name(message.text)):
                 self.parts.append(Notice("info", name))
             origin = tr("system prompt") if event.type == "system/message" else message.origin
-            self.parts.append(Injected(origin, message.paragraphs or _names(message.content)))
+            text = message.paragraphs or ", ".join(block.type for block in message.content)
+            self.parts.append(Injected(origin, text))
             return
-        unknown = (block for block in message.content if block.type not in vocabulary.BLOCKS)
-        self.parts += [
-            Notice("info", tr("A block of type {type}", type=b.type), b.text) for b in unknown
-        ]
+        for block in message.content:
+            if block.type not in vocabulary.BLOCKS:
+                self._note("info", N_("A block of type {type}"), block.text, type=block.type)
 
     def _assistant(self, event: Event) -> None:
         message = event.message
@@ -180,12 +185,9 @@ class Transcript:
                 if block.text.strip():
                     self.parts.append(Reasoning(block.text))
             elif block.type == "tool-call":
-                self._calls.append(
-                    ToolCall(
-                        block.id, block.name, block.arguments, started=event.time, seq=event.seq
-                    )
-                )
-                self.parts.append(self._calls[-1])
+                call = ToolCall(block.id, block.name, block.arguments, event.time, event.seq)
+                self._calls.append(call)
+                self.parts.append(call)
             elif block.type == "text" and reply.strip():
                 self.parts.append(Reply(message.id, reply, event.data.interrupted))
                 reply = ""
@@ -193,7 +195,7 @@ class Transcript:
     def _unfinished(self) -> None:
         """Formats 0 and 1 log a reply piece by piece, so one that never ended is there too."""
         if text := "".join(self._pieces).strip():
-            self.parts.append(Notice("warning", tr("An unfinished reply"), text))
+            self._note("warning", N_("An unfinished reply"), text)
         self._pieces = []
 
     def _unanswered(self, call_id: str) -> ToolCall | None:
@@ -202,14 +204,12 @@ class Transcript:
     def _replacement(self, event: Event) -> None:
         match change_of(event):
             case "summary":
-                text = tr("Earlier history was compacted into a summary.")
-                self.parts.append(Notice("info", text, event.message.text))
+                summary = event.message.text
+                self._note("info", N_("Earlier history was compacted into a summary."), summary)
             case "prune":
-                self.parts.append(Notice("info", tr("An earlier tool result was shortened.")))
+                self._note("info", N_("An earlier tool result was shortened."))
             case "cut":
-                self.parts.append(
-                    Notice("info", tr("Earlier turns were cut from the context here."))
-                )
+                self._note("info", N_("Earlier turns were cut from the context here."))
             case "system":
                 self.parts.append(Injected(tr("system prompt"), event.message.text))
 
@@ -218,24 +218,14 @@ class Transcript:
         match event.type:
             case "turn/end" if isinstance(data.reason, Reason):
                 if error := data.reason.error:
-                    self.parts.append(
-                        Notice(
-                            "error",
-                            tr(
-                                "Failed: {message} ({code})", message=error.message, code=error.code
-                            ),
-                        )
-                    )
-                elif data.reason.kind != "completed":
-                    known = _ENDINGS.get(data.reason.kind)
-                    unknown = Notice(
-                        "warning", tr("The turn ended as {kind}.", kind=data.reason.kind)
-                    )
-                    self.parts.append(Notice(known.level, tr(known.text)) if known else unknown)
+                    failed = N_("Failed: {message} ({code})")
+                    self._note("error", failed, message=error.message, code=error.code)
+                elif (kind := data.reason.kind) in _ENDINGS:
+                    self._note(*_ENDINGS[kind])
+                elif kind != "completed":
+                    self._note("warning", N_("The turn ended as {kind}."), kind=kind)
             case "llm/retry" if data.failure:
-                self.parts.append(
-                    Notice("warning", tr("Retried after: {message}", message=data.failure.message))
-                )
+                self._note("warning", N_("Retried after: {message}"), message=data.failure.message)
             case "approval/asked":
                 self._asked[data.id] = self._unanswered(data.call_id)
             case "approval/decided":
@@ -251,7 +241,7 @@ class Transcript:
                 for call in (named or waiting)[:1]:
                     call.child = data.child_id
             case "agent/retry":
-                self.parts.append(Notice("info", tr("DSH tried a failed turn again.")))
+                self._note("info", N_("DSH tried a failed turn again."))
             case "text-chunks":
                 self._pieces += data.texts or ()
             case "assistant/chunk" if data.chunk and data.chunk.type == "text-delta":
@@ -259,20 +249,12 @@ class Transcript:
             case "step/end":
                 self._unfinished()
             case "team/mode":
-                on, off = tr("Agent Teams was switched on."), tr("Agent Teams was switched off.")
-                self.parts.append(Notice("info", on if data.enabled else off))
+                on, off = N_("Agent Teams was switched on."), N_("Agent Teams was switched off.")
+                self._note("info", on if data.enabled else off)
             case move if move in vocabulary.MOVES:
-                self.parts.append(
-                    Notice("info", tr("The working directory is now {cwd}", cwd=data.cwd))
-                )
+                self._note("info", N_("The working directory is now {cwd}"), cwd=data.cwd)
             case other if other not in vocabulary.EVENTS and other not in VERSION_EVENTS:
-                self.parts.append(
-                    Notice("info", tr("Event {seq} of type {other}", seq=event.seq, other=other))
-                )
-
-
-def _names(blocks: list[Block]) -> str:
-    return ", ".join(block.type for block in blocks)
+                self._note("info", N_("Event {seq} of type {other}"), seq=event.seq, other=other)
 
 
 def attachment_name(block: Block) -> str:

@@ -171,16 +171,12 @@ class Tree:
             return self.sessions[current]
         if not node.copies and node.ends:
             return node.ends
-        return self.sessions[
-            min(
-                node.copies,
-                key=lambda other: (
-                    not self.on_path(node, other),
-                    other != current,
-                    not self.sessions[other].owns(node.copies[other]),
-                ),
-            )
-        ]
+
+        def distance(other: str) -> tuple[bool, ...]:
+            ran_it = self.sessions[other].owns(node.copies[other])
+            return not self.on_path(node, other), other != current, not ran_it
+
+        return self.sessions[min(node.copies, key=distance)]
 
     def find_prompt(self, session_id: str, message_id: str) -> Node | None:
         session = self.sessions.get(session_id)

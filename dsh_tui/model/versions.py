@@ -28,11 +28,9 @@ def start_of(tree: Tree, place: VersionPlace) -> Node:
 
 def versions(tree: Tree) -> list[VersionPlace]:
     """Return where each version starts, oldest first."""
-    starts = (node for node in tree.nodes.values() if node.origin or node.parent is None)
-    return [
-        VersionPlace(node, _maker(tree, node))
-        for node in sorted(starts, key=lambda node: node.time)
-    ]
+    starts = [node for node in tree.nodes.values() if node.origin or node.parent is None]
+    starts.sort(key=lambda node: node.time)
+    return [VersionPlace(node, _maker(tree, node)) for node in starts]
 
 
 def _maker(tree: Tree, node: Node) -> str:

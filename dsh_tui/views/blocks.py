@@ -27,11 +27,7 @@ def blocks(source: str, start: int = 0, code: int = CHUNK) -> Iterator[MarkdownB
     for begins, block in _split(source, start):
         opening = block.partition("\n")[0][:80] + "\n" if _FENCE.match(block[:80]) else ""
         for index, chunk in enumerate(chunks(block, code if opening else CHUNK)):
-            yield (
-                MarkdownBlock(opening + chunk, False, begins)
-                if index
-                else MarkdownBlock(chunk, spaced, begins)
-            )
+            yield MarkdownBlock(opening + chunk if index else chunk, spaced and not index, begins)
         spaced = True
 
 

@@ -140,8 +140,7 @@ def summary(left: tuple[str, Figures], right: tuple[str, Figures], width: int) -
     for name, sums in sides:
         if sums.files:
             files = ", ".join(map(one_line, sums.files))
-            line = Text(
-                escape_controls(tr("{name} changed {files}", name=name, files=files)), "muted"
-            )
+            changed = tr("{name} changed {files}", name=name, files=files)
+            line = Text(escape_controls(changed), "muted")
             rows += wrap(line, width) if width else [line]
     return rows

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Mapping
 
-from dsh_tui.i18n import tr
+from dsh_tui.i18n import N_, tr
 from dsh_tui.model.calls import tools
 from dsh_tui.model.calls.diffs import overwritten
 from dsh_tui.model.transcript import (
@@ -34,12 +34,8 @@ def turn_lines(
     for part in (part for part in body.parts if is_in(detail, part)):
         match part:
             case Prompt(message, steering):
-                text = message.paragraphs
-                yield (
-                    tr("You (steering): {text}", text=text)
-                    if steering
-                    else tr("You: {text}", text=text)
-                )
+                said = N_("You (steering): {text}") if steering else N_("You: {text}")
+                yield tr(said, text=message.paragraphs)
                 yield from (f"  [{attachment_name(block)}]" for block in message.attachments)
             case Reasoning(text):
                 text = text if outputs else one_line(text)

@@ -7,8 +7,8 @@ from collections.abc import Sequence
 
 from dsh_tui.i18n import N_
 from dsh_tui.model.conversion.shapes import FlawError, Json
+from dsh_tui.model.surface import Surface
 
-_END = -1
 _NOT_THERE = N_("{subject} replaces what is not in the context.")
 _SYSTEM = N_("{subject} replaces the system prompt.")
 
@@ -26,51 +26,41 @@ def _apart_from_content(event: Json) -> Json:
 
 class Context:
     def __init__(self) -> None:
-        # A ring of seqs, so that a replacement costs only as much as it removes.
-        self._next = {_END: _END}
-        self._previous = {_END: _END}
+        self._surface = Surface()
         self._system: int | None = None
         self._results: dict[int, Json] = {}
         self._images: dict[int, set[int]] = {}
         """The images of each prompt and result that can still be offloaded, by their number."""
 
     def take(self, event: Json, cited: Sequence[range]) -> None:
-        kind, seq = event["type"], event["seq"]
-        before, after = self._previous[_END], _END
+        kind, seq = event["type"], int(event["seq"])
         if kind == "system/message" and self._system is None:
-            if before != _END:
+            if self._surface.seqs:
                 raise FlawError(N_("{subject} is a system prompt after other messages."))
             self._system = seq
-        if event["surfaceOp"] != "append":
-            removed = self._replaced(event, cited)
-            before, after = self._previous[removed[0]], self._next[removed[-1]]
-            for gone in removed:
-                del self._next[gone], self._previous[gone]
+        if event["surfaceOp"] == "append":
+            self._surface.seqs.append(seq)
+        else:
+            for gone in self._replace(event, cited):
                 self._results.pop(gone, None)
                 self._images.pop(gone, None)
-        self._next[before], self._next[seq] = seq, after
-        self._previous[after], self._previous[seq] = seq, before
         if kind == "tool/result":
             self._results[seq] = _apart_from_content(event)
         if kind in ("user/message", "tool/result"):
             content = (event["data"] if kind == "user/message" else answer_in(event))["content"]
-            if images := [block for block in content if block["type"] == "image"]:
-                self._images[seq] = {
-                    n for n, each in enumerate(images) if not each.get("offloaded")
-                }
+            images = enumerate(block for block in content if block["type"] == "image")
+            self._images[seq] = {number for number, each in images if not each.get("offloaded")}
 
-    def _span(self, first: int, last: int) -> list[int]:
-        span = [first]
-        while span[-1] != last and span[-1] in self._next and span[-1] != _END:
-            span.append(self._next[span[-1]])
-        if span[-1] != last or last not in self._next:
-            raise FlawError(_NOT_THERE)
-        return span
+    def _span(self, first: int, last: int) -> slice:
+        try:
+            return self._surface.span(first, last)
+        except ValueError:
+            raise FlawError(_NOT_THERE) from None
 
-    def _replaced(self, event: Json, cited: Sequence[range]) -> list[int]:
+    def _replace(self, event: Json, cited: Sequence[range]) -> Sequence[int]:
         op = event["surfaceOp"]
         ends = ("startSeq", "endSeq") if "start" not in op else ("start", "end")
-        removed = self._span(op[ends[0]], op[ends[1]])
+        removed = self._surface.put(int(event["seq"]), self._span(op[ends[0]], op[ends[1]]))
         spans = sorted(cited, key=lambda span: span.start)
         for seq in removed:
             place = bisect_right(spans, seq, key=lambda span: span.start)
@@ -89,7 +79,7 @@ class Context:
     def shadow(self, event: Json) -> None:
         """Check the messages that a compaction says that it stands for."""
         ends, seqs = event["data"]["shadowedRange"], event["data"]["shadowedSeqs"]
-        if self._span(ends["start"], ends["end"]) != seqs:
+        if list(self._surface.seqs[self._span(ends["start"], ends["end"])]) != seqs:
             raise FlawError(_NOT_THERE)
         if self._system in seqs:
             raise FlawError(_SYSTEM)

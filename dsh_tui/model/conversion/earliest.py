@@ -6,20 +6,9 @@ import json
 from typing import Any
 
 from dsh_tui.model.conversion.payloads import GOAL_CHANGE
-from dsh_tui.model.conversion.shapes import (
-    OPEN,
-    Json,
-    anything,
-    check,
-    fits,
-    name,
-    natural,
-    string,
-)
+from dsh_tui.model.conversion.shapes import OPEN, Json, check, fits, name, natural
 
-_OLD_NAMES = {
-    f"compact/{part}": f"compaction/{part}" for part in ("start", "summary", "end", "prune")
-}
+_OLD_NAMES = ("compact/start", "compact/summary", "compact/end", "compact/prune")
 
 
 class Earliest:
@@ -30,9 +19,9 @@ class Earliest:
 
     def update(self, event: Json) -> None:
         """Change an event, whose data is an object, in place."""
-        kind: str = event["type"]
-        kind = event["type"] = _OLD_NAMES.get(kind, kind)
-        data, made_up = event["data"], f"legacy:{event['seq']}"
+        if event["type"] in _OLD_NAMES:
+            event["type"] = event["type"].replace("compact", "compaction")
+        kind, data, made_up = event["type"], event["data"], f"legacy:{event['seq']}"
         if kind == "steering/message":
             kind, data = "user/message", _steer(event)
         if kind == "turn/start" and fits(data.get("trigger"), {"kind": name, **OPEN}):
@@ -40,7 +29,7 @@ class Earliest:
         elif kind == "turn/end" and isinstance(data.get("reason"), dict):
             data["reason"] = _ending(data["reason"])
         elif kind == "request/header":
-            if fits(data.get("header"), {"messagePrefix": [anything], **OPEN}):
+            if fits(data.get("header"), {"messagePrefix": [object], **OPEN}):
                 del data["header"]["messagePrefix"]
         elif kind == "llm/retry":
             chain = retry_chain(data)
@@ -49,9 +38,7 @@ class Earliest:
             if not data.keys() & {"id", "role", "message"}:
                 data.update(id=made_up, role="user")
         elif kind == "assistant/message":
-            if "message" not in data and fits(
-                data, {"content": anything, "provenance": OPEN, **OPEN}
-            ):
+            if "message" not in data and "content" in data and fits(data.get("provenance"), dict):
                 source = data.pop("provenance") | {"kind": "model"}
                 data["message"] = _message(made_up, "assistant", source, data.pop("content"))
         elif kind == "tool/result":
@@ -100,7 +87,7 @@ def _message(message_id: Any, role: str, source: Json, content: Any) -> Json:
 def _steer(event: Json) -> Json:
     data = event["data"]
     whole = "message" in data
-    parts = {"message": {"id": name, **OPEN}} if whole else {"content": anything, "source": OPEN}
+    parts = {"message": {"id": name, **OPEN}} if whole else {"content": object, "source": OPEN}
     check(event, {"data": {"turn": natural, **parts}, **OPEN})
     del data["turn"]
     message: Json = data["message"] if whole else data
@@ -114,9 +101,9 @@ def _ending(reason: Json) -> Json:
     if reason.get("kind") == "disposed":
         return reason | {"kind": "completed"}
     failed = {"kind": ("error",), "step": natural}
-    if fits(reason, {**failed, "failure": anything}):
+    if fits(reason, {**failed, "failure": object}):
         return {"kind": "error", "error": reason["failure"]}
-    if fits(reason, {**failed, "message": string, "code?": string}):
+    if fits(reason, {**failed, "message": str, "code?": str}):
         error = {"message": reason["message"], "code": reason.get("code", "UNKNOWN")}
         return {"kind": "error", "error": error}
     return reason
@@ -124,21 +111,18 @@ def _ending(reason: Json) -> Json:
 
 def split_goal(event: Json) -> None:
     """Formats 0 and 1 logged a change of goal as a message, whose text must spell it out."""
-    if not fits(event["data"].get("source"), {"kind": ("goal",), "change": anything, **OPEN}):
+    if not fits(event["data"].get("source"), {"kind": ("goal",), "change": object, **OPEN}):
         return
     check(event, {"data": {"source": {"change": GOAL_CHANGE, **OPEN}, **OPEN}, **OPEN})
     change = event["data"]["source"]["change"]
-    cleared = change["operation"] == "clear"
-    keys = (
-        ("cleared", "clearedAt") if cleared else ("goal", "roundsStarted", "createdAt", "updatedAt")
-    )
-    goal = change[keys[0]]
-    state = json.dumps(
-        {key: change[key] for key in keys}, separators=(",", ":"), ensure_ascii=False
-    )
+    keys = ["goal", "roundsStarted", "createdAt", "updatedAt"]
+    if change["operation"] == "clear":
+        keys = ["cleared", "clearedAt"]
+    goal, told = change[keys[0]], {key: change[key] for key in keys}
+    state = json.dumps(told, separators=(",", ":"), ensure_ascii=False)
     source = {"goalId": (goal["id"],), "revision": (goal["revision"],), "round": (0,)}
     message = {
-        "source": {"kind": anything, "change": anything, **source},
+        "source": {"kind": object, "change": object, **source},
         "content": ([{"type": "text", "text": f"<goal_state>{state}</goal_state>"}],),
     }
     check(event, {"data": message | OPEN, **OPEN})

@@ -5,21 +5,12 @@ from __future__ import annotations
 from typing import Any
 
 from dsh_tui.model.conversion import payloads
-from dsh_tui.model.conversion.messages import (
-    BLOCKS,
-    PLUGIN_SOURCE,
-    ROUTE,
-    answers_its_call,
-    block_type,
-    stream,
-)
+from dsh_tui.model.conversion.payloads import BLOCKS, PLUGIN_SOURCE, ROUTE, STEP, block_type
 from dsh_tui.model.conversion.shapes import (
-    BOOLEAN,
     OPEN,
     Json,
     Shape,
     absent,
-    anything,
     both,
     by,
     check,
@@ -29,19 +20,17 @@ from dsh_tui.model.conversion.shapes import (
     one,
     positive,
     some,
-    string,
 )
 
 
 def _block_type(kind: Any) -> None:
-    check(kind, block_type if kind == "tool-result" else string)
+    check(kind, block_type if kind == "tool-result" else str)
 
 
 def _tools(tools: Any) -> None:
     if isinstance(tools, list):
-        check(
-            [tool for tool in tools if isinstance(tool, dict)], [{"deferLoading?": absent, **OPEN}]
-        )
+        objects = [tool for tool in tools if isinstance(tool, dict)]
+        check(objects, [{"deferLoading?": absent, **OPEN}])
 
 
 def _mail(message: Any) -> None:
@@ -55,9 +44,9 @@ def _result(message: Any) -> None:
 
 
 _BLOCK = {"type": _block_type, **OPEN}
-_TEXT = {"text": string, **OPEN}
+_TEXT = {"text": str, **OPEN}
 _SAID = by("type", {"text": _TEXT, "reasoning": _TEXT}, _BLOCK)
-_SOURCE = by("kind", {"plugin": {"plugin": string, **OPEN}}, {"kind": name, **OPEN})
+_SOURCE = by("kind", {"plugin": {"plugin": str, **OPEN}}, {"kind": name, **OPEN})
 _QUEUED = {
     "role?": lambda role: role != "developer",
     "source": _SOURCE,
@@ -66,14 +55,16 @@ _QUEUED = {
 }
 _PROMPT = {"id": name, "role": ("user",), "source": _SOURCE, "content": [_SAID], **OPEN}
 _REPLY = _PROMPT | {"role": ("assistant",), "source": {"kind": ("model",), **ROUTE, **OPEN}}
-_ANSWER = {"toolCallId": name, "content": [_SAID], "isError?": BOOLEAN, **OPEN}
+_ANSWER = {"toolCallId": name, "content": [_SAID], "isError?": bool, **OPEN}
 _RESULT = _PROMPT | {"source": {"kind": ("tool",), "callId": name, **OPEN}}
-_WRAPPED = both(_RESULT | {"content": one({"type": ("tool-result",), **_ANSWER})}, answers_its_call)
+_WRAPPED = both(
+    _RESULT | {"content": one({"type": ("tool-result",), **_ANSWER})}, payloads.answers_its_call
+)
 _UNWRAPPED = both(
-    _RESULT | _ANSWER | {"role": anything},
+    _RESULT | _ANSWER | {"role": object},
     lambda message: message["toolCallId"] == message["source"]["callId"],
 )
-_STREAM = stream(_BLOCK, _block_type, anything)
+_STREAM = payloads.stream(_BLOCK, _block_type, object)
 _SYSTEM_BLOCKS = {kind: shape for kind, shape in BLOCKS.items() if kind != "file"}
 _SYSTEM = {
     "id": name,
@@ -91,11 +82,11 @@ _REQUEST = {
     **OPEN,
 }
 _SHADOWED = payloads.SHADOWED | {"shadowedRange": {"start": natural, "end": natural, **OPEN}}
-_CHILD = {"childId": string, "childCreatedAt": natural, "label?": string, **OPEN}
+_CHILD = {"childId": str, "childCreatedAt": natural, "label?": str, **OPEN}
 CATALOG_ENTRY = by(
     "mode",
     {
-        "continuable": {**_CHILD, "version": (0, 1), "label": string},
+        "continuable": {**_CHILD, "version": (0, 1), "label": str},
         "one-shot": {**_CHILD, "version": (0, 1)},
         "unknown": {**_CHILD, "version": (1,)},
         "external": {**_CHILD, "version": (2,)},
@@ -105,28 +96,28 @@ _RETRY = {"retryId": name, "retry": natural}
 
 _USED: dict[str, Json] = {
     "agent/inbox/spliced": {"inserted": [_QUEUED]},
-    "assistant/attempt": {**payloads.STEP, "stream": _STREAM},
-    "assistant/message": {**payloads.STEP, "message": _REPLY, "stream": _STREAM},
+    "assistant/attempt": {**STEP, "stream": _STREAM},
+    "assistant/message": {**STEP, "message": _REPLY, "stream": _STREAM},
     "command/done": {"commandId": name, "sourceEventSeq?": natural},
     "command/run": {"commandId": name},
     "compaction/end": {"turn": nullable(natural)},
     "compaction/prune": _SHADOWED,
     "compaction/start": {"compactionId": name, "turn": nullable(natural)},
     "compaction/summary": {**_SHADOWED, "summary": [_BLOCK], "rawOutput?": [_BLOCK]},
-    "llm/retry": {**_RETRY, **payloads.STEP},
-    "llm/retry-started": {**_RETRY, **payloads.STEP},
-    "plan/mode": {"active": BOOLEAN},
+    "llm/retry": {**_RETRY, **STEP},
+    "llm/retry-started": {**_RETRY, **STEP},
+    "plan/mode": {"active": bool},
     "request/context": {},
     "request/header": {"header": both(_REQUEST, payloads.defaults_are_set), **payloads.OCCASION},
     payloads.DELIVERY: {"sessionFormatVersion?": natural},
     "session/end-seed": {},
-    "session/title": {"title": string, "messageSeqs": [natural], "source": OPEN},
+    "session/title": {"title": str, "messageSeqs": [natural], "source": OPEN},
     "session/title-llm-request": {"messageSeqs": [natural], "messages": [_QUEUED]},
-    "step/end": payloads.STEP,
-    "step/start": payloads.STEP,
+    "step/end": STEP,
+    "step/start": STEP,
     "team/message/queued": {"message?": _mail},
     "todo/write": {"todos": nullable([payloads.TODO | OPEN])},
-    "tool/call": {**payloads.STEP, "callId": name},
+    "tool/call": {**STEP, "callId": name},
     "tool/ptc-dispatch": {**payloads.DISPATCH, "content": [_BLOCK]},
     "tool/ptc-dispatch-start": payloads.DISPATCH,
     "tool/result": {"message": _result},
@@ -135,8 +126,8 @@ _USED: dict[str, Json] = {
 }
 
 FORMAT_3: dict[str, Shape] = {
-    **{kind: anything for kind in payloads.FORMAT_2 if not kind.startswith("tool/code-")},
-    **dict.fromkeys(("deliverables/presented", "subagent/catalog", "workspace/changes"), anything),
+    **{kind: object for kind in payloads.FORMAT_2 if not kind.startswith("tool/code-")},
+    **dict.fromkeys(("deliverables/presented", "subagent/catalog", "workspace/changes"), object),
     **{kind: shape | OPEN for kind, shape in _USED.items()},
     "image/offload": {"targets": some({"seq": natural, "imageIndexes": some(natural)})},
     "system/message": {"turn": positive, "step": positive, "message": _SYSTEM},

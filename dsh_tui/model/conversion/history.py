@@ -10,7 +10,7 @@ from typing import Any
 from dsh_tui.i18n import N_
 from dsh_tui.model.conversion.context import Context, answer_in
 from dsh_tui.model.conversion.earliest import is_summary, retry_chain
-from dsh_tui.model.conversion.shapes import OPEN, FlawError, Json, check, fits, natural, one, string
+from dsh_tui.model.conversion.shapes import OPEN, FlawError, Json, check, fits, natural, one
 
 MESSAGES = frozenset({"system/message", "user/message", "assistant/message", "tool/result"})
 
@@ -139,11 +139,8 @@ class History:
         data, answer = event["data"], answer_in(event)
         call, message_id = answer["toolCallId"], data["message"]["id"]
         not_started = fits(data.get("error"), {"code": _NOT_STARTED["code"], **OPEN})
-        mended = (
-            re.fullmatch(rf"interrupted-tool-result-{re.escape(call)}-(0|[1-9][0-9]*)", message_id)
-            if not_started
-            else None
-        )
+        mended_id = rf"interrupted-tool-result-{re.escape(call)}-(0|[1-9][0-9]*)"
+        mended = not_started and re.fullmatch(mended_id, message_id)
         if not_started and self._version < 3 and not mended:
             raise FlawError(_BAD_REPAIR)
         if event["surfaceOp"] != "append":
@@ -160,7 +157,7 @@ class History:
         if not (
             fits(data["error"], _NOT_STARTED)
             and "sourceEventSeqs" not in event
-            and fits(answer["content"], one({"type": ("text",), "text": string, **OPEN}))
+            and fits(answer["content"], one({"type": ("text",), "text": str, **OPEN}))
             and (
                 message_id == f"forked-tool-result-{call}-{event['seq']}"
                 or (mended and _checksum(answer["content"][0]["text"]) == _NOT_STARTED_TEXT)

@@ -6,7 +6,7 @@ from bisect import bisect_left
 from collections.abc import Iterable, Sequence
 
 from dsh_tui.i18n import N_
-from dsh_tui.model.conversion.messages import BLOCK, block_type
+from dsh_tui.model.conversion.payloads import BLOCK, STEP, block_type
 from dsh_tui.model.conversion.shapes import (
     OPEN,
     FlawError,
@@ -18,36 +18,27 @@ from dsh_tui.model.conversion.shapes import (
     name,
     natural,
     some,
-    string,
 )
 
 
 def _run(key: str, more: Json) -> Shape:
-    data = {
-        "turn": natural,
-        "step": natural,
-        "index": natural,
-        "dt": [integer],
-        key: some(string),
-        **more,
-    }
+    data = {**STEP, "index": natural, "dt": [integer], key: some(str), **more}
     timed = both(data, lambda run: len(run["dt"]) == len(run[key]) - 1)
-    return {"type": string, "seq0": natural, "time0": integer, "data": timed}
+    return {"type": str, "seq0": natural, "time0": integer, "data": timed}
 
 
 RUNS = {
     "text-chunks": _run("texts", {}),
     "reasoning-chunks": _run("texts", {}),
-    "tool-call-chunks": _run("args", {"id": name, "name?": string}),
+    "tool-call-chunks": _run("args", {"id": name, "name?": str}),
 }
 """Rows that stand for several pieces."""
 
-_DELTA = {"index": natural, "text": string, **OPEN}
+_DELTA = {"index": natural, "text": str, **OPEN}
 _CHUNKS = {
     "text-delta": _DELTA,
     "reasoning-delta": _DELTA,
-    "tool-call-delta": {"index": natural, "id": string, "name?": string, "argumentsDelta": string}
-    | OPEN,
+    "tool-call-delta": {"index": natural, "id": str, "name?": str, "argumentsDelta": str} | OPEN,
     "block-start": {"blockType": block_type, **OPEN},
     "block-end": {"block": BLOCK, **OPEN},
     "usage": OPEN,

@@ -4,6 +4,7 @@
 |---|---|
 | A dict | An object with those keys. One ending in `?` may be absent, and `*` allows others. |
 | A list of one shape | An array of such |
+| A type | Any value of it |
 | A tuple | One of its values |
 | A function | What it does not return False for. It may raise a `FlawError` of its own. |
 """
@@ -19,7 +20,7 @@ from dsh_tui.i18n import N_, tr
 from dsh_tui.text import one_line
 
 Json = dict[str, Any]
-Shape = Mapping[str, Any] | list[Any] | tuple[object, ...] | Callable[[Any], bool | None]
+Shape = Mapping[str, Any] | list[Any] | tuple[object, ...] | type | Callable[[Any], bool | None]
 
 _LACKS = N_("{subject} lacks {key}.")
 _EXTRA = N_("{subject} has the key {key}, which DSH does not know.")
@@ -45,6 +46,8 @@ def check(value: Any, shape: Shape) -> None:
         fits = isinstance(value, list)
         for index, item in enumerate(value if fits else ()):
             _check_member(str(index), item, shape[0])
+    elif isinstance(shape, type):
+        fits = isinstance(value, shape)
     elif callable(shape):
         fits = shape(value) is not False
     elif fits := isinstance(value, dict):
@@ -84,12 +87,8 @@ def fits(value: Any, shape: Shape) -> bool:
     return True
 
 
-def anything(_: object) -> bool:
-    return True
-
-
-def string(value: object) -> bool:
-    return isinstance(value, str)
+def filled(value: object) -> bool:
+    return bool(value)
 
 
 def name(value: object) -> bool:
@@ -115,8 +114,8 @@ def whole(low: int, high: int = 2**53 - 1) -> Callable[[Any], bool]:
 
 
 integer, natural, positive = whole(1 - 2**53), whole(0), whole(1)
-BOOLEAN, TRUE = (True, False), (True,)
-OPEN: Json = {"*": anything}
+TRUE = (True,)
+OPEN: Json = {"*": object}
 
 
 def both(*shapes: Shape) -> Shape:
@@ -130,7 +129,7 @@ def both(*shapes: Shape) -> Shape:
 
 
 def some(shape: Shape) -> Shape:
-    return both([shape], bool)
+    return both([shape], filled)
 
 
 def one(shape: Shape) -> Shape:
@@ -147,7 +146,7 @@ def absent(_: object) -> None:
 
 def by(key: str, variants: Mapping[str, Mapping[str, Any]], other: Shape | None = None) -> Shape:
     """An object whose shape depends on one key. `other` is for any other value of that key."""
-    shapes = {tag: {key: anything, **shape} for tag, shape in variants.items()}
+    shapes = {tag: {key: object, **shape} for tag, shape in variants.items()}
     rest = other or {key: (), **OPEN}
 
     def fit(value: Any) -> None:

@@ -16,21 +16,19 @@ from dsh_tui.model.conversion.format3 import CATALOG_ENTRY, FORMAT_3
 from dsh_tui.model.conversion.history import MESSAGES, History
 from dsh_tui.model.conversion.pieces import PIECE, RUNS, Pieces
 from dsh_tui.model.conversion.shapes import (
-    BOOLEAN,
     OPEN,
     TRUE,
     FlawError,
     Json,
     absent,
-    anything,
     check,
+    filled,
     fits,
     integer,
     is_absolute,
     name,
     natural,
     one,
-    string,
     whole,
 )
 from dsh_tui.text import one_line
@@ -39,20 +37,20 @@ Children = Callable[[str], Iterable[bytes]]
 """Gives the lines of a subagent's log by its id, or none."""
 
 _PAYLOADS = (payloads.FORMAT_0, payloads.FORMAT_1, payloads.FORMAT_2, FORMAT_3)
-_ROW = {"type": string, "seq": anything, "time": integer, "data": anything, "ignorable?": TRUE}
-_ANY_ROW = _ROW | {"surfaceOp?": anything, "sourceEventSeqs?": anything}
+_ROW = {"type": str, "seq": object, "time": integer, "data": object, "ignorable?": TRUE}
+_ANY_ROW = _ROW | {"surfaceOp?": object, "sourceEventSeqs?": object}
 _LATE = ("deliverables/presented", "image/offload", "subagent/catalog", "workspace/changes")
 _ATTEMPT_ENDS = ("turn/end", "step/end", "llm/retry", "llm/retry-started")
 _BAD_LIST = N_("{subject} has {value} as {key}, which is no list of distinct earlier events.")
 _HEADER = {
     "type": ("session",),
     "version": (0, 1, 2, 3),
-    "id": string,
+    "id": str,
     "createdAt": natural,
     "delegationDepth": natural,
     "cwd?": is_absolute,
-    "parentSession?": string,
-    "agentPreset?": string,
+    "parentSession?": str,
+    "agentPreset?": str,
     "origin?": ("subagent",),
 }
 
@@ -69,7 +67,7 @@ def _read(lines: Iterable[bytes]) -> _Log | str:
     header: Any = next(rows, None)
     try:
         check(header, {"version": _HEADER["version"], **OPEN})
-        seeding = {"seedLength?": natural} if header["version"] < 2 else {"isSeeded": BOOLEAN}
+        seeding = {"seedLength?": natural} if header["version"] < 2 else {"isSeeded": bool}
         check(header, _HEADER | seeding)
     except FlawError as flaw:
         return flaw.about(tr("The header"))
@@ -286,16 +284,16 @@ def _check_envelope(event: Json, version: int) -> None:
     op: Json = dict.fromkeys(("startSeq", "endSeq") if version == 3 else ("start", "end"), earlier)
     op |= {"op": ("replace",)} if version >= 2 else OPEN
     replaces = isinstance(event.get("surfaceOp"), dict)
-    cites = absent if event["type"] == "assistant/message" else bool
+    cites = absent if event["type"] == "assistant/message" else filled
     check(event, _ROW | {"surfaceOp": op if replaces else ("append",), "sourceEventSeqs?": cites})
 
 
 def _check_details(event: Json, canonical: bool = True) -> None:
     """With `canonical`, a request must leave out what is empty."""
     if event["type"] == "request/header" and canonical:
-        filled = {"tools?": lambda tools: tools != [], "adapterDefaults?": bool, **OPEN}
-        check(event, {"data": {"header": filled, **OPEN}, **OPEN})
-    elif event["type"] == "tool/result" and fits(event["data"], {"error": anything, **OPEN}):
+        header = {"tools?": lambda tools: tools != [], "adapterDefaults?": filled, **OPEN}
+        check(event, {"data": {"header": header, **OPEN}, **OPEN})
+    elif event["type"] == "tool/result" and fits(event["data"], {"error": object, **OPEN}):
         failed = one({"type": ("tool-result",), "isError": TRUE, **OPEN})
         check(event, {"data": {"message": {"content": failed, **OPEN}, **OPEN}, **OPEN})
 
@@ -309,12 +307,11 @@ def _disagreement(log: _Log, children: Children) -> str | None:
         facts = {"childCreatedAt": (_decoded(first) or {}).get("createdAt")}
         child = _read(itertools.chain([first], lines))
         own = child.descriptors if isinstance(child, _Log) else []
-        if len(own) == 1 and fits(own[0], {"version": (1, 2, 3), "provider": string, **OPEN}):
+        if len(own) == 1 and fits(own[0], {"version": (1, 2, 3), "provider": str, **OPEN}):
             mode = "continuable" if own[0]["version"] == 1 else own[0].get("mode")
             told = entry | {"version": 0, "mode": mode, "label": own[0].get("label")}
-            if fits(
-                {key: value for key, value in told.items() if value is not None}, CATALOG_ENTRY
-            ):
+            given = {key: value for key, value in told.items() if value is not None}
+            if fits(given, CATALOG_ENTRY):
                 facts |= {"mode": mode, "label": told["label"]}
         if any(entry.get(key) != value for key, value in facts.items()):
             child_id = one_line(entry["childId"], 60)

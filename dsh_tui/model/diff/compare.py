@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from msgspec import Struct
 
-from dsh_tui.i18n import N_, tr
+from dsh_tui.i18n import tr
 from dsh_tui.log.events import Diff
 from dsh_tui.model.branches import Branch, Split
 from dsh_tui.model.calls import patches, tools
@@ -101,7 +101,7 @@ def turn_pairs(left: Side, right: Side) -> Iterator[Pair]:
     """Yield the sides' first turns together, then their second, and so on, each when asked for."""
     ours = (_turn_texts(turn, body, left.rewrites) for turn, body in left.turns)
     theirs = (_turn_texts(turn, body, right.rewrites) for turn, body in right.turns)
-    return (_pair(one, other) for one, other in zip_longest(ours, theirs))
+    return (_pair(one, other) for one, other in zip_longest(ours, theirs, fillvalue=_Texts()))
 
 
 def reworded(parted: Split, left: Mapping[str, str], right: Mapping[str, str]) -> Split:
@@ -153,9 +153,8 @@ def edit_pairs(left: Sequence[FileEdit], right: Sequence[FileEdit]) -> Iterator[
     ours, theirs = (map(_edit_texts, side) for side in (left, right))
     for stretch in align(*([edit.old or "" for edit in side] for side in (left, right))):
         for one, other in zip_longest(stretch.left, stretch.right):
-            yield _pair(
-                None if one is None else next(ours), None if other is None else next(theirs)
-            )
+            first = _Texts() if one is None else next(ours)
+            yield _pair(first, _Texts() if other is None else next(theirs))
 
 
 class _Texts(NamedTuple):
@@ -163,16 +162,13 @@ class _Texts(NamedTuple):
     sections: Mapping[str, str] = {}
 
 
-def _pair(left: _Texts | None, right: _Texts | None) -> Pair:
-    left, right = left or _Texts(), right or _Texts()
-    sections = (
-        Section(
-            tr(name),
-            differences(*(escape_controls(side.sections.get(name, "")) for side in (left, right))),
-        )
-        for name in {**left.sections, **right.sections}
-    )
-    return Pair(left.heading, right.heading, [section for section in sections if section.hunks])
+def _pair(left: _Texts, right: _Texts) -> Pair:
+    sections = []
+    for name in {**left.sections, **right.sections}:
+        texts = (escape_controls(side.sections.get(name, "")) for side in (left, right))
+        if hunks := differences(*texts):
+            sections.append(Section(name, hunks))
+    return Pair(left.heading, right.heading, sections)
 
 
 def _turn_texts(turn: Turn, body: Transcript, rewrites: Mapping[str, str]) -> _Texts:
@@ -185,10 +181,10 @@ def _turn_texts(turn: Turn, body: Transcript, rewrites: Mapping[str, str]) -> _T
     rewritten = any(reply.id in rewrites for reply in body.replies) and tr("rewritten")
     heading = caption(turn, turn.outcome == OPEN and tr("not ended"), rewritten, figures=False)
     sections = {
-        N_("You"): "\n\n".join(prompts),
-        N_("Tools"): "\n".join(map(_call_line, body.calls)),
-        N_("Assistant"): "\n\n".join(replies),
-        N_("Problems"): "\n".join(notices),
+        tr("You"): "\n\n".join(prompts),
+        tr("Tools"): "\n".join(map(_call_line, body.calls)),
+        tr("Assistant"): "\n\n".join(replies),
+        tr("Problems"): "\n".join(notices),
     }
     texts = {name: text.strip("\n") for name, text in sections.items()}
     return _Texts(escape_controls(heading), texts)
@@ -205,7 +201,5 @@ def _call_line(call: ToolCall) -> str:
 
 
 def _edit_texts(edit: FileEdit) -> _Texts:
-    return _Texts(
-        tr("Turn {turn}", turn=edit.turn),
-        {N_("Replaces"): edit.old or "", N_("Writes"): edit.new},
-    )
+    sections = {tr("Replaces"): edit.old or "", tr("Writes"): edit.new}
+    return _Texts(tr("Turn {turn}", turn=edit.turn), sections)
