@@ -45,6 +45,14 @@ def pytest_collection_modifyitems(items):
     items.sort(key=lambda item: item.path.name != "test_benchmark.py")
 
 
+@pytest.fixture(scope="session", autouse=True)
+def _cheap_starts(tmp_path_factory):
+    """DSH unpacks 80 MB into each new HOME, unless it is given another place."""
+    os.environ["PKG_NATIVE_CACHE_PATH"] = str(tmp_path_factory.mktemp("unpacked"))
+    # It then collects garbage less often while it starts.
+    os.environ["NODE_OPTIONS"] = "--max-semi-space-size=128 --v8-pool-size=1"
+
+
 @pytest.fixture(autouse=True)
 def _usual_words_and_keys():
     yield

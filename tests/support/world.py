@@ -23,6 +23,7 @@ from tests.support.stock import Stock
 DSH_VERSION = "0.2.1-rc.2"
 AGENTS = "Answer as a pirate would."
 ESCALATION = {"sandbox_permissions": "danger-full-access", "justification": "It needs the network."}
+INHERITED = ("PKG_NATIVE_CACHE_PATH", "NODE_OPTIONS")
 
 
 class World:
@@ -41,6 +42,7 @@ class World:
             "XDG_STATE_HOME": str(root / "state"),
             "XDG_CACHE_HOME": str(root / "cache"),
         }
+        self.environ |= {name: os.environ[name] for name in INHERITED if name in os.environ}
         self.places = Places.of(self.home, root / "state/dsh-turns", root / "cache/dsh-turns")
 
     def close(self):
