@@ -16,7 +16,7 @@ from dsh_tui.cli.main import main
 from dsh_tui.ui import keymap
 from dsh_tui.userdata.config import Config
 from dsh_tui.userdata.places import Places
-from tests.support.world import DSH_VERSION, World
+from tests.support.world import DSH_VERSION, UNPACKED, World
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
 settings.load_profile("seeded")
@@ -46,11 +46,8 @@ def pytest_collection_modifyitems(items):
 
 
 @pytest.fixture(scope="session", autouse=True)
-def _cheap_starts(tmp_path_factory):
-    """DSH unpacks 80 MB into each new HOME, unless it is given another place."""
-    os.environ["PKG_NATIVE_CACHE_PATH"] = str(tmp_path_factory.mktemp("unpacked"))
-    # It then collects garbage less often while it starts.
-    os.environ["NODE_OPTIONS"] = "--max-semi-space-size=128 --v8-pool-size=1"
+def _dsh_unpacked_once(tmp_path_factory):
+    os.environ[UNPACKED] = str(tmp_path_factory.mktemp("unpacked"))
 
 
 @pytest.fixture(autouse=True)

@@ -1,5 +1,6 @@
 """A throwaway home and project, real DSH, and a scripted model that records its requests."""
 
+import asyncio
 import contextlib
 import json
 import os
@@ -14,6 +15,7 @@ from dsh_tui.actions.doctor.setup import setup_problems
 from dsh_tui.actions.home import Home
 from dsh_tui.demo.model import Answer, ScriptedModel
 from dsh_tui.host.launch import sockets_of
+from dsh_tui.host.pool import HostPool
 from dsh_tui.model.outline import PREVIEW
 from dsh_tui.text import one_line
 from dsh_tui.userdata.places import Places
@@ -23,7 +25,14 @@ from tests.support.stock import Stock
 DSH_VERSION = "0.2.1-rc.2"
 AGENTS = "Answer as a pirate would."
 ESCALATION = {"sandbox_permissions": "danger-full-access", "justification": "It needs the network."}
-INHERITED = ("PKG_NATIVE_CACHE_PATH", "NODE_OPTIONS")
+UNPACKED = "PKG_NATIVE_CACHE_PATH"
+"""The variable that says where DSH unpacks 80 MB of itself. Without it, that is in each HOME."""
+
+
+def _in_a_thread(function, *arguments):
+    """Call what runs an event loop of its own, since the test may be in one."""
+    with ThreadPoolExecutor() as threads:
+        return threads.submit(function, *arguments).result()
 
 
 class World:
@@ -42,13 +51,14 @@ class World:
             "XDG_STATE_HOME": str(root / "state"),
             "XDG_CACHE_HOME": str(root / "cache"),
         }
-        self.environ |= {name: os.environ[name] for name in INHERITED if name in os.environ}
+        if unpacked := os.environ.get(UNPACKED):
+            self.environ[UNPACKED] = unpacked
         self.places = Places.of(self.home, root / "state/dsh-turns", root / "cache/dsh-turns")
 
     def close(self):
         self.gate.set()
         if sockets_of(self.places):
-            self.cli("host", "stop")
+            self._with_hosts(HostPool.stop_all)
         self.model.__exit__()
 
     def _script(self, request):
@@ -105,12 +115,21 @@ class World:
     def hosts(self):
         return self.cli("host", "status")["hosts"]
 
+    def _with_hosts(self, action):
+        """Do as the `host` command does, without the cost of starting it."""
+
+        async def act():
+            with contextlib.closing(self.open_home().hosts) as hosts:
+                result = await asyncio.wait_for(action(hosts), 120)
+                hosts.require_answers()
+                return result
+
+        return _in_a_thread(asyncio.run, act())
+
     def problems(self):
         """Return what `doctor` finds, short of starting DSH."""
         home = self.open_home()
-        # It runs an event loop of its own, and the test may be in one.
-        with ThreadPoolExecutor() as threads:
-            of_setup = threads.submit(list, setup_problems(home)).result()
+        of_setup = _in_a_thread(list, setup_problems(home))
         return [*problems(home, None, DSH_VERSION), *of_setup]
 
     def stock(self, **options):
@@ -169,18 +188,22 @@ class World:
 
     def at_rest(self):
         """Wait until no host has any work."""
-        self.until(lambda: not any(h["sessions"] for h in self.hosts()))
+
+        async def at_work(hosts):
+            return any(host.runs for host in await hosts.discover())
+
+        self.until(lambda: not self._with_hosts(at_work))
 
     def until(self, condition):
         deadline = time.monotonic() + 60
         while not (result := condition()):
             assert time.monotonic() < deadline, "waited in vain"
-            time.sleep(0.02)
+            time.sleep(0.05)
         return result
 
     def resume(self, *session_ids):
         """Stop our host, and return what a fresh stock DSH then sends for each session."""
-        self.cli("host", "stop")
+        self._with_hosts(HostPool.stop_all)
         with self.stock() as dsh:
             requests = [dsh.say(session_id, "again") for session_id in session_ids]
         for session_id in session_ids:
