@@ -52,9 +52,8 @@ def find_branch(home: Home, name: str) -> Chosen:
         if error.code != "not-found" or not (parts := _WITH_TURN.fullmatch(name.strip())):
             raise
         (conversation, session), turn = home.named(parts[1], keep=True, readable=True), parts[2]
-    return Chosen(
-        conversation, branch_to(session, int(turn) if turn.isdecimal() else None), bool(turn)
-    )
+    branch = branch_to(session, int(turn) if turn.isdecimal() else None)
+    return Chosen(conversation, branch, by_turn=bool(turn))
 
 
 def read_side(home: Home, conversation: Conversation, branch: Branch) -> Side:
@@ -71,16 +70,10 @@ class Comparison(NamedTuple):
 
     @property
     def folded(self) -> str:
-        shared, differing = count(len(self.shared), "shared turn"), len(self.reworded[0].turns)
-        return (
-            tr(
-                "{shared}, {differing:,} with different rewrites",
-                shared=shared,
-                differing=differing,
-            )
-            if differing
-            else shared
-        )
+        shared, n = count(len(self.shared), "shared turn"), len(self.reworded[0].turns)
+        if not n:
+            return shared
+        return tr("{shared}, {differing:,} with different rewrites", shared=shared, differing=n)
 
     def pairs(self) -> Iterator[Pair]:
         yield from turn_pairs(*self.reworded)
@@ -97,29 +90,24 @@ class Comparison(NamedTuple):
         found = found or [file for file in changed if file.endswith(f"/{names[0]}")]
         if len(found) > 1:
             some = ", ".join(map(one_line, found[:3]))
-            raise UserError(
-                "ambiguous",
-                tr("{name!r} fits {n} files, such as {some}.", name=name, n=len(found), some=some),
+            message = tr(
+                "{name!r} fits {n} files, such as {some}.", name=name, n=len(found), some=some
             )
+            raise UserError("ambiguous", message)
         if not found:
-            others = (
-                " " + tr("They changed {names}.", names=one_line(", ".join(changed)))
-                if changed
-                else ""
+            listed = one_line(", ".join(changed))
+            others = " " + tr("They changed {names}.", names=listed) if changed else ""
+            message = tr(
+                "Neither side's own turns changed {name!r}.{others}", name=name, others=others
             )
-            raise UserError(
-                "not-found",
-                tr("Neither side's own turns changed {name!r}.{others}", name=name, others=others),
-            )
+            raise UserError("not-found", message)
         return found[0]
 
 
 def compare(home: Home, a: Chosen, b: Chosen, ends_only: bool) -> Comparison:
     parted = split(a.branch, b.branch, ends_only)
-    left, right = (
-        read_side(home, a.conversation, parted.left),
-        read_side(home, b.conversation, parted.right),
-    )
+    left = read_side(home, a.conversation, parted.left)
+    right = read_side(home, b.conversation, parted.right)
     _, ours, theirs = reworded(parted, left.rewrites, right.rewrites)
     differing = read_side(home, a.conversation, ours), read_side(home, b.conversation, theirs)
     return Comparison([turn for turn, _ in parted.shared], left, right, differing)

@@ -40,9 +40,8 @@ async def _connect_rewrites(home: Home, agent_tool: bool) -> Outcome:
 async def connect(home: Home, agent_tool: bool) -> Outcome:
     places = home.places
     if not places.home.is_dir():
-        raise UserError(
-            "not-found", tr("There is no DSH home at {home}. Pass --home.", home=places.home)
-        )
+        message = tr("There is no DSH home at {home}. Pass --home.", home=places.home)
+        raise UserError("not-found", message)
     if not install.has_sockets():
         return await _connect_rewrites(home, agent_tool)
     before, old = install.status(places), await _theirs(home)
@@ -51,9 +50,8 @@ async def connect(home: Home, agent_tool: bool) -> Outcome:
     deadline = time.monotonic() + _LOAD_SECONDS
     while not (hosts := [host for host in await _theirs(home) if host not in leaving]):
         if time.monotonic() > deadline:
-            return Outcome(
-                [], tr("Connected. No running DSH took the bridge; it will when it starts.")
-            )
+            message = tr("Connected. No running DSH took the bridge; it will when it starts.")
+            return Outcome([], message)
         await asyncio.sleep(0.1)
     done = tr("Connected. Actions now go through your DSH, and rewrites apply on its web page too.")
     notes = [done]

@@ -44,22 +44,15 @@ def sent_context(
     starts = [pair for pair in events if pair[1].type == "step/start"]
     found = [pair for pair in starts if step in (None, pair[1].data.step)]
     if not found or turn.hidden:
-        wanted = tr(
-            "Turn {number} has no step {step}; it has {n}.",
-            number=turn.number,
-            step=step,
-            n=len(starts),
-        )
-        raise UserError(
-            "not-found",
-            wanted if step else tr("Turn {number} made no request.", number=turn.number),
-        )
+        number, n = turn.number, len(starts)
+        no_step = tr("Turn {number} has no step {step}; it has {n}.", number=number, step=step, n=n)
+        no_request = tr("Turn {number} made no request.", number=number)
+        raise UserError("not-found", no_step if step else no_request)
     start, began = found[-1]
     ends = (p for p, e in events if p > start and e.type in ("assistant/message", "step/end"))
     before = own[: next(ends, len(own))]
-    earlier = conversation.items(
-        session.id, [each for each in session.spans if each.index < turn.index]
-    )
+    spans = [each for each in session.spans if each.index < turn.index]
+    earlier = conversation.items(session.id, spans)
     items = chain((item for _, items in earlier for item in items), before)
     added = {e.message.id for p, e in events if p < len(before) and e.surface_op == "append"}
     ended = next((e.time for p, e in events if p >= len(before)), math.inf)

@@ -17,12 +17,4 @@ def document_of(home: Home, chosen: Chosen, whole: bool) -> Document:
     conversation, session = chosen.conversation, chosen.branch.session
     tree = home.tree(conversation, session) if whole else Tree([session])
     rewrites = {session_id: home.rewrites.texts(session_id) for session_id in tree.sessions}
-    end = chosen.end_in(tree)
-    return compose(
-        tree,
-        session,
-        end,
-        whole,
-        conversation.turns,
-        rewrites,
-    )
+    return compose(tree, session, chosen.end_in(tree), whole, conversation.turns, rewrites)

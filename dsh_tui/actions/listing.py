@@ -70,11 +70,8 @@ def list_ahead(home: Home, here: str) -> Callable[[], Listing | None]:
 
 def _listing(home: Home, entries: Collection[Entry], unread: int, here: str) -> Listing:
     hidden = home.hidden.known()
-    groups = [
-        group
-        for group in conversations(entry.summary for entry in entries)
-        if not group.latest.blank
-    ]
+    groups = conversations(entry.summary for entry in entries)
+    groups = [group for group in groups if not group.latest.blank]
     if hidden:
         # A conversation is hidden only if all its branches are.
         kept = ([s for s in group.sessions if s.id not in hidden] for group in groups)
@@ -82,12 +79,5 @@ def _listing(home: Home, entries: Collection[Entry], unread: int, here: str) -> 
     groups.sort(key=lambda group: (group.first.cwd != here, -group.latest.updated))
     addresses = {entry.summary.id: entry.address for entry in entries}
     uncounted = frozenset(entry.summary.id for entry in entries if not entry.whole)
-    return Listing(
-        groups,
-        addresses,
-        home.catalog.flags(),
-        home.sources.held(addresses),
-        unread,
-        hidden,
-        uncounted,
-    )
+    flags, held = home.catalog.flags(), home.sources.held(addresses)
+    return Listing(groups, addresses, flags, held, unread, hidden, uncounted)

@@ -73,27 +73,25 @@ def require_enabled(home: Home) -> None:
 def rewrite(home: Home, session_id: str, reply: Reply, text: str) -> str | None:
     """Save new text for a reply and return it. Blank text, or the original, restores the reply."""
     new, limit = normalize_input(text), home.settings.rewrites.limit
-    restored = not new or new == normalize_input(reply.text)
-    if not restored:
-        require_enabled(home)
-    if len(new) > limit and not restored:
+    if not new or new == normalize_input(reply.text):
+        home.rewrites.put(session_id, reply.id, None)
+        return None
+    require_enabled(home)
+    if len(new) > limit:
         message = tr(
             "A rewrite can have {limit:,} characters, and this has {n:,}.", limit=limit, n=len(new)
         )
         raise UserError("text-too-large", message)
-    saved = None if restored else new
-    home.rewrites.put(session_id, reply.id, saved)
-    return saved
+    home.rewrites.put(session_id, reply.id, new)
+    return new
 
 
 def restore(home: Home, session_id: str, reply: Reply, number: int) -> str | None:
     """Go back to a revision, counted from 1, or to the original with 0. History only grows."""
     past = home.rewrites.history(session_id).get(reply.id, [])
     if not 0 <= number <= len(past):
-        raise UserError(
-            "not-found",
-            tr("The reply has no revision {number}; it has {n}.", number=number, n=len(past)),
-        )
+        message = tr("The reply has no revision {number}; it has {n}.", number=number, n=len(past))
+        raise UserError("not-found", message)
     if (text := past[number - 1].text if number else None) is not None:
         require_enabled(home)
     home.rewrites.put(session_id, reply.id, text)

@@ -122,13 +122,13 @@ def search(
         except MissError:
             return prefilter, *scanner.scan(log.address, index.fresh(log))
 
-    found = zip(
-        tracked(N_("Searching…"), open_logs), spread(look, open_logs, index.share), strict=True
-    )
+    found = spread(look, open_logs, index.share)
+    done = len(logs) - len(open_logs)
     try:
-        for done, (log, (prefilter, hits, gaps)) in enumerate(
-            found, len(logs) - len(open_logs) + 1
+        for log, (prefilter, hits, gaps) in zip(
+            tracked(N_("Searching…"), open_logs), found, strict=True
         ):
+            done += 1
             if prefilter:
                 prefilters[log] = prefilter
             yield Step(done, len(logs), distinct.take(hits[::-1]), gaps)
@@ -143,15 +143,12 @@ class _Scanner:
     def __init__(self, home: Home, query: Query, marks: Marks) -> None:
         self._home, self._query, self._marks = home, query, marks
 
-        def wanted(table: dict[str, Mark]) -> set[str]:
-            found = table.items()
-            return {
-                k for k, m in found if (m.star if query.starred else find(query.needle, m.label))
-            }
+        def wanted(mark: Mark) -> object:
+            return mark.star if query.starred else find(query.needle, mark.label)
 
         # These have hits that are not in their logs. A turn's session may since have been deleted.
-        self._sessions = wanted(marks.sessions)
-        self._starts = {start_in(name) for name in wanted(marks.turns)}
+        self._sessions = {name for name, mark in marks.sessions.items() if wanted(mark)}
+        self._starts = {start_in(name) for name, mark in marks.turns.items() if wanted(mark)}
         self.uses_prefilters = bool(query.needle) and not (query.wants_tools or self._starts)
         """Whether a log's prefilter can rule it out."""
 

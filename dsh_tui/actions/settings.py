@@ -35,32 +35,31 @@ def spelled(value: Value) -> str:
 
 def known(name: str) -> str:
     if (tidy := name.strip().lower()) not in MEANINGS:
-        raise UserError(
-            "not-found",
-            tr("No setting is named {name!r}. Try {names}.", name=name, names=", ".join(MEANINGS)),
-        )
+        names = ", ".join(MEANINGS)
+        message = tr("No setting is named {name!r}. Try {names}.", name=name, names=names)
+        raise UserError("not-found", message)
     return tidy
 
 
 def change(home: Home, name: str, text: str) -> None:
     """Set a value as someone typed it. Blank text, or "default", sets the default."""
-    field = known(name).partition(".")[2]
+    name = known(name)
+    field = name.partition(".")[2]
     word = unicodedata.normalize("NFKC", text).strip().lower()
     value: Value = getattr(RewriteSettings(), field)
     if word in ("", "default"):
         pass
     elif isinstance(value, bool):
         if word not in _SWITCHES:
-            raise UserError(
-                "bad-setting", tr("{name} is on or off, not {text!r}.", name=known(name), text=text)
-            )
+            message = tr("{name} is on or off, not {text!r}.", name=name, text=text)
+            raise UserError("bad-setting", message)
         value = _SWITCHES[word]
     elif isinstance(value, int):
         digits = word.replace(",", "").replace("_", "")
         if not (digits.isdecimal() and len(digits) < 10 and 1 <= int(digits) <= MAX_LIMIT):
             message = tr(
                 "{name} is a number from 1 to {max_limit:,}, not {text!r}.",
-                name=known(name),
+                name=name,
                 max_limit=MAX_LIMIT,
                 text=text,
             )

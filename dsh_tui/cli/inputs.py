@@ -20,9 +20,8 @@ def text_option(value: str | None) -> str | None:
             return value.encode().decode()
         data = sys.stdin.buffer.read(MAX_INPUT + 1)
         if len(data) > MAX_INPUT:
-            raise UserError(
-                "text-too-large", tr("Standard input is over {n} MB.", n=MAX_INPUT >> 20)
-            )
+            message = tr("Standard input is over {n} MB.", n=MAX_INPUT >> 20)
+            raise UserError("text-too-large", message)
         return data.decode()
     except OSError as error:
         message = tr("Cannot read standard input: {why}.", why=error.strerror)

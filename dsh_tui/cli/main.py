@@ -72,14 +72,14 @@ def _report(arguments: list[str]) -> int:
         if for_people and config.language != "auto":
             i18n.use(config.language)
         options = parse(arguments)
-        if flaw and getattr(options, "command", "") not in _WITHOUT_CONFIG:
+        if flaw and options.command not in _WITHOUT_CONFIG:
             raise flaw
         leave_if_gone(options)
         return _run(options, config)
     except UserError as error:
-        from dsh_tui.cli.output import emit, remark
+        from dsh_tui.cli.output import emit, warn
 
-        remark(f"dsh-tui: {error.message}")
+        warn(error.message)
         if not for_people:
             emit(_as_json(error))
         return 2 if error.code == "usage" else 1
@@ -103,7 +103,7 @@ def _run(options: argparse.Namespace, config: Config) -> int:
     home = Home(Places.find(options.home, options.sessions, config.profile), config=config)
     home.announce = remark
     places = home.places
-    if places.sessions != places.home / "sessions" and getattr(options, "command", "") in STORING:
+    if places.sessions != places.home / "sessions" and options.command in STORING:
         from dsh_tui.sources import roots
 
         roots.remember(places)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import sys
+from argparse import Namespace
 from collections.abc import Iterable
 
 from dsh_tui import codec
@@ -27,6 +28,14 @@ def say(text: str = "", end: str = "\n") -> None:
     sys.stdout.write(escape_controls(text) + end)
 
 
+def report(options: Namespace, value: object, *lines: str) -> None:
+    """Print a command's result: a value for programs, or else lines for people."""
+    if options.json:
+        emit(value)
+    elif lines:
+        say("\n".join(lines))
+
+
 def remark(text: str, end: str = "\n") -> None:
     """Print what is not the result."""
     PROGRESS.erase()
@@ -34,7 +43,12 @@ def remark(text: str, end: str = "\n") -> None:
     print(escape_controls(text), end=end, file=sys.stderr, flush=True)
 
 
+def warn(*notes: str | None) -> None:
+    for note in filter(None, notes):
+        remark(f"dsh-tui: {note}")
+
+
 def report_damage(sessions: Iterable[Session]) -> None:
     faults = ((session.id, fault) for session in sessions for fault in session.faults)
     for session_id, fault in dict.fromkeys(faults):
-        remark(f"dsh-tui: {short_id(session_id)}: {fault.message}")
+        warn(f"{short_id(session_id)}: {fault.message}")

@@ -6,7 +6,7 @@ import argparse
 from typing import NoReturn
 
 from dsh_tui import __version__
-from dsh_tui.cli.commands.table import COMMANDS, GROUPS, SESSION
+from dsh_tui.cli.commands.table import COMMANDS, COMMON, GROUPS, SESSION
 from dsh_tui.errors import UserError
 from dsh_tui.i18n import tr
 
@@ -14,44 +14,29 @@ from dsh_tui.i18n import tr
 class _Parser(argparse.ArgumentParser):
     def error(self, message: str) -> NoReturn:
         problem = message[:1].upper() + message[1:]
-        raise UserError(
-            "usage", tr("{problem}. See `{prog} --help`.", problem=problem, prog=self.prog)
-        )
+        message = tr("{problem}. See `{prog} --help`.", problem=problem, prog=self.prog)
+        raise UserError("usage", message)
 
 
 # argparse looks its own words up under this name.
 vars(argparse)["_"] = tr
 
 
-def _add_common(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument(
-        "--home", metavar="DIR", help=tr("DSH's home (default: $DSH_HOME or ~/.dsh)")
-    )
-    parser.add_argument(
-        "--sessions", metavar="DIR", help=tr("the logs, if not where DSH's config says")
-    )
-    parser.add_argument("--json", action="store_true", help=tr("print one JSON value"))
-
-
 def _command_parser(name: str) -> argparse.ArgumentParser:
-    does, runs, options = COMMANDS[name]
-    does = tr(does)
-    parser = _Parser(
-        prog=f"dsh-tui {name}", description=does[0].upper() + does[1:], allow_abbrev=False
-    )
-    for add in options:
+    command = COMMANDS[name]
+    does = tr(command.does)
+    parser = _Parser(f"dsh-tui {name}", description=does[0].upper() + does[1:], allow_abbrev=False)
+    for add in (*command.options, *COMMON):
         add(parser)
-    parser.set_defaults(command=name, runs=runs)
+    parser.set_defaults(command=name, runs=command.runs)
     return parser
 
 
 def _screen_parser() -> argparse.ArgumentParser:
-    sections = (
-        "\n".join(
-            [f"{tr(title)}:", *(f"  {name:<12}{tr(each.does)}" for name, each in group.items())]
-        )
-        for title, group in GROUPS.items()
-    )
+    sections = []
+    for title, group in GROUPS.items():
+        rows = (f"  {name:<12}{tr(command.does)}" for name, command in group.items())
+        sections.append("\n".join([f"{tr(title)}:", *rows]))
     parser = _Parser(
         prog="dsh-tui",
         usage="dsh-tui [--home DIR] [SESSION]\n       dsh-tui COMMAND [--home DIR] [--json] ...",
@@ -60,19 +45,14 @@ def _screen_parser() -> argparse.ArgumentParser:
         formatter_class=argparse.RawDescriptionHelpFormatter,
         allow_abbrev=False,
     )
+    opens, version = tr("what to open: {session}", session=tr(SESSION)), f"dsh-tui {__version__}"
+    parser.add_argument("session", nargs="?", metavar="SESSION", help=opens)
     parser.add_argument(
-        "session",
-        nargs="?",
-        metavar="SESSION",
-        help=tr("what to open: {session}", session=tr(SESSION)),
+        "--version", action="version", version=version, help=tr("print the version")
     )
-    parser.add_argument(
-        "--version",
-        action="version",
-        version=f"dsh-tui {__version__}",
-        help=tr("print the version"),
-    )
-    parser.set_defaults(runs="screen.screen")
+    for add in COMMON:
+        add(parser)
+    parser.set_defaults(command="", runs="screen.screen")
     return parser
 
 
@@ -94,19 +74,13 @@ def wants_json(arguments: list[str]) -> bool:
 
 def parser_for(arguments: list[str]) -> tuple[argparse.ArgumentParser, list[str]]:
     """Return the parser that the first word asks for, and the other words."""
-    words = (
-        index
-        for index, word in enumerate(arguments)
-        if not word.startswith("-")
-        and arguments[index - 1 : index] not in (["--home"], ["--sessions"])
-    )
-    first = next(words, None)
-    if first is not None and (name := arguments[first].lower()) in COMMANDS:
-        parser, rest = _command_parser(name), arguments[:first] + arguments[first + 1 :]
-    else:
-        parser, rest = _screen_parser(), arguments
-    _add_common(parser)
-    return parser, rest
+    for index, word in enumerate(arguments):
+        if word.startswith("-") or (index and arguments[index - 1] in ("--home", "--sessions")):
+            continue
+        if word.lower() in COMMANDS:
+            return _command_parser(word.lower()), arguments[:index] + arguments[index + 1 :]
+        break
+    return _screen_parser(), arguments
 
 
 def _split(arguments: list[str]) -> tuple[list[str], list[str]]:

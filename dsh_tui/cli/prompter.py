@@ -2,8 +2,12 @@
 
 from __future__ import annotations
 
+import contextlib
+from collections.abc import Sequence
+
 from dsh_tui.cli import keyboard
 from dsh_tui.cli.output import remark
+from dsh_tui.errors import UserError
 from dsh_tui.host.questions import Ask, Question, agrees, answer_to, asks_to_write
 from dsh_tui.i18n import tr
 
@@ -28,8 +32,18 @@ async def _ask(descriptor: int, question: str, prompt: str) -> str:
         raise EOFError from error
 
 
-async def confirm(descriptor: int, question: str) -> bool:
+async def _confirm(descriptor: int, question: str) -> bool:
     return agrees(await _ask(descriptor, f"{question} ", "[y/N] "))
+
+
+async def require_yes(question: Sequence[str], without_terminal: str) -> None:
+    """Raise unless someone agrees to the lines of a question."""
+    if (descriptor := terminal()) is None:
+        raise UserError("confirmation-needed", without_terminal)
+    with contextlib.suppress(EOFError):
+        if await _confirm(descriptor, "\n".join(question)):
+            return
+    raise UserError("confirmation-needed", tr("Not confirmed. Nothing was changed."))
 
 
 def _listed(question: Question) -> str:
@@ -62,5 +76,5 @@ async def answer(descriptor: int | None, ask: Ask) -> object:
         return ask.refusal
     if ask.kind == "approval":
         question = "\n".join(["", ask.reason, ask.call, tr("Allow {tool} once?", tool=ask.tool)])
-        return ask.approval if await confirm(descriptor, question) else ask.refusal
+        return ask.approval if await _confirm(descriptor, question) else ask.refusal
     return {"answers": [await _answer(descriptor, each) for each in ask.questions]}

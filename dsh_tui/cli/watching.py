@@ -81,14 +81,10 @@ async def watch(running: Running, stream: bool) -> str | None:
             try:
                 await hosts.answer(session_id, ask, await prompter.answer(descriptor, ask))
             except EOFError:
-                with contextlib.suppress(OSError):
-                    remark(
-                        "\n"
-                        + tr(
-                            "The run waits for its answer in `dsh-tui {session_id}`.",
-                            session_id=session_id,
-                        )
-                    )
+                message = tr(
+                    "The run waits for its answer in `dsh-tui {session_id}`.", session_id=session_id
+                )
+                remark(f"\n{message}")
 
     def changed() -> None:
         nonlocal reported
@@ -97,19 +93,16 @@ async def watch(running: Running, stream: bool) -> str | None:
             reported = run.sent
             text = Message(content=running.job.prompts[run.sent - 1].content).text
             printer.end_line()
-            with contextlib.suppress(OSError):
-                remark(f"── {run.replay}: {one_line(text, 60)}")
+            remark(f"── {run.replay}: {one_line(text, 60)}")
         # With nobody to ask, only this command's own turns are refused. Others' wait.
-        asks = (
-            (a for a in run.questions if descriptor is not None or a.prompt in own) if run else ()
-        )
-        open_asks = {ask.ask: ask for ask in asks}
+        asks = run.questions if run else ()
+        open_asks = {ask.ask: ask for ask in asks if descriptor is not None or ask.prompt in own}
         for key in asked.keys() - open_asks.keys():
             asked.pop(key).cancel()
         for key, ask in open_asks.items():
             if key not in asked:
                 asked[key] = asyncio.create_task(answer(ask))
-        if run and stream and not (running.is_command and running.joined):
+        if run and stream and not (running.is_command and running.start.joined):
             printer.follow(run.stream)
 
     hosts.watchers.append(changed)

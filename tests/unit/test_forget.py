@@ -7,7 +7,7 @@ import shutil
 import pytest
 
 from dsh_tui.actions.doctor import leftovers
-from dsh_tui.actions.run.rerun import child_of
+from dsh_tui.actions.run.children import child_of
 from dsh_tui.errors import UserError
 from dsh_tui.model.origins import Origin
 from dsh_tui.userdata.drafts import Draft, for_new_session, for_prompt, for_reply, for_session

@@ -26,17 +26,14 @@ class Leftovers(NamedTuple):
 
 def find(home: Home) -> Leftovers:
     """Raise `cannot-tell` if some data may be left over, and not every session can be seen."""
-    places = home.places
     # Our data is read first, so that a session which appears meanwhile is seen.
     held = all_holdings(home.stores)
     listed = {home.sources.presumed_id(log.address) for log in home.sources.sessions()}
     if not (held := _not_of(listed, held)):
         return Leftovers([])
     # Another home may keep its rewrites in the same directory.
-    shared = any(
-        each.kind == home.rewrites.kind and not each.path.is_relative_to(places.ours)
-        for each in held
-    )
+    rewrites = [each.path for each in held if each.kind == home.rewrites.kind]
+    shared = any(not path.is_relative_to(home.places.ours) for path in rewrites)
     try:
         _wait_for_branches(home)
         survivors = home.sources.survivors(other_homes=shared)

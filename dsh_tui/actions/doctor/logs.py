@@ -10,7 +10,6 @@ from dsh_tui.actions.home import Home
 from dsh_tui.errors import UserError
 from dsh_tui.i18n import N_, tr
 from dsh_tui.log.events import NEWEST_FORMAT, Fault
-from dsh_tui.model.conversion.verdict import first_flaw
 from dsh_tui.model.grammar import refused
 from dsh_tui.model.problem import Effect, Problem
 from dsh_tui.model.session import Session
@@ -21,8 +20,6 @@ from dsh_tui.sources.source import Entry, SessionReader
 _UNFAMILIAR = ("unknown-event", "unknown-key")
 _UNREAD = ("bad-frame", "bad-header", "empty", "unreadable", "newer-format")
 """Faults beside which the rules of conversion have nothing to say."""
-
-Version = tuple[int, ...]
 
 
 def problems(home: Home, name: str | None, dsh_version: str | None) -> list[Problem]:
@@ -57,6 +54,9 @@ def conversion_flaw(conversation: Conversation, session: Session) -> str | None:
 def _conversion_flaw(
     reader: SessionReader, version: int, subagent: Callable[[str], SessionReader | None]
 ) -> str | None:
+    # The rules are many, and are imported only for a log that needs them.
+    from dsh_tui.model.conversion.verdict import first_flaw
+
     def lines(log: SessionReader | None) -> Iterator[bytes]:
         """Yield those that can be read. What stops that is a fault of its own."""
         with contextlib.suppress(UserError):
@@ -70,12 +70,12 @@ def _conversion_flaw(
     return None
 
 
-def _version(text: str) -> Version | None:
+def _version(text: str) -> tuple[int, ...] | None:
     found = re.search(r"(\d+)\.(\d+)\.(\d+)", text)
     return tuple(map(int, found.groups())) if found else None
 
 
-def _format_of(version: Version | None) -> int:
+def _format_of(version: tuple[int, ...] | None) -> int:
     """Return the format that a DSH writes. It converts only those before."""
     if version is None or version > (0, 1, 5):
         return NEWEST_FORMAT
@@ -107,9 +107,8 @@ def _of_log(
         passed_over = judged and not flaw and not header_flaw
         effect: Effect = "log" if refused(fault) and not passed_over else "none"
         older = "" if summary.turns else source.older_hint(entry.address)
-        yield Problem(
-            session, fault.code, f"{fault.message} {older}".rstrip(), effect, entry.address
-        )
+        message = f"{fault.message} {older}".rstrip()
+        yield Problem(session, fault.code, message, effect, entry.address)
     if flaw and not faults:
         yield Problem(session, "unconvertible", flaw, "log", entry.address)
     if summary.later and strict and not converts:

@@ -29,13 +29,10 @@ def _mirror(source: Path, copy: Path, depth: int) -> None:
         with contextlib.suppress(OSError):
             if depth == 0 and entry.name in _LEFT_OUT:
                 continue
+            of_profiles = "profiles" in (entry.name, source.name) and entry.name != "node_modules"
             if entry.is_file():
                 shutil.copy(entry.path, copy)
-            elif (
-                depth < 2
-                and "profiles" in (entry.name, source.name)
-                and entry.name != "node_modules"
-            ):
+            elif depth < 2 and of_profiles:
                 _mirror(Path(entry.path), copy / entry.name, depth + 1)
             else:
                 (copy / entry.name).symlink_to(entry.path)
@@ -52,8 +49,7 @@ async def _try(home: Home, root: Path) -> list[Problem]:
     trial.announce = home.announce
     with contextlib.closing(trial.hosts):
         try:
-            host = await trial.hosts.hold()
-            flaw = host.about.sandbox
+            flaw = (await trial.hosts.hold()).about.sandbox
             await trial.hosts.stop_all()
         except UserError as error:
             message = error.message.replace(str(copy_of_home), str(real.home))

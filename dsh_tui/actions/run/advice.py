@@ -30,10 +30,7 @@ _KNOWN: dict[str, tuple[ErrorCode, str]] = {
         ),
     ),
     "stale": ("stale", N_("The session has changed since it was read. Look at it again first.")),
-    "not-in-context": (
-        "not-in-context",
-        N_("That prompt has left the context. Branch instead."),
-    ),
+    "not-in-context": ("not-in-context", N_("That prompt has left the context. Branch instead.")),
     "host-lost": ("run-failed", N_("DSH ended unexpectedly. Try again to start a new one.")),
     "detached": (
         "detached",
@@ -42,9 +39,7 @@ _KNOWN: dict[str, tuple[ErrorCode, str]] = {
     "already-sent": ("already-sent", N_("This draft has been sent already.")),
     "no-credential": _NO_KEY,
     "MISSING_CREDENTIAL": _NO_KEY,
-}
-# Each has a place for what the bridge says.
-_WITH_CAUSE: dict[str, tuple[ErrorCode, str]] = {
+    # These have a place for what the bridge says.
     "no-provider": (
         "no-provider",
         N_(
@@ -71,6 +66,7 @@ _WITH_CAUSE: dict[str, tuple[ErrorCode, str]] = {
         ),
     ),
     "command-failed": ("command-failed", N_("DSH says: {cause}.")),
+    "dsh-error": ("run-failed", N_("DSH refused: {cause}. `dsh-tui doctor` may say more.")),
 }
 _REMEDIES = {
     "AUTH": N_("Check the API key, then retry."),
@@ -84,34 +80,26 @@ _REMEDIES = {
 }
 
 
-def refusal(code: str) -> UserError:
-    return UserError(_KNOWN[code][0], tr(_KNOWN[code][1]))
+def refusal(bridge_code: str, cause: str = "") -> UserError:
+    code, sentence = _KNOWN[bridge_code]
+    return UserError(code, tr(sentence, cause=cause))
 
 
 def explain(failure: Failure) -> UserError:
-    if failure.code in _KNOWN:
-        return refusal(failure.code)
     cause = one_line(_WHICH_LOG.sub("", failure.message), 300).rstrip(".")
     if "worker.cjs" in failure.message:
         message = tr(
             "This DSH cannot convert an older log in order to continue it. Branch instead."
         )
         return UserError("old-format", message)
-    if failure.code in _WITH_CAUSE:
-        code, sentence = _WITH_CAUSE[failure.code]
-        return UserError(code, tr(sentence, cause=cause))
+    if failure.code in _KNOWN:
+        return refusal(failure.code, cause)
     if failure.code == "host-failed":
         return UserError("host-failed", failure.message)
     if failure.code == "text-too-large":
         return UserError("text-too-large", failure.message)
     if failure.code == "silent":
         return silence(failure.message)
-    if failure.code == "dsh-error":
-        return UserError(
-            "run-failed", tr("DSH refused: {cause}. `dsh-tui doctor` may say more.", cause=cause)
-        )
     remedy = tr(_REMEDIES.get(failure.code, N_("Retry the turn.")))
-    return UserError(
-        "run-failed",
-        tr("The model's request failed: {cause}. {remedy}", cause=cause, remedy=remedy),
-    )
+    message = tr("The model's request failed: {cause}. {remedy}", cause=cause, remedy=remedy)
+    return UserError("run-failed", message)

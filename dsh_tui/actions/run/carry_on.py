@@ -85,8 +85,7 @@ def begun(home: Home) -> Iterator[Session]:
     for draft in home.drafts.all():
         if draft.sent_as and draft.target.startswith(for_new_session("")):
             with contextlib.suppress(UserError):
-                conversation = home.conversation(f"session-{draft.sent_as}")
-                yield conversation.session(conversation.named)
+                yield home.named(f"session-{draft.sent_as}")[1]
 
 
 async def stop(home: Home, conversation: Conversation, session_id: str) -> list[str] | None:
@@ -104,10 +103,9 @@ async def stop(home: Home, conversation: Conversation, session_id: str) -> list[
             await keeping.shelve(home, session_id, conversation.session(session_id).queued)
             unqueue = True
         if answer := await host.tell("stop", session=session_id, unqueue=unqueue):
+            unqueued = msgspec.convert(answer, Progress).unqueued
             with contextlib.suppress(UserError):
-                notes += await keeping.shelve(
-                    home, session_id, msgspec.convert(answer, Progress).unqueued
-                )
+                notes += await keeping.shelve(home, session_id, unqueued)
         return notes
     if conversation.is_held(session_id) and conversation.session(session_id).is_open:
         home.hosts.require_answers()
@@ -124,11 +122,10 @@ async def rename(home: Home, conversation: Conversation, session: Session, title
     if not title:
         raise UserError("empty-text", tr("The title is empty."))
     if (size := len(title.encode("utf-8", "replace"))) > TITLE_BYTES:
-        limit, chinese = TITLE_BYTES, TITLE_BYTES // 3
         message = tr(
             "A title can have {limit} bytes, or {chinese} Chinese characters; this has {size}.",
-            limit=limit,
-            chinese=chinese,
+            limit=TITLE_BYTES,
+            chinese=TITLE_BYTES // 3,
             size=size,
         )
         raise UserError("text-too-large", message)

@@ -7,6 +7,7 @@ import functools
 import os
 from pathlib import Path
 
+from dsh_tui.actions.doctor.logs import conversion_flaw
 from dsh_tui.actions.home import Home
 from dsh_tui.actions.run.advice import refusal
 from dsh_tui.errors import UserError
@@ -26,10 +27,8 @@ def require_runnable(conversation: Conversation, session: Session) -> None:
         raise UserError("not-in-home", message)
     for fault in session.faults:
         if fault.code in ("newer-format", "unreadable") or not refused(fault):
-            raise UserError(
-                fault.code,
-                tr("dsh-tui cannot read all of this log. {message}", message=fault.message),
-            )
+            message = tr("dsh-tui cannot read all of this log. {message}", message=fault.message)
+            raise UserError(fault.code, message)
         # Whether DSH knows an event that we do not is for DSH to say.
         if fault.is_damage:
             raise _damaged(fault.message)
@@ -38,13 +37,6 @@ def require_runnable(conversation: Conversation, session: Session) -> None:
 def _damaged(why: str) -> UserError:
     message = tr("DSH will not open this log. {message} Rescue its sound turns first.", message=why)
     return UserError("damaged", message)
-
-
-def conversion_flaw(conversation: Conversation, session: Session) -> str | None:
-    # The rules are many, and are imported only for a log that needs them.
-    from dsh_tui.actions.doctor import logs
-
-    return logs.conversion_flaw(conversation, session)
 
 
 def is_usable(cwd: str | None) -> bool:
@@ -90,14 +82,12 @@ async def require_writable(
     if session.header.version < NEWEST_FORMAT and home.hosts.runtime().bundled:
         if flaw := await asyncio.to_thread(conversion_flaw, conversation, session):
             raise _damaged(flaw)
-        raise UserError(
-            "old-format",
-            tr(
-                "This log has format {version}, which the DSH from PyPI cannot continue. "
-                "Branch instead, or put your own `dsh` on PATH.",
-                version=session.header.version,
-            ),
+        message = tr(
+            "This log has format {version}, which the DSH from PyPI cannot continue. "
+            "Branch instead, or put your own `dsh` on PATH.",
+            version=session.header.version,
         )
+        raise UserError("old-format", message)
     # The bridge would go on without the rewrites if it could not read them.
     home.rewrites.history(session.id)
     await home.hosts.discover()

@@ -9,10 +9,12 @@ from dataclasses import dataclass, field
 
 from msgspec.structs import replace
 
+from dsh_tui.actions.doctor.logs import conversion_flaw
 from dsh_tui.actions.home import Home
 from dsh_tui.actions.run import keeping
 from dsh_tui.actions.run.advice import explain
-from dsh_tui.actions.run.checks import conversion_flaw, sharing
+from dsh_tui.actions.run.checks import sharing
+from dsh_tui.actions.run.results import last_reply
 from dsh_tui.actions.run.slash_commands import as_prompt_note, help_text
 from dsh_tui.errors import RunFailed, UserError
 from dsh_tui.host.client import Host
@@ -21,7 +23,6 @@ from dsh_tui.i18n import tr
 from dsh_tui.log.events import Failure, Message, Reason
 from dsh_tui.model.lookup import own_cut
 from dsh_tui.model.session import Session
-from dsh_tui.sources.conversation import Conversation
 from dsh_tui.text import count, one_line
 from dsh_tui.userdata.drafts import Draft, for_session
 
@@ -33,13 +34,15 @@ class Running:
     home: Home
     job: Job
     draft: Draft
+    start: Progress
+    """What the host said when it took the job."""
     ending: asyncio.Future[Progress]
-    marker: int | None = None
-    is_command: bool = False
     notes: list[str] = field(default_factory=list)
     sent: int = 0
-    joined: bool = False
-    """Whether it went into a turn that was running."""
+
+    @property
+    def is_command(self) -> bool:
+        return self.job.command is not None
 
     async def finish(self) -> str | None:
         """Wait for the last turn and return its reply, or raise what ended the run."""
@@ -56,7 +59,7 @@ class Running:
     async def failed(self, error: UserError) -> UserError:
         """Keep the text, and return the error with what has changed already."""
         job, code, message = self.job, error.code, error.message
-        _, session = await asyncio.to_thread(self._read)
+        session = await asyncio.to_thread(self._read)
         sent, cut = self._count_sent(session), self._was_cut(session)
         made = session is not None and bool(job.fork or job.create)
         changed = sent > 0 or cut or made
@@ -102,22 +105,20 @@ class Running:
                 return f" {flaw}"
         return ""
 
-    def _read(self) -> tuple[Conversation, Session] | tuple[None, None]:
+    def _read(self) -> Session | None:
         """Ask the log, since a host that was killed could not say how far it got."""
-        try:
-            conversation = self.home.conversation(self.job.session)
-        except UserError:
-            return None, None
-        return conversation, conversation.session(conversation.named)
+        with contextlib.suppress(UserError):
+            return self.home.named(self.job.session)[1]
+        return None
 
     def _last_reply(self) -> str | None:
-        conversation, session = self._read()
+        try:
+            conversation, session = self.home.named(self.job.session)
+        except UserError:
+            return None
         last = self.job.prompts[-1]
-        turn = session and (session.turns[-1] if last.line else session.turn_of(last.id))
-        replies = (
-            conversation.transcript(self.job.session, turn).replies if conversation and turn else []
-        )
-        return replies[-1].text if replies else None
+        turn = session.turns[-1] if last.line else session.turn_of(last.id)
+        return last_reply(conversation, session, turn)
 
 
 def _with_progress(message: str, sent: int, cut: bool, left: Sequence[Outgoing]) -> str:
@@ -130,15 +131,13 @@ def _with_progress(message: str, sent: int, cut: bool, left: Sequence[Outgoing])
         names = [f"“{one_line(Message(content=prompt.content).text, 24)}”" for prompt in left[:3]]
         if len(left) > len(names):
             names.append("…")
-        message += " " + tr(
-            "The replay ended with {prompts} left: {named}.",
-            prompts=count(len(left), "prompt"),
-            named=", ".join(names),
-        )
+        prompts, named = count(len(left), "prompt"), ", ".join(names)
+        ended = tr("The replay ended with {prompts} left: {named}.", prompts=prompts, named=named)
+        message += f" {ended}"
     return message
 
 
-def preset_notes(progress: Progress) -> list[str]:
+def _preset_notes(progress: Progress) -> list[str]:
     if not (preset := progress.preset):
         return []
     message = tr(
@@ -154,18 +153,15 @@ def _error_of(progress: Progress, job: Job) -> UserError | None:
     reason = progress.reason or Reason("completed")
     left = job.prompts[max(progress.sent, 1) :]
     if failure := progress.error or reason.error:
-        error = explain(failure)
-    elif progress.command and progress.command.kind != "success":
-        error = UserError(
-            "command-failed", tr("DSH says: {text}.", text=progress.command.text.rstrip("."))
-        )
-    elif reason.kind == "aborted":
-        error = UserError("stopped", tr("The run was stopped."))
-    elif reason.kind == "completed" or (reason.kind == "max-tokens" and not left):
+        return explain(failure)
+    if progress.command and progress.command.kind != "success":
+        message = tr("DSH says: {text}.", text=progress.command.text.rstrip("."))
+        return UserError("command-failed", message)
+    if reason.kind == "aborted":
+        return UserError("stopped", tr("The run was stopped."))
+    if reason.kind == "completed" or (reason.kind == "max-tokens" and not left):
         return None
-    else:
-        error = UserError("run-failed", tr("The turn ended as {kind}. Retry it.", kind=reason.kind))
-    return error
+    return UserError("run-failed", tr("The turn ended as {kind}. Retry it.", kind=reason.kind))
 
 
 def _ended(progress: Progress) -> asyncio.Future[Progress]:
@@ -190,10 +186,37 @@ async def carry_out(host: Host, job: Job) -> Progress:
     return progress
 
 
+async def make_session(home: Home, host: Host, job: Job) -> None:
+    """See through a job that makes a session and sends it nothing."""
+    for note in _preset_notes(await carry_out(host, job)):
+        home.announce(note)
+
+
 async def execute(
     home: Home, host: Host, job: Job, draft: Draft, source: Session | None
 ) -> Running:
-    """Hand a job to a host. `source` is the session that it continues or forks."""
+    """Hand a job to a host. `source` is the session that it continues or forks.
+
+    Every run, from either front end, comes here once, when all our checks have passed.
+    """
+    running = await _submit(home, host, job, draft, source)
+    if not job.command or (offers := running.start.commands) is None:
+        return running
+    # DSH has no such command, and has listed those that it has.
+    if job.command.name == "help":
+        running.ending = _ended(Progress(command=CommandResult("success", help_text(offers))))
+        await keeping.remove(home, draft)
+        return running
+    note = as_prompt_note(job.command, offers)
+    plain = replace(job, command=None, create=None, cut=None, model=None)
+    as_prompt = await _submit(home, host, plain, draft, source)
+    as_prompt.notes += filter(None, [*running.notes, note])
+    return as_prompt
+
+
+async def _submit(
+    home: Home, host: Host, job: Job, draft: Draft, source: Session | None
+) -> Running:
     joins = job.steer and job.session in home.hosts.running
     if source and source.id == job.session:
         job = replace(job, route=source.route)
@@ -209,23 +232,11 @@ async def execute(
     if progress.error and progress.error.code == "already-sent":
         raise explain(progress.error)
 
-    running = Running(home, job, draft, ending, progress.marker, is_command=bool(job.command))
-    running.joined = progress.joined
-    running.notes += preset_notes(progress)
+    running = Running(home, job, draft, progress, ending, _preset_notes(progress))
     running.notes += await keeping.shelve(home, job.session, progress.unqueued, but=draft)
     if job.command and progress.commands is not None:
         if error := _error_of(await ending, job):
             raise await running.failed(error)
-        if job.command.name == "help":
-            running.ending = _ended(
-                Progress(command=CommandResult("success", help_text(progress.commands)))
-            )
-            await keeping.remove(home, draft)
-            return running
-        note = as_prompt_note(job.command, progress.commands)
-        plain = replace(job, command=None, create=None, cut=None, model=None)
-        notes, running = running.notes, await execute(home, host, plain, draft, source)
-        running.notes += filter(None, [*notes, note])
         return running
     if not progress.sent:
         if error := _error_of(await ending, job):

@@ -61,15 +61,10 @@ def find_model(found: Catalogue, name: str | None, before: Route | None) -> tupl
     models = [(group.id, model) for group in found.groups for model in group.models]
     named = [(p, m) for p, m in models if wanted in (m.id.lower(), f"{p}/{m.id}".lower())]
     if not named:
+        name = name or before.model
         names = ", ".join(dict.fromkeys(model.id for _, model in models))
-        raise UserError(
-            "not-found",
-            tr(
-                "DSH has no model {value!r}. It has {names}.",
-                value=name or before.model,
-                names=names,
-            ),
-        )
+        message = tr("DSH has no model {value!r}. It has {names}.", value=name, names=names)
+        raise UserError("not-found", message)
     return next((each for each in named if each[0] == before.provider), named[0])
 
 
@@ -83,26 +78,22 @@ async def chosen_route(host: Host, options: Options, before: Route | None) -> Ro
         same = before and before.provider == provider and before.reasoning_effort
         return Route(provider, model.id, efforts.get((same or "").lower()))
     if (effort := efforts.get(options.effort.strip().lower())) is None:
-        has = (
-            tr("It has {names}.", names=", ".join(efforts.values()))
-            if efforts
-            else tr("It has none to choose.")
+        names = ", ".join(efforts.values())
+        has = tr("It has {names}.", names=names) if efforts else tr("It has none to choose.")
+        message = tr(
+            "{id} has no effort {effort!r}. {has}", id=model.id, effort=options.effort, has=has
         )
-        raise UserError(
-            "not-found",
-            tr("{id} has no effort {effort!r}. {has}", id=model.id, effort=options.effort, has=has),
-        )
+        raise UserError("not-found", message)
     return Route(provider, model.id, effort)
 
 
 def without(attachments: Sequence[Block], numbers: Sequence[int]) -> tuple[Block, ...]:
     """Drop attachments by their place, counted from 1."""
+    total = len(attachments)
     for number in numbers:
-        if not 1 <= number <= len(attachments):
+        if not 1 <= number <= total:
             message = tr(
-                "The prompt has no attachment {number}; it has {n}.",
-                number=number,
-                n=len(attachments),
+                "The prompt has no attachment {number}; it has {n}.", number=number, n=total
             )
             raise UserError("not-found", message)
     return tuple(block for n, block in enumerate(attachments, 1) if n not in numbers)
@@ -119,18 +110,15 @@ def _upload(name: str) -> dict[str, str]:
         if not path.is_file():
             raise UserError("not-found", tr("There is no file {path}.", path=path))
         if kind not in _IMAGES:
-            raise UserError(
-                "bad-image", tr("{name} is not a PNG, JPEG, WebP or GIF image.", name=path.name)
-            )
+            message = tr("{name} is not a PNG, JPEG, WebP or GIF image.", name=path.name)
+            raise UserError("bad-image", message)
         if path.stat().st_size > MAX_IMAGE:
-            raise UserError(
-                "bad-image", tr("{name} is over {n} MB.", name=path.name, n=MAX_IMAGE >> 20)
-            )
+            message = tr("{name} is over {n} MB.", name=path.name, n=MAX_IMAGE >> 20)
+            raise UserError("bad-image", message)
         data = base64.b64encode(path.read_bytes()).decode()
     except OSError as error:
-        raise UserError(
-            "bad-image", tr("Cannot read {path}: {why}.", path=path, why=error.strerror)
-        ) from error
+        message = tr("Cannot read {path}: {why}.", path=path, why=error.strerror)
+        raise UserError("bad-image", message) from error
     return {"type": "image", "mediaType": kind, "name": path.name, "data": data}
 
 

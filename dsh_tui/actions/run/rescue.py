@@ -11,8 +11,8 @@ from pathlib import Path
 from dsh_tui import codec
 from dsh_tui.actions.home import Home
 from dsh_tui.actions.run import checks
-from dsh_tui.actions.run.execute import carry_out, preset_notes
-from dsh_tui.actions.run.rerun import child_of
+from dsh_tui.actions.run.children import child_of
+from dsh_tui.actions.run.execute import make_session
 from dsh_tui.disk import GONE, stamp_of
 from dsh_tui.errors import UserError
 from dsh_tui.host.protocol import Creating, Job
@@ -35,23 +35,15 @@ class Rescue:
     """Whether the user named the directory."""
 
     def notes(self) -> list[str]:
-        lines = [
-            tr("Keeps {turns_named}.", turns_named=turns_named([turn.number for turn in self.kept]))
-        ]
+        kept = turns_named([turn.number for turn in self.kept])
+        lines = [tr("Keeps {turns_named}.", turns_named=kept)]
         for why in dict.fromkeys(each.why for each in self.left_out):
-            numbers = [each.turn for each in self.left_out if each.why == why]
-            lines.append(
-                tr(
-                    "Leaves out {turns_named} ({why}).",
-                    turns_named=turns_named(numbers),
-                    why=tr(why),
-                )
-            )
+            turns = turns_named([each.turn for each in self.left_out if each.why == why])
+            lines.append(tr("Leaves out {turns_named} ({why}).", turns_named=turns, why=tr(why)))
         faults = self.session.faults
         if any(fault.code in ("bad-frame", "bad-event") for fault in faults):
-            lines.append(
-                tr("If a cut was among the lost lines, the turns that it dropped are back.")
-            )
+            message = tr("If a cut was among the lost lines, the turns that it dropped are back.")
+            lines.append(message)
         if not checks.is_usable(self.cwd):
             message = tr(
                 "To run it, the project directory {cwd} must exist. --cwd DIR names another.",
@@ -60,13 +52,12 @@ class Rescue:
             lines.append(message)
         if faults:
             more = " " + tr("(and {n} more)", n=len(faults) - 1) if faults[1:] else ""
-            lines.append(
-                tr(
-                    "The old log stays as it is, with its fault{more}. {message}",
-                    more=more,
-                    message=faults[0].message,
-                )
+            message = tr(
+                "The old log stays as it is, with its fault{more}. {message}",
+                more=more,
+                message=faults[0].message,
             )
+            lines.append(message)
         return lines
 
 
@@ -76,10 +67,8 @@ def plan_rescue(conversation: Conversation, session: Session, cwd: str | None = 
     if not kept:
         why = session.faults[0].message if session.faults else tr("The log has no finished turn.")
         older = conversation.older_hint(session.id)
-        raise UserError(
-            "nothing-to-rescue",
-            tr("There is no turn to rescue. {why} {older}", why=why, older=older).rstrip(),
-        )
+        message = tr("There is no turn to rescue. {why} {older}", why=why, older=older)
+        raise UserError("nothing-to-rescue", message.rstrip())
     if cwd is not None:
         return Rescue(session, kept, left_out, checks.chosen_directory(cwd), chosen=True)
     items = (item for _, items in conversation.items(session.id, session.spans) for item in items)
@@ -121,6 +110,5 @@ async def rescue(home: Home, conversation: Conversation, plan: Rescue) -> str:
             file.flush()
             create = Creating(plan.cwd, source.id, file.name, header.agent_preset)
             job = Job(child.id, create=create, model=source.route, title=child.title)
-            for note in preset_notes(await carry_out(child.host, job)):
-                home.announce(note)
+            await make_session(home, child.host, job)
     return child.id

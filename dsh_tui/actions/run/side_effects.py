@@ -107,7 +107,9 @@ async def notes(home: Home, conversation: Conversation, plan: Plan) -> list[str]
         lines.append(tr("Subagents of the dropped turns stay in the model's list of them."))
     reminders = await asyncio.to_thread(reminders_of, home, conversation, plan)
     names = _quoted(list(reminders.made.values()))
-    if names and goes_through_own_dsh(home, session.id):
+    holder = home.hosts.holder(session.id)
+    is_own_dsh = not holder.about.private if holder else bool(home.hosts.connected)
+    if names and is_own_dsh:
         lines.append(tr("These reminders are deleted: {names}.", names=names))
     elif names:
         message = tr(
@@ -119,8 +121,3 @@ async def notes(home: Home, conversation: Conversation, plan: Plan) -> list[str]
     if reminders.changed:
         lines.append(tr("Earlier reminders that the dropped turns changed or deleted stay so."))
     return lines
-
-
-def goes_through_own_dsh(home: Home, session_id: str) -> bool:
-    holder = home.hosts.holder(session_id)
-    return not holder.about.private if holder else bool(home.hosts.connected)

@@ -53,23 +53,18 @@ def _record(home: Home, host: Host) -> JsonFile[_Verdict]:
     return JsonFile(home.places.cache / "proofs" / f"{name}.json", _Verdict)
 
 
-def _verdict(record: JsonFile[_Verdict]) -> _Verdict | None:
-    with contextlib.suppress(UserError):
-        return record.read()
-    return None
-
-
 async def require_trial(home: Home, host: Host) -> None:
     if host.about.version in TESTED:
         return
     record, name = _record(home, host), f"DSH {host.about.version}".strip()
-    if (verdict := _verdict(record)) is None:
-        home.announce(
-            tr(
-                "Trying a truncation on {name} in a throwaway home first, just this once…",
-                name=name,
-            )
+    verdict = None
+    with contextlib.suppress(UserError):
+        verdict = record.read()
+    if verdict is None:
+        message = tr(
+            "Trying a truncation on {name} in a throwaway home first, just this once…", name=name
         )
+        home.announce(message)
         try:
             verdict = await _trial(home, host)
         except (UserError, OSError) as error:
@@ -136,9 +131,7 @@ async def _trial(home: Home, host: Host) -> _Verdict:
             await trial.hosts.stop_all()
             trial.hosts.close()
         messages = codec.decode(sent.read_bytes(), list[Message])
-    prompts = [
-        message.text for message in messages if message.role == "user" and message.from_person
-    ]
+    prompts = [each.text for each in messages if each.role == "user" and each.from_person]
     return _Verdict(host.about.version, flaw, prompts)
 
 

@@ -6,7 +6,6 @@ The arguments have the names that dsh-message-pencil gave them.
 from __future__ import annotations
 
 from argparse import Namespace
-from functools import partial
 from typing import Literal
 
 from msgspec import Struct
@@ -14,12 +13,20 @@ from msgspec import Struct
 from dsh_tui import codec
 from dsh_tui.actions.home import Home
 from dsh_tui.actions.run import rerun
-from dsh_tui.actions.run.prompts import edit_of, editable, page, read_prompt, require_prompt
+from dsh_tui.actions.run.prompts import (
+    edit_of,
+    editable,
+    page,
+    read_prompt,
+    require_prompt,
+    require_text,
+)
+from dsh_tui.actions.run.results import earlier_result, truncation_result
 from dsh_tui.cli.inputs import text_option
 from dsh_tui.cli.output import emit
 from dsh_tui.errors import UserError
 from dsh_tui.i18n import tr
-from dsh_tui.model.plan import Plan, plan_from
+from dsh_tui.model.plan import plan_from
 from dsh_tui.text import one_line
 
 
@@ -50,15 +57,13 @@ async def message_edit(home: Home, _: Namespace) -> None:
         call = codec.decode(text_option("-") or "", _Call)
         request = codec.decode(call.request.strip() or '{"action": "list"}', _Request)
     except ValueError as error:
-        raise UserError(
-            "usage", tr("The request is not understood: {error}.", error=error)
-        ) from error
+        message = tr("The request is not understood: {error}.", error=error)
+        raise UserError("usage", message) from error
     session_id = (request.session_id or call.caller).strip()
     conversation, session = home.named(session_id, readable=True)
     if session.id != session_id or not conversation.in_home:
-        raise UserError(
-            "not-found", tr("No session has the whole id {session_id!r}.", session_id=session_id)
-        )
+        message = tr("No session has the whole id {session_id!r}.", session_id=session_id)
+        raise UserError("not-found", message)
     if request.action == "list":
         return emit(page(conversation, session, request.before_seq))
 
@@ -66,36 +71,24 @@ async def message_edit(home: Home, _: Namespace) -> None:
         raise UserError("usage", tr("An edit needs seq, originalText and text."))
     if session.id == call.caller and not call.by_user:
         raise UserError("busy", tr("An agent cannot edit its own session. Name another, idle one."))
-    if earlier := rerun.earlier_result(conversation, session, request.request_id):
+    if earlier := earlier_result(conversation, session, request.request_id):
         return emit(earlier)
     target = next((each for each in editable(session) if each.said.seq == request.seq), None)
     if target is None:
-        raise UserError(
-            "not-in-context", tr("No prompt in the context has the seq {seq}.", seq=request.seq)
-        )
+        message = tr("No prompt in the context has the seq {seq}.", seq=request.seq)
+        raise UserError("not-in-context", message)
     plan, old = plan_from(session, target), read_prompt(conversation, session, target)
-    rerun.require_text(plan, old, request.original_text)
+    require_text(plan, old, request.original_text)
     draft = edit_of(old, request.text)
     require_prompt(draft)
-    running = await rerun.truncate_if_agreed(
-        home, conversation, plan, draft, partial(_agrees, call, plan), request_id=request.request_id
-    )
-    if running:
-        emit(rerun.truncation_result(plan, running.marker, await running.finish()))
-    return None
-
-
-async def _agrees(call: _Call, plan: Plan, notes: rerun.Notes) -> bool:
-    """The user is asked through the bridge, which calls again if they approve."""
+    notes = await rerun.notes_to_agree_to(home, conversation, plan, replay=False)
     if call.approved and call.approved.cut != plan.dropped:
         raise UserError("stale", tr("The session went on while the user was being asked."))
-    if call.approved or call.by_user:
-        return True
-    lead = tr(
-        "Drop {loss} of “{label}”, and run new text there.",
-        loss=plan.loss,
-        label=one_line(plan.session.label, 60),
-    )
-    reason = " ".join([lead, *notes.outside, *plan.leftovers()])
-    emit({"approve": _Approval(reason, plan.dropped)})
-    return False
+    if not (call.approved or call.by_user):
+        # The user is asked through the bridge, which calls again if they approve.
+        label = one_line(plan.session.label, 60)
+        lead = tr("Drop {loss} of “{label}”, and run new text there.", loss=plan.loss, label=label)
+        reason = " ".join([lead, *notes.outside, *plan.leftovers()])
+        return emit({"approve": _Approval(reason, plan.dropped)})
+    running = await rerun.truncate(home, conversation, plan, draft, request_id=request.request_id)
+    return emit(truncation_result(plan, running.start.marker, await running.finish()))

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 
 from dsh_tui.actions.home import Home
 from dsh_tui.cli.commands.table import GROUPS
-from dsh_tui.cli.output import emit, say
+from dsh_tui.cli.output import report, say
 from dsh_tui.cli.parser import parser_for
 from dsh_tui.i18n import tr
 from dsh_tui.text import one_line
@@ -38,7 +38,8 @@ end""",
 
 
 def completion(_: Home, options: Namespace) -> None:
-    (emit if options.json else say)(_SCRIPTS[options.shell])
+    script = _SCRIPTS[options.shell]
+    report(options, script, script)
 
 
 def complete(home: Home, options: Namespace) -> None:
@@ -65,9 +66,8 @@ def _candidates(home: Home, before: list[str], word: str) -> Iterator[tuple[str,
         return
     yield from ((choice, "") for choice in action.choices or ())
     if rest == before and action.dest == "session":
-        yield from (
-            (name, tr(each.does)) for group in GROUPS.values() for name, each in group.items()
-        )
+        for group in GROUPS.values():
+            yield from ((name, tr(command.does)) for name, command in group.items())
         if not word:
             return
     if action.dest in ("session", "left", "right"):

@@ -28,9 +28,8 @@ class _Page:
     def __init__(self) -> None:
         console = Console(theme=Theme(_COLOURS)) if sys.stdout.isatty() else None
         self.width = console.width if console else 0
-        self._console = (
-            console if console and console.color_system and not console.no_color else None
-        )
+        coloured = console and console.color_system and not console.no_color
+        self._console = console if coloured else None
         self.lines = DiffLines(self.width, styled=self._console is not None)
 
     def print(self, rows: Iterable[Text]) -> None:
@@ -93,14 +92,8 @@ def _edits(found: Comparison, options: Namespace, *sides: Chosen) -> None:
         return
     page = _Page()
     page.names(*sides)
-    page.note(
-        tr(
-            "{file}: {edits} against {n:,}",
-            file=one_line(file),
-            edits=count(len(ours), "edit"),
-            n=len(theirs),
-        )
-    )
+    name, made = one_line(file), count(len(ours), "edit")
+    page.note(tr("{file}: {edits} against {n:,}", file=name, edits=made, n=len(theirs)))
     page.pairs(edit_pairs(ours, theirs))
     page.note(tr("What commands and scripts did to the file is not shown."))
 
@@ -113,15 +106,10 @@ def _rank(home: Home, chosen: Chosen, options: Namespace) -> None:
     if options.json:
         emit([{"session": s.id, "turn": ts[0].number, "figures": sums} for (s, ts), sums in ranked])
     else:
-        rows = [
-            [
-                f"{short_id(each.id)}@{turns[0].number}",
-                *figure_cells(sums),
-                (tr("(cut)") + " " if turns[0].state == "cut" else "")
-                + one_line(turns[0].preview, 60),
-            ]
-            for (each, turns), sums in ranked
-        ]
+        rows = [[tr("Starts at"), *figure_names(), tr("Prompt")]]
+        for (each, (turn, *_)), sums in ranked:
+            prompt = (tr("(cut)") + " " if turn.state == "cut" else "") + one_line(turn.preview, 60)
+            rows.append([f"{short_id(each.id)}@{turn.number}", *figure_cells(sums), prompt])
         page = _Page()
-        page.print(table([[tr("Starts at"), *figure_names(), tr("Prompt")], *rows], page.width))
+        page.print(table(rows, page.width))
     report_damage(branch.session for branch, _ in ranked)

@@ -4,6 +4,9 @@ from __future__ import annotations
 
 import shlex
 from argparse import Namespace
+from collections.abc import Iterator
+from itertools import groupby
+from typing import Any
 
 from dsh_tui.actions.doctor import leftovers
 from dsh_tui.actions.doctor.logs import problems
@@ -45,52 +48,45 @@ def doctor(home: Home, options: Namespace) -> int:
         found += start_problems(home)
     left, doubt = leftovers.Leftovers([]) if options.session else _leftovers(home)
     if options.json:
-        facts |= {"leftovers": forget.as_json(left), "doubt": doubt or None}
-        emit({"problems": found, **facts})
-        return int(bool(found))
+        emit(
+            {"problems": found, **facts, "leftovers": forget.as_json(left), "doubt": doubt or None}
+        )
+    else:
+        paragraphs = [_facts(facts), *_problems(found, options.session)]
+        if left:
+            paragraphs.append(
+                "\n".join([forget.as_text(left), tr("`dsh-tui forget` removes them.")])
+            )
+        say("\n\n".join(filter(None, [*paragraphs, doubt])))
+    return int(bool(found))
+
+
+def _facts(facts: dict[str, Any]) -> str:
     runtime, bridge = facts["runtime"], facts["bridge"]
     command = shlex.join(runtime["command"] or ())
     where = tr("connected to your DSH") if bridge["connected"] else tr("not connected to your DSH")
-    rows = (
-        (tr("Home"), facts["home"]),
-        (tr("Sessions"), facts["sessions"]),
-        (tr("Config"), facts["config"]),
-        (tr("Runtime"), f"{runtime.get('version') or runtime['error']}  {command}"),
-        (
-            tr("Bridge"),
-            tr(
-                "{value}, {where}; in {hosts} now",
-                value=bridge["version"],
-                where=where,
-                hosts=count(len(bridge["sockets"]), "host"),
-            ),
+    version, hosts = bridge["version"], count(len(bridge["sockets"]), "host")
+    rows = {
+        tr("Home"): facts["home"],
+        tr("Sessions"): facts["sessions"],
+        tr("Config"): facts["config"],
+        tr("Runtime"): f"{runtime.get('version') or runtime['error']}  {command}",
+        tr("Bridge"): tr(
+            "{value}, {where}; in {hosts} now", value=version, where=where, hosts=hosts
         ),
-    )
-    say("\n".join(f"{padded(name, 10)}{value}".rstrip() for name, value in rows))
-    say(
-        "\n" + tr("Found {problems}.", problems=count(len(found), "problem"))
-        if found
-        else "\n" + tr("No problems.")
-    )
-    path = None
-    for problem in found:
-        if problem.path != path:
-            path = problem.path
-            say(f"\n{path}")
-        say(f"  {problem.code}: {problem.message} {tr(EFFECTS[problem.refuses])}".rstrip())
-    refused = [each.session for each in found if each.session and each.refuses == "log"]
-    if refused:
-        example = short_id(refused[0]) if len(set(refused)) == 1 else "SESSION"
-        example = shlex.quote(options.session or example)
-        say(
-            "\n"
-            + tr(
-                "`dsh-tui rescue {example}` makes a new session of a refused log's sound turns.",
-                example=example,
-            )
+    }
+    return "\n".join(f"{padded(name, 10)}{value}".rstrip() for name, value in rows.items())
+
+
+def _problems(found: list[Problem], named: str | None) -> Iterator[str]:
+    total = count(len(found), "problem")
+    yield tr("Found {problems}.", problems=total) if found else tr("No problems.")
+    for path, group in groupby(found, lambda problem: problem.path):
+        lines = (f"  {each.code}: {each.message} {tr(EFFECTS[each.refuses])}" for each in group)
+        yield "\n".join([path, *map(str.rstrip, lines)])
+    if refused := {each.session for each in found if each.session and each.refuses == "log"}:
+        example = named or (short_id(*refused) if len(refused) == 1 else "SESSION")
+        yield tr(
+            "`dsh-tui rescue {example}` makes a new session of a refused log's sound turns.",
+            example=shlex.quote(example),
         )
-    if left:
-        say("\n".join(["", forget.as_text(left), tr("`dsh-tui forget` removes them.")]))
-    if doubt:
-        say(f"\n{doubt}")
-    return int(bool(found))

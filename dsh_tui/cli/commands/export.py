@@ -8,7 +8,7 @@ from argparse import Namespace
 from dsh_tui.actions import clipboard, saving
 from dsh_tui.actions.compare import find_branch
 from dsh_tui.actions.home import Home
-from dsh_tui.cli.output import emit, hand_over, remark, report_damage, say
+from dsh_tui.cli.output import emit, hand_over, remark, report, report_damage, say
 from dsh_tui.errors import UserError
 from dsh_tui.i18n import tr
 from dsh_tui.model.lookup import find_turn
@@ -18,10 +18,7 @@ from dsh_tui.views.excerpts import excerpts
 
 def _save(name: str, data: bytes, options: Namespace) -> None:
     path = saving.save(name, data)
-    if options.json:
-        emit({"path": str(path)})
-    else:
-        say(tr("Wrote {path}.", path=path))
+    report(options, {"path": str(path)}, tr("Wrote {path}.", path=path))
 
 
 def export(home: Home, options: Namespace) -> None:
@@ -50,17 +47,14 @@ def extract(home: Home, options: Namespace) -> None:
     if number is None:
         number = len(found) if options.part == "reply" else 1
     if not 1 <= number <= len(found):
-        has = count(len(found), "such part")
-        raise UserError(
-            "not-found",
-            tr(
-                "Turn {number} has no {part} {number2}, but {has}.",
-                number=turn.number,
-                part=tr(options.part),
-                number2=number,
-                has=has,
-            ),
+        message = tr(
+            "Turn {number} has no {part} {number2}, but {has}.",
+            number=turn.number,
+            part=tr(options.part),
+            number2=number,
+            has=count(len(found), "such part"),
         )
+        raise UserError("not-found", message)
     excerpt = found[number - 1]
     if excerpt.attachment and options.copy:
         raise UserError("usage", tr("An attachment can be saved, but not copied."))

@@ -3,14 +3,12 @@
 from __future__ import annotations
 
 import asyncio
-import contextlib
 from argparse import Namespace
 
 from dsh_tui.actions.doctor import leftovers
 from dsh_tui.actions.home import Home
 from dsh_tui.cli import prompter
 from dsh_tui.cli.output import emit, remark, say
-from dsh_tui.errors import UserError
 from dsh_tui.i18n import tr
 from dsh_tui.text import count, one_line, padded, short_id
 from dsh_tui.userdata.store import Holding
@@ -52,14 +50,9 @@ def forget(home: Home, options: Namespace) -> None:
 
 def _confirm(found: list[Holding]) -> None:
     items = count(len(found), "item")
-    if (terminal := prompter.terminal()) is None:
-        message = tr(
-            "This would remove {items} for good. Pass --dry-run to look, or --yes to go ahead.",
-            items=items,
-        )
-        raise UserError("confirmation-needed", message)
-    question = "\n".join([as_text(found), tr("Remove {items} for good?", items=items)])
-    with contextlib.suppress(EOFError):
-        if asyncio.run(prompter.confirm(terminal, question)):
-            return
-    raise UserError("confirmation-needed", tr("Not confirmed. Nothing was changed."))
+    question = [as_text(found), tr("Remove {items} for good?", items=items)]
+    refusal = tr(
+        "This would remove {items} for good. Pass --dry-run to look, or --yes to go ahead.",
+        items=items,
+    )
+    asyncio.run(prompter.require_yes(question, refusal))

@@ -6,7 +6,7 @@ from argparse import Namespace
 
 from dsh_tui.actions.home import Home
 from dsh_tui.cli.inputs import text_option
-from dsh_tui.cli.output import emit, remark, say
+from dsh_tui.cli.output import remark, report
 from dsh_tui.i18n import tr
 from dsh_tui.model.lookup import find_turn
 from dsh_tui.model.marks import Mark
@@ -25,10 +25,7 @@ def put(home: Home, options: Namespace) -> None:
         mark = home.labels.put(session, turn, star=not options.off)
     else:
         mark = home.labels.put(session, turn, label=text_option(options.text))
-    if options.json:
-        emit(mark)
-    else:
-        say(_line(mark))
+    report(options, mark, _line(mark))
 
 
 def list_labels(home: Home, options: Namespace) -> None:
@@ -37,9 +34,6 @@ def list_labels(home: Home, options: Namespace) -> None:
     if options.session:
         tree = home.tree(*home.named(options.session, readable=True), hidden_too=True)
         found = [mark for node in tree.nodes.values() for mark in marks.at(node) if mark]
-    if options.json:
-        emit(found)
-    elif found:
-        say("\n".join(map(_line, found)))
-    else:
+    report(options, found, *map(_line, found))
+    if not (found or options.json):
         remark(tr("Nothing has a label or a star."))

@@ -5,18 +5,11 @@ from __future__ import annotations
 import time
 from argparse import Namespace
 
+from dsh_tui.actions import rewrite
 from dsh_tui.actions import settings as options_of
 from dsh_tui.actions.home import Home
-from dsh_tui.actions.rewrite import (
-    all_rewritten,
-    effect_of,
-    effect_text,
-    restore,
-    rewrite,
-    rewritten,
-)
 from dsh_tui.cli.inputs import text_option
-from dsh_tui.cli.output import emit, remark, say
+from dsh_tui.cli.output import emit, remark, say, warn
 from dsh_tui.host import install
 from dsh_tui.i18n import tr
 from dsh_tui.model.lookup import find_target
@@ -24,9 +17,8 @@ from dsh_tui.text import ago, one_line, padded, short_id
 
 
 def _effect(key: str) -> str:
-    return effect_text(key) + (
-        " " + tr("`dsh-tui connect` connects it.") if key == "not-connected" else ""
-    )
+    remedy = " " + tr("`dsh-tui connect` connects it.") if key == "not-connected" else ""
+    return rewrite.effect_text(key) + remedy
 
 
 def rewrite_reply(home: Home, options: Namespace) -> None:
@@ -35,46 +27,42 @@ def rewrite_reply(home: Home, options: Namespace) -> None:
     turn = session.turns[index]
     reply = next(r for r in conversation.transcript(session.id, turn).replies if r.id == said.id)
     if options.revision is None:
-        saved = rewrite(home, session.id, reply, text_option(options.text) or "")
+        saved = rewrite.rewrite(home, session.id, reply, text_option(options.text) or "")
     else:
-        saved = restore(home, session.id, reply, options.revision)
+        saved = rewrite.restore(home, session.id, reply, options.revision)
     if options.json:
         emit({"session": session.id, "message": reply.id, "rewrite": saved})
     elif saved is None:
         say(tr("The reply of turn {number} is the original.", number=turn.number))
     else:
         current = home.rewrites.current(session.id).get(reply.id)
-        say(
-            tr(
-                "Rewrote the reply of turn {number}; the log keeps the original.",
-                number=turn.number,
-            )
-        )
-        say(_effect(effect_of(current, said.state, install.status(home.places).connected)))
+        number, connected = turn.number, install.status(home.places).connected
+        say(tr("Rewrote the reply of turn {number}; the log keeps the original.", number=number))
+        say(_effect(rewrite.effect_of(current, said.state, connected)))
+
+
+def _as_json(found: rewrite.Rewritten) -> dict[str, object]:
+    return {
+        "session": found.session.id,
+        "turn": found.turn.number,
+        "message": found.reply.id,
+        "original": found.reply.text,
+        "rewrite": found.history[-1].text,
+        "effect": found.effect,
+        "history": [
+            {"text": each.text, "time": each.time, "by": each.by} for each in found.history
+        ],
+    }
 
 
 def list_rewrites(home: Home, options: Namespace) -> None:
-    name = options.session
-    found = list(
-        all_rewritten(home) if name is None else rewritten(home, *home.named(name, readable=True))
-    )
-    if caveat := home.rewrites.caveat() or install.status(home.places).caveat:
-        remark(f"dsh-tui: {caveat}")
+    if options.session is None:
+        found = list(rewrite.all_rewritten(home))
+    else:
+        found = list(rewrite.rewritten(home, *home.named(options.session, readable=True)))
+    warn(home.rewrites.caveat() or install.status(home.places).caveat)
     if options.json:
-        emit(
-            [
-                {
-                    "session": each.session.id,
-                    "turn": each.turn.number,
-                    "message": each.reply.id,
-                    "original": each.reply.text,
-                    "rewrite": each.history[-1].text,
-                    "effect": each.effect,
-                    "history": [{"text": r.text, "time": r.time, "by": r.by} for r in each.history],
-                }
-                for each in found
-            ]
-        )
+        emit([_as_json(each) for each in found])
         return
     if not found:
         remark(tr("No reply has been rewritten."))

@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from dsh_tui.actions.home import Home
 from dsh_tui.actions.search import Filters, search
 from dsh_tui.cli.inputs import text_option
-from dsh_tui.cli.output import emit, remark, say
+from dsh_tui.cli.output import emit, remark, say, warn
 from dsh_tui.i18n import tr
 from dsh_tui.model.search import Hit
 from dsh_tui.text import count, one_line, padded, short_id, when
@@ -32,18 +32,12 @@ def run(home: Home, options: Namespace) -> None:
     else:
         hint = " " + tr("--tools adds tool calls and output.")
         hint = "" if query.wants_tools or query.role else hint
-        remark(
-            tr(
-                "No match in {sessions}.{hint}",
-                sessions=count(steps[-1].total, "session"),
-                hint=hint,
-            )
-        )
+        sessions = count(steps[-1].total, "session")
+        remark(tr("No match in {sessions}.{hint}", sessions=sessions, hint=hint))
     gaps = [gap for step in steps for gap in step.gaps]
     if len(gaps) > _GAPS:
         gaps[_GAPS:] = [tr("And {n:,} more. See `dsh-tui doctor`.", n=len(gaps) - _GAPS)]
-    for note in filter(None, [*gaps, home.catalog.caveat()]):
-        remark(f"dsh-tui: {note}")
+    warn(*gaps, home.catalog.caveat())
 
 
 def _lines(hits: list[Hit]) -> Iterator[str]:

@@ -11,9 +11,9 @@ from dsh_tui.actions.home import Home
 from dsh_tui.actions.run import carry_on
 from dsh_tui.actions.run.checks import chosen_directory
 from dsh_tui.actions.run.execute import Running
-from dsh_tui.actions.run.options import Options, attach, without
+from dsh_tui.actions.run.options import USUAL, Options, attach, without
 from dsh_tui.cli.inputs import text_option
-from dsh_tui.cli.output import emit, remark, say
+from dsh_tui.cli.output import emit, remark, report, say
 from dsh_tui.cli.watching import watch
 from dsh_tui.errors import UserError
 from dsh_tui.i18n import tr
@@ -23,15 +23,9 @@ from dsh_tui.userdata.drafts import Draft, for_new_session, for_session
 
 
 def chosen(options: Namespace) -> Options:
-    given = vars(options)
-    return Options(
-        bool(given.get("replay")),
-        not given.get("no_send"),
-        options.model,
-        options.effort,
-        bool(given.get("literal")),
-        given.get("cwd"),
-    )
+    """Not every command has every option."""
+    given = {name: getattr(options, name) for name in vars(USUAL) if name in options}
+    return Options(send=not getattr(options, "no_send", False), **given)
 
 
 async def with_attachments(home: Home, draft: Draft, options: Namespace) -> Draft:
@@ -95,20 +89,13 @@ async def stop(home: Home, options: Namespace) -> None:
     notes = await carry_on.stop(home, conversation, conversation.named)
     for note in notes or ():
         remark(note)
-    if options.json:
-        emit({"session": conversation.named})
-    else:
-        say(
-            tr("{named} is not running.", named=conversation.named)
-            if notes is None
-            else tr("Stopped {named}.", named=conversation.named)
-        )
+    done = tr("Stopped {named}.", named=conversation.named)
+    idle = tr("{named} is not running.", named=conversation.named)
+    report(options, {"session": conversation.named}, idle if notes is None else done)
 
 
 async def rename(home: Home, options: Namespace) -> None:
     conversation, session = home.named(options.session)
     title = await carry_on.rename(home, conversation, session, text_option(options.title) or "")
-    if options.json:
-        emit({"session": session.id, "title": title})
-    else:
-        say(tr("{id} is now “{title}”.", id=session.id, title=title))
+    done = tr("{id} is now “{title}”.", id=session.id, title=title)
+    report(options, {"session": session.id, "title": title}, done)

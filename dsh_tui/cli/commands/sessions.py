@@ -6,7 +6,7 @@ import time
 from argparse import Namespace
 
 from dsh_tui.actions.home import Home
-from dsh_tui.cli.output import emit, remark, say
+from dsh_tui.cli.output import emit, remark, report, say, warn
 from dsh_tui.i18n import tr
 from dsh_tui.model.lanes import gutter, lay_out
 from dsh_tui.model.listing import conversations
@@ -28,8 +28,7 @@ def list_sessions(home: Home, options: Namespace) -> None:
         for summary in group.sessions
         if options.all or summary.is_listed(hidden, flags.archived)
     ]
-    if caveat := home.catalog.caveat():
-        remark(f"dsh-tui: {caveat}")
+    warn(home.catalog.caveat())
     if options.json:
         emit([summary_json(*row, flags.archived, hidden, flags.pinned) for row in rows])
         return
@@ -74,15 +73,13 @@ def tree(home: Home, options: Namespace) -> None:
 
 
 def _node_line(node: Node, marks: Marks) -> str:
-    turn = next(iter(node.copies.values()), None)
-    line = (
-        "◌ " + tr("cannot be read")
-        if node.ends and node.ends.damage
-        else "◌ " + tr("no turn of its own")
-    )
-    if turn:
+    if turn := next(iter(node.copies.values()), None):
         mark, cut = ("○", " " + tr("(cut)")) if node.cut else ("●", "")
         line = f"{mark} {turn.number} {one_line(turn.preview, 60)}{cut}"
+    elif node.ends and node.ends.damage:
+        line = "◌ " + tr("cannot be read")
+    else:
+        line = "◌ " + tr("no turn of its own")
     if node.origin:
         line += f"  [{node.origin.word}]"
     own, branch = marks.at(node)
@@ -102,9 +99,8 @@ def list_versions(home: Home, options: Namespace) -> None:
 
     def words(place: VersionPlace) -> str:
         turn = place.node.copies.get(place.session)
-        return short_id(place.session) + (
-            " " + tr("turn {number}", number=turn.number) if turn else ""
-        )
+        number = " " + tr("turn {number}", number=turn.number) if turn else ""
+        return short_id(place.session) + number
 
     for version in versions(joined):
         node, source = version.node, came_from(joined, version.node)
@@ -121,14 +117,11 @@ async def hide(home: Home, options: Namespace) -> None:
     conversation, hidden = home.conversation(options.session), options.command == "hide"
     session_id = conversation.named
     await set_hidden(home, conversation, session_id, hidden)
-    if options.json:
-        emit({"session": session_id, "hidden": hidden})
-    elif hidden:
-        say(
-            tr(
-                "Hidden; nothing was deleted. `dsh-tui unhide {session_id}` brings it back.",
-                session_id=short_id(session_id),
-            )
+    if hidden:
+        done = tr(
+            "Hidden; nothing was deleted. `dsh-tui unhide {session_id}` brings it back.",
+            session_id=short_id(session_id),
         )
     else:
-        say(tr("{session_id} is shown again.", session_id=session_id))
+        done = tr("{session_id} is shown again.", session_id=session_id)
+    report(options, {"session": session_id, "hidden": hidden}, done)

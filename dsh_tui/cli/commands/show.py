@@ -7,7 +7,7 @@ from argparse import Namespace
 from dsh_tui import codec
 from dsh_tui.actions.context import next_context, sent_context
 from dsh_tui.actions.home import Home
-from dsh_tui.cli.output import emit, remark, say
+from dsh_tui.cli.output import emit, remark, say, warn
 from dsh_tui.errors import UserError
 from dsh_tui.i18n import tr
 from dsh_tui.log.events import Fault
@@ -29,16 +29,14 @@ def show(home: Home, options: Namespace) -> None:
     for turn, body in turns:
         say(f"\n── {caption(turn)}")
         say("\n".join(turn_lines(body, rewrites, options.detail)))
-    for fault in session.faults:
-        remark(f"dsh-tui: {fault.message}")
+    warn(*(fault.message for fault in session.faults))
 
 
 def context(home: Home, options: Namespace) -> None:
     conversation, session = home.named(options.session, keep=True, readable=True)
     if options.turn is not None:
-        found = sent_context(
-            home, conversation, session, find_turn(session, options.turn), options.step
-        )
+        turn = find_turn(session, options.turn)
+        found = sent_context(home, conversation, session, turn, options.step)
     elif options.step is None:
         found = next_context(home, conversation, session)
     else:
@@ -51,13 +49,11 @@ def context(home: Home, options: Namespace) -> None:
             head = dotted(tr(part.kind), part.origin, part.size and percent(part.size, total))
             say("\n".join(filter(None, [f"── {head}", part.text, part.more])).rstrip() + "\n")
         say(found.summary())
-    for fault in session.faults:
-        remark(f"dsh-tui: {fault.message}")
+    warn(*(fault.message for fault in session.faults))
 
 
 def events(home: Home, options: Namespace) -> None:
-    conversation = home.conversation(options.session)
-    session = conversation.session(conversation.named)
+    conversation, session = home.named(options.session)
     turns = [turn for turn in session.spans if options.turn in (None, turn.number)]
     if not turns:
         raise UserError("not-found", tr("This session has no turn {turn}.", turn=options.turn))
@@ -66,7 +62,7 @@ def events(home: Home, options: Namespace) -> None:
     records = []
     for line in conversation.reader(session.id).raw(turns):
         if isinstance(line, Fault):
-            remark(f"dsh-tui: {line.message}")
+            warn(line.message)
         elif not options.json:
             say(line.decode(errors="replace"))
         else:

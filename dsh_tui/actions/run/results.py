@@ -1,0 +1,44 @@
+"""What a run has to show for itself, as its log tells it."""
+
+from __future__ import annotations
+
+from msgspec import UNSET, Struct, UnsetType
+
+from dsh_tui.model.lookup import own_cut
+from dsh_tui.model.origins import OUR_MARKER
+from dsh_tui.model.plan import Plan
+from dsh_tui.model.session import Session, Turn
+from dsh_tui.sources.conversation import Conversation
+
+
+class Truncated(Struct):
+    session: str
+    edited_seq: int
+    marker_seq: int | None
+    cut: tuple[int, ...]
+    history_changed: bool = True
+    accepted: bool = True
+    reply: str | None = None
+    repeated: bool | UnsetType = UNSET
+
+
+def last_reply(conversation: Conversation, session: Session, turn: Turn | None) -> str | None:
+    replies = conversation.transcript(session.id, turn).replies if turn else []
+    return replies[-1].text if replies else None
+
+
+def truncation_result(plan: Plan, marker: int | None, reply: str | None) -> Truncated:
+    return Truncated(plan.session.id, plan.target.said.seq, marker, plan.dropped, reply=reply)
+
+
+def earlier_result(
+    conversation: Conversation, session: Session, request_id: str | None
+) -> Truncated | None:
+    """Return the answer that the first truncation with this id got, if there was one."""
+    if not request_id or (cut := own_cut(session, OUR_MARKER + request_id)) is None:
+        return None
+    turn = next(iter(session.turns[cut.turn + 1 :]), None)
+    accepted, reply = bool(turn and turn.prompts), last_reply(conversation, session, turn)
+    return Truncated(
+        session.id, cut.first, cut.seq, cut.turns, accepted=accepted, reply=reply, repeated=True
+    )
