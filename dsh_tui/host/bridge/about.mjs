@@ -18,9 +18,9 @@ const NEEDED = [
   'sessionController.rename',
   'llm.listModels',
   'llm.resolveCallConfig',
-  ...['composeAgent', 'presetForObservation', 'agentOptions'].map(
-    (part) => `sessionController.agents.${part}`,
-  ),
+  'sessionController.agents.composeAgent',
+  'sessionController.agents.presetForObservation',
+  'sessionController.agents.agentOptions',
 ];
 
 export const missingFrom = (dsh) =>
@@ -40,19 +40,11 @@ export function launcher() {
   if (process.versions.electron) {
     // Desktop's own script takes none of the usual arguments. The variable keeps its window shut.
     const cli = path.join(path.dirname(script), 'cli.js');
-    return fs.existsSync(cli)
-      ? {
-          command: [process.execPath, '--expose-internals', cli],
-          environ: { ELECTRON_RUN_AS_NODE: '1' },
-        }
-      : {};
+    const command = [process.execPath, '--expose-internals', cli];
+    return fs.existsSync(cli) ? { command, environ: { ELECTRON_RUN_AS_NODE: '1' } } : {};
   }
-  return {
-    command: [
-      process.execPath,
-      ...(script.startsWith('/snapshot/') ? [] : [...process.execArgv, script]),
-    ],
-  };
+  const args = script.startsWith('/snapshot/') ? [] : [...process.execArgv, script];
+  return { command: [process.execPath, ...args] };
 }
 
 // Runs a command in the sandbox, and gives the reason if that fails.
@@ -60,9 +52,8 @@ export async function sandboxFlaw(dsh) {
   if (!dsh.sandbox?.confine || dsh.permissionPresets?.defaultPreset === 'danger-full-access')
     return '';
   try {
-    const {
-      argv: [program, ...args],
-    } = await dsh.sandbox.confine(['true'], { mode: 'read-only', workspaceRoot: os.tmpdir() });
+    const policy = { mode: 'read-only', workspaceRoot: os.tmpdir() };
+    const [program, ...args] = (await dsh.sandbox.confine(['true'], policy)).argv;
     await promisify(execFile)(program, args, { cwd: '/', timeout: 10_000 });
     return '';
   } catch (error) {

@@ -13,11 +13,8 @@ export function offerAgentTool(ctx, [program, ...args], faults) {
           const value = JSON.parse(output);
           value.error ? reject(new Error(output.trim())) : resolve(value);
         } catch {
-          reject(
-            new Error(
-              `dsh-tui did not answer (${failure?.message}). Run \`dsh-tui connect --agent-tool\` again.`,
-            ),
-          );
+          const advice = 'Run `dsh-tui connect --agent-tool` again.';
+          reject(new Error(`dsh-tui did not answer (${failure?.message}). ${advice}`));
         }
       });
       child.stdin.on('error', () => {}).end(JSON.stringify(message));
@@ -36,6 +33,7 @@ export function offerAgentTool(ctx, [program, ...args], faults) {
       ),
   };
   const text = (description) => ({ type: 'string', description });
+  const integer = (description) => ({ type: 'integer', description });
   const tool = {
     name: TOOL,
     description:
@@ -47,11 +45,8 @@ export function offerAgentTool(ctx, [program, ...args], faults) {
       properties: {
         action: { type: 'string', enum: ['list', 'edit'] },
         sessionId: text('Whose prompts. For list, the default is this session.'),
-        beforeSeq: {
-          type: 'integer',
-          description: 'For list: give the page of prompts before this seq.',
-        },
-        seq: { type: 'integer', description: 'For edit: the seq of the prompt, from list.' },
+        beforeSeq: integer('For list: give the page of prompts before this seq.'),
+        seq: integer('For edit: the seq of the prompt, from list.'),
         originalText: text('For edit: the whole text that the prompt has now.'),
         text: text('For edit: the new text. Attachments are kept.'),
         requestId: text(
@@ -85,14 +80,11 @@ export function offerAgentTool(ctx, [program, ...args], faults) {
     if (taken.length || ctx.get('messagePencil') || commands.find(undefined, COMMAND)) return;
     taken = [commands.register(command), tools.register(tool)];
   }
-  ctx.on(
-    'internal/plugin',
-    (fiber) => {
-      if (!/message-pencil/.test(fiber.entry?.options.name)) return;
-      for (const giveUp of taken.splice(0)) giveUp();
-      ctx.get('loader').await().then(claim).catch(faults.report);
-    },
-    { global: true },
-  );
+  function yieldToPencil(fiber) {
+    if (!/message-pencil/.test(fiber.entry?.options.name)) return;
+    for (const giveUp of taken.splice(0)) giveUp();
+    ctx.get('loader').await().then(claim).catch(faults.report);
+  }
+  ctx.on('internal/plugin', yieldToPencil, { global: true });
   claim();
 }

@@ -1,6 +1,6 @@
 // Putting a run's approvals and questions to dsh-tui.
 import { randomUUID } from 'node:crypto';
-import { FIRST } from './listening.mjs';
+import { onFirst } from './listening.mjs';
 import { descends } from './work.mjs';
 
 export function relayAsks(ctx, dsh, { shared, held, asks, announce }) {
@@ -15,11 +15,8 @@ export function relayAsks(ctx, dsh, { shared, held, asks, announce }) {
     signal?.addEventListener('abort', () => resolve(null), { once: true });
     if (shared) {
       // The web page is asked too. The first answer counts, and the signal closes its dialog.
-      Reflect.set(
-        request,
-        'signal',
-        AbortSignal.any([settled.signal, ...(signal ? [signal] : [])]),
-      );
+      const signals = signal ? [settled.signal, signal] : [settled.signal];
+      Reflect.set(request, 'signal', AbortSignal.any(signals));
       const waits = Boolean(held.get(session).job);
       Promise.resolve()
         .then(next)
@@ -39,41 +36,25 @@ export function relayAsks(ctx, dsh, { shared, held, asks, announce }) {
   // An approval names its call and no more. A call by a script has no event in the log yet.
   const calls = new Map();
   const keyOf = ({ agent, callId }) => `${agent?.id} ${callId}`;
-  ctx.on(
-    'tools/pre-execute',
-    (call, next) => {
-      calls.set(keyOf(call), call.arguments);
-      return next();
-    },
-    FIRST,
-  );
-  ctx.on(
-    'tools/result',
-    (call) => {
-      calls.delete(keyOf(call));
-    },
-    FIRST,
-  );
+  onFirst(ctx, 'tools/pre-execute', (call, next) => {
+    calls.set(keyOf(call), call.arguments);
+    return next();
+  });
+  onFirst(ctx, 'tools/result', (call) => {
+    calls.delete(keyOf(call));
+  });
 
-  ctx.on(
-    'approval/request',
-    async (request, next) => {
-      const facts = {
-        tool: request.toolName,
-        reason: request.reason,
-        arguments: JSON.stringify(calls.get(keyOf(request))),
-      };
-      return (await ask('approval', request, facts, next)) ?? 'cancelled';
-    },
-    FIRST,
-  );
-  ctx.on(
-    'user-questions/request',
-    async (request, next) => {
-      const answer = await ask('questions', request, { questions: request.questions }, next);
-      if (!answer) throw new Error('The user did not answer.');
-      return answer;
-    },
-    FIRST,
-  );
+  onFirst(ctx, 'approval/request', async (request, next) => {
+    const facts = {
+      tool: request.toolName,
+      reason: request.reason,
+      arguments: JSON.stringify(calls.get(keyOf(request))),
+    };
+    return (await ask('approval', request, facts, next)) ?? 'cancelled';
+  });
+  onFirst(ctx, 'user-questions/request', async (request, next) => {
+    const answer = await ask('questions', request, { questions: request.questions }, next);
+    if (!answer) throw new Error('The user did not answer.');
+    return answer;
+  });
 }

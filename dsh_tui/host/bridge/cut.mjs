@@ -15,10 +15,11 @@ import {
   queuesAfter,
   waitingIn,
 } from './history.mjs';
-import { FIRST } from './listening.mjs';
+import { onFirst } from './listening.mjs';
 import { observe } from './sessions.mjs';
 import { endWork, isRunning, workOf } from './work.mjs';
 
+const newMessage = (role, source, content = []) => ({ id: randomUUID(), role, content, source });
 const isInParts = (event) => Boolean(messageOf(event).source?.sections?.[0]?.state);
 
 // Without an `anchor` only messages go, as when a prompt takes the place of its failed self.
@@ -50,10 +51,9 @@ export async function cut(dsh, agent, { from, id, lastTurn, anchor, schedules = 
     .filter((message) => isNotice(message) && !told.has(message.id));
   for (const message of waitingIn(agent)) if (!fromPerson(message)) inbox.remove(message.id);
   const marker = await mark(agent, id, gone, (since) => {
+    if (!anchor) return [];
     const events = [...kept, ...dropped, ...since];
-    return anchor
-      ? [...settingsAt(session.header, kept, events), ...lastRequestAt(kept, events)]
-      : [];
+    return [...settingsAt(session.header, kept, events), ...lastRequestAt(kept, events)];
   });
   asIfForked(agent, staying, dropped);
   for (const notice of notices) agent.inject({ ...notice, id: randomUUID() });
@@ -103,81 +103,53 @@ function settingsAt(header, kept, events) {
 
 // DSH tells the model if the last request went to another model. A dropped one must not count.
 function lastRequestAt(kept, events) {
-  const then = (
-    latest(kept, 'request/header') ?? events.find(({ type }) => type === 'request/header')?.data
-  )?.header;
   const now = latest(events, 'request/header')?.header;
-  if (
-    !now ||
-    (then.config.provider === now.config.provider && then.config.model === now.config.model)
-  )
-    return [];
-  return [
-    [
-      'request/header',
-      { header: { ...then, ...(now.tools && { tools: now.tools }) }, reason: 'change' },
-    ],
-  ];
+  if (!now) return [];
+  const first = events.find(({ type }) => type === 'request/header').data;
+  const then = (latest(kept, 'request/header') ?? first).header;
+  if (['provider', 'model'].every((key) => then.config[key] === now.config[key])) return [];
+  const header = { ...then, ...(now.tools && { tools: now.tools }) };
+  return [['request/header', { header, reason: 'change' }]];
 }
 
 // The marker gets a turn of its own, in which nothing is injected and no request is made.
 // Between turns it would make DSH refuse the log; in the rerun's turn it would cost AGENTS.md.
 async function mark(agent, id, gone, settingsAfter) {
   const { session } = agent;
-  const placeholder = {
-    id: randomUUID(),
-    role: 'user',
-    content: [{ type: 'text', text: 'Cut.' }],
-    source: OURS,
-  };
+  const placeholder = newMessage('user', OURS, [{ type: 'text', text: 'Cut.' }]);
   const since = [];
   let marker;
   let failure;
+  function appendMarker({ turn, step }, next) {
+    // A prompt from the web page may follow at once, and is no part of this.
+    for (const remove of hooks.splice(0)) remove();
+    const seqs = gone.map((event) => event.seq);
+    if (session.surface.nodes.at(-1) !== seqs.at(-1)) return next();
+    const append = (type, message, placing) =>
+      session.append(type, { turn, step, message }, placing);
+    const surfaceOp = { op: 'replace', startSeq: seqs[0], endSeq: seqs.at(-1) };
+    const message = { id, role: 'developer', content: [], source: OURS };
+    marker = append('developer/message', message, { surfaceOp, sourceEventSeqs: seqs });
+    // In the same write as the marker, so that no crash leaves the one without the others.
+    for (const [type, data] of settingsAfter(since)) session.append(type, data);
+    // DSH 0.2.3 logs changes to the system prompt. An empty one has it start again.
+    if (gone.some(isInParts)) {
+      const reset = newMessage('system', { kind: 'system-prompt' });
+      append('system/message', reset, { surfaceOp: 'append' });
+    }
+    agent.cancel({ kind: 'user' }, { keepInbox: true });
+    return next();
+  }
+  const injectNothing = async ({ messages }) => ({ kind: 'enter', messages });
   const hooks = [
-    agent.ctx.on(
-      'session/event',
-      (subject, event) => {
-        if (subject === session) since.push(event);
-      },
-      FIRST,
-    ),
+    onFirst(agent.ctx, 'session/event', (subject, event) => {
+      if (subject === session) since.push(event);
+    }),
     agent.ctx.on('agent/error', ({ error }) => {
       failure = error;
     }),
-    agent.ctx.on('agent/pre-step', async ({ messages }) => ({ kind: 'enter', messages }), {
-      prepend: true,
-    }),
-    agent.ctx.on(
-      'agent/request',
-      ({ turn, step }, next) => {
-        // A prompt from the web page may follow at once, and is no part of this.
-        for (const remove of hooks.splice(0)) remove();
-        const seqs = gone.map((event) => event.seq);
-        if (session.surface.nodes.at(-1) !== seqs.at(-1)) return next();
-        const surfaceOp = { op: 'replace', startSeq: seqs[0], endSeq: seqs.at(-1) };
-        const message = { id, role: 'developer', content: [], source: OURS };
-        marker = session.append(
-          'developer/message',
-          { turn, step, message },
-          { surfaceOp, sourceEventSeqs: seqs },
-        );
-        // In the same write as the marker, so that no crash leaves the one without the others.
-        for (const [type, data] of settingsAfter(since)) session.append(type, data);
-        // DSH 0.2.3 logs changes to the system prompt. An empty one has it start again.
-        if (gone.some(isInParts)) {
-          const reset = {
-            id: randomUUID(),
-            role: 'system',
-            content: [],
-            source: { kind: 'system-prompt' },
-          };
-          session.append('system/message', { turn, step, message: reset }, { surfaceOp: 'append' });
-        }
-        agent.cancel({ kind: 'user' }, { keepInbox: true });
-        return next();
-      },
-      { prepend: true },
-    ),
+    agent.ctx.on('agent/pre-step', injectNothing, { prepend: true }),
+    agent.ctx.on('agent/request', appendMarker, { prepend: true }),
   ];
   try {
     if (agent.status === 'running' || waitingIn(agent).length) throw refusal('stale');
@@ -209,10 +181,8 @@ function asIfForked(agent, surface, dropped) {
 // so one that is complete or used up is made anew.
 function restoreGoal(goals, agent, was) {
   let goal = goals.get(agent);
-  if (
-    goal &&
-    (goal.id !== was?.id || goal.phase === 'complete' || goal.roundsStarted >= was.maxGoalRounds)
-  ) {
+  const isSpent = () => goal.phase === 'complete' || goal.roundsStarted >= was.maxGoalRounds;
+  if (goal && (goal.id !== was?.id || isSpent())) {
     goals.clear(agent, goal);
     goal = undefined;
   }
@@ -232,23 +202,15 @@ function restoreGoal(goals, agent, was) {
 // so until then it is asked on behalf of nobody.
 function forgetReads(agent) {
   const read = new Set();
-  agent.ctx.on(
-    'fs/observed',
-    (target, _, call) => {
-      if (call?.agent === agent) read.add(target.targetKey);
-    },
-    FIRST,
-  );
+  onFirst(agent.ctx, 'fs/observed', (target, _, call) => {
+    if (call?.agent === agent) read.add(target.targetKey);
+  });
   for (const event of ['fs/edit-intent', 'fs/write-intent', 'fs/delete-intent']) {
-    agent.ctx.on(
-      event,
-      (target, call, next) => {
-        const forgotten = call?.agent === agent && !read.has(target.targetKey);
-        return forgotten
-          ? agent.ctx.waterfall(event, target, { ...call, agent: undefined }, () => undefined)
-          : next();
-      },
-      FIRST,
-    );
+    onFirst(agent.ctx, event, (target, call, next) => {
+      const forgotten = call?.agent === agent && !read.has(target.targetKey);
+      return forgotten
+        ? agent.ctx.waterfall(event, target, { ...call, agent: undefined }, () => undefined)
+        : next();
+    });
   }
 }

@@ -1,14 +1,14 @@
-// For an event of any agent, ahead of DSH's own listeners.
-export const FIRST = { global: true, prepend: true };
+// Listens to an event of any agent, ahead of DSH's own listeners. Returns what ends the listening.
+export const onFirst = (ctx, event, listener) =>
+  ctx.on(event, listener, { global: true, prepend: true });
 
-// Listens so that an error of ours cannot reach DSH. Returns what ends the listening.
+// The same, so that an error of ours cannot reach DSH.
 export function watch(ctx, faults, event, listener) {
-  function guarded(...args) {
+  return onFirst(ctx, event, (...args) => {
     try {
       listener(...args);
     } catch (error) {
       faults.report(error);
     }
-  }
-  return ctx.on(event, guarded, FIRST);
+  });
 }

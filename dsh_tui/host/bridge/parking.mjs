@@ -11,25 +11,18 @@ export function parkSessions(ctx, dsh, { isOurs, onStir, faults }) {
   const create = store.create.bind(store);
 
   // The agent is given a handle that stands for whichever is open at the time.
-  const replaceable =
-    (opening) =>
-    async (...args) => {
-      const handle = await opening(...args);
-      if (handle.access !== 'write' || !isOurs(handle.id)) return handle;
-      const writer = { handle };
-      writers.set(handle.id, writer);
-      return new Proxy(
-        {},
-        {
-          get(_, key) {
-            const value = writer.handle[key];
-            return typeof value === 'function' ? value.bind(writer.handle) : value;
-          },
-        },
-      );
-    };
-  store.open = replaceable(open);
-  store.create = replaceable(create);
+  function replaceable(handle) {
+    if (handle.access !== 'write' || !isOurs(handle.id)) return handle;
+    const writer = { handle };
+    writers.set(handle.id, writer);
+    function get(_, key) {
+      const value = writer.handle[key];
+      return typeof value === 'function' ? value.bind(writer.handle) : value;
+    }
+    return new Proxy({}, { get });
+  }
+  store.open = async (...args) => replaceable(await open(...args));
+  store.create = async (...args) => replaceable(await create(...args));
 
   const revisionOf = async (id) => (await store.stat(id).catch(() => undefined))?.revision;
 
@@ -71,27 +64,19 @@ export function parkSessions(ctx, dsh, { isOurs, onStir, faults }) {
     }
     if (parked.size > MOST_PARKED)
       await drop([...parked.keys()].find((each) => !parked.get(each).waking));
-    // DSH remembers the log that it read last, so a large one is not read while a prompt waits.
-    setTimeout(
-      () =>
-        parked.has(id) &&
-        open(id, 'read')
-          .then((reader) => reader.close())
-          .catch(() => {}),
-      100,
-    ).unref();
+    setTimeout(() => readAhead(id).catch(() => {}), 100).unref();
+  }
+
+  // DSH remembers the log that it read last, so a large one is not read while a prompt waits.
+  async function readAhead(id) {
+    if (parked.has(id)) await (await open(id, 'read')).close();
   }
 
   // Ends an agent whose log another DSH has gone on with.
   async function dropIfBehind(id) {
     const entry = parked.get(id);
-    if (
-      entry &&
-      (await revisionOf(id)) !== entry.revision &&
-      parked.get(id) === entry &&
-      !entry.waking
-    )
-      await drop(id);
+    if (!entry || (await revisionOf(id)) === entry.revision) return;
+    if (parked.get(id) === entry && !entry.waking) await drop(id);
   }
 
   // Gives the agent, able to write again, or nothing if the session must be resumed afresh.
@@ -120,15 +105,12 @@ export function parkSessions(ctx, dsh, { isOurs, onStir, faults }) {
   }
 
   // Such as a title that comes after the turn has ended.
-  ctx.on(
-    'session/event',
-    (session, event) => {
-      const entry = parked.get(session.id);
-      if (entry?.agent.session === session && entry.missed.push(event) === 1)
-        onStir(session.id).catch(faults.report);
-    },
-    { global: true },
-  );
+  function keepMissed(session, event) {
+    const entry = parked.get(session.id);
+    if (entry?.agent.session === session && entry.missed.push(event) === 1)
+      onStir(session.id).catch(faults.report);
+  }
+  ctx.on('session/event', keepMissed, { global: true });
 
   return { park, wake, drop, dropIfBehind, hasMissed: (id) => parked.get(id)?.missed.length > 0 };
 }

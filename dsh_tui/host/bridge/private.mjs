@@ -1,5 +1,5 @@
 // What a private host does in place of the web page, so that the model is sent the same.
-import { FIRST } from './listening.mjs';
+import { onFirst } from './listening.mjs';
 
 const USUAL_URL = 'http://127.0.0.1:3080';
 const LOGGED_URL = /Web GUI URL: "([^"]*)"/;
@@ -14,12 +14,8 @@ export function standInForWebPage(ctx, { refused }) {
   ctx.provide('webApp', { getAdvertisedUrl });
 
   // Taking a tool out of the list would cost every request its cached prefix.
-  ctx.on(
-    'tools/pre-execute',
-    async (call, next) => {
-      const prefix = Object.keys(refused).find((each) => call.name.startsWith(each));
-      return prefix ? { kind: 'deny', reason: refused[prefix] } : next();
-    },
-    FIRST,
-  );
+  onFirst(ctx, 'tools/pre-execute', async (call, next) => {
+    const prefix = Object.keys(refused).find((each) => call.name.startsWith(each));
+    return prefix ? { kind: 'deny', reason: refused[prefix] } : next();
+  });
 }

@@ -2,13 +2,15 @@
 import { createHash } from 'node:crypto';
 import fs from 'node:fs';
 import path from 'node:path';
-import { FIRST } from './listening.mjs';
+import { onFirst } from './listening.mjs';
 
 const NEUTRAL_REASONING = 'I will answer directly.';
 
 const nameOf = (sessionId) => createHash('sha256').update(sessionId).digest('hex');
 
 export function applyRewrites(ctx, config, faults) {
+  const sessionOf = (sessionId) => ctx.get('sessions')?.get(sessionId);
+
   // Gives {} for no file, and undefined for one that cannot be read.
   function read(file, ours = true) {
     try {
@@ -32,10 +34,8 @@ export function applyRewrites(ctx, config, faults) {
       if (edit?.text && typeof edit.text === 'string' && Number.isFinite(edit.updatedAt))
         revisions.set(id, { text: edit.text, time: edit.updatedAt });
     }
-    const file = path.join(
-      directory || path.join(config.ours, 'rewrites'),
-      `${nameOf(sessionId)}.json`,
-    );
+    const folder = directory || path.join(config.ours, 'rewrites');
+    const file = path.join(folder, `${nameOf(sessionId)}.json`);
     for (const [id, past] of Object.entries(read(file)?.messages ?? {})) {
       const { text, time, by } = past.at(-1) ?? {};
       if (by && !config.edits) continue;
@@ -47,11 +47,9 @@ export function applyRewrites(ctx, config, faults) {
 
   // A forked subagent is sent its parent's history, with the parent's rewrites under its own.
   function revisionsFor(sessionId) {
-    const { origin, parentSession } = ctx.get('sessions')?.get(sessionId)?.header ?? {};
-    return new Map([
-      ...(origin === 'subagent' ? revisionsFor(parentSession) : []),
-      ...revisionsOf(sessionId),
-    ]);
+    const { origin, parentSession } = sessionOf(sessionId)?.header ?? {};
+    const inherited = origin === 'subagent' ? revisionsFor(parentSession) : [];
+    return new Map([...inherited, ...revisionsOf(sessionId)]);
   }
 
   // The log does not say which rewrites a request had. userdata/sent_requests.py reads this.
@@ -59,17 +57,11 @@ export function applyRewrites(ctx, config, faults) {
     const rewrites = Object.fromEntries(
       messages.filter(({ id }) => revisions.has(id)).map(({ id }) => [id, revisions.get(id).time]),
     );
-    const line = JSON.stringify({
-      version: 1,
-      time: Date.now(),
-      last: messages.at(-1).id,
-      rewrites,
-    });
+    const request = { version: 1, time: Date.now(), last: messages.at(-1).id, rewrites };
+    const file = path.join(config.ours, 'sent', `${nameOf(sessionId)}.jsonl`);
     try {
-      fs.mkdirSync(path.join(config.ours, 'sent'), { recursive: true, mode: 0o700 });
-      fs.appendFileSync(path.join(config.ours, 'sent', `${nameOf(sessionId)}.jsonl`), `${line}\n`, {
-        mode: 0o600,
-      });
+      fs.mkdirSync(path.dirname(file), { recursive: true, mode: 0o700 });
+      fs.appendFileSync(file, `${JSON.stringify(request)}\n`, { mode: 0o600 });
     } catch (error) {
       faults.report(`Cannot note which rewrites a request had: ${error.message}`);
     }
@@ -80,40 +72,32 @@ export function applyRewrites(ctx, config, faults) {
     const wanted = (message) => message.role === 'assistant' && revisions.has(message.id);
     if (!messages.some(wanted)) return undefined;
     // dsh-message-edit may have had the request before us.
-    const logged = (message) =>
-      ctx
-        .get('sessions')
-        ?.get(sessionId)
-        ?.deriveMessages()
-        .find(({ id }) => id === message.id) ?? message;
+    function logged(message) {
+      const history = sessionOf(sessionId)?.deriveMessages();
+      return history?.find(({ id }) => id === message.id) ?? message;
+    }
     const sent = messages.map((message) => {
       if (!wanted(message)) return message;
       const { text } = revisions.get(message.id);
+      const copy = text ? rewritten(message, text) : logged(message);
       // Under a new id neither it nor we change the message again, when the copy passes both hooks.
-      return {
-        ...(text ? rewritten(message, text) : logged(message)),
-        id: `${message.id}~rewritten`,
-      };
+      return { ...copy, id: `${message.id}~rewritten` };
     });
     record(sessionId, messages, revisions);
     return sent;
   }
 
-  ctx.on(
-    'llm/stream',
-    (request, next) => {
-      let messages;
-      try {
-        messages = request.sessionId === undefined ? undefined : changed(request);
-      } catch (error) {
-        faults.report(`A request went without its rewrites: ${error.message}`);
-      }
-      return messages
-        ? ctx.llm.stream(Object.freeze({ ...request, messages: Object.freeze(messages) }))
-        : next();
-    },
-    FIRST,
-  );
+  onFirst(ctx, 'llm/stream', (request, next) => {
+    let messages;
+    try {
+      messages = request.sessionId === undefined ? undefined : changed(request);
+    } catch (error) {
+      faults.report(`A request went without its rewrites: ${error.message}`);
+    }
+    return messages
+      ? ctx.llm.stream(Object.freeze({ ...request, messages: Object.freeze(messages) }))
+      : next();
+  });
 }
 
 // Reasoning that its provider has signed or encrypted can go back only as it came.

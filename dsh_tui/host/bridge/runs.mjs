@@ -45,16 +45,9 @@ export function manageRuns(ctx, root, dsh, { shared, emit, faults, held, asks, t
       .map((each) => each.question);
     const pending = [job?.request, ...guests].flatMap((request) => request?.prompts[0]?.id ?? []);
     const running = Boolean(job) || isBusy(dsh, agent);
-    return {
-      session,
-      running,
-      stream,
-      questions,
-      pending,
-      cwd: agent?.session.header.cwd,
-      sent: job?.facts.sent,
-      total: job?.request.prompts.length,
-    };
+    const cwd = agent?.session.header.cwd;
+    const progress = { sent: job?.facts.sent, total: job?.request.prompts.length };
+    return { session, running, stream, questions, pending, cwd, ...progress };
   }
   const announce = (session) => emit('state', session, { state: stateOf(session) });
 
@@ -108,14 +101,8 @@ export function manageRuns(ctx, root, dsh, { shared, emit, faults, held, asks, t
     const facts = { sent: 0, unqueued: [], joined };
     const answer = Promise.withResolvers();
     const stop = new AbortController();
-    const job = {
-      request,
-      entry,
-      facts,
-      stop,
-      signal: stop.signal,
-      accept: () => answer.resolve(facts),
-    };
+    const accept = () => answer.resolve(facts);
+    const job = { request, entry, facts, stop, signal: stop.signal, accept };
     if (joined) entry.guests = [...(entry.guests ?? []), request];
     else held.set(session, Object.assign(entry, { job, stream: undefined }));
     announce(session);

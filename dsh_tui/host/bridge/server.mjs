@@ -33,91 +33,87 @@ export async function serve(ctx, { home, sockets, socket, sessions, scratch, idl
   let leaving = false;
   let lastBusy = Date.now();
   const isWanted = () => [...clients].some((client) => client.holds);
-  const whileOpen =
-    (operation) =>
-    (...args) => {
-      if (leaving) throw refusal('host-lost');
-      lastBusy = Date.now();
-      return operation(...args);
-    };
-  const operations = new Map(
-    Object.entries({
-      run: whileOpen(runs.run),
-      stop: runs.stop,
-      answer: runs.answer,
-      work: (request) => workAfter(dsh, request),
-      hello(_, client) {
-        clients.add(client);
-        return {
-          protocol: PROTOCOL,
-          pid: process.pid,
-          private: !shared,
-          version: versionOf(dsh),
-          runs: runs.states(),
-          faults: faults.recent(),
-          sessions: String(dsh.sessionPersistence?.root ?? sessions),
-          missing: missingFrom(dsh),
-          sandbox,
-          ...launcher(),
-        };
-      },
-      ping() {},
-      hold: whileOpen(({ on = true }, client) => {
-        client.holds = on;
-      }),
-      has: ({ session }) => Boolean(dsh.agents.get(session)),
-      models: () => dsh.sessionController.modelCatalog(),
-      attach: ({ content }) => dsh.attachments.admitPromptContent(content),
-      async shutdown({ ifIdle }) {
-        if (shared) throw refusal('not-private');
-        if (leaving || (ifIdle && (isWanted() || runs.states().length))) return;
-        leaving = true;
-        await Promise.race([Promise.allSettled(runs.states().map(runs.stop)), sleep(STOP_MS)]);
-        exit();
-      },
-    }),
-  );
+  function requireOpen() {
+    if (leaving) throw refusal('host-lost');
+    lastBusy = Date.now();
+  }
+  const operations = {
+    run(request) {
+      requireOpen();
+      return runs.run(request);
+    },
+    stop: runs.stop,
+    answer: runs.answer,
+    work: (request) => workAfter(dsh, request),
+    hello(_, client) {
+      clients.add(client);
+      return {
+        protocol: PROTOCOL,
+        pid: process.pid,
+        private: !shared,
+        version: versionOf(dsh),
+        runs: runs.states(),
+        faults: faults.recent(),
+        sessions: String(dsh.sessionPersistence?.root ?? sessions),
+        missing: missingFrom(dsh),
+        sandbox,
+        ...launcher(),
+      };
+    },
+    ping() {},
+    hold({ on = true }, client) {
+      requireOpen();
+      client.holds = on;
+    },
+    has: ({ session }) => Boolean(dsh.agents.get(session)),
+    models: () => dsh.sessionController.modelCatalog(),
+    attach: ({ content }) => dsh.attachments.admitPromptContent(content),
+    async shutdown({ ifIdle }) {
+      if (shared) throw refusal('not-private');
+      if (leaving || (ifIdle && (isWanted() || runs.states().length))) return;
+      leaving = true;
+      await Promise.race([Promise.allSettled(runs.states().map(runs.stop)), sleep(STOP_MS)]);
+      exit();
+    },
+  };
+
+  async function respond(line, client) {
+    let request;
+    try {
+      request = JSON.parse(line);
+      const { id, op } = request;
+      if (!Object.hasOwn(operations, op)) throw new Error(`there is no operation ${op}`);
+      client.send({ id, value: (await operations[op](request, client)) ?? null });
+    } catch (error) {
+      client.send({ id: request?.id, error: describe(error) });
+    }
+  }
 
   const connections = new Set();
-  const server = net
-    .createServer((connection) => {
-      const client = {
-        send(value) {
-          // A client that has stopped reading must not cost DSH its memory.
-          if (connection.writableLength > MAX_BYTES) connection.destroy();
-          if (connection.writable) connection.write(`${JSON.stringify(value)}\n`);
-        },
-      };
-      let pending = '';
-      connections.add(connection);
-      connection
-        .setEncoding('utf8')
-        .on('error', () => {})
-        .on('close', () => {
-          clients.delete(client);
-          connections.delete(connection);
-        });
-      connection.on('data', (data) => {
-        const lines = data.split('\n');
-        lines[0] = pending + lines[0];
-        if (lines[0].length > MAX_BYTES) return connection.destroy();
-        pending = lines.pop();
-        lines.forEach(async (line) => {
-          let request;
-          try {
-            request = JSON.parse(line);
-            if (!operations.has(request.op)) throw new Error(`there is no operation ${request.op}`);
-            client.send({
-              id: request.id,
-              value: (await operations.get(request.op)(request, client)) ?? null,
-            });
-          } catch (error) {
-            client.send({ id: request?.id, error: describe(error) });
-          }
-        });
-      });
-    })
-    .on('error', faults.report);
+  const server = net.createServer((connection) => {
+    const client = {
+      send(value) {
+        // A client that has stopped reading must not cost DSH its memory.
+        if (connection.writableLength > MAX_BYTES) connection.destroy();
+        if (connection.writable) connection.write(`${JSON.stringify(value)}\n`);
+      },
+    };
+    let pending = '';
+    connections.add(connection);
+    connection.setEncoding('utf8').on('error', () => {});
+    connection.on('close', () => {
+      clients.delete(client);
+      connections.delete(connection);
+    });
+    connection.on('data', (data) => {
+      const lines = data.split('\n');
+      lines[0] = pending + lines[0];
+      if (lines[0].length > MAX_BYTES) return connection.destroy();
+      pending = lines.pop();
+      for (const line of lines) respond(line, client);
+    });
+  });
+  server.on('error', faults.report);
 
   const tag = createHash('sha256').update(home).digest('hex').slice(0, 12);
   const file =

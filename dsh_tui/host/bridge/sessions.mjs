@@ -34,6 +34,12 @@ function compose(dsh, preset, facts) {
   });
 }
 
+function createAgent(dsh, sessionId, { agentPreset, setup }, header, seeding) {
+  const meta = { ...header, ...(agentPreset && { agentPreset }) };
+  const agentOptions = dsh.sessionController.agents.agentOptions();
+  return dsh.agents.create({ sessionId, setup, agentOptions, meta, ...seeding });
+}
+
 // The seed is right before it is written, so no crash leaves a child that would run the old
 // prompt, or that has permissions which its source has given up.
 function seedOf(events, anchor, settings) {
@@ -48,79 +54,47 @@ function seedOf(events, anchor, settings) {
     add('turn/end', { turn, reason: { kind: 'forked' } });
   for (const [target, queue] of Object.entries(queuesAfter(seed))) {
     for (const [start, queued] of [...queue.entries()].reverse()) {
-      if (!isNotice(queued))
-        add('agent/inbox/spliced', {
-          target,
-          start,
-          removedCount: 1,
-          inserted: [],
-          outcome: 'canceled',
-        });
+      const removal = { target, start, removedCount: 1, inserted: [], outcome: 'canceled' };
+      if (!isNotice(queued)) add('agent/inbox/spliced', removal);
     }
   }
-  const wanted = [
-    ...permissionsAt(seed, events),
-    ...settings.filter(([type]) => latest(seed, type)),
-  ];
+  const overriding = settings.filter(([type]) => latest(seed, type));
+  const wanted = [...permissionsAt(seed, events), ...overriding];
   for (const [type, data] of notInForce(wanted, seed)) add(type, data);
   return { seed, inheritedEventCount: end };
 }
 
 // With a `cwd` the child lives there, and works in `directory`. An inherited move would win.
 export function fork(dsh, sessionId, { source, anchor, cwd, directory }, facts) {
-  const controller = dsh.sessionController.agents;
   return observe(dsh, source, async (observation) => {
-    const { agentPreset, setup } = await compose(
-      dsh,
-      controller.presetForObservation(observation),
-      facts,
-    );
+    const preset = dsh.sessionController.agents.presetForObservation(observation);
+    const composition = await compose(dsh, preset, facts);
     const settings = cwd ? MOVES.map((type) => [type, { cwd: directory }]) : [];
-    if (facts.preset) settings.push(['agent-preset/selected', { agentPreset }]);
-    const made = await dsh.agents
-      .create({
-        sessionId,
-        setup,
-        ...seedOf(observation.events, anchor, settings),
-        agentOptions: controller.agentOptions(),
-        meta: {
-          cwd: cwd ?? observation.header.cwd,
-          parentSession: source,
-          isSeeded: true,
-          ...(agentPreset && { agentPreset }),
-        },
-      })
-      .catch(blameLog);
-    if (isGoalsRound(observation.events, anchor))
-      dsh.goals.clear(made.agent, dsh.goals.get(made.agent));
+    if (facts.preset) settings.push(['agent-preset/selected', { agentPreset: facts.preset.used }]);
+    const header = { cwd: cwd ?? observation.header.cwd, parentSession: source, isSeeded: true };
+    const { events } = observation;
+    const seeding = seedOf(events, anchor, settings);
+    const made = await createAgent(dsh, sessionId, composition, header, seeding).catch(blameLog);
+    if (isGoalsRound(events, anchor)) dsh.goals.clear(made.agent, dsh.goals.get(made.agent));
     return made;
   });
 }
 
 export async function create(dsh, sessionId, { cwd, preset, source, seed: file }, facts) {
-  const { agentPreset, setup } = await compose(dsh, preset ?? undefined, facts);
-  const meta = { cwd, ...(agentPreset && { agentPreset }) };
-  const options = {
-    sessionId,
-    meta,
-    agentOptions: dsh.sessionController.agents.agentOptions(),
-    setup,
-  };
-  if (!file) return dsh.agents.create(options);
+  const composition = await compose(dsh, preset ?? undefined, facts);
+  if (!file) return createAgent(dsh, sessionId, composition, { cwd });
   // Without a parent in its header, a seeded session works only until the next restart.
-  Object.assign(meta, { parentSession: source, isSeeded: true });
+  const header = { cwd, parentSession: source, isSeeded: true };
   const events = JSON.parse(fs.readFileSync(file, 'utf8'));
+  const seq = events.length;
   const end = {
     type: 'session/end-seed',
-    seq: events.length,
+    seq,
     time: events.at(-1).time,
     data: { inherited: true },
   };
-  return dsh.agents.create({
-    ...options,
-    seed: [...events, end],
-    inheritedEventCount: events.length,
-  });
+  const seeding = { seed: [...events, end], inheritedEventCount: seq };
+  return createAgent(dsh, sessionId, composition, header, seeding);
 }
 
 // The user's DSH keeps what its controller opens. The other way gives a `dispose`.

@@ -95,10 +95,8 @@ async function rename({ dsh }, { request: { session, title }, facts }) {
     facts.title = (await dsh.sessionController.rename({ sessionId: session, title })).title;
 }
 
-async function runCommand(
-  { dsh },
-  { request: { command }, entry: { agent }, facts, signal, accept },
-) {
+async function runCommand({ dsh }, { request, entry: { agent }, facts, signal, accept }) {
+  const { command } = request;
   if (!command) return;
   if (!dsh.commands.find(agent, command.name)) {
     const offers = [...dsh.commands.list(agent), ...(await skillsOf(dsh, agent))];

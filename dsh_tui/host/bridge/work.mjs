@@ -36,14 +36,11 @@ export function workOf(dsh, { id }, events) {
     !named || events.some(({ type, data }) => type === 'job/registered' && data.jobId === job.id);
   const isAddressed = (child) => !named || named.some((text) => text?.includes(child.id));
   const jobs = (dsh.jobs?.list(id) ?? []).filter((job) => job.owner && isJob(job));
-  const running = dsh.agents.list().filter((each) => each.status === 'running');
-  const subagents = dsh.agents
-    .list()
-    .filter(
-      (child) =>
-        child.session.header.parentSession === id && descends(dsh, child, id) && isAddressed(child),
-    )
-    .filter((child) => running.some((each) => descends(dsh, each, child.id)))
+  const agents = dsh.agents.list();
+  const running = agents.filter((each) => each.status === 'running');
+  const subagents = agents
+    .filter((child) => child.session.header.parentSession === id && descends(dsh, child, id))
+    .filter((child) => isAddressed(child) && running.some((each) => descends(dsh, each, child.id)))
     .map((child) => child.id);
   return { jobs, subagents };
 }
