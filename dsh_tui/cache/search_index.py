@@ -19,6 +19,7 @@ from dsh_tui.cache.search_pages import Page, read_pages
 from dsh_tui.disk import entries, stamp_of
 from dsh_tui.sources.source import SessionRef
 from dsh_tui.sources.table import Sources
+from dsh_tui.userdata import files
 from dsh_tui.userdata.places import Places, digest
 
 LIMIT = 512 << 20
@@ -53,9 +54,8 @@ class Index:
 
     def _tidy(self) -> int:
         """Remove what is left over, and the oldest if room for new logs is short."""
-        found = {
-            entry.name: entry for entry in entries(self._directory) if entry.name != _PREFILTERS
-        }
+        found = {entry.name: entry for entry in entries(self._directory)}
+        found.pop(_PREFILTERS, None)
         room = LIMIT - LIMIT // 4
         for ending, name in itertools.product((".text", ".tools"), self._names.values()):
             if entry := found.get(name + ending):
@@ -64,7 +64,7 @@ class Index:
                         room -= size
                         del found[entry.name]
         for entry in found.values():
-            storage.remove(Path(entry))
+            files.remove(Path(entry))
         return room
 
     def share(self, ways: int) -> None:
@@ -87,13 +87,12 @@ class Index:
             return
         pages, room = {}, LIMIT // 4 - len(_END)
         for log, name in self._names.items():
-            if (
-                log in prefilters
-                and _size(page := prefilters[log]._replace(starts=name.encode())) <= room
-            ):
-                pages[name], room = page, room - _size(page)
+            if log in prefilters:
+                page = prefilters[log]._replace(starts=name.encode())
+                if _size(page) <= room:
+                    pages[name], room = page, room - _size(page)
         if not pages:
-            storage.remove(self._directory / _PREFILTERS)
+            files.remove(self._directory / _PREFILTERS)
         elif pages.keys() != self._saved:
             list(_written(self._directory / _PREFILTERS, iter(pages.values()), LIMIT))
 
@@ -136,7 +135,7 @@ def _read(path: Path | str) -> Iterator[Page]:
 
 def _written(path: Path, pages: Iterable[Page], room: int) -> Iterator[Page]:
     """Pass pages on while writing them. If they cannot be written, it stops where it is."""
-    with contextlib.suppress(OSError), storage.replacing(path) as file:
+    with contextlib.suppress(OSError), files.replacing(path, prefix=path.name) as file:
         for page in pages:
             yield page
             if file.tell() + _size(page) + len(_END) > room:

@@ -1,21 +1,19 @@
 """The files of the cache. Each has checksums and is never changed in place, so none needs a lock.
 
 One that is absent, damaged or unwritable changes how fast an answer comes, and nothing else.
+The checksums stand in for a costly sync.
 """
 
 from __future__ import annotations
 
 import contextlib
 import os
-import shutil
-import tempfile
 import zlib
 from collections.abc import Iterator, Set
 from pathlib import Path
-from typing import IO
 
 from dsh_tui.disk import GONE, stamp_of
-from dsh_tui.userdata.files import private_directory
+from dsh_tui.userdata import files
 from dsh_tui.userdata.places import Places, digest
 
 
@@ -23,25 +21,12 @@ def path_for(places: Places, kind: str, ending: str = "") -> Path:
     return places.cache / f"{kind}-{digest(str(places.sessions))[:12]}{ending}"
 
 
-@contextlib.contextmanager
-def replacing(path: Path) -> Iterator[IO[bytes]]:
-    """Like `files.write_bytes`, piece by piece. The checksums stand in for its costly sync."""
-    private_directory(path.parent)
-    with contextlib.ExitStack() as stack:
-        with tempfile.NamedTemporaryFile(
-            dir=path.parent, prefix=f"{path.name}.", delete=False
-        ) as file:
-            stack.callback(Path(file.name).unlink, missing_ok=True)
-            yield file
-        Path(file.name).replace(path)
-
-
 def _seal(data: bytes) -> bytes:
     return zlib.crc32(data).to_bytes(4)
 
 
 def write(path: Path, data: bytes) -> None:
-    with contextlib.suppress(OSError), replacing(path) as file:
+    with contextlib.suppress(OSError), files.replacing(path, prefix=path.name) as file:
         file.writelines([_seal(data), data])
 
 
@@ -51,12 +36,6 @@ def read(path: Path) -> bytes:
         if file.read(4) == _seal(data := file.read()):
             return data
     return b""
-
-
-def remove(path: Path) -> None:
-    shutil.rmtree(path, ignore_errors=True)
-    with contextlib.suppress(OSError):
-        path.unlink()
 
 
 @contextlib.contextmanager
@@ -90,4 +69,4 @@ def _forget_other_stores(ours: Path) -> None:
         for ledger in set(ours.parent.glob("logs-" + "?" * 12)) - {ours}:
             if stamp_of(_paths(ledger)[0]) == GONE:
                 for path in sorted(ours.parent.glob(f"*-{ledger.name[-12:]}*"), reverse=True):
-                    remove(path)
+                    files.remove(path)

@@ -172,8 +172,8 @@ class Host:
                 self._quiet(self.about.pid)
             elif quiet >= SILENT_SECONDS:
                 self._silent = True
-                return self.close()
-        return None
+                self.close()
+                return
 
     async def _listen(self) -> None:
         try:

@@ -65,13 +65,11 @@ def status(places: Places) -> Status:
         if name := patch.plugin_in(patch_file(places).read_bytes().decode()):
             plugin = Path(name)
             config = codec.decode(plugin.with_name(_CONFIG).read_bytes(), dict[str, Any])
+            is_own = config.get("ours") == str(places.ours)
             # A copy of a home loads the first one's bridge. Only one that names its home follows.
-            if "home" not in config and config.get("ours") != str(places.ours):
-                return Status(plugin=plugin)
-            if config.get("ours") != str(places.ours):
-                return Status(True, bool(config.get("agentTool")), plugin)
-            caveat = "" if config.get("edits") == _edits(places) else tr(_STALE)
-            return Status(True, bool(config.get("agentTool")), plugin, caveat)
+            if is_own or "home" in config:
+                caveat = tr(_STALE) if is_own and config.get("edits") != _edits(places) else ""
+                return Status(True, bool(config.get("agentTool")), plugin, caveat)
     return Status(plugin=plugin)
 
 
@@ -81,16 +79,14 @@ def outdated(places: Places) -> bool:
     if now.plugin is None:
         return False
     directory, contents = _copy(places, now.agent_tool)
-    return now.plugin.parent != directory or bool(_stale(directory, contents))
+    intact = all(_has(directory / name, data) for name, data in contents.items())
+    return now.plugin.parent != directory or not intact
 
 
-def _stale(directory: Path, contents: dict[str, bytes]) -> list[str]:
-    def differs(name: str) -> bool:
-        with contextlib.suppress(OSError):
-            return (directory / name).read_bytes() != contents[name]
-        return True
-
-    return list(filter(differs, contents))
+def _has(file: Path, data: bytes) -> bool:
+    with contextlib.suppress(OSError):
+        return file.read_bytes() == data
+    return False
 
 
 def _copy(places: Places, agent_tool: bool) -> tuple[Path, dict[str, bytes]]:
@@ -127,8 +123,9 @@ def install(places: Places, agent_tool: bool) -> None:
     directory, contents = _copy(places, agent_tool)
     with _editing(places) as (file, text):
         new = patch.with_row(text, str(directory / "index.mjs"))
-        for name in _stale(directory, contents):
-            files.write_bytes(directory / name, contents[name])
+        for name, data in contents.items():
+            if not _has(directory / name, data):
+                files.write_bytes(directory / name, data)
         _save(file, new)
         for old in set(directory.parent.iterdir()) - {directory}:
             shutil.rmtree(old, ignore_errors=True)

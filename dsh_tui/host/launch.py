@@ -72,16 +72,8 @@ def _clear_away(places: Places) -> None:
     """Remove what hosts that were killed have left."""
     live = tuple(path.stem for path in live_sockets(places))
     for left in socket_directory().glob(f"{places.tag}-*"):
-        if left.name.startswith(live) or _is_starting(left):
-            continue
-        if left.is_dir():
-            shutil.rmtree(left, ignore_errors=True)
-        else:
-            left.unlink(missing_ok=True)
-
-
-def host_output(places: Places) -> Path:
-    return places.state / f"host-{places.tag}.log"
+        if not (left.name.startswith(live) or _is_starting(left)):
+            files.remove(left)
 
 
 class Launch:
@@ -91,7 +83,7 @@ class Launch:
         self._places, self._runtime, self._environ = places, runtime, environ
         name = f"{places.tag}-{private.identity(places, runtime, environ)}"
         self.socket = socket_directory() / f"{name}.sock"
-        self._output = host_output(places)
+        self._output = places.state / f"host-{places.tag}.log"
         self._process: subprocess.Popen[bytes] | None = None
         """One that we have started, and that is not up yet."""
         self._scratch = Path()
@@ -186,16 +178,17 @@ class Launch:
             # An earlier host may still be writing to the old file.
             self._output.unlink(missing_ok=True)
             output = self._output.open("wb")
+        command = [
+            *self._runtime.command,
+            "--profile",
+            private.profile(places),
+            "--patch",
+            str(patch),
+        ]
         try:
             with output:
                 self._process = subprocess.Popen(
-                    [
-                        *self._runtime.command,
-                        "--profile",
-                        private.profile(places),
-                        "--patch",
-                        patch,
-                    ],
+                    command,
                     cwd=private.directory(places),
                     env={**self._environ, "DSH_HOME": str(places.home)},
                     stdin=subprocess.DEVNULL,

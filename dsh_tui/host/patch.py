@@ -50,7 +50,7 @@ def without_row(text: str) -> str | None:
     if found["was"] == _NEW_FILE and not rest.strip():
         return None
     # The user's own rows have gone since, and DSH does not start with a file that has no list.
-    return f"{rest}{'' if rest.endswith(chr(10)) or not rest else chr(10)}[]\n"
+    return rest + ("[]\n" if not rest or rest.endswith("\n") else "\n[]\n")
 
 
 def with_row(text: str | None, plugin: str) -> str:

@@ -105,21 +105,17 @@ class HostPool:
 
     def warnings(self) -> list[str]:
         """Say what is wrong with the bridge, in each host."""
-        lines = [
-            tr("The bridge reported: {f}", f=f)
-            for host in self.reachable
-            for f in host.about.faults
-        ]
+        faults = (fault for host in self.reachable for fault in host.about.faults)
+        lines = [tr("The bridge reported: {f}", f=fault) for fault in faults]
         for host in self.reachable:
-            if host.unfit and not host.about.private:
+            if (unfit := host.unfit) and not host.about.private:
                 remedy = "" if host.about.missing else " " + tr("`dsh-tui connect` renews it.")
-                lines.append(
-                    tr(
-                        "Your DSH {unfit}, so runs do not go through it.{remedy}",
-                        unfit=host.unfit,
-                        remedy=remedy,
-                    )
+                line = tr(
+                    "Your DSH {unfit}, so runs do not go through it.{remedy}",
+                    unfit=unfit,
+                    remedy=remedy,
                 )
+                lines.append(line)
         return lines
 
     def warn_of_sandbox(self, host: Host) -> None:
@@ -162,15 +158,13 @@ class HostPool:
             # The socket of the user's own DSH is named for its process.
             if found := re.search(r"-user-(\d+)-", path.name):
                 raise silence(found[1])
-            raise UserError(
-                "host-failed",
-                tr(
-                    "The DSH at {value} does not answer. Wait, or end the process that `pgrep -f "
-                    "{stem}` names.",
-                    value=path,
-                    stem=path.stem,
-                ),
+            message = tr(
+                "The DSH at {value} does not answer. Wait, or end the process that `pgrep -f "
+                "{stem}` names.",
+                value=path,
+                stem=path.stem,
             )
+            raise UserError("host-failed", message)
 
     async def hold(self, session_id: str = "") -> Host:
         """Return a host to run things on.

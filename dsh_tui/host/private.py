@@ -13,8 +13,8 @@ from dsh_tui import __version__, codec
 from dsh_tui.disk import stamp_of
 from dsh_tui.host import install
 from dsh_tui.host.runtime import Runtime
-from dsh_tui.sources.dsh_config import PATCH_FILE, SESSIONS_ROW, STORAGE_ROW, parse_patch, rows_of
-from dsh_tui.sources.jsonl.layout import logs_in, projects
+from dsh_tui.sources.dsh_config import PATCH_FILE, STORAGE_ROW, configs_in
+from dsh_tui.sources.jsonl.layout import store_rows
 from dsh_tui.userdata.config import NAME
 from dsh_tui.userdata.places import Places, digest
 
@@ -69,35 +69,20 @@ def patch(places: Places, socket: Path, scratch: Path) -> list[dict[str, object]
     settings |= {"socket": str(socket), "scratch": str(scratch), "idleMs": IDLE_SECONDS * 1000}
     settings["refused"] = {"schedule_": _NO_SCHEDULES}
     bridge = {"id": NAME, "name": str(install.SOURCE / "index.mjs"), "config": settings}
-    rows: list[dict[str, object]] = [
+    return [
         {"insert": [bridge]},
         # A second host would overwrite the first one's workspaces and run its schedules again.
         {"id": STORAGE_ROW, "config": {"root": str(scratch / "storages")}},
         {"id": "web-runtime", "disabled": True},
         {"id": "webserver", "disabled": True},
         *_from_desktop(places),
+        *store_rows(places),
     ]
-    if (store := _session_store(places)) is not None:
-        rows.append({"id": SESSIONS_ROW, "config": store})
-    return rows
-
-
-def _session_store(places: Places) -> dict[str, str] | None:
-    """Point DSH at the logs that we read, where its defaults would not find or accept them."""
-    compressed = places.compressed
-    if compressed is None:
-        logs = (log for project in projects(places.sessions) for log in logs_in(project))
-        compressed = next((log.address.endswith(".zstd") for log in logs), True)
-    if compressed and places.sessions == places.home / "sessions":
-        return None
-    return {"root": str(places.sessions), "compression": "zstd" if compressed else "none"}
 
 
 def _model_settings(file: Path) -> dict[str, dict[str, Any]]:
-    with contextlib.suppress(OSError, ValueError):
-        if any(row.encode() in (data := file.read_bytes()) for row in _MODEL_ROWS):
-            rows = (row for row in rows_of(parse_patch(data)) if row.get("id") in _MODEL_ROWS)
-            return {row["id"]: row["config"] for row in rows if isinstance(row.get("config"), dict)}
+    with contextlib.suppress(ValueError):
+        return dict(configs_in(file, _MODEL_ROWS))
     return {}
 
 

@@ -59,9 +59,8 @@ class Question(Record):
             choices[yes] = Option(tr("Approve"), tr("Plan mode ends, and the work begins."))
             choices[no] = Option(tr("Keep planning"), tr("The model revises the plan."))
         if self.is_plan:
-            choices.append(
-                Option(tr("Give feedback"), tr("Keep planning, and say what to change."))
-            )
+            hint = tr("Keep planning, and say what to change.")
+            choices.append(Option(tr("Give feedback"), hint))
         elif not self.closed:
             choices.append(Option(tr("Answer in your own words")))
         return choices

@@ -35,9 +35,8 @@ def find_runtime(environ: Mapping[str, str], configured: str = "") -> Runtime:
         try:
             program, *arguments = shlex.split(configured)
         except ValueError as error:
-            raise UserError(
-                "no-runtime", tr("{source} is not a command: {error}.", source=source, error=error)
-            ) from error
+            message = tr("{source} is not a command: {error}.", source=source, error=error)
+            raise UserError("no-runtime", message) from error
         if found := shutil.which(os.path.expanduser(program), path=search):  # noqa: PTH111
             return Runtime((found, *arguments), bundled=False)
         message = tr(
@@ -54,15 +53,13 @@ def find_runtime(environ: Mapping[str, str], configured: str = "") -> Runtime:
         return Runtime((own,), bundled=False)
     if bundled:
         return bundled
-    raise UserError(
-        "no-runtime",
-        tr(
-            "Running a prompt needs DSH. Put your `dsh` on PATH, or install its runtime "
-            "with: {executable} -m pip install {requirement}",
-            executable=shlex.quote(sys.executable),
-            requirement=_REQUIREMENT,
-        ),
+    message = tr(
+        "Running a prompt needs DSH. Put your `dsh` on PATH, or install its runtime "
+        "with: {executable} -m pip install {requirement}",
+        executable=shlex.quote(sys.executable),
+        requirement=_REQUIREMENT,
     )
+    raise UserError("no-runtime", message)
 
 
 def runtime_version(runtime: Runtime, home: Path, environ: Mapping[str, str]) -> str:

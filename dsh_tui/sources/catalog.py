@@ -18,6 +18,7 @@ from dsh_tui.model.listing import summarise
 from dsh_tui.progress import tracked
 from dsh_tui.sources.source import Entry, SessionReader, SessionRef
 from dsh_tui.sources.table import Sources
+from dsh_tui.userdata import files
 from dsh_tui.userdata.places import Places
 
 LIMIT = 64 << 20
@@ -91,9 +92,8 @@ class Catalog:
         known = self._known().get(log.address) or self._read(log, whole=False)
         tail = self.sources.open(log.address).tail()
         last, updated = (tail.turns[tail.tip], tail.updated) if tail else (None, log.changed / 1e6)
-        return Entry(
-            log.address, log.version, False, replace(known.summary, last=last, updated=updated)
-        )
+        summary = replace(known.summary, last=last, updated=updated)
+        return Entry(log.address, log.version, False, summary)
 
     def logs(self) -> list[SessionRef]:
         """Return the logs, newest first, and have the whole cache forget any that is gone."""
@@ -107,12 +107,11 @@ class Catalog:
         return logs
 
     def _forget_all_but(self, logs: list[SessionRef]) -> None:
+        of_any_language = storage.path_for(self._places, "sessions", "*").name
         with contextlib.suppress(OSError):
-            for path in self._cache.parent.glob(
-                storage.path_for(self._places, "sessions", "*").name
-            ):
+            for path in self._cache.parent.glob(of_any_language):
                 if path != self._cache or not self._known():
-                    storage.remove(path)
+                    files.remove(path)
         # The file may have what another process has read since.
         self._unsaved = bool(self._known())
         self._save(logs)
@@ -139,9 +138,8 @@ class Catalog:
 
     def _cached(self, log: SessionRef, whole: bool) -> Entry | None:
         known = self._known().get(log.address)
-        return (
-            known if known and known.version == log.version and (known.whole or not whole) else None
-        )
+        is_current = known and known.version == log.version and (known.whole or not whole)
+        return known if is_current else None
 
     def _read(self, log: SessionRef, whole: bool) -> Entry:
         known = self._known().get(log.address)
@@ -185,15 +183,10 @@ class Catalog:
         if len(found) > 1:
             twins = found[0][0] == found[1][0]
             some = ", ".join(log.address if twins else session_id for session_id, log in found[:3])
-            raise UserError(
-                "ambiguous",
-                tr(
-                    "{name!r} matches {n} sessions, such as {some}.",
-                    name=name,
-                    n=len(found),
-                    some=some,
-                ),
+            message = tr(
+                "{name!r} matches {n} sessions, such as {some}.", name=name, n=len(found), some=some
             )
+            raise UserError("ambiguous", message)
         return self.entry(found[0][1], whole=False), True
 
     def exported_with(self, address: str) -> list[Entry]:

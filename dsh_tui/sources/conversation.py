@@ -78,19 +78,15 @@ class Conversation:
         raise UserError("not-found", tr("The session {id} has been deleted.", id=session_id))
 
     def _group(self) -> None:
-        groups = conversations(entry.summary for entry in self._entries.values())
-        ids = next(
-            [summary.id for summary in group.sessions]
-            for group in groups
-            if any(summary.id == self.named for summary in group.sessions)
-        )
+        summaries = [entry.summary for entry in self._entries.values()]
+        groups = ([each.id for each in group.sessions] for group in conversations(summaries))
+        ids = next(group for group in groups if self.named in group)
         kept = {member.address: member for member in self._members.values()}
         members = {}
         for session_id in ids:
             address = self._entries[session_id].address
             members[session_id] = kept.get(address) or _Member(address, self._sources.open(address))
         self._members = members
-        summaries = (entry.summary for entry in self._entries.values())
         started = (each for each in summaries if each.subagent and each.parent in members)
         self.subagents = sorted(started, key=lambda summary: summary.created)
 
@@ -104,10 +100,8 @@ class Conversation:
     def look_nearby(self) -> None:
         """Take in the sessions beside ours, and any made elsewhere since the first look."""
         if self.in_home:
-            folders = {
-                *map(self._sources.folder_of, self.addresses.values()),
-                *self._changed_folders(),
-            }
+            ours = map(self._sources.folder_of, self.addresses.values())
+            folders = {*ours, *self._changed_folders()}
         else:
             folders = {self.folder}
             exported = self._catalog.exported_with(self.address(self.named))

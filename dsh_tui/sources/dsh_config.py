@@ -32,11 +32,8 @@ def read_dsh_config(home: Path, profile: str) -> DshConfig:
     doubt = ""
     for file in (home / "profiles" / profile / PATCH_FILE, home / PATCH_FILE):
         try:
-            data = file.read_bytes()
-            if any(row.encode() in data for row in (SESSIONS_ROW, STORAGE_ROW, _EDITS_ROW)):
-                values |= _values(data)
-        except OSError:
-            continue
+            for row, config in configs_in(file, (SESSIONS_ROW, STORAGE_ROW, _EDITS_ROW)):
+                values |= {(row, name): value for name, value in config.items()}
         except ValueError as error:
             doubt = tr(
                 "{file} cannot be read ({error}). Name DSH's session root with --sessions.",
@@ -78,11 +75,13 @@ def rows_of(patch: object) -> list[dict[str, Any]]:
     return [row for group in inserted for row in group if isinstance(row, dict)] + rows
 
 
-def _values(data: bytes) -> dict[tuple[str, str], object]:
-    """Return the value of each setting of each row."""
-    return {
-        (str(row.get("id")), name): value
-        for row in rows_of(parse_patch(data))
-        if isinstance(row.get("config"), dict)
-        for name, value in row["config"].items()
-    }
+def configs_in(file: Path, ids: tuple[str, ...]) -> list[tuple[str, dict[str, Any]]]:
+    """Return the id and settings of those rows, if the file can be read, or raise ValueError."""
+    try:
+        data = file.read_bytes()
+    except OSError:
+        return []
+    # As a rule this saves importing the parser.
+    rows = rows_of(parse_patch(data)) if any(each.encode() in data for each in ids) else []
+    wanted = (row for row in rows if row.get("id") in ids)
+    return [(row["id"], row["config"]) for row in wanted if isinstance(row.get("config"), dict)]

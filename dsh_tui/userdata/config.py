@@ -37,10 +37,12 @@ class Config(NamedTuple):
             rf"(?:[^#]*?[{{,.\[])?\s*['\"]?\s*{re.escape(name)}['\"]?\s*[=\].]", re.IGNORECASE
         )
         line = next((n for n, text in lines[start - 1 :] if setting.match(text)), start)
-        return UserError(
-            "bad-config",
-            tr("{path}, line {line}: {problem}", path=self.path, line=line, problem=problem),
-        )
+        message = tr("{path}, line {line}: {problem}", path=self.path, line=line, problem=problem)
+        return _bad(message)
+
+
+def _bad(message: str) -> UserError:
+    return UserError("bad-config", message)
 
 
 def config_path() -> Path:
@@ -54,23 +56,17 @@ def read_config(path: Path) -> Config:
     except (FileNotFoundError, NotADirectoryError):
         return Config(path=path)
     except UnicodeError as error:
-        raise UserError(
-            "bad-config", tr("{path} is not UTF-8. Save it as UTF-8.", path=path)
-        ) from error
+        raise _bad(tr("{path} is not UTF-8. Save it as UTF-8.", path=path)) from error
     except OSError as error:
-        raise UserError(
-            "bad-config", tr("Cannot read {path}: {why}.", path=path, why=error.strerror)
-        ) from error
+        raise _bad(tr("Cannot read {path}: {why}.", path=path, why=error.strerror)) from error
     if len(text) > _MAX_BYTES:
-        raise UserError("bad-config", tr("{path} is over 1 MB.", path=path))
+        raise _bad(tr("{path} is over 1 MB.", path=path))
     import tomllib
 
     try:
         table = tomllib.loads(text + "\n")
     except (tomllib.TOMLDecodeError, RecursionError) as error:
-        raise UserError(
-            "bad-config", tr("{path} is not TOML: {error}.", path=path, error=error)
-        ) from error
+        raise _bad(tr("{path} is not TOML: {error}.", path=path, error=error)) from error
     config = Config(path=path, text=text)
     return config._replace(**dict(_setting(config, *pair) for pair in table.items()))
 
@@ -78,14 +74,9 @@ def read_config(path: Path) -> Config:
 def _setting(config: Config, written: str, value: Any) -> tuple[str, Any]:
     name, names = written.strip().lower(), Config._fields[:-2]
     if name not in names:
-        raise config.error(
-            written,
-            tr(
-                "There is no setting {written!r}, only {names}.",
-                written=written,
-                names=", ".join(names),
-            ),
-        )
+        known = ", ".join(names)
+        problem = tr("There is no setting {written!r}, only {names}.", written=written, names=known)
+        raise config.error(written, problem)
     default = Config._field_defaults[name]
     if name == "keys" and isinstance(value, dict):
         return name, {each.strip().lower(): _keys(config, each, value[each]) for each in value}
@@ -101,22 +92,17 @@ def _setting(config: Config, written: str, value: Any) -> tuple[str, Any]:
         return name, value.strip() or default
     # A language may be written as its locale is: zh_CN or zh-Hans.
     if (word := re.split("[_-]", normalize("NFKC", value).strip().lower())[0]) not in CHOICES[name]:
-        raise config.error(
-            written,
-            tr(
-                "{name} is one of {names}, not {value!r}.",
-                name=name,
-                names=", ".join(CHOICES[name]),
-                value=value,
-            ),
+        known = ", ".join(CHOICES[name])
+        problem = tr(
+            "{name} is one of {names}, not {value!r}.", name=name, names=known, value=value
         )
+        raise config.error(written, problem)
     return name, word
 
 
 def _keys(config: Config, name: str, value: Any) -> tuple[str, ...]:
     keys = value if isinstance(value, list) else [value]
     if not keys or not all(isinstance(key, str) and key for key in keys):
-        raise config.error(
-            name, tr("{name} is a key in quotes, or a list of them.", name=name), "keys"
-        )
+        problem = tr("{name} is a key in quotes, or a list of them.", name=name)
+        raise config.error(name, problem, "keys")
     return tuple(keys)

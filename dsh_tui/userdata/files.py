@@ -4,19 +4,16 @@ from __future__ import annotations
 
 import contextlib
 import os
+import shutil
 import tempfile
 import time
 from collections.abc import AsyncIterator, Iterator
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import IO
 
 from dsh_tui import codec
 from dsh_tui.errors import UserError
 from dsh_tui.i18n import tr
-
-if TYPE_CHECKING:
-    from filelock import BaseFileLock
-
 
 LOCK_SECONDS = 3
 LONG_LOCK_SECONDS = 30
@@ -40,36 +37,51 @@ def writing(path: Path) -> Iterator[None]:
     try:
         yield
     except OSError as error:
-        raise UserError(
-            "write-failed", tr("Cannot write {path}: {why}.", path=path, why=error.strerror)
-        ) from error
+        message = tr("Cannot write {path}: {why}.", path=path, why=error.strerror)
+        raise UserError("write-failed", message) from error
 
 
 def write(path: Path, value: object) -> None:
     write_bytes(path, codec.encode(value))
 
 
+@contextlib.contextmanager
+def replacing(path: Path, prefix: str = "tmp", mode: int = 0o600) -> Iterator[IO[bytes]]:
+    """Give a new file, which takes the path's place if the block ends well."""
+    private_directory(path.parent)
+    descriptor, temporary = tempfile.mkstemp(dir=path.parent, prefix=prefix, suffix=".tmp")
+    try:
+        with os.fdopen(descriptor, "wb") as file:
+            yield file
+        Path(temporary).chmod(mode)
+        Path(temporary).replace(path)
+    finally:
+        Path(temporary).unlink(missing_ok=True)
+
+
 def write_bytes(path: Path, data: bytes, mode: int = 0o600) -> None:
-    with writing(path):
-        private_directory(path.parent)
-        descriptor, temporary = tempfile.mkstemp(dir=path.parent, suffix=".tmp")
-        try:
-            with os.fdopen(descriptor, "wb") as file:
-                file.write(data)
-                file.flush()
-                os.fsync(file.fileno())
-            Path(temporary).chmod(mode)
-            Path(temporary).replace(path)
-        finally:
-            Path(temporary).unlink(missing_ok=True)
+    with writing(path), replacing(path, mode=mode) as file:
+        file.write(data)
+        file.flush()
+        os.fsync(file.fileno())
 
 
-def _take(lock: BaseFileLock, path: Path, seconds: float) -> bool:
+def remove(path: Path) -> None:
+    """Remove a file or a directory, as far as that can be done."""
+    shutil.rmtree(path, ignore_errors=True)
+    with contextlib.suppress(OSError):
+        path.unlink()
+
+
+def _take(path: Path, seconds: float) -> contextlib.AbstractContextManager[object] | None:
+    """Return what lets go of the lock, or None if another has it."""
+    from filelock import FileLock
+
     with writing(path):
         private_directory(path.parent)
         with contextlib.suppress(TimeoutError):
-            lock.acquire(timeout=seconds)
-    return lock.is_locked
+            return FileLock(path, mode=0o600).acquire(timeout=seconds)
+    return None
 
 
 def _not_free(path: Path, seconds: float) -> UserError:
@@ -85,15 +97,10 @@ def _not_free(path: Path, seconds: float) -> UserError:
 @contextlib.contextmanager
 def locked(path: Path, seconds: float = LOCK_SECONDS) -> Iterator[None]:
     """Hold off other dsh-tui processes, or fail if one of them holds us off for that long."""
-    from filelock import FileLock
-
-    lock = FileLock(path, mode=0o600)
-    if not _take(lock, path, seconds):
+    if not (held := _take(path, seconds)):
         raise _not_free(path, seconds)
-    try:
+    with held:
         yield
-    finally:
-        lock.release()
 
 
 @contextlib.asynccontextmanager
@@ -101,15 +108,11 @@ async def locked_async(path: Path, seconds: float = LONG_LOCK_SECONDS) -> AsyncI
     """Like `locked`, for a lock that is held while DSH works. It holds off our other tasks too."""
     import asyncio
 
-    from filelock import FileLock
-
     # No thread takes or frees the lock, so cancelling cannot leave it taken.
-    lock, deadline = FileLock(path, mode=0o600), time.monotonic() + seconds
-    while not _take(lock, path, 0):
+    deadline = time.monotonic() + seconds
+    while not (held := _take(path, 0)):
         if time.monotonic() > deadline:
             raise _not_free(path, seconds)
         await asyncio.sleep(0.02)
-    try:
+    with held:
         yield
-    finally:
-        lock.release()

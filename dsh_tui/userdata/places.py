@@ -15,6 +15,9 @@ from dsh_tui.sources.dsh_config import read_dsh_config
 from dsh_tui.userdata.config import NAME
 from dsh_tui.userdata.files import absolute
 
+DIGEST = "[0-9a-f]" * 64
+"""The pattern of a file's name that `digest` gave."""
+
 
 def digest(text: str) -> str:
     """Return a file name for any text. The bridge computes the same."""
@@ -74,9 +77,8 @@ class Places(Struct, frozen=True):
         chosen = (home or "").strip() or os.environ.get("DSH_HOME", "").strip() or "~/.dsh"
         root = absolute(sessions) if sessions else None
         if root and not root.is_dir():
-            raise UserError(
-                "not-found", tr("--sessions names {root}, which is not a directory.", root=root)
-            )
+            message = tr("--sessions names {root}, which is not a directory.", root=root)
+            raise UserError("not-found", message)
         state, cache = platformdirs.user_state_path(NAME), platformdirs.user_cache_path(NAME)
         return cls.of(absolute(chosen), state, cache, root, profile)
 

@@ -21,18 +21,9 @@ from dsh_tui.i18n import N_, tr
 from dsh_tui.model.problem import Problem
 from dsh_tui.userdata import files
 from dsh_tui.userdata.jsonfile import JsonFile
-from dsh_tui.userdata.places import Places, digest
+from dsh_tui.userdata.places import DIGEST, Places, digest
 from dsh_tui.userdata.settings import RewriteSettings, Settings
-from dsh_tui.userdata.store import (
-    DIGEST,
-    Child,
-    Holding,
-    Kind,
-    OfSession,
-    Store,
-    file_of,
-    readable_in,
-)
+from dsh_tui.userdata.store import Child, Holding, Kind, OfSession, Store, file_of, readable_in
 
 PLUGIN = "dsh-message-edit"
 _NAMES = f"{DIGEST}.json"
@@ -170,10 +161,8 @@ class Rewrites(Store):
 
     def inherit(self, child: Child) -> None:
         history = self.history(child.source_id).items()
-        messages = {
-            k: past for k, past in history if k in child.replies and self._applies(past[-1])
-        }
-        if messages:
+        inherited = ((key, past) for key, past in history if key in child.replies)
+        if messages := {key: past for key, past in inherited if self._applies(past[-1])}:
             with files.locked(self._lock):
                 self._file(child.id).write(_Content(child.id, messages))
 

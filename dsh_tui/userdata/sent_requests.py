@@ -9,8 +9,8 @@ from msgspec import Struct
 
 from dsh_tui import codec
 from dsh_tui.i18n import N_
-from dsh_tui.userdata.places import Places, digest
-from dsh_tui.userdata.store import DIGEST, Holding, Kind, Store
+from dsh_tui.userdata.places import DIGEST, Places, digest
+from dsh_tui.userdata.store import Holding, Kind, Store
 
 _FORMAT = 1
 

@@ -14,10 +14,7 @@ from dsh_tui.model.origins import Origin
 from dsh_tui.model.problem import Problem
 from dsh_tui.userdata import files
 from dsh_tui.userdata.jsonfile import JsonFile
-from dsh_tui.userdata.places import digest
-
-DIGEST = "[0-9a-f]" * 64
-"""The pattern of a file's name that `digest` gave."""
+from dsh_tui.userdata.places import DIGEST, digest
 
 
 class Kind(NamedTuple):

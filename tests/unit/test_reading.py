@@ -184,7 +184,7 @@ def test_the_tail_of_a_large_log_has_the_same_last_turns_as_the_whole(home, monk
     monkeypatch.setattr(follower, "_LARGE", 32_000)
     log = Log().turns(*map(str, range(80))).turn("again", cutting="78")
     path = str(log.write(home))
-    tail, whole = follower.read_tail(path), Follower(path).read()
+    tail, whole = Follower(path).tail(), Follower(path).read()
 
     def facts(turns):
         return [

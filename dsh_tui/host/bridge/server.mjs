@@ -1,5 +1,6 @@
 // JSON lines on a Unix socket that only its owner can reach, and the end of a private host.
 import { createHash } from 'node:crypto';
+import { once } from 'node:events';
 import fs from 'node:fs';
 import net from 'node:net';
 import path from 'node:path';
@@ -118,18 +119,14 @@ export async function serve(ctx, { home, sockets, socket, sessions, scratch, idl
   const tag = createHash('sha256').update(home).digest('hex').slice(0, 12);
   const file =
     socket ?? path.join(sockets, `${tag}-user-${process.pid}-${Date.now().toString(36)}.sock`);
-  function listen() {
+  async function listen() {
     server.close();
     fs.mkdirSync(sockets, { recursive: true, mode: 0o700 });
     const { uid, mode } = fs.lstatSync(sockets);
     if (uid !== process.getuid() || mode !== (fs.constants.S_IFDIR | 0o700))
       throw new Error(`${sockets} must be a directory of yours with mode 700.`);
-    return new Promise((resolve, reject) => {
-      server.once('error', reject).listen(file, () => {
-        server.off('error', reject);
-        fs.chmod(file, 0o600, resolve);
-      });
-    });
+    await once(server.listen(file), 'listening');
+    await fs.promises.chmod(file, 0o600).catch(() => {});
   }
 
   async function look() {

@@ -15,25 +15,13 @@ from dsh_tui.errors import UserError
 from dsh_tui.i18n import N_, tr
 from dsh_tui.log.events import HEADER, Event, Fault, Header, Item
 from dsh_tui.log.frames import BATCH, Lines, Position, next_frame
-from dsh_tui.log.parsing import parse_header, parse_lines
+from dsh_tui.log.parsing import parse_header, parse_lines, split_lines
 from dsh_tui.log.skimming import UnsoundError, skim
 from dsh_tui.model.outline import Outliner
 from dsh_tui.model.session import Session, Turn
 from dsh_tui.progress import tracked
+from dsh_tui.sources.jsonl import reader
 from dsh_tui.sources.jsonl.layout import MOVED, log_at
-from dsh_tui.sources.jsonl.reader import (
-    READING,
-    TURNS,
-    first_batch,
-    is_compressed,
-    lines_of,
-    opened,
-    presumed_header,
-    read_items,
-    read_lines,
-    read_raw,
-    through,
-)
 
 _Progress = tuple[Stamp | None, Outliner | None, Position]
 
@@ -43,35 +31,10 @@ _LARGE = 2 << 20
 _AHEAD_SECONDS = 0.9
 """Another process cannot say how far it has got, so it hands over after this long."""
 _KEPT_BYTES = 256 << 20
-_MOVED = Fault(
-    "sqlite-store",
-    N_(
-        "This session has moved to DSH's SQLite store, which dsh-tui cannot read. "
-        "The file that it left behind is out of date, and is not shown."
-    ),
+_MOVED = N_(
+    "This session has moved to DSH's SQLite store, which dsh-tui cannot read. "
+    "The file that it left behind is out of date, and is not shown."
 )
-
-
-def read_tail(path: str) -> Session | None:
-    """Return the last turns of a large log, to show while the whole is read. Never act on it."""
-    size = log_at(path).size
-    if size < _LARGE or not path.endswith(".zstd"):
-        return None
-    with contextlib.suppress(UserError), opened(path) as read:
-        outliner = Outliner(parse_header(first_batch(path)), from_start=False)
-        started = False
-        for at, content in Lines(read, True, Position(next_frame(read, size - _TAIL))):
-            if isinstance(content, Fault):
-                return None
-            items = parse_lines(content, outliner.header)
-            for index, item in enumerate(items):
-                if started := started or (isinstance(item, Event) and item.type == "turn/start"):
-                    break
-                items[index] = HEADER
-            outliner.feed(items, at)
-        if (session := outliner.session()).tip >= 0:
-            return session
-    return None
 
 
 class Follower:
@@ -85,7 +48,7 @@ class Follower:
         self.path = path
         self._lock = threading.Lock()
         self._stamp: Stamp | None = None
-        self._session: Session | None = None
+        self.last: Session | None = None
         self._outliner: Outliner | None = None
         self._end = Position()
         self._ahead: Callable[[], _Progress | None] | None = None
@@ -93,10 +56,6 @@ class Follower:
         self._kept: list[Item] | None = None
         self._fed = 0
         """How many bytes of lines the outliner has been given."""
-
-    @property
-    def last(self) -> Session | None:
-        return self._session
 
     def read_ahead(self) -> None:
         """Have another process begin on a large log. `read` goes on from where that gets to."""
@@ -117,7 +76,7 @@ class Follower:
             if wait and (progress := wait()):
                 self._stamp, self._outliner, self._end = progress
             stamp = log_at(self.path).version
-            if self._session is None or stamp != self._stamp:
+            if self.last is None or stamp != self._stamp:
                 going_on = self._only_grew(stamp)
                 faults = len(self._outliner.session().faults) if self._outliner else 0
                 # If the reading is cancelled, the next begins anew.
@@ -127,24 +86,46 @@ class Follower:
                     # What looks like damage may be an append that DSH took back and made again.
                     session = self._read(False, head_only)
                 if stamp == MOVED:
-                    moved = Fault(_MOVED.code, tr(_MOVED.message))
-                    session = self._without_turns(moved, session.header)
-                self._session, self._stamp = session, None if head_only else stamp
-            return self._session
+                    session = self._without_turns(Fault("sqlite-store", tr(_MOVED)), session.header)
+                self.last, self._stamp = session, None if head_only else stamp
+            return self.last
 
     def items(self, turns: Sequence[Turn]) -> Iterator[tuple[Turn, list[Item]]]:
         if (kept := self._kept) is None:
-            return read_items(self.path, turns)
-        return ((t, kept[t.index : t.index + t.length]) for t in tracked(TURNS, turns))
+            return reader.by_turn(self.path, turns, reader.parser_of(self.path))
+        return ((t, kept[t.index : t.index + t.length]) for t in tracked(reader.TURNS, turns))
 
     def tail(self) -> Session | None:
-        return read_tail(self.path)
+        size = log_at(self.path).size
+        if size < _LARGE or not self.path.endswith(".zstd"):
+            return None
+        with contextlib.suppress(UserError), reader.opened(self.path) as read:
+            outliner = Outliner(parse_header(reader.first_batch(self.path)), from_start=False)
+            started = False
+            for at, content in Lines(read, True, Position(next_frame(read, size - _TAIL))):
+                if isinstance(content, Fault):
+                    return None
+                items = parse_lines(content, outliner.header)
+                for index, item in enumerate(items):
+                    if started := started or (
+                        isinstance(item, Event) and item.type == "turn/start"
+                    ):
+                        break
+                    items[index] = HEADER
+                outliner.feed(items, at)
+            if (session := outliner.session()).tip >= 0:
+                return session
+        return None
 
     def raw(self, turns: Sequence[Turn]) -> Iterator[bytes | Fault]:
-        return read_raw(self.path, turns)
+        return (
+            line for _, lines in reader.by_turn(self.path, turns, split_lines) for line in lines
+        )
 
     def lines(self) -> Iterator[bytes | Fault]:
-        return read_lines(self.path)
+        with reader.lines_of(self.path, Position()) as lines:
+            for _, content in reader.through(self.path, lines):
+                yield from [content] if isinstance(content, Fault) else split_lines(content)
 
     def skim(self, ignored: frozenset[str]) -> Iterator[tuple[Header, list[Event]]]:
         log = log_at(self.path)
@@ -152,8 +133,8 @@ class Follower:
             raise UnsoundError
         try:
             with open(self.path, "rb") as file:  # noqa: PTH123
-                batches = skim(file, is_compressed(self.path), ignored)
-                yield from tracked(READING, batches, log.size, lambda _: file.tell())
+                batches = skim(file, reader.is_compressed(self.path), ignored)
+                yield from tracked(reader.READING, batches, log.size, lambda _: file.tell())
         except OSError as error:
             raise UnsoundError from error
 
@@ -169,8 +150,10 @@ class Follower:
             self._outliner, self._end, self._fed = None, Position(), 0
             self._kept = [] if self._keep else None
         try:
-            with lines_of(self.path, self._end, _HEAD_BATCH if head_only else BATCH) as lines:
-                for at, content in through(self.path, lines):
+            with reader.lines_of(
+                self.path, self._end, _HEAD_BATCH if head_only else BATCH
+            ) as lines:
+                for at, content in reader.through(self.path, lines):
                     outliner = self._feed(at, content)
                     enough = time.monotonic() > until and isinstance(content, bytes)
                     if enough or outliner.given_up or (head_only and outliner.knows_kin):
@@ -201,7 +184,7 @@ class Follower:
                     if error.code != "bad-header":
                         raise
                     first = [Fault(error.code, error.message)]
-            self._outliner = Outliner(header or presumed_header(self.path))
+            self._outliner = Outliner(header or reader.presumed_header(self.path))
         header = self._outliner.header
         items = [content] if isinstance(content, Fault) else parse_lines(content, header)
         self._outliner.feed(items := first + items, at)
@@ -212,6 +195,6 @@ class Follower:
         return self._outliner
 
     def _without_turns(self, fault: Fault, header: Header | None = None) -> Session:
-        header = header or presumed_header(self.path)
+        header = header or reader.presumed_header(self.path)
         kin = frozenset({f"session:{header.id}"})
         return Session(header, kin=kin, updated=self._changed_at(), faults=(fault,))

@@ -7,9 +7,10 @@ import re
 from pathlib import Path
 
 from dsh_tui.disk import GONE, Stamp, entries, stamp_of
-from dsh_tui.i18n import N_, tr
+from dsh_tui.i18n import N_
+from dsh_tui.sources.dsh_config import SESSIONS_ROW
 from dsh_tui.sources.source import SessionRef
-from dsh_tui.userdata.places import digest
+from dsh_tui.userdata.places import Places, digest
 
 LOG_NAME = re.compile(r"session(?:\.v(\d+))?\.jsonl(?:\.zstd)?")
 SUBAGENTS = "subagents"
@@ -55,13 +56,6 @@ def newest_log(directory: str) -> str | None:
     return max(found)[1] if found else None
 
 
-def older_hint(path: str) -> str:
-    """Point to an older format beside a log. DSH never falls back to it, but a rescue can."""
-    beside = [each.path for each in entries(Path(path).parent) if LOG_NAME.fullmatch(each.name)]
-    older = sorted(set(beside) - {path})
-    return tr("An older copy can be rescued by its path: {value}", value=older[-1]) if older else ""
-
-
 def projects(root: Path) -> list[str]:
     return [entry.path for entry in entries(root) if entry.name != ".segments"]
 
@@ -71,6 +65,18 @@ def logs_in(project: str) -> list[SessionRef]:
     if stamp_of(f"{project}/../.segments") != GONE:
         return [log_at(path) for path in paths]
     return [SessionRef(path, stamp_of(path)) for path in paths]
+
+
+def store_rows(places: Places) -> list[dict[str, object]]:
+    """Point a DSH at the logs that we read, where its defaults would not find or accept them."""
+    compressed = places.compressed
+    if compressed is None:
+        logs = (log for project in projects(places.sessions) for log in logs_in(project))
+        compressed = next((log.address.endswith(".zstd") for log in logs), True)
+    if compressed and places.sessions == places.home / "sessions":
+        return []
+    config = {"root": str(places.sessions), "compression": "zstd" if compressed else "none"}
+    return [{"id": SESSIONS_ROW, "config": config}]
 
 
 def escaped(text: str) -> str:

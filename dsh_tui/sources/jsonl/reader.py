@@ -13,11 +13,10 @@ from dsh_tui.errors import UserError
 from dsh_tui.i18n import N_, tr
 from dsh_tui.log.events import Fault, Header, Item
 from dsh_tui.log.frames import BATCH, Batch, Lines, Position, Read
-from dsh_tui.log.parsing import parse_header, parse_lines, split_lines
+from dsh_tui.log.parsing import parse_header, parse_lines
 from dsh_tui.model.session import Turn
 from dsh_tui.progress import tracked
-from dsh_tui.sources.jsonl.layout import LOG_NAME, SUBAGENTS, archive_of, logs_in
-from dsh_tui.sources.source import SessionRef
+from dsh_tui.sources.jsonl.layout import LOG_NAME, archive_of
 
 T = TypeVar("T")
 
@@ -30,25 +29,16 @@ def is_compressed(path: str) -> bool:
     return path.endswith((".zstd", ".zst"))
 
 
-def _archived(archive: str) -> dict[str, bytes]:
+def archived(archive: str) -> dict[str, bytes]:
     from dsh_tui.sources.jsonl.archive import logs_of
 
     return logs_of(archive)
 
 
-def exported_with(path: str) -> list[SessionRef]:
-    """Return the logs of the subagents in the same export, whether it is packed or not."""
-    if archive := archive_of(path):
-        stamp = stamp_of(archive)
-        return [SessionRef(each, stamp) for each in _archived(archive) if each != archive]
-    folder = Path(path).parent
-    return logs_in(str(folder.parent if folder.parent.name == SUBAGENTS else folder / SUBAGENTS))
-
-
 @contextlib.contextmanager
 def opened(path: str) -> Iterator[Read]:
     if archive := archive_of(path):
-        data = _archived(archive).get(path, b"")
+        data = archived(archive).get(path, b"")
         yield lambda offset, size: data[offset : offset + size]
         return
     try:
@@ -62,9 +52,8 @@ def opened(path: str) -> Iterator[Read]:
     except FileNotFoundError as error:
         raise UserError("unreadable", tr("The log has been deleted or moved.")) from error
     except OSError as error:
-        raise UserError(
-            "unreadable", tr("The log cannot be read: {why}.", why=error.strerror)
-        ) from error
+        message = tr("The log cannot be read: {why}.", why=error.strerror)
+        raise UserError("unreadable", message) from error
 
 
 @contextlib.contextmanager
@@ -75,7 +64,7 @@ def lines_of(path: str, start: Position, batch: int = BATCH) -> Iterator[Lines]:
 
 def through(path: str, lines: Lines) -> Iterator[Batch]:
     archive = archive_of(path)
-    size = len(_archived(archive).get(path, b"")) if archive else stamp_of(path)[1]
+    size = len(archived(archive).get(path, b"")) if archive else stamp_of(path)[1]
     return tracked(READING, lines, size, lambda _: lines.reached)
 
 
@@ -98,14 +87,7 @@ def _read(path: str, start: Position, cut: Callable[[bytes], Sequence[T]]) -> It
             yield from [content] if isinstance(content, Fault) else cut(content)
 
 
-def read_lines(path: str) -> Iterator[bytes | Fault]:
-    """Yield all the lines of a log as they stand, from its header on."""
-    with lines_of(path, Position()) as lines:
-        for _, content in through(path, lines):
-            yield from [content] if isinstance(content, Fault) else split_lines(content)
-
-
-def _parser(path: str) -> Callable[[bytes], list[Item]]:
+def parser_of(path: str) -> Callable[[bytes], list[Item]]:
     try:
         header = parse_header(first_batch(path))
     except UserError:
@@ -121,7 +103,7 @@ def _parser(path: str) -> Callable[[bytes], list[Item]]:
     return parse
 
 
-def _by_turn(
+def by_turn(
     path: str, turns: Sequence[Turn], cut: Callable[[bytes], Sequence[T]]
 ) -> Iterator[tuple[Turn, list[T | Fault]]]:
     """Read turns that are in log order. Neighbours are read in one pass, and gaps skipped."""
@@ -134,12 +116,3 @@ def _by_turn(
             items, skip = _read(path, turn.at, cut), turn.line
         yield turn, list(itertools.islice(items, skip, skip + turn.length))
         previous = turn
-
-
-def read_items(path: str, turns: Sequence[Turn]) -> Iterator[tuple[Turn, list[Item]]]:
-    return _by_turn(path, turns, _parser(path))
-
-
-def read_raw(path: str, turns: Sequence[Turn]) -> Iterator[bytes | Fault]:
-    """Yield the lines of turns as they stand in the log."""
-    return (line for _, lines in _by_turn(path, turns, split_lines) for line in lines)

@@ -6,11 +6,12 @@ import os
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 
-from dsh_tui.disk import GONE, Stamp, stamp_of
+from dsh_tui.disk import GONE, Stamp, entries, stamp_of
 from dsh_tui.i18n import tr
 from dsh_tui.model.problem import Problem
-from dsh_tui.sources.jsonl import checks, layout, locks, reader
+from dsh_tui.sources.jsonl import checks, layout, locks
 from dsh_tui.sources.jsonl.follower import Follower
+from dsh_tui.sources.jsonl.reader import archived
 from dsh_tui.sources.source import Entry, SessionRef, Survivors
 from dsh_tui.userdata.files import absolute
 from dsh_tui.userdata.places import Places
@@ -46,13 +47,11 @@ class JsonlSource:
         path = str(absolute(name))
         if archive := layout.archive_of(path):
             # This also refuses a ZIP that is no export.
-            inside = {log.address: log for log in reader.exported_with(path)}
+            inside = {log.address: log for log in self.exported_with(path)}
             if path in inside or archive == path:
                 return inside.get(path) or layout.log_at(path), False
-        if not os.path.exists(path):  # noqa: PTH110
-            return None
-        file = layout.newest_log(path) if Path(path).is_dir() else path
-        if file is None:
+        file = layout.newest_log(path) if os.path.isdir(path) else path  # noqa: PTH112
+        if file is None or not os.path.exists(path):  # noqa: PTH110
             return None
         inode = stamp_of(file)[0]
         likely = (log for log in listed if log.version[0] == inode or log.version == layout.MOVED)
@@ -60,7 +59,13 @@ class JsonlSource:
         return log or layout.log_at(file), log is not None
 
     def exported_with(self, address: str) -> list[SessionRef]:
-        return reader.exported_with(address)
+        """The export may be packed or not."""
+        if archive := layout.archive_of(address):
+            stamp = stamp_of(archive)
+            return [SessionRef(each, stamp) for each in archived(archive) if each != archive]
+        folder = Path(address).parent
+        is_subagent = folder.parent.name == layout.SUBAGENTS
+        return layout.logs_in(str(folder.parent if is_subagent else folder / layout.SUBAGENTS))
 
     def caveat(self) -> str:
         in_sqlite = layout.sqlite_store(self._places.sessions)
@@ -86,7 +91,12 @@ class JsonlSource:
         return checks.header_flaw(entry, strict)
 
     def older_hint(self, address: str) -> str:
-        return layout.older_hint(address)
+        """DSH never falls back to an older format beside a log, but a rescue can."""
+        beside = {
+            e.path for e in entries(Path(address).parent) if layout.LOG_NAME.fullmatch(e.name)
+        }
+        older = max(beside - {address}, default="")
+        return older and tr("An older copy can be rescued by its path: {value}", value=older)
 
     def problems(self, entries: Sequence[Entry]) -> Iterator[Problem]:
         return checks.store_problems(self._places, entries)
