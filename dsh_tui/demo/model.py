@@ -98,22 +98,15 @@ def _events(request: Request, answer: Answer) -> Iterator[Json]:
         ({"type": "text", "text": ""}, "text_delta", "text", answer.text),
     ]
     for name, arguments in answer.calls:
-        call = {
-            "type": "tool_use",
-            "id": f"call_{uuid.uuid4().hex[:12]}",
-            "name": name,
-            "input": {},
-        }
+        call_id = f"call_{uuid.uuid4().hex[:12]}"
+        call = {"type": "tool_use", "id": call_id, "name": name, "input": {}}
         blocks.append((call, "input_json_delta", "partial_json", json.dumps(arguments)))
     for index, (start, kind, key, text) in enumerate(block for block in blocks if block[3]):
         yield {"type": "content_block_start", "index": index, "content_block": start}
         for piece in re.findall(r".{1,8}" if answer.pause else r".{1,200}", text, re.DOTALL):
             time.sleep(answer.pause)
-            yield {
-                "type": "content_block_delta",
-                "index": index,
-                "delta": {"type": kind, key: piece},
-            }
+            delta = {"type": kind, key: piece}
+            yield {"type": "content_block_delta", "index": index, "delta": delta}
         yield {"type": "content_block_stop", "index": index}
     if answer.gate:
         answer.gate.wait()

@@ -38,7 +38,7 @@ _SETTINGS = [
 
 @contextlib.contextmanager
 def sample_home(config: Config | None = None) -> Iterator[Home]:
-    """Give a workbench whose home, drafts, cache and projects are all in one throwaway place."""
+    """Give a home whose logs, drafts, cache and projects are all in one throwaway place."""
     runtime = bundled_runtime() or find_runtime(os.environ)
     with (
         tempfile.TemporaryDirectory(prefix="dsh-demo-", ignore_cleanup_errors=True) as directory,
@@ -67,13 +67,8 @@ async def _play(home: Home, root: Path) -> None:
 
     async def say(session_id: str, *texts: str) -> str:
         for text in texts:
-            conversation, draft = (
-                home.conversation(session_id),
-                Draft(for_session(session_id), text),
-            )
-            await finish(
-                await carry_on.send(home, conversation, conversation.session(session_id), draft)
-            )
+            draft = Draft(for_session(session_id), text)
+            await finish(await carry_on.send(home, *home.named(session_id), draft))
         return session_id
 
     async def start(project: str, first: str, *texts: str) -> str:
@@ -82,8 +77,7 @@ async def _play(home: Home, root: Path) -> None:
         return await say(await finish(running), *texts)
 
     async def change(session_id: str, turn: int, text: str, in_place: bool) -> str:
-        conversation = home.conversation(session_id)
-        session = conversation.session(session_id)
+        conversation, session = home.named(session_id)
         plan = plan_from(session, find_target(session, "prompt", turn, None))
         draft = prompts.edit_of(prompts.read_prompt(conversation, session, plan.target), text)
         action = rerun.truncate if in_place else rerun.branch
@@ -110,7 +104,6 @@ def run_demo(config: Config) -> int:
     with contextlib.ExitStack() as stack:
         home = stack.enter_context(sample_home(config))
         from dsh_tui.ui.app import TurnsApp
-        from dsh_tui.ui.textual_patches.hangup import leaving_on_hangup
 
         app = TurnsApp(home, banner=tr(BANNER), here=home.places.home.with_name("shop"))
         clearing = threading.Lock()
@@ -119,7 +112,6 @@ def run_demo(config: Config) -> int:
             with clearing:
                 stack.close()
 
-        with leaving_on_hangup(clear):
-            app.run(mouse=config.mouse)
-            clear()
-    return app.return_code or 0
+        status = app.run_at_terminal(on_hangup=clear)
+        clear()
+    return status

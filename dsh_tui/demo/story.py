@@ -39,6 +39,12 @@ FIX_REWRITE = (
     "`total` now multiplies each price by its quantity. Prices are still floats, "
     "which `AGENTS.md` forbids, so that should change next."
 )
+_TEST_FILE = (
+    "from decimal import Decimal\n\nfrom cart import Item, total\n\n\n"
+    "def test_total_rounds_half_up():\n"
+    '    tea = Item("tea", Decimal("0.535"), 5)\n'
+    '    assert total([tea]) == Decimal("2.68")\n'
+)
 
 
 def _read(path: str) -> tuple[str, Json]:
@@ -112,19 +118,7 @@ _STEPS = {
         Answer(
             "There are no tests yet, so I will start a file.",
             "Cover the quantity and the rounding in one case.",
-            [
-                (
-                    "write",
-                    {
-                        "file_path": "test_cart.py",
-                        "content": "from decimal import Decimal\n\n"
-                        "from cart import Item, total\n\n\n"
-                        "def test_total_rounds_half_up():\n"
-                        '    tea = Item("tea", Decimal("0.535"), 5)\n'
-                        '    assert total([tea]) == Decimal("2.68")\n',
-                    },
-                )
-            ],
+            [("write", {"file_path": "test_cart.py", "content": _TEST_FILE})],
         ),
         Answer("`test_cart.py` checks the quantity and the rounding. Run it with `pytest`."),
     ],

@@ -11,11 +11,10 @@ import sys
 import time
 from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, ClassVar
+from typing import TYPE_CHECKING, Any
 
 from textual import events
 from textual.app import SystemCommand
-from textual.binding import BindingType
 from textual.filter import LineFilter, NoColor
 from textual.screen import Screen
 
@@ -23,21 +22,19 @@ from dsh_tui.actions.home import Home
 from dsh_tui.i18n import tr
 from dsh_tui.readiness import Repeats
 from dsh_tui.sources.conversation import Conversation
-from dsh_tui.text import count, escape_controls
 from dsh_tui.ui import keymap, screens
-from dsh_tui.ui.runs.asking import Asker
-from dsh_tui.ui.runs.news import News
+from dsh_tui.ui.runs.owner import Runs
 from dsh_tui.ui.screens.base import MainScreen, topmost
 from dsh_tui.ui.textual_patches.app import PatchedApp
 from dsh_tui.ui.textual_patches.hangup import leaving_on_hangup
 from dsh_tui.ui.textual_patches.paste import MisplacedTyping
 from dsh_tui.ui.themes import THEMES, Plain
+from dsh_tui.ui.workers import in_thread
 
 if TYPE_CHECKING:
     from dsh_tui.actions.compare import Chosen
     from dsh_tui.actions.listing import Listing
 
-_FRAME_SECONDS = 0.04
 _DISCOVER_SECONDS = 1
 _DIALOG_SECONDS = 0.4
 _NO_COLOR = NoColor()
@@ -47,7 +44,7 @@ _OWN_ACTIONS = keymap.actions(keymap.EVERYWHERE)
 class TurnsApp(PatchedApp):
     TITLE = "dsh-tui"
     CSS_PATH = "app.tcss"
-    BINDINGS: ClassVar[list[BindingType]] = keymap.EVERYWHERE
+    BINDINGS = keymap.EVERYWHERE
 
     def __init__(
         self,
@@ -63,7 +60,7 @@ class TurnsApp(PatchedApp):
         self._home = home
         self._conversation, self._listed = conversation, listed
         self.here = here or Path.cwd()
-        self._asker = Asker(self, home)
+        self.runs = Runs(self, home)
         self._misplaced = MisplacedTyping()
         self._repeats = Repeats()
         self._answered = False
@@ -71,7 +68,6 @@ class TurnsApp(PatchedApp):
         self.dialogs = 0
         """How many series of dialogs have begun and not ended."""
         self._patience = 0.0
-        self._news = asyncio.Event()
         self.marked: tuple[str, Chosen] | None = None
         """The node to compare with, which may be in any conversation."""
         self._keys = keymap.choose(home.config)
@@ -94,10 +90,9 @@ class TurnsApp(PatchedApp):
             await self.push_screen(screens.ConversationScreen(self._home, self._conversation))
         else:
             await self.push_screen(self._listing())
-        self._home.hosts.watchers += [self._news.set, News(self, self._home.hosts).check]
         self._home.announce = lambda message: topmost(self).notice.say(message)
+        self.run_worker(self.runs.relay())
         self.run_worker(self._discover())
-        self.run_worker(self._relay())
         if sys.platform != "win32" and not self.is_headless:
             asyncio.get_running_loop().add_signal_handler(signal.SIGTERM, self.exit)
 
@@ -105,6 +100,11 @@ class TurnsApp(PatchedApp):
         named = self._conversation.named if self._conversation else None
         first = self._listed() if self._listed else None
         return screens.ConversationsScreen(self._home, self.here, named, first)
+
+    async def open_conversation(self, name: str) -> screens.ConversationScreen:
+        conversation = await in_thread(lambda: self._home.conversation(name))
+        await self.push_screen(screen := screens.ConversationScreen(self._home, conversation))
+        return screen
 
     def go_back(self) -> None:
         """Leave a conversation. One that was opened by name has no list beneath it yet."""
@@ -117,8 +117,8 @@ class TurnsApp(PatchedApp):
         for screen in self.screen_stack:
             # What broke may be this very screen.
             with contextlib.suppress(Exception):
-                if isinstance(screen, MainScreen):
-                    screen.save_draft()
+                if isinstance(screen, MainScreen) and screen.editor:
+                    screen.editor.save_now()
 
     def expect_stray_keys(self) -> None:
         """Take no letters as commands until there is a pause. They may be the rest of a text."""
@@ -189,21 +189,8 @@ class TurnsApp(PatchedApp):
         while True:
             await self._home.hosts.discover()
             await self._home.hosts.keep()
-            self._asker.offer()
+            self.runs.asker.offer()
             await asyncio.sleep(_DISCOVER_SECONDS)
-
-    async def _relay(self) -> None:
-        """Pass on what hosts say, with each burst collapsed into one frame."""
-        waiting = 0
-        while await self._news.wait():
-            self._news.clear()
-            screen = topmost(self)
-            screen.runs_changed()
-            if waiting != len(self._asker.waiting):
-                waiting = len(self._asker.waiting)
-                screen.refresh_bindings()
-            self._asker.offer()
-            await asyncio.sleep(_FRAME_SECONDS)
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
         if action not in _OWN_ACTIONS:
@@ -212,7 +199,7 @@ class TurnsApp(PatchedApp):
         if not isinstance(screen, MainScreen):
             return False
         if action == "answer":
-            return bool(self._asker.waiting) and not screen.typing
+            return bool(self.runs.asker.waiting) and not screen.typing
         return action in ("help", "command_palette") or not screen.typing
 
     def get_system_commands(self, screen: Screen[Any]) -> Iterable[SystemCommand]:
@@ -247,12 +234,12 @@ class TurnsApp(PatchedApp):
             self.push_screen(Help(self.screen.first_help()))
 
     def action_answer(self) -> None:
-        self._asker.offer(again=True)
+        self.runs.asker.offer(again=True)
 
     def action_connection(self) -> None:
         from dsh_tui.ui.dialogs.connection import manage_connection
 
-        topmost(self).attempt(manage_connection(self, self._home), asks=True)
+        topmost(self).attempt(manage_connection(topmost(self)), asks=True)
 
     def action_settings(self) -> None:
         from dsh_tui.ui.dialogs.settings import edit_settings
@@ -262,25 +249,9 @@ class TurnsApp(PatchedApp):
     def action_leave(self) -> None:
         self.exit()
 
-
-def run_screen(
-    home: Home, conversation: Conversation | None, listed: Callable[[], Listing | None] | None
-) -> int:
-    app = TurnsApp(home, conversation, listed=listed)
-    # After each system call the screen waits this long for a thread that reads. Python's is 5 ms.
-    sys.setswitchinterval(0.0002)
-    try:
-        with leaving_on_hangup(app.save_drafts):
-            app.run(mouse=home.config.mouse)
-    finally:
-        for draft in home.drafts.unsaved.values():
-            print(tr("This draft could not be saved:"), escape_controls(draft.text), sep="\n\n")
-    if app.left_running:
-        runs = count(app.left_running, "run")
-        print(
-            tr(
-                "Still going: {runs}. Watch with `dsh-tui`, or end with `dsh-tui host stop`.",
-                runs=runs,
-            )
-        )
-    return app.return_code or 0
+    def run_at_terminal(self, on_hangup: Callable[[], None]) -> int:
+        # After each system call the screen waits this long for a reading thread. Python's is 5 ms.
+        sys.setswitchinterval(0.0002)
+        with leaving_on_hangup(on_hangup):
+            self.run(mouse=self._home.config.mouse)
+        return self.return_code or 0

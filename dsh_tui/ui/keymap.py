@@ -23,10 +23,6 @@ _SIGNS = {key_name(sign): sign for sign in string.punctuation}
 _chosen: dict[str, str] = {}
 
 
-def _named(key: str) -> str:
-    return key_name(key) if len(key) == 1 else key
-
-
 def key(
     name: str, keys: str, action: str, label: str, does: str, hint: bool = False, wait: bool = False
 ) -> Binding:
@@ -35,7 +31,7 @@ def key(
     A key acts before the next is routed, so that typing ahead lands where it should, unless it
     must `wait` its turn behind the text typed before it.
     """
-    names = ",".join(map(_named, keys.split()))
+    names = ",".join(key_name(each) if len(each) == 1 else each for each in keys.split())
     return Binding(names, action, label, show=hint, tooltip=does, priority=not wait, id=name)
 
 
@@ -56,6 +52,8 @@ class Command(Binding):
     when: Callable[[ConversationState], bool]
     early: bool
     """Whether it works before the whole conversation is read."""
+    asks: bool
+    """Whether it opens dialogs, and so is done in the background."""
 
     def is_enabled(self, state: ConversationState) -> bool:
         return (self.early or state.snapshot.whole) and self.when(state)
@@ -71,9 +69,10 @@ def command(
     hint: bool = False,
     when: Callable[[ConversationState], bool] = lambda _: True,
     early: bool = False,
+    asks: bool = False,
 ) -> Command:
     binding = key(name, keys, f"command({name!r})", label, does, hint)
-    return Command(**vars(binding), calls=calls, when=when, early=early)
+    return Command(**vars(binding), calls=calls, when=when, early=early, asks=asks)
 
 
 MOVING: list[BindingType] = [
@@ -98,7 +97,7 @@ RERUNNING: list[BindingType] = [
             "Stop the run", hint=True, when=lambda state: state.stoppable is not None),
     command("rescue", "F", "manage.rescue", "Rescue",
             "Make a new session of a damaged log's sound turns", hint=True,
-            when=lambda state: state.may_need_rescue),
+            when=lambda state: state.may_need_rescue, asks=True),
     command("revive", "U", "manage.revive", "Revive",
             "Bring the cut turns back, as a branch", hint=True, when=lambda state: state.on_cut),
     command("edit", "e", "edit.edit", "Edit",
@@ -112,10 +111,11 @@ RERUNNING: list[BindingType] = [
             "Run the last prompt again on a new branch"),
     command("restore", "W", "edit.restore", "Restore", "Restore a rewritten reply"),
     command("rewrites", "H", "edit.rewrites", "Rewrites",
-            "List the session's rewrites and their history"),
+            "List the session's rewrites and their history", asks=True),
     command("branch", "B", "manage.branch", "Branch",
-            "Rename, label, star, hide or export the branch"),
-    command("rename", "f2 =", "manage.rename", "Rename", "Give the current session a title"),
+            "Rename, label, star, hide or export the branch", asks=True),
+    command("rename", "f2 =", "manage.rename", "Rename",
+            "Give the current session a title", asks=True),
     command("hide", "X", "manage.hide", "Hide", "Hide the current branch, or bring it back"),
 ]
 REVIEWING: list[BindingType] = [
@@ -129,10 +129,11 @@ REVIEWING: list[BindingType] = [
     command("next-match", "n", "find.match(1)", "Next match", "Go to the next match"),
     command("previous-match", "N", "find.match(-1)", "Previous match", "Go to the previous match"),
     command("star", "*", "manage.star", "Star", "Star the turn, or take its star off"),
-    command("label", "L", "manage.label", "Label", "Label the turn"),
+    command("label", "L", "manage.label", "Label", "Label the turn", asks=True),
     command("copy", "y", "share.copy", "Copy",
-            "Copy or save a prompt, reply, code, attachment or id"),
-    command("export", "S", "share.export", "Export", "Export the branch or the conversation"),
+            "Copy or save a prompt, reply, code, attachment or id", asks=True),
+    command("export", "S", "share.export", "Export",
+            "Export the branch or the conversation", asks=True),
     command("pager", "|", "share.pager", "Pager", "Open the output, or the whole turn, in $PAGER"),
     command("detail", "d", "navigate.detail", "Detail",
             "Show everything, no tools, or prompts only"),
@@ -290,42 +291,39 @@ def of(name: str) -> str:
     return display(keys_of(next(each for each in _ALL if each.id == name))[0])
 
 
+def _parse(config: Config, name: str, written: str) -> str:
+    """Return Textual's name for a key as config.toml has it."""
+    word = written.strip() or "space"
+    if len(word) == 1:
+        return key_name(word)
+    word = word.lower().replace(" ", "").replace("^", "ctrl+")
+    known = {each.value: each.value for each in Keys} | {"space": "space"}
+    known |= {short: full for full, short in _SHORT.items()}
+    if word not in known:
+        wrong = tr("{word!r} is no key. Write x, X, ctrl+x or f5.", word=word)
+        raise config.error(name, wrong, "keys")
+    return known[word]
+
+
 def choose(config: Config) -> dict[str, str]:
     """Take the keys of config.toml in place of ours, and return them."""
-    known = {each.value for each in Keys} | {"space"}
-    spelled = {short: name for name, short in _SHORT.items()}
     _chosen.clear()
     for name, written in config.keys.items():
         if all(each.id != name for each in _ALL):
-            raise config.error(
-                name, tr("No key is named {name!r}. docs/keys.md lists them.", name=name), "keys"
-            )
-        words = [each.strip() or "space" for each in written]
-        words = [
-            w if len(w) == 1 else w.lower().replace(" ", "").replace("^", "ctrl+") for w in words
-        ]
-        for word in words:
-            if len(word) > 1 and spelled.get(word, word) not in known:
-                raise config.error(
-                    name, tr("{word!r} is no key. Write x, X, ctrl+x or f5.", word=word), "keys"
-                )
-        _chosen[name] = ",".join(_named(spelled.get(word, word)) for word in words)
+            wrong = tr("No key is named {name!r}. docs/keys.md lists them.", name=name)
+            raise config.error(name, wrong, "keys")
+        _chosen[name] = ",".join(_parse(config, name, each) for each in written)
     for scope, typing in _SCOPES if _chosen else ():
         owners: dict[str, str] = {}
         for binding in declared(scope):
             for each in keys_of(binding):
-                name = binding.id or ""
+                name, shown = binding.id or "", display(each)
                 if (other := owners.setdefault(each, name)) != name:
-                    clash = tr(
-                        "{key} would be both {a} and {b}.", key=display(each), a=other, b=name
-                    )
-                    raise config.error(name if name in _chosen else other, clash, "keys")
-                if typing and (len(display(each)) == 1 or each == "space") and each not in _ARROWS:
-                    raise config.error(
-                        name,
-                        tr("{key} is text where {name} is used.", key=display(each), name=name),
-                        "keys",
-                    )
+                    wrong = tr("{key} would be both {a} and {b}.", key=shown, a=other, b=name)
+                    raise config.error(name if name in _chosen else other, wrong, "keys")
+                if typing and (len(shown) == 1 or each == "space") and each not in _ARROWS:
+                    wrong = tr("{key} is text where {name} is used.", key=shown, name=name)
+                    raise config.error(name, wrong, "keys")
     return dict(_chosen)
 
 

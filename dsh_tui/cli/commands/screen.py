@@ -11,7 +11,8 @@ from dsh_tui.actions.home import Home
 from dsh_tui.actions.listing import list_ahead
 from dsh_tui.cli.progress import PROGRESS
 from dsh_tui.errors import UserError
-from dsh_tui.i18n import tr
+from dsh_tui.i18n import N_, tr
+from dsh_tui.text import count, escape_controls
 
 
 def _require_terminal(options: Namespace) -> None:
@@ -31,9 +32,18 @@ def screen(home: Home, options: Namespace) -> int:
     if conversation:
         conversation.reader(conversation.named).read_ahead()
     listed = None if conversation else list_ahead(home, str(Path.cwd()))
-    from dsh_tui.ui.app import run_screen
+    from dsh_tui.ui.app import TurnsApp
 
-    return run_screen(home, conversation, listed)
+    app = TurnsApp(home, conversation, listed=listed)
+    try:
+        status = app.run_at_terminal(on_hangup=app.save_drafts)
+    finally:
+        for draft in home.drafts.unsaved.values():
+            print(tr("This draft could not be saved:"), escape_controls(draft.text), sep="\n\n")
+    if app.left_running:
+        going = N_("Still going: {runs}. Watch with `dsh-tui`, or end with `dsh-tui host stop`.")
+        print(tr(going, runs=count(app.left_running, "run")))
+    return status
 
 
 def demo(home: Home, options: Namespace) -> int:

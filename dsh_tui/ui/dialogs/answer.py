@@ -5,13 +5,12 @@ from __future__ import annotations
 import unicodedata
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass, field
-from typing import ClassVar
 
 from rich.cells import cell_len
 from rich.text import Text
 from textual import events
 from textual.app import ComposeResult
-from textual.binding import Binding, BindingType
+from textual.binding import Binding
 from textual.content import Content
 from textual.geometry import Size
 from textual.widgets import Static
@@ -52,9 +51,6 @@ class _Detail(PieceView, can_focus=False):
 
     def pieces(self) -> list[Piece]:
         return self._all
-
-    def slide(self, by: int) -> None:
-        self._go(self._moved(self._top, by))
 
 
 class _Choices(LineWidget):
@@ -117,7 +113,7 @@ class _Words(LongTextArea):
 
 class Answer(Guarded[dict[str, object]]):
     AUTO_FOCUS = ""
-    BINDINGS: ClassVar[list[BindingType]] = [
+    BINDINGS = [
         Binding("pagedown", "page(1)", priority=True),
         Binding("pageup", "page(-1)", priority=True),
     ]
@@ -249,12 +245,9 @@ class Answer(Guarded[dict[str, object]]):
         question, cursor = self._question, self._reply.cursor
         self._reply.words = self._words.text
         # Where only one answer counts, words that were left for an option are not it.
-        words = (
-            normalize_input(self._words.text)
-            if question.multi_select or cursor == self._own
-            else ""
-        )
-        here = [] if cursor is None or cursor == self._own or question.multi_select else [cursor]
+        in_words = question.multi_select or cursor == self._own
+        words = normalize_input(self._words.text) if in_words else ""
+        here = [] if cursor is None or in_words else [cursor]
         if not self.is_active:
             return
         if (chosen := sorted(self._reply.ticked) or here) or words:

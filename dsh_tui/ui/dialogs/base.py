@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import asyncio
 import time
-from typing import ClassVar, TypeVar
+from typing import TypeVar
 
 from textual import events
 from textual.app import ComposeResult
@@ -26,7 +26,7 @@ T = TypeVar("T")
 class Dialog(ModalScreen[T | None]):
     """A titled box of text that scrolls. Esc closes it with no answer."""
 
-    BINDINGS: ClassVar[list[BindingType]] = [
+    BINDINGS = [
         Binding("escape", "dismiss(None)", priority=True),
         Binding("j,down", "slide(1)"),
         Binding("k,up", "slide(-1)"),
@@ -41,14 +41,10 @@ class Dialog(ModalScreen[T | None]):
     def compose(self) -> ComposeResult:
         with Vertical() as box:
             box.border_title = label(self._title)
-            yield from self.compose_above()
             yield from self.compose_body()
             yield from self.compose_input()
             hints = (((key, "$accent"), f" {does}   ") for key, does in self._hints.items())
             yield Static(Content.assemble(*(part for hint in hints for part in hint)), id="hints")
-
-    def compose_above(self) -> ComposeResult:
-        yield from ()
 
     def compose_body(self) -> ComposeResult:
         with VerticalScroll():
@@ -142,13 +138,12 @@ class Confirm(Guarded[str]):
 
 
 class Help(Dialog[None]):
-    BINDINGS: ClassVar[list[BindingType]] = [Binding("question_mark,f1,q", "dismiss(None)")]
+    BINDINGS = [Binding("question_mark,f1,q", "dismiss(None)")]
 
     def __init__(self, first: list[BindingType]) -> None:
         lines: list[Content] = []
-        for name, section in sorted(
-            keymap.SECTIONS.items(), key=lambda pair: pair[1][0] not in first
-        ):
+        sections = sorted(keymap.SECTIONS.items(), key=lambda pair: pair[1][0] not in first)
+        for name, section in sections:
             lines += [Content(), Content.styled(tr(name), "bold")]
             for each in keymap.declared(section):
                 pressed = " ".join(map(keymap.display, keymap.keys_of(each)))
@@ -159,6 +154,5 @@ class Help(Dialog[None]):
             tr("The current session is bold, has an @ at its end, and names the tree."),
         )
         lines += [Content(), Content.styled(tr("Marks"), "bold"), *(label(f"  {m}") for m in marks)]
-        super().__init__(
-            tr("Keys"), Content("\n").join(lines[1:]), {"j k": tr("Scroll"), "esc": tr("Close")}
-        )
+        hints = {"j k": tr("Scroll"), "esc": tr("Close")}
+        super().__init__(tr("Keys"), Content("\n").join(lines[1:]), hints)

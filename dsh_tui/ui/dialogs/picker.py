@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Awaitable, Callable, Sequence
-from typing import Any, ClassVar, NamedTuple
+from typing import Any, NamedTuple
 
 from rich.text import Text
 from textual.app import App, ComposeResult
-from textual.binding import Binding, BindingType
+from textual.binding import Binding
 from textual.containers import VerticalScroll
 from textual.content import Content
 from textual.widgets import Input, Static
@@ -27,18 +27,22 @@ class Item(NamedTuple):
     name: str
     aside: str = ""
     detail: str = ""
-    """TurnDisplay below the list while the cursor is on the item."""
+    """Shown below the list while the cursor is on the item."""
+
+
+Entry = tuple[Item, Callable[[], Awaitable[object]]]
+"""An item of a menu, and what choosing it does."""
 
 
 class _Items(Rows):
     def __init__(self, items: Sequence[Item], current: int | None, start: int | None) -> None:
         super().__init__()
-        self.items, self._current = items, current
+        self._items, self._current = items, current
         self.length, self.cursor = len(items), current or start or 0
         self.styles.height = min(len(items), _ROWS) + 2
 
     def draw(self, index: int, width: int) -> Text:
-        name, aside, _ = self.items[index]
+        name, aside, _ = self._items[index]
         mark = "" if self._current is None else "* " if index == self._current else "  "
         right = line([(aside, "muted")])
         right.truncate(width * 2 // 3, overflow="ellipsis")
@@ -46,29 +50,36 @@ class _Items(Rows):
 
 
 class Picker(Dialog[tuple[str, int]]):
+    """Returns which of its `verbs`' keys was pressed, and on which item."""
+
     AUTO_FOCUS = "Rows"
     commands = True
-    BINDINGS: ClassVar[list[BindingType]] = [
-        Binding("space", "slide(5)", priority=True),
-    ]
+    BINDINGS = [Binding("space", "slide(5)", priority=True)]
 
-    def __init__(self, title: str, rows: _Items, verbs: dict[str, str]) -> None:
+    def __init__(
+        self,
+        title: str,
+        items: Sequence[Item],
+        verbs: dict[str, str],
+        current: int | None = None,
+        start: int | None = None,
+    ) -> None:
         super().__init__(title, Content(), verbs | {"j k": tr("Move"), "esc": tr("Back")})
         for key in verbs:
             bind_key(self, key, f"choose({key!r})")
-        self._items, self._rows = rows.items, rows
+        self._items, self._rows = items, _Items(items, current, start)
 
-    def compose_above(self) -> ComposeResult:
+    def compose_body(self) -> ComposeResult:
         yield self._rows
+        yield from super().compose_body()
 
     def on_mount(self) -> None:
         self.query_one(VerticalScroll).display = any(item.detail for item in self._items)
         self.on_rows_moved()
 
     def on_rows_moved(self) -> None:
-        self.query_one("#body", Static).update(
-            label(self._items[self._rows.cursor].detail[:_DETAIL])
-        )
+        detail = self._items[self._rows.cursor].detail
+        self.query_one("#body", Static).update(label(detail[:_DETAIL]))
         self.query_one(VerticalScroll).scroll_home(animate=False)
 
     def action_choose(self, key: str) -> None:
@@ -84,20 +95,17 @@ async def pick(
     start: int | None = None,
 ) -> int | None:
     """Return the index of the item chosen. `current` is marked; `start` only has the cursor."""
-    chosen = await app.push_screen_wait(
-        Picker(title, _Items(items, current, start), {"enter": verb or tr("Choose")})
-    )
+    verbs = {"enter": verb or tr("Choose")}
+    chosen = await app.push_screen_wait(Picker(title, items, verbs, current, start))
     return chosen[1] if chosen else None
 
 
-async def pick_with(
-    app: App[Any], title: str, items: Sequence[Item], verbs: dict[str, str], start: int
-) -> tuple[str, int] | None:
-    """Return which of several keys was pressed, and on which item."""
-    return await app.push_screen_wait(Picker(title, _Items(items, None, start), verbs))
+async def menu(app: App[Any], title: str, entries: Sequence[Entry]) -> None:
+    if (index := await pick(app, title, [item for item, _ in entries])) is not None:
+        await entries[index][1]()
 
 
-class Line(Dialog[bool]):
+class Line(Dialog[None]):
     """It stays open, with the text, until `take` has accepted it."""
 
     AUTO_FOCUS = "Input"
@@ -125,10 +133,10 @@ class Line(Dialog[bool]):
             body.update(label(error.message).stylize("$text-error"))
         else:
             if self.is_active:
-                self.dismiss(True)
+                self.dismiss()
 
 
 async def ask_line(
     app: App[Any], title: str, about: str, take: Callable[[str], Awaitable[object]], value: str = ""
-) -> bool:
-    return bool(await app.push_screen_wait(Line(title, about, take, value)))
+) -> None:
+    await app.push_screen_wait(Line(title, about, take, value))

@@ -13,19 +13,16 @@ from dsh_tui.i18n import tr
 from dsh_tui.text import ago, dotted, one_line
 from dsh_tui.ui import keymap
 from dsh_tui.ui.dialogs.picker import Item, pick
-from dsh_tui.ui.screens.base import topmost
+from dsh_tui.ui.screens.base import MainScreen, topmost
 from dsh_tui.ui.workers import in_order
 
 
-async def browse_rewrites(
-    app: App[None], home: Home, find: Callable[[], Iterable[Rewritten]]
-) -> None:
-    screen = topmost(app)
+async def browse_rewrites(screen: MainScreen, find: Callable[[], Iterable[Rewritten]]) -> None:
+    app = screen.turns_app
     found = await screen.work(lambda: list(find()))
     if not found:
-        screen.notice.say(
-            tr("No reply here has been rewritten. {key} rewrites one.", key=keymap.of("rewrite"))
-        )
+        key = keymap.of("rewrite")
+        screen.notice.say(tr("No reply here has been rewritten. {key} rewrites one.", key=key))
         return
     items = [
         Item(
@@ -36,7 +33,7 @@ async def browse_rewrites(
         for each in found
     ]
     while (index := await pick(app, tr("Rewrites"), items, verb=tr("History"))) is not None:
-        if await _go_back(app, home, found[index]):
+        if await _go_back(app, screen.home, found[index]):
             return
 
 
@@ -50,7 +47,6 @@ async def _go_back(app: App[None], home: Home, what: Rewritten) -> bool:
     if (number := await pick(app, title, items, len(items) - 1, tr("Restore"))) is None:
         return False
     text = await in_order(lambda: restore(home, what.session.id, what.reply, number))
-    topmost(app).notice.say(
-        tr("That rewrite is back.") if text else tr("The original reply is back.")
-    )
+    done = tr("That rewrite is back.") if text else tr("The original reply is back.")
+    topmost(app).notice.say(done)
     return True

@@ -14,8 +14,6 @@ from dsh_tui.ui.workers import in_order
 
 
 async def edit_settings(app: App[None], home: Home) -> None:
-    name = ""
-
     async def take(text: str) -> None:
         await in_order(partial(settings.change, home, name, text))
 
@@ -25,12 +23,11 @@ async def edit_settings(app: App[None], home: Home) -> None:
         items = [
             Item(key, settings.spelled(values[key]), tr(settings.MEANINGS[key])) for key in values
         ]
-        if (
-            index := await pick(app, tr("Settings"), items, verb=tr("Change"), start=index)
-        ) is None:
+        index = await pick(app, tr("Settings"), items, verb=tr("Change"), start=index)
+        if index is None:
             return
-        name = list(values)[index]
-        if isinstance(value := values[name], bool):
+        name, value = list(values.items())[index]
+        if isinstance(value, bool):
             await take(settings.spelled(not value))
         else:
             await ask_line(app, name, tr("Blank text sets the default."), take, str(value))

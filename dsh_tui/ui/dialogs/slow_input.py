@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Coroutine
-from typing import Any, ClassVar
+from typing import Any
 
 from textual import events
-from textual.binding import Binding, BindingType
+from textual.binding import Binding
 from textual.widgets import Input, Static
 
 from dsh_tui.errors import UserError
@@ -19,7 +19,7 @@ from dsh_tui.ui.widgets.lines import label
 class SlowLine(Line):
     """While DSH is waited for, Esc gives the text back, and the keys that quit work."""
 
-    BINDINGS: ClassVar[list[BindingType]] = [Binding("escape", "give_up", priority=True)]
+    BINDINGS = [Binding("escape", "give_up", priority=True)]
 
     def __init__(
         self,
@@ -36,7 +36,7 @@ class SlowLine(Line):
             self.set_focus(None)
             self._waiting = True
             try:
-                await home.wait_for_dsh(take(text), self._close)
+                await home.wait_for_dsh(take(text), self.dismiss)
             except UserError as error:
                 if self.is_active:
                     raise
@@ -49,12 +49,9 @@ class SlowLine(Line):
         super().__init__(title, about, wait, value)
         self._owner, self._waiting = home, False
 
-    def _close(self) -> None:
-        self.dismiss(None)
-
     def action_give_up(self) -> None:
         if not (self._waiting and self._owner.cancel_work()):
-            self._close()
+            self.dismiss()
 
     def on_key(self, event: events.Key) -> None:
         if self._waiting:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import asyncio
 from typing import TYPE_CHECKING, Any, TypeVar
 
 from textual.content import Content
@@ -14,6 +13,7 @@ from dsh_tui.i18n import tr
 from dsh_tui.text import one_line, short_id
 from dsh_tui.ui.screens.base import MainScreen
 from dsh_tui.ui.widgets.lines import label
+from dsh_tui.ui.workers import in_thread
 
 if TYPE_CHECKING:
     from dsh_tui.ui.app import TurnsApp
@@ -54,7 +54,7 @@ class Asker:
 
     async def _put(self, session_id: str, ask: Ask) -> None:
         try:
-            value = await self._dialogs(await asyncio.to_thread(self._name, session_id), ask)
+            value = await self._dialogs(await in_thread(lambda: self._name(session_id)), ask)
             if value is not None:
                 await self._home.hosts.answer(session_id, ask, value)
                 self._replies.pop(ask.ask, None)
@@ -79,10 +79,8 @@ class Asker:
             self._offered.discard(ask.ask)
             return None
         if ask.kind == "approval":
-            lead = label(tr("“{name}” asks: {reason}", name=name, reason=ask.reason)).stylize(
-                "bold"
-            )
-            body = Content("\n\n").join([lead, label(ask.call)])
+            lead = label(tr("“{name}” asks: {reason}", name=name, reason=ask.reason))
+            body = Content("\n\n").join([lead.stylize("bold"), label(ask.call)])
             hints = {"y": tr("Allow once"), "n": tr("Reject"), "esc": tr("Later")}
             title = tr("Allow {tool}?", tool=ask.tool)
             allowed = await self._show(Confirm(title, body, hints, invited=False))

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import asyncio
-from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
 from typing import TYPE_CHECKING
@@ -22,15 +21,18 @@ from dsh_tui.i18n import N_, tr
 from dsh_tui.model.lookup import find_target
 from dsh_tui.model.plan import Plan, plan_from
 from dsh_tui.model.session import Session
+from dsh_tui.model.transcript import Reply
+from dsh_tui.sources.conversation import Conversation
 from dsh_tui.text import one_line
 from dsh_tui.ui import keymap, screens
 from dsh_tui.ui.dialogs.base import Confirm, Dialog
 from dsh_tui.ui.dialogs.connection import connect_now
 from dsh_tui.ui.dialogs.rescue import ask_directory, offer_rescue
+from dsh_tui.ui.runs.owner import Kind, OwnRun
 from dsh_tui.ui.screens.base import MainScreen, cancellable, topmost
 from dsh_tui.ui.widgets.editor.editor import Editor
 from dsh_tui.ui.widgets.lines import label
-from dsh_tui.ui.workers import in_order
+from dsh_tui.ui.workers import in_order, in_thread
 from dsh_tui.userdata.drafts import Draft, for_session
 
 if TYPE_CHECKING:
@@ -40,10 +42,13 @@ if TYPE_CHECKING:
 class Submission:
     """One text on its way to DSH. A refusal that has a way out becomes a question."""
 
+    _kind: Kind = "prompt"
+    _conversation: Conversation | None = None
+
     def __init__(
         self, screen: MainScreen, draft: Draft, options: Options, editor: Editor | None
     ) -> None:
-        self._owner, self._app, self._home = screen, screen.app, screen.home
+        self._owner, self._app, self._home = screen, screen.turns_app, screen.home
         self._draft, self._options = draft, options
         self._editor = editor
         """The editor that holds the text still, until it is closed or given back."""
@@ -92,13 +97,17 @@ class Submission:
             finally:
                 unanswered.discard(draft_id)
 
-    async def see_through(self, started: Callable[[], None] = lambda: None) -> None:
+    async def see_through(self) -> None:
+        with self._app.runs.owning(self._kind, self._conversation) as own:
+            await self._run(own)
+
+    async def _run(self, own: OwnRun) -> None:
         app, running = self._app, None
         try:
             try:
                 running = await self._start()
             finally:
-                started()
+                own.starting = False
             if running is None:
                 return self._give_back()
             job, remark = running.job, self._owner.notice.remark
@@ -169,13 +178,15 @@ class NewSession(Submission):
 
     async def _arrive(self, session_id: str, prompt_id: str = "") -> None:
         if self._watched:
-            conversation = await asyncio.to_thread(self._home.conversation, session_id)
+            conversation = await in_thread(partial(self._home.conversation, session_id))
             self._close_editor()
             await self._app.push_screen(screens.ConversationScreen(self._home, conversation))
 
 
 class InConversation(Submission):
     """An old prompt that is run again by its plan, or with no plan a new one."""
+
+    _conversation: Conversation
 
     def __init__(
         self,
@@ -201,7 +212,7 @@ class InConversation(Submission):
             # What is replayed is what the editor's line said would be.
             return await self._branch(self._plan)
         # The session may have moved on while the editor was open.
-        session = await asyncio.to_thread(self._conversation.session, self._session.id)
+        session = await in_thread(partial(self._conversation.session, self._session.id))
         if self._plan:
             return await self._truncate(session, self._plan.target.said.id)
         return await carry_on.send(
@@ -262,7 +273,7 @@ class InConversation(Submission):
                 self._in_place = False
                 return True
             case "c":
-                return await self._owner.wait_for_dsh(connect_now(self._app, self._home))
+                return await self._owner.wait_for_dsh(connect_now(self._owner))
         return False
 
     async def _branch_elsewhere(self, plan: Plan) -> bool:
@@ -284,7 +295,7 @@ class InConversation(Submission):
             return False
         remark = screen.notice.remark
         await self._shell.reload()
-        self._session = await asyncio.to_thread(self._conversation.session, made)
+        self._session = await in_thread(partial(self._conversation.session, made))
         prompt_id = self._plan.target.said.id if self._plan else ""
         kept = prompt_id in self._session.prompt_ids
         if typed and not kept:
@@ -293,77 +304,61 @@ class InConversation(Submission):
                 for_session(made), old.text, old.attachments, model=model, effort=effort
             )
             self._home.drafts.revise(old, self._draft)
-            await asyncio.to_thread(self._home.drafts.save, self._draft)
+            await in_order(partial(self._home.drafts.save, self._draft))
         await self._arrive(made, prompt_id)
         waits = tr("Your text waits: {key} opens it.", key=keymap.of("edit" if kept else "prompt"))
-        screen.notice.say(
-            " ".join(filter(None, [tr("Rescued."), remark, waits if typed and why else ""]))
-        )
+        said = [tr("Rescued."), remark, waits if typed and why else ""]
+        screen.notice.say(" ".join(filter(None, said)))
         return True
 
 
-class Submitter:
-    def __init__(self, shell: Shell) -> None:
-        self._shell, self._screen = shell, shell.screen
-        self._retrying = False
+class Retry(InConversation):
+    """An old prompt as it is, on a new branch."""
 
-    def submit(self, asked: Editor.Submitted) -> None:
-        screen, edit = self._screen, asked.edit
-        assert edit.session
-        if edit.reply:
-            work = self._rewrite(asked)
-        elif asked.way == "new":
-            work = NewSession(screen, asked).see_through()
-        else:
-            work = InConversation(
-                self._shell, edit.session, edit.plan, asked.draft, asked
-            ).see_through()
-        screen.attempt(work)
+    _kind = "retry"
+    _plan: Plan
 
-    def retry(self, plan: Plan) -> None:
-        screen = self._screen
+    def __init__(self, shell: Shell, plan: Plan) -> None:
+        super().__init__(shell, plan.session, plan, Draft("", ""))
 
-        def started() -> None:
-            self._retrying = False
+    async def see_through(self) -> None:
+        if not self._app.runs.is_starting("retry", self._conversation):
+            await super().see_through()
 
-        async def run() -> None:
-            try:
-                old = await screen.work(
-                    partial(read_prompt, self._shell.state.conversation, plan.session, plan.target)
-                )
-            except UserError:
-                started()
-                raise
-            retrying = tr("Retrying turn {number} on a new branch…", number=plan.turn.number)
-            screen.notice.say(cancellable(retrying))
-            await InConversation(self._shell, plan.session, plan, edit_of(old, None)).see_through(
-                started
-            )
+    async def _start(self) -> Running | None:
+        read = partial(read_prompt, self._conversation, self._session, self._plan.target)
+        self._draft = edit_of(await self._owner.work(read), None)
+        retrying = tr("Retrying turn {number} on a new branch…", number=self._plan.turn.number)
+        self._shell.say(cancellable(retrying))
+        return await super()._start()
 
-        if not self._retrying:
-            self._retrying = True
-            screen.attempt(run())
 
-    async def _rewrite(self, asked: Editor.Submitted) -> None:
-        screen, home, edit = self._screen, self._screen.home, asked.edit
+async def submit(shell: Shell, asked: Editor.Submitted) -> None:
+    edit = asked.edit
+    assert edit.session
+    if edit.reply:
+        await _rewrite(shell, asked, edit.session, edit.reply)
+    elif asked.way == "new":
+        await NewSession(shell.screen, asked).see_through()
+    else:
+        await InConversation(shell, edit.session, edit.plan, asked.draft, asked).see_through()
 
-        def save() -> str | None:
-            assert edit.reply
-            assert edit.session
-            saved = rewrite(home, edit.session.id, edit.reply, asked.draft.text)
-            home.drafts.discard(asked.draft)
-            return saved
 
-        try:
-            saved = await in_order(save)
-        except UserError as error:
-            asked.editor.wait("")
-            screen.report(error)
-            return
-        screen.close_editor()
-        await self._shell.reload()
-        done = tr("Rewritten. The log keeps the original, and files are as they were.")
-        screen.notice.say(done if saved else tr("The reply is the original."))
+async def _rewrite(shell: Shell, asked: Editor.Submitted, session: Session, reply: Reply) -> None:
+    def save() -> str | None:
+        saved = rewrite(shell.state.home, session.id, reply, asked.draft.text)
+        shell.state.home.drafts.discard(asked.draft)
+        return saved
+
+    try:
+        saved = await in_order(save)
+    except UserError:
+        asked.editor.wait("")
+        raise
+    shell.screen.close_editor()
+    await shell.reload()
+    done = tr("Rewritten. The log keeps the original, and files are as they were.")
+    shell.say(done if saved else tr("The reply is the original."))
 
 
 _HELD = N_(
@@ -375,11 +370,8 @@ _HELD = N_(
 
 
 def _confirmation(plan: Plan, notes: list[str]) -> Content:
-    lead = tr(
-        "The model will forget {loss} of “{label}”.",
-        loss=plan.loss,
-        label=one_line(plan.session.label),
-    )
+    name = one_line(plan.session.label)
+    lead = tr("The model will forget {loss} of “{label}”.", loss=plan.loss, label=name)
     first = set(plan.dropped[:4])
     turns = [turn for turn in plan.session.turns if turn.number in first]
     lines = [f"  {turn.number} {one_line(turn.preview, 56)}" for turn in turns]

@@ -26,6 +26,7 @@ from dsh_tui.ui.workers import in_thread
 
 if TYPE_CHECKING:
     from dsh_tui.ui.app import TurnsApp
+    from dsh_tui.ui.widgets.editor.editor import Editor
 
 T = TypeVar("T")
 
@@ -44,6 +45,7 @@ class MainScreen(EarlyPaintScreen):
         self.notice = NoticeBar()
         self._working: set[asyncio.Task[Any]] = set()
         self._waits = Waits()
+        self.editor: Editor | None = None
         self.turns_app = cast("TurnsApp", self.app)
 
     @property
@@ -54,7 +56,8 @@ class MainScreen(EarlyPaintScreen):
     @property
     def commands(self) -> bool:
         """Whether a letter pressed now would go anywhere but into text."""
-        return not self.typing
+        editor = self.editor
+        return not self.typing or bool(editor and editor.subject and editor.read_only)
 
     def first_help(self) -> list[BindingType]:
         """Return the keys whose sections the help begins with."""
@@ -137,7 +140,7 @@ class MainScreen(EarlyPaintScreen):
         return task.result()
 
     async def wait_for_dsh(
-        self, action: Coroutine[Any, Any, T], leave: Callable[[], None] = lambda: None
+        self, action: Coroutine[Any, Any, T], leave: Callable[[], object] = lambda: None
     ) -> T:
         """Wait for an action. Esc cancels it, or if DSH has it already, calls `leave`.
 
@@ -172,11 +175,13 @@ class MainScreen(EarlyPaintScreen):
     def close_editor(self) -> None:
         """Put the editor away, if this screen has one."""
 
-    def save_draft(self) -> None:
-        """Put any text that is being typed on disk now."""
+    def on_editor_left(self) -> None:
+        self.close_editor()
 
     def runs_changed(self) -> None:
         """Called, at most once a frame, when a host has said something."""
+        if self.editor:
+            self.editor.describe()
 
 
 def cancellable(doing: str) -> str:

@@ -4,11 +4,9 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator
 from functools import partial
-from typing import ClassVar
 
 from rich.text import Text
 from textual.app import ComposeResult
-from textual.binding import BindingType
 
 from dsh_tui.actions.compare import Chosen, Comparison, compare
 from dsh_tui.actions.home import Home
@@ -19,7 +17,7 @@ from dsh_tui.ui import keymap
 from dsh_tui.ui.dialogs.picker import Item, pick
 from dsh_tui.ui.screens.base import MainScreen
 from dsh_tui.ui.widgets.lines import clipped
-from dsh_tui.ui.widgets.transcript.view import Piece, PieceView
+from dsh_tui.ui.widgets.transcript.view import Piece, PieceView, row
 from dsh_tui.ui.workers import in_thread
 from dsh_tui.views.diff_lines import DiffLines, portions, summary
 
@@ -45,17 +43,14 @@ class _Sheet(PieceView):
             return super().pieces()
         is_open = "shared" in self.toggled
         mark = "▾ " if is_open else "▸ "
-        fold = Piece(
-            "line", spans=((mark + self.found.folded, "muted"),), fold="shared", spaced=True
-        )
+        fold = row((mark + self.found.folded, "muted"), fold="shared", spaced=True)
         turns = self.found.shared if is_open else ()
-        shared = (((f"  {each.number} {each.preview}", "muted"),) for each in turns)
-        lines = [Piece("line", spans=spans, fold="shared") for spans in shared]
+        lines = [row((f"  {each.number} {each.preview}", "muted"), fold="shared") for each in turns]
         return [*self.head, fold, *lines, *self.body]
 
 
 class CompareScreen(MainScreen):
-    BINDINGS: ClassVar[list[BindingType]] = keymap.COMPARE
+    BINDINGS = keymap.COMPARE
     AUTO_FOCUS = "PieceView"
 
     def __init__(self, home: Home, left: Chosen, right: Chosen) -> None:
@@ -70,22 +65,23 @@ class CompareScreen(MainScreen):
 
     def on_mount(self) -> None:
         self._view.say(tr("Comparing…"))
-        self._load()
+        self._show()
 
     def on_unmount(self) -> None:
         self._view.found, self._view.body = None, []
         self._view.say("")
 
-    def _load(self) -> None:
-        async def load() -> None:
-            view = self._view
-            read = in_thread(self._read, lambda meter: view.retitle(str(meter)))
-            view.found, view.head, view.body = await read
-            what = tr("Edits to {file}", file=one_line(self._file)) if self._file else tr("Compare")
-            view.retitle(tr("{what} · only the last turns", what=what) if self._ends_only else what)
-            view.start()
+    def _show(self, file: str = "") -> None:
+        self._file = file
+        self.supersede("load", self._load)
 
-        self.supersede("load", load)
+    async def _load(self) -> None:
+        view = self._view
+        read = in_thread(self._read, lambda meter: view.retitle(str(meter)))
+        view.found, view.head, view.body = await read
+        what = tr("Edits to {file}", file=one_line(self._file)) if self._file else tr("Compare")
+        view.retitle(tr("{what} · only the last turns", what=what) if self._ends_only else what)
+        view.start()
 
     def _read(self) -> tuple[Comparison, list[Piece], list[Piece]]:
         found = compare(self.home, *self._sides, self._ends_only)
@@ -99,44 +95,34 @@ class CompareScreen(MainScreen):
             note = tr("What commands and scripts did to the file is not shown.")
         else:
             pairs = found.pairs()
-            note = (
-                ""
-                if found.left.turns or found.right.turns
-                else tr("Neither side has a turn of its own.")
-            )
+            has_turns = found.left.turns or found.right.turns
+            note = "" if has_turns else tr("Neither side has a turn of its own.")
         end = [Piece("prose", note, style="muted", spaced=True)] if note else []
         return found, head, [*_pieces(pairs), *end]
 
     def action_ends(self) -> None:
-        self._ends_only, self._file = not self._ends_only, ""
-        self._load()
+        self._ends_only = not self._ends_only
+        self._show()
 
     def action_file(self) -> None:
-        async def choose(found: Comparison) -> None:
-            files = found.files()
-            sides = [
-                [count(len(edits(side, file)), "edit") for side in (found.left, found.right)]
-                for file in files
-            ]
-            items = [
-                Item(one_line(f), "- {}  + {}".format(*n))
-                for f, n in zip(files, sides, strict=True)
-            ]
-            if not files:
-                self.notice.say(tr("Neither side's own turns changed a file."))
-            elif (
-                index := await pick(self.app, tr("Files"), items) if files[1:] else 0
-            ) is not None:
-                self._file = files[index]
-                self._load()
-
         if self._view.found:
-            self.attempt(choose(self._view.found), asks=True)
+            self.attempt(self._choose_file(self._view.found), asks=True)
+
+    async def _choose_file(self, found: Comparison) -> None:
+        files, items = found.files(), []
+        for file in files:
+            left, right = (count(len(edits(s, file)), "edit") for s in (found.left, found.right))
+            items.append(Item(one_line(file), f"- {left}  + {right}"))
+        if not files:
+            self.notice.say(tr("Neither side's own turns changed a file."))
+            return
+        index = await pick(self.app, tr("Files"), items) if files[1:] else 0
+        if index is not None:
+            self._show(files[index])
 
     def action_back(self) -> None:
         if self._file:
-            self._file = ""
-            self._load()
+            self._show()
         else:
             self.dismiss()
 

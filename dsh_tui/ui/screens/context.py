@@ -2,11 +2,8 @@
 
 from __future__ import annotations
 
-from typing import ClassVar
-
 from rich.text import Text
 from textual.app import ComposeResult
-from textual.binding import BindingType
 
 from dsh_tui.actions.context import next_context, sent_context
 from dsh_tui.actions.home import Home
@@ -15,7 +12,7 @@ from dsh_tui.i18n import N_, tr
 from dsh_tui.model.context import Context, Sent
 from dsh_tui.model.session import Session, Turn
 from dsh_tui.sources.conversation import Conversation
-from dsh_tui.text import count, one_line, padded, percent
+from dsh_tui.text import count, dotted, one_line, padded, percent
 from dsh_tui.ui import keymap
 from dsh_tui.ui.screens.base import MainScreen
 from dsh_tui.ui.widgets.lines import fitted, line
@@ -35,16 +32,11 @@ class _Messages(Rows):
     def draw(self, index: int, width: int) -> Text:
         part = self.parts[index]
         if part.kind == "cut":
-            return fitted(
-                line([(padded(tr("cut"), 9), "warning"), (tr(_CUT), "muted")]), Text(), width
-            )
-        left = line(
-            [
-                (padded(tr(part.kind), 9), _ROLES.get(part.kind, "muted")),
-                (part.origin and f"{one_line(part.origin, 24)}  ", "accent"),
-                (one_line(part.text or part.more), ""),
-            ]
-        )
+            cut = line([(padded(tr("cut"), 9), "warning"), (tr(_CUT), "muted")])
+            return fitted(cut, Text(), width)
+        kind = padded(tr(part.kind), 9), _ROLES.get(part.kind, "muted")
+        origin = part.origin and f"{one_line(part.origin, 24)}  ", "accent"
+        left = line([kind, origin, (one_line(part.text or part.more), "")])
         bar = "█" * round(_BAR * part.size / max(self.largest, 1))
         share = f"{percent(part.size, self.total):>4}"
         return fitted(left, line([(f"{bar:>{_BAR}}", "faint"), (share, "muted")]), width)
@@ -62,7 +54,7 @@ class _Text(PieceView):
 
 
 class ContextScreen(MainScreen):
-    BINDINGS: ClassVar[list[BindingType]] = keymap.CONTEXT
+    BINDINGS = keymap.CONTEXT
     AUTO_FOCUS = "Rows"
 
     def __init__(
@@ -93,16 +85,11 @@ class ContextScreen(MainScreen):
         self.supersede("load", self._load)
 
     async def _load(self) -> None:
-        turn, rows, known = (
-            self._moments[self._at],
-            self._rows,
-            (self.home, self._conversation, self._session),
-        )
-        title = (
-            tr("Sent in turn {number}, at its last step", number=turn.number)
-            if turn
-            else tr("To be sent next")
-        )
+        turn, rows = self._moments[self._at], self._rows
+        known = self.home, self._conversation, self._session
+        title = tr("To be sent next")
+        if turn:
+            title = tr("Sent in turn {number}, at its last step", number=turn.number)
         rows.retitle(f"{title}…")
 
         def read() -> tuple[Context, str, list[int]]:
@@ -124,12 +111,11 @@ class ContextScreen(MainScreen):
 
     def on_rows_moved(self) -> None:
         part = self._text.part = self._rows.parts[self._rows.cursor] if self._rows.parts else None
-        facts = (
-            (tr(part.kind), tr("turn {turn}", turn=part.turn), count(part.size, "character"))
-            if part
-            else ()
-        )
-        self._text.retitle(" · ".join(facts))
+        title = ""
+        if part:
+            size = count(part.size, "character")
+            title = dotted(tr(part.kind), tr("turn {turn}", turn=part.turn), size)
+        self._text.retitle(title)
         self._text.start()
 
     def action_pane(self) -> None:

@@ -7,18 +7,16 @@ import contextlib
 import time
 from itertools import islice
 from pathlib import Path, PurePath
-from typing import ClassVar
 
 from rich.text import Text
 from textual import events
 from textual.app import ComposeResult
-from textual.binding import BindingType
 from textual.containers import Vertical
 from textual.widgets import Input
 
 from dsh_tui.actions.home import Home
 from dsh_tui.actions.listing import Listing, listings
-from dsh_tui.actions.rewrite import all_rewritten, overlays
+from dsh_tui.actions.rewrite import all_rewritten
 from dsh_tui.disk import stamp_of
 from dsh_tui.i18n import tr
 from dsh_tui.model.caption import caption
@@ -32,8 +30,7 @@ from dsh_tui.ui import keymap, screens
 from dsh_tui.ui.screens.base import MainScreen
 from dsh_tui.ui.widgets.lines import Span, fitted, line
 from dsh_tui.ui.widgets.row_list import Rows
-from dsh_tui.ui.widgets.transcript.layout import TurnDisplay
-from dsh_tui.ui.widgets.transcript.loader import Loaded, TurnPane
+from dsh_tui.ui.widgets.transcript.loader import Preview
 from dsh_tui.ui.workers import in_thread
 
 _PATIENCE_SECONDS = 0.25
@@ -84,16 +81,15 @@ class ConversationRows(Rows):
         counted = self.listing.uncounted.isdisjoint(session.id for session in group.sessions)
         figures = " " + padded(count(group.turns, "turn") if counted else "…", 11, right=True)
         if width >= 60:
-            figures += padded(
-                tr("{branches} branches", branches=branches) if branches > 1 else "", 12, right=True
-            )
+            forks = tr("{branches} branches", branches=branches) if branches > 1 else ""
+            figures += padded(forks, 12, right=True)
         figures += padded(age(time.time() * 1000 - group.latest.updated), 9, right=True)
         right = line([(word and f"{word} ", role)]) + project + line([(figures, "muted")])
         return fitted(line([(one_line(group.first.label), "")]), right, width)
 
 
 class ConversationsScreen(MainScreen):
-    BINDINGS: ClassVar[list[BindingType]] = keymap.CONVERSATIONS
+    BINDINGS = keymap.CONVERSATIONS
     AUTO_FOCUS = "ConversationRows"
 
     def __init__(
@@ -104,8 +100,7 @@ class ConversationsScreen(MainScreen):
         self._here = str(here)
         self._rows = ConversationRows(home)
         self._rows.listing = first or Listing()
-        self._preview = TurnPane()
-        self._preview.can_focus = False
+        self._preview = Preview(home)
         self._filter = Input(placeholder=tr("Filter"), compact=True, select_on_focus=False)
         self._changes = ChangeDetector()
         self._activity: object = None
@@ -155,7 +150,7 @@ class ConversationsScreen(MainScreen):
         if self._rows.listing.addresses:
             await self.drawn.wait()
         while True:
-            if self.is_active and await asyncio.to_thread(self._is_due):
+            if self.is_active and await in_thread(self._is_due):
                 with self._changes.looking():
                     await self._scan()
             await asyncio.sleep(_POLL_SECONDS)
@@ -203,20 +198,18 @@ class ConversationsScreen(MainScreen):
                 "All here are archived, hidden or subagents. Press {key} to show them.", key=key
             )
         if self._filter.value.strip():
-            text, clear, search = self._filter.value.strip(), keymap.of("back"), keymap.of("search")
             return tr(
                 "No title has “{text}”. Press {clear}, then {search} to search every turn.",
-                text=text,
-                clear=clear,
-                search=search,
+                text=self._filter.value.strip(),
+                clear=keymap.of("back"),
+                search=keymap.of("search"),
             )
-        root, new = self.home.places.sessions, keymap.of("new")
         return tr(
             "No conversations in {root}.\n\nPress {new} to start one here. If DSH keeps "
             "its home elsewhere, pass --home or --sessions. To look around first, run: "
             "dsh-tui demo",
-            root=root,
-            new=new,
+            root=self.home.places.sessions,
+            new=keymap.of("new"),
         )
 
     def on_rows_moved(self) -> None:
@@ -244,14 +237,13 @@ class ConversationsScreen(MainScreen):
         run = self.home.hosts.runs.get(latest.id)
         running = latest.is_open and is_live(run, True, latest.id in rows.listing.held)
         address, stream = rows.listing.addresses[latest.id], run.stream if run and running else None
-        self._preview.load(
+        self._preview.preview(
             f"{one_line(latest.label, 40)} · {caption(turn)}",
+            latest.id,
             turn,
-            (address, turn),
-            lambda: Loaded(next(transcripts(self.home.sources.open(address), [turn]))[1]),
-            lambda loaded: TurnDisplay(
-                turn, loaded.body, overlays(self.home, latest.id), running, stream
-            ),
+            lambda: next(transcripts(self.home.sources.open(address), [turn]))[1],
+            running=running,
+            stream=stream,
         )
 
     def runs_changed(self) -> None:
@@ -273,8 +265,7 @@ class ConversationsScreen(MainScreen):
             self._stay()
             address = self._rows.listing.addresses[rows[self._rows.cursor].latest.id]
             with self.reporting():
-                conversation = await asyncio.to_thread(self.home.conversation, address)
-                await self.app.push_screen(screens.ConversationScreen(self.home, conversation))
+                await self.turns_app.open_conversation(address)
 
     async def action_new(self) -> None:
         await self.app.push_screen(screens.NewSessionScreen(self.home, self._here))
@@ -282,9 +273,7 @@ class ConversationsScreen(MainScreen):
     def action_rewrites(self) -> None:
         from dsh_tui.ui.dialogs.rewrites import browse_rewrites
 
-        self.attempt(
-            browse_rewrites(self.app, self.home, lambda: all_rewritten(self.home)), asks=True
-        )
+        self.attempt(browse_rewrites(self, lambda: all_rewritten(self.home)), asks=True)
 
     def on_screen_suspend(self) -> None:
         # Reading on would take half the time from what was opened.

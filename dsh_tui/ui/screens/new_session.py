@@ -11,10 +11,12 @@ from dsh_tui.ui.runs.submitting import NewSession
 from dsh_tui.ui.screens.base import MainScreen
 from dsh_tui.ui.widgets.editor import subject
 from dsh_tui.ui.widgets.editor.editor import Editor
+from dsh_tui.ui.workers import in_thread
 
 
 class NewSessionScreen(MainScreen):
     AUTO_FOCUS = "Editor"
+    editor: Editor
 
     def __init__(self, home: Home, cwd: str) -> None:
         super().__init__(home)
@@ -25,32 +27,19 @@ class NewSessionScreen(MainScreen):
     def typing(self) -> bool:
         return True
 
-    @property
-    def commands(self) -> bool:
-        return self.editor.read_only
-
     def first_help(self) -> list[BindingType]:
         return keymap.EDITOR
 
     def compose_panes(self) -> ComposeResult:
         yield self.editor
 
-    def on_mount(self) -> None:
-        self.editor.open(subject.of_new(self.home, self._cwd))
+    async def on_mount(self) -> None:
+        self.editor.open(await in_thread(lambda: subject.of_new(self.home, self._cwd)))
         self.set_focus(self.editor)
-
-    def save_draft(self) -> None:
-        self.editor.save_now()
-
-    def runs_changed(self) -> None:
-        self.editor.describe()
 
     def close_editor(self) -> None:
         self.editor.shut()
         self.dismiss()
-
-    def on_editor_left(self) -> None:
-        self.close_editor()
 
     def on_editor_submitted(self, event: Editor.Submitted) -> None:
         self.attempt(NewSession(self, event).see_through())

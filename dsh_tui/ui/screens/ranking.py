@@ -3,18 +3,16 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from typing import ClassVar
+from functools import partial
 
 from rich.text import Text
 from textual.app import ComposeResult
-from textual.binding import BindingType
 from textual.containers import Vertical
 from textual.widgets import Static
 
 from dsh_tui.actions.annotate import toggle_star
 from dsh_tui.actions.compare import chosen_end
 from dsh_tui.actions.home import Home
-from dsh_tui.actions.rewrite import overlays
 from dsh_tui.i18n import tr
 from dsh_tui.model.branches import Branch
 from dsh_tui.model.caption import caption
@@ -25,8 +23,7 @@ from dsh_tui.ui import keymap, screens
 from dsh_tui.ui.screens.base import MainScreen
 from dsh_tui.ui.widgets.lines import clipped, label
 from dsh_tui.ui.widgets.row_list import Rows
-from dsh_tui.ui.widgets.transcript.layout import TurnDisplay
-from dsh_tui.ui.widgets.transcript.loader import Loaded, TurnPane
+from dsh_tui.ui.widgets.transcript.loader import Preview
 from dsh_tui.ui.workers import in_order
 from dsh_tui.views.diff_lines import figure_cells, figure_names, table
 
@@ -43,7 +40,7 @@ class _Table(Rows):
 
 
 class RankingScreen(MainScreen):
-    BINDINGS: ClassVar[list[BindingType]] = keymap.RANKING
+    BINDINGS = keymap.RANKING
     AUTO_FOCUS = "Rows"
 
     def __init__(
@@ -55,8 +52,7 @@ class RankingScreen(MainScreen):
     ) -> None:
         super().__init__(home)
         self._conversation, self._attempts, self._go = conversation, attempts, go
-        self._rows, self._head, self._preview = _Table(), Static(id="heads"), TurnPane()
-        self._preview.can_focus = False
+        self._rows, self._head, self._preview = _Table(), Static(id="heads"), Preview(home)
         self._by = _FIGURES.index("failures")
         self._marked: Branch | None = None
 
@@ -84,14 +80,10 @@ class RankingScreen(MainScreen):
     def _draw(self, cursor: int) -> None:
         names = [f"{name}↑" if n == self._by else name for n, name in enumerate(figure_names())]
         prompts = told_apart([branch.turns[0].preview for branch, _ in self._attempts])
-        rows = [
-            [
-                ("◆ " if branch is self._marked else "") + self._called(branch),
-                *figure_cells(sums),
-                prompt,
-            ]
-            for (branch, sums), prompt in zip(self._attempts, prompts, strict=True)
-        ]
+        rows = []
+        for (branch, sums), prompt in zip(self._attempts, prompts, strict=True):
+            mark = "◆ " if branch is self._marked else ""
+            rows.append([mark + self._called(branch), *figure_cells(sums), prompt])
         head, *self._rows.lines = table([["", *names, tr("Prompt")], *rows], 0)
         self._head.update(label(head.plain))
         self._rows.retitle(count(len(rows), "alternative"))
@@ -99,14 +91,10 @@ class RankingScreen(MainScreen):
         self.on_rows_moved()
 
     def on_rows_moved(self) -> None:
-        (session, turns), conversation = self._branch, self._conversation
-        self._preview.load(
-            tr("How it ends · {caption}", caption=caption(turns[-1])),
-            turns[-1],
-            (session.id, turns[-1]),
-            lambda: Loaded(conversation.transcript(session.id, turns[-1])),
-            lambda loaded: TurnDisplay(turns[-1], loaded.body, overlays(self.home, session.id)),
-        )
+        session, turn = self._branch.session, self._branch.turns[-1]
+        title = tr("How it ends · {caption}", caption=caption(turn))
+        read = partial(self._conversation.transcript, session.id, turn)
+        self._preview.preview(title, session.id, turn, read)
 
     def action_sort(self, by: int) -> None:
         self._by, here = (self._by + by) % len(_FIGURES), self._branch if by else None
@@ -121,7 +109,7 @@ class RankingScreen(MainScreen):
 
     def action_star(self) -> None:
         async def show() -> None:
-            await toggled
+            await in_order(partial(toggle_star, self.home, session, None))
             if self.is_attached:
                 self._draw(self._rows.cursor)
 
@@ -130,7 +118,6 @@ class RankingScreen(MainScreen):
             key = keymap.of("revive")
             self.notice.say(tr("Cut turns are no branch. {key} in the tree revives them.", key=key))
             return
-        toggled = in_order(lambda: toggle_star(self.home, session, None))
         self.attempt(show())
 
     def action_compare(self) -> None:

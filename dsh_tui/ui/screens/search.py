@@ -8,31 +8,27 @@ import time
 from datetime import date, timedelta
 from functools import partial
 from pathlib import PurePath
-from typing import ClassVar
 
 from rich.cells import set_cell_size
 from rich.text import Text
 from textual.app import ComposeResult
-from textual.binding import BindingType
 from textual.containers import Vertical
 from textual.widgets import Input
 
 from dsh_tui.actions.home import Home
-from dsh_tui.actions.rewrite import overlays
 from dsh_tui.actions.search import Filters
 from dsh_tui.errors import UserError
 from dsh_tui.i18n import spaced, tr
 from dsh_tui.model.caption import caption
 from dsh_tui.model.search import Hit, Query, Role
 from dsh_tui.text import count, dotted, one_line, padded, when
-from dsh_tui.ui import keymap, screens
+from dsh_tui.ui import keymap
 from dsh_tui.ui.dialogs.picker import Item, ask_line, pick
 from dsh_tui.ui.screens.base import MainScreen
 from dsh_tui.ui.screens.search_batches import batches
 from dsh_tui.ui.widgets.lines import fitted, line
 from dsh_tui.ui.widgets.row_list import Rows
-from dsh_tui.ui.widgets.transcript.layout import TurnDisplay
-from dsh_tui.ui.widgets.transcript.turn import TurnView
+from dsh_tui.ui.widgets.transcript.loader import Preview
 from dsh_tui.ui.workers import in_thread
 
 _REST_SECONDS = 0.08
@@ -50,15 +46,14 @@ class _Hits(Rows, can_focus=False):
         if lead.cell_len > width // 5:
             lead = line([("…" + set_cell_size(before[::-1], width // 5 - 1)[::-1].lstrip(), "")])
         found = Text.assemble(name, " ", lead, line([(match, "match"), (after, "")]))
-        where = (
-            tr(hit.kind) if hit.spot.number is None else tr("turn {number}", number=hit.spot.number)
-        )
+        number = hit.spot.number
+        where = tr(hit.kind) if number is None else tr("turn {number}", number=number)
         day = padded(when(hit.spot.time, time.time() * 1000), 5, right=True)
         return fitted(found, line([(f"{where} {day}", "muted")]), width)
 
 
 class SearchScreen(MainScreen):
-    BINDINGS: ClassVar[list[BindingType]] = keymap.SEARCH
+    BINDINGS = keymap.SEARCH
     AUTO_FOCUS = "Input"
 
     def __init__(self, home: Home, here: str) -> None:
@@ -67,8 +62,8 @@ class SearchScreen(MainScreen):
         self._box = Input(
             placeholder=tr("Search every session"), compact=True, select_on_focus=False
         )
-        self._rows, self._preview = _Hits(), TurnView()
-        self._rows.hits, self._preview.can_focus = [], False
+        self._rows, self._preview = _Hits(), Preview(home)
+        self._rows.hits = []
         self._filters = Filters()
         self._query: Query | None = None
         self._moved = False
@@ -110,12 +105,9 @@ class SearchScreen(MainScreen):
             self._show(hits, progress.rstrip(), tr("Searching…"))
             if hits:
                 self._landed.set()
-        hint = (
-            ""
-            if query.wants_tools
-            else " " + tr("{key} adds tool calls and output.", key=keymap.of("tools"))
-        )
-        self._show(hits, count(len(hits), "hit"), spaced(tr("Nothing matches.{hint}", hint=hint)))
+        hint = " " + tr("{key} adds tool calls and output.", key=keymap.of("tools"))
+        nothing = tr("Nothing matches.{hint}", hint="" if query.wants_tools else hint)
+        self._show(hits, count(len(hits), "hit"), spaced(nothing))
         self._landed.set()
         unread = tr(
             "{files} could not be searched whole. `dsh-tui doctor` says why.",
@@ -148,25 +140,18 @@ class SearchScreen(MainScreen):
             self.supersede("preview", show)
 
     async def _look(self, hit: Hit, query: Query) -> None:
-        def read() -> TurnDisplay | None:
-            conversation, session = self.home.named(hit.path)
-            turns = [turn for turn in session.turns if turn.key and hit.spot.key in ("", turn.key)]
-            if not turns:
-                return None
-            body = conversation.transcript(session.id, turns[-1])
-            rewrites = overlays(self.home, session.id)
-            return TurnDisplay(
-                turns[-1], body, rewrites, needle=query.needle, in_tools=query.wants_tools
-            )
-
         await asyncio.sleep(_REST_SECONDS)
-        shown = await in_thread(read, lambda meter: self._preview.say(str(meter)))
+        find, pane = partial(self.home.named, hit.path), self._preview
+        conversation, session = await in_thread(find, lambda meter: pane.say(str(meter)))
+        turns = [turn for turn in session.turns if turn.key and hit.spot.key in ("", turn.key)]
         title = f"{one_line(hit.session.label, 30)} · {PurePath(hit.session.cwd or '').name}"
-        self._preview.retitle(f"{title} · {caption(shown.turn)}" if shown else title)
-        if shown:
-            self._preview.show(shown)
-        else:
-            self._preview.say("")
+        if not turns:
+            pane.explain(title, "")
+            return
+        turn = turns[-1]
+        title += f" · {caption(turn)}"
+        read = partial(conversation.transcript, session.id, turn)
+        pane.preview(title, session.id, turn, read, needle=query.needle, in_tools=query.wants_tools)
 
     def action_step(self, by: int) -> None:
         self._moved = True
@@ -180,9 +165,7 @@ class SearchScreen(MainScreen):
             await self._landed.wait()
             if self._rows.hits and self._query:
                 hit, query = self._rows.hits[self._rows.cursor], self._query
-                conversation = await asyncio.to_thread(self.home.conversation, hit.path)
-                screen = screens.ConversationScreen(self.home, conversation)
-                await self.app.push_screen(screen)
+                screen = await self.turns_app.open_conversation(hit.path)
                 screen.finding.land(hit, query)
 
         self.supersede("open", land)

@@ -13,8 +13,8 @@ _CHECK_SECONDS = 1
 
 
 @contextlib.contextmanager
-def leaving_on_hangup(*last_steps: Callable[[], object]) -> Iterator[None]:
-    """If the terminal goes meanwhile, take some last steps and end the process at once."""
+def leaving_on_hangup(last_step: Callable[[], object]) -> Iterator[None]:
+    """If the terminal goes meanwhile, take a last step and end the process at once."""
     lost, done = threading.Event(), threading.Event()
 
     def watch() -> None:
@@ -22,9 +22,8 @@ def leaving_on_hangup(*last_steps: Callable[[], object]) -> Iterator[None]:
         while not lost.wait(_CHECK_SECONDS) and os.isatty(0):
             if done.is_set():
                 return
-        for step in last_steps:
-            with contextlib.suppress(Exception):
-                step()
+        with contextlib.suppress(Exception):
+            last_step()
         os._exit(129)
 
     if sys.platform != "win32":

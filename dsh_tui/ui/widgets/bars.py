@@ -45,14 +45,10 @@ class KeyBar(LineWidget):
             return
         hints: dict[str, Text] = {}
         active = (each.binding for each in self.screen.active_bindings.values())
-        for binding in sorted(
-            (b for b in active if b.show and keymap.is_ours(b)), key=keymap.hint_order
-        ):
-            spans = [
-                (f" {keymap.display(binding.key)}", "accent"),
-                (f" {tr(binding.description)} ", ""),
-            ]
-            hints.setdefault(binding.action, line(spans))
+        ours = (binding for binding in active if binding.show and keymap.is_ours(binding))
+        for binding in sorted(ours, key=keymap.hint_order):
+            key, does = keymap.display(binding.key), tr(binding.description)
+            hints.setdefault(binding.action, line([(f" {key}", "accent"), (f" {does} ", "")]))
         width, right, left = self.size.width, hints.pop("help", Text()), Text()
         right.rstrip()
         for hint in hints.values():

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Hashable, Iterable, Sequence
-from typing import ClassVar, NamedTuple
+from typing import NamedTuple
 
 from rich.cells import cell_len, set_cell_size
 from rich.console import Console
@@ -74,7 +74,7 @@ class LineWidget(Widget):
     scrolling costs only the lines that come in, where Textual would rebuild all with their borders.
     """
 
-    COMPONENT_CLASSES: ClassVar[set[str]] = {f"line--{role}" for role in (*ROLES, "cursor")}
+    COMPONENT_CLASSES = {f"line--{role}" for role in (*ROLES, "cursor")}
 
     def __init__(self, classes: str | None = None) -> None:
         self._inks: _Palette | None = None
@@ -116,6 +116,11 @@ class LineWidget(Widget):
         if title != self._border_text:
             self._border_text, self.border_title = title, label(title)
 
+    def resubtitle(self, subtitle: str) -> None:
+        """Even the same text, set again, would redraw the whole pane."""
+        if subtitle != (self.border_subtitle or ""):
+            self.border_subtitle = subtitle
+
     def render_line(self, y: int) -> Strip:
         """Textual is asked only for the border, and draws it around this."""
         return Strip.blank(self._content.width, self.inks.plain)
@@ -145,18 +150,15 @@ class LineWidget(Widget):
             forget_drawn_lines(self)
             *above, sides = super().render_lines(Region(0, 0, width, top + 1))
             below = super().render_lines(Region(0, height - bottom, width, bottom))
-            self._border = (
-                key,
-                _Border(above, sides.crop(0, left), sides.crop(width - right), below),
-            )
+            border = _Border(above, sides.crop(0, left), sides.crop(width - right), below)
+            self._border = key, border
         return self._border[1]
 
     def _strip(self, text: Text, cursor: bool, border: _Border) -> Strip:
         inks, width = self.inks, self._content.width
         fitting = Segment.adjust_line_length(list(text.render(inks.console)), width)
-        segments = list(
-            Segment.simplify(Segment.apply_style(fitting, inks.cursor if cursor else inks.plain))
-        )
+        styled = Segment.apply_style(fitting, inks.cursor if cursor else inks.plain)
+        segments = list(Segment.simplify(styled))
         for each in self.get_line_filters():
             segments = each.apply(segments, inks.background)
         length = border.left.cell_length + width + border.right.cell_length

@@ -4,11 +4,9 @@ from __future__ import annotations
 
 from collections.abc import Hashable, Iterable, Sequence
 from itertools import product
-from typing import ClassVar
 
 from rich.text import Text
 from textual import events
-from textual.binding import BindingType
 from textual.message import Message
 
 from dsh_tui.ui import keymap
@@ -18,7 +16,7 @@ from dsh_tui.views.wrapping import wrap
 
 
 class Rows(LineWidget, can_focus=True):
-    BINDINGS: ClassVar[list[BindingType]] = keymap.MOVING
+    BINDINGS = keymap.MOVING
 
     class Moved(Message):
         """The reader has moved the cursor."""
@@ -81,8 +79,7 @@ class Rows(LineWidget, can_focus=True):
         # It changes only when the list scrolls, since a new border redraws the whole pane.
         beyond = (("↑", self._top), ("↓", self.length - self._top - height))
         more = " ".join(f"{arrow} {rows:,}" for arrow, rows in beyond if rows > 0 and height)
-        if more != (self.border_subtitle or ""):
-            self.border_subtitle = more
+        self.resubtitle(more)
 
     def line_keys(self, height: int) -> Sequence[Hashable]:
         if not self.length:

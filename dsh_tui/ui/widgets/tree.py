@@ -3,11 +3,9 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator
-from typing import ClassVar
 
 from rich.cells import cell_len, set_cell_size
 from rich.text import Text
-from textual.binding import BindingType
 
 from dsh_tui.i18n import N_, tr
 from dsh_tui.log.events import Fault
@@ -33,7 +31,7 @@ _OUTCOMES = {
 
 
 class TreeView(Rows):
-    BINDINGS: ClassVar[list[BindingType]] = keymap.TREE
+    BINDINGS = keymap.TREE
 
     def __init__(self, state: ConversationState, marked: Callable[[], str]) -> None:
         """`marked` gives the id of the node that is marked to compare with."""
@@ -114,13 +112,9 @@ class TreeView(Rows):
         turn = node.copies.get(session.id)
         on_path = tree.on_path(node, state.current)
         mark = "◌" if turn is None else "○" if turn.state == "cut" else "●"
-        left = line(
-            [
-                (gutter(row, first=index == 0), "faint"),
-                (mark, "user" if on_path else "muted"),
-                (f" {turn.number} " if turn else " ", "muted"),
-            ]
-        )
+        lanes = gutter(row, first=index == 0)
+        number = f" {turn.number} " if turn else " "
+        left = line([(lanes, "faint"), (mark, "user" if on_path else "muted"), (number, "muted")])
         room = width - left.cell_len
         words = "bold" if on_path else "muted" if node.cut else ""
         left += line([self._words(session, turn, words)])
@@ -168,9 +162,8 @@ class TreeView(Rows):
         if turn:
             targets += [for_prompt(prompt.id) for prompt in turn.prompts]
             targets += [for_reply(session.id, reply.id) for reply in turn.replies]
-            if any(
-                reply.id in state.snapshot.overlays[session.id].rewrites for reply in turn.replies
-            ):
+            rewrites = state.snapshot.overlays[session.id].rewrites
+            if any(reply.id in rewrites for reply in turn.replies):
                 yield tr("rewritten"), "warning"
             if turn.state != "active":
                 yield tr(turn.state), "muted"

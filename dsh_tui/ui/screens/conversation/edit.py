@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-import asyncio
 from collections.abc import Callable
-from functools import cached_property, partial
+from functools import partial
+from importlib import import_module
 from typing import TYPE_CHECKING
 
 from dsh_tui.actions.rewrite import rewrite, rewritten
@@ -17,39 +17,33 @@ from dsh_tui.ui.widgets.editor import subject
 from dsh_tui.ui.workers import in_order, in_thread
 
 if TYPE_CHECKING:
-    from dsh_tui.ui.runs.submitting import Submitter
     from dsh_tui.ui.widgets.editor.editor import Editor
 
 
 class Editing(Controller):
-    @cached_property
-    def submitter(self) -> Submitter:
-        from dsh_tui.ui.runs.submitting import Submitter
-
-        return Submitter(self.shell)
-
     async def _open_editor(self, read: Callable[[], subject.Subject]) -> None:
         """Keys that are typed meanwhile wait, since they are for the editor."""
         from dsh_tui.ui.widgets.editor.editor import Editor
 
-        shell, screen = self.shell, self.screen
-        edit = await in_thread(read, lambda _: shell.say(tr("Reading the turn…")))
-        if shell.editor is None:
+        screen = self.screen
+        edit = await in_thread(read, lambda _: self.say(tr("Reading the turn…")))
+        if (editor := screen.editor) is None:
+            # It is made only now, since that takes as long as a frame or two.
             await screen.query_one("#reading").mount(editor := Editor(self.home))
-            shell.editor = editor
-        self.state.require_settled()
-        shell.say("")
+            screen.editor = editor
+        self.shell.require_settled()
+        self.say("")
         screen.remove_class("-zoom")
-        shell.editor.set_class(edit.plan is not None, "-above")
-        shell.editor.set_class(edit.reply is not None, "-half")
-        shell.editor.open(edit)
-        self._give_keys_to(shell.editor)
+        editor.set_class(edit.plan is not None, "-above")
+        editor.set_class(edit.reply is not None, "-half")
+        editor.open(edit)
+        self._give_keys_to(editor)
         # What submitting needs is loaded while the user types.
-        screen.call_after_refresh(lambda: self.submitter)
+        screen.call_after_refresh(import_module, "dsh_tui.ui.runs.submitting")
 
     def close_editor(self) -> None:
-        if self.shell.editor:
-            self.shell.editor.shut()
+        if self.screen.editor:
+            self.screen.editor.shut()
         self._give_keys_to(None)
 
     def _give_keys_to(self, editor: Editor | None) -> None:
@@ -66,15 +60,12 @@ class Editing(Controller):
         await self._open_editor(lambda: subject.of_prompt(self.home, self.conversation, plan()))
 
     def _plan(self) -> Callable[[], Plan]:
-        return partial(
-            subject.plan_at, self.state.session, self.state.turn, self.shell.turn_pane.message
-        )
+        message = self.shell.turn_pane.message
+        return partial(subject.plan_at, self.state.session, self.state.turn, message)
 
     def _reply_edit(self) -> Callable[[], subject.Subject]:
-        session, message = self.state.session, self.shell.turn_pane.message
-        return partial(
-            subject.of_reply, self.home, self.conversation, session, self.state.turn, message
-        )
+        session, turn, message = self.state.session, self.state.turn, self.shell.turn_pane.message
+        return partial(subject.of_reply, self.home, self.conversation, session, turn, message)
 
     async def rewrite(self) -> None:
         await self._open_editor(self._reply_edit())
@@ -87,36 +78,33 @@ class Editing(Controller):
             rewrite(self.home, edit.session.id, edit.reply, "")
 
         async def tell() -> None:
-            await restored
-            self.shell.say(tr("The original reply is back."))
+            await in_order(restore)
+            self.say(tr("The original reply is back."))
             await self.shell.reload()
 
         read = self._reply_edit()
-        restored = in_order(restore)
         self.screen.attempt(tell())
 
     async def send(self) -> None:
         session = self.state.session
         self.shell.tree.select(self.state.tree.heads[session.id])
-        await self._open_editor(
-            partial(subject.of_next, self.home, session, self.home.hosts.pending)
-        )
+        pending = self.home.hosts.pending
+        await self._open_editor(partial(subject.of_next, self.home, session, pending))
+
+    async def _retry(self, plan: Callable[[], Plan]) -> None:
+        from dsh_tui.ui.runs.submitting import Retry
+
+        self.screen.attempt(Retry(self.shell, await in_thread(plan)).see_through())
 
     async def retry(self) -> None:
-        self.submitter.retry(await asyncio.to_thread(self._plan()))
+        await self._retry(self._plan())
 
     async def regenerate(self) -> None:
-        def plan() -> Plan:
-            return plan_from(session, find_target(session, "prompt", "last", None))
-
         session = self.state.session
-        self.submitter.retry(await asyncio.to_thread(plan))
+        await self._retry(lambda: plan_from(session, find_target(session, "prompt", "last", None)))
 
-    def rewrites(self) -> None:
+    async def rewrites(self) -> None:
         from dsh_tui.ui.dialogs.rewrites import browse_rewrites
 
-        home, conversation, session = self.home, self.conversation, self.state.session
-        self.screen.attempt(
-            browse_rewrites(self.app, home, lambda: rewritten(home, conversation, session)),
-            asks=True,
-        )
+        find = partial(rewritten, self.home, self.conversation, self.state.session)
+        await browse_rewrites(self.screen, find)

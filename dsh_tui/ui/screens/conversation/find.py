@@ -12,15 +12,14 @@ from dsh_tui.model.marks import name_of
 from dsh_tui.text import count
 from dsh_tui.ui import keymap
 from dsh_tui.ui.screens.conversation.shell import Controller, Shell
-from dsh_tui.ui.screens.conversation.state import ConversationState
 
 if TYPE_CHECKING:
     from dsh_tui.model.search import Hit, Query, Role
 
 
 class Finding(Controller):
-    def __init__(self, state: ConversationState, shell: Shell) -> None:
-        super().__init__(state, shell)
+    def __init__(self, shell: Shell) -> None:
+        super().__init__(shell)
         self.field = Input(placeholder=tr("Find in this conversation"), compact=True, id="finder")
 
     @property
@@ -32,11 +31,9 @@ class Finding(Controller):
         self.screen.set_focus(self.field)
 
     def close(self) -> None:
-        shell = self.shell
         self.field.display = False
-        shell.screen.set_focus(
-            shell.turn_pane if shell.screen.has_class("-reading") else shell.tree
-        )
+        reading = self.screen.has_class("-reading")
+        self.screen.set_focus(self.shell.turn_pane if reading else self.shell.tree)
 
     def submit(self, text: str) -> None:
         from dsh_tui.model.search import Query
@@ -68,10 +65,10 @@ class Finding(Controller):
         from dsh_tui.ui.screens.search_batches import batches
 
         self.shell.highlight(query.needle, query.wants_tools)
-        self.shell.say(tr("Searching…"))
+        self.say(tr("Searching…"))
         logs, found = self.conversation.addresses_of(self.state.tree.sessions), set()
         async for steps, share in batches(self.home, query, logs):
-            self.shell.say(f"{tr('Searching…')} {share}")
+            self.say(f"{tr('Searching…')} {share}")
             found |= {name_of(hit.spot) for step in steps for hit in step.hits}
         self.state.matches = found - {""}
         self.shell.tree.redraw()
@@ -82,7 +79,7 @@ class Finding(Controller):
 
     def match(self, by: int) -> None:
         if not self.state.needle:
-            self.shell.say(tr("{key} finds text in this conversation.", key=keymap.of("find")))
+            self.say(tr("{key} finds text in this conversation.", key=keymap.of("find")))
         elif not self.shell.turn_pane.seek(by):
             self._jump(by)
 
@@ -95,20 +92,17 @@ class Finding(Controller):
         nodes = [row.node for row in self.state.snapshot.rows if not row.fault]
         nodes, here = list(filter(self.state.has_match, nodes)), self.state.node
         if not nodes:
-            self.shell.say(tr("No turn here has “{needle}”.", needle=self.state.needle), "warning")
+            self.say(tr("No turn here has “{needle}”.", needle=self.state.needle), "warning")
             return
-        turns = count(len(nodes), "turn")
-        where = (
-            tr("{n} of {turns}", n=nodes.index(here) + 1, turns=turns) if here in nodes else turns
+        where = count(len(nodes), "turn")
+        if here in nodes:
+            where = tr("{n} of {turns}", n=nodes.index(here) + 1, turns=where)
+        said = tr(
+            "“{needle}”: {where}. {forward} and {back} step, {clear} ends.",
+            needle=self.state.needle,
+            where=where,
+            forward=keymap.of("next-match"),
+            back=keymap.of("previous-match"),
+            clear=keymap.of("back"),
         )
-        forward, back, clear = map(keymap.of, ("next-match", "previous-match", "back"))
-        self.shell.say(
-            tr(
-                "“{needle}”: {where}. {forward} and {back} step, {clear} ends.",
-                needle=self.state.needle,
-                where=where,
-                forward=forward,
-                back=back,
-                clear=clear,
-            )
-        )
+        self.say(said)

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Awaitable, Callable
 from functools import partial
 
 from dsh_tui.actions.annotate import set_hidden, toggle_star
@@ -12,20 +11,16 @@ from dsh_tui.model.lookup import find_cut
 from dsh_tui.model.session import Session, Turn
 from dsh_tui.text import one_line
 from dsh_tui.ui import keymap
-from dsh_tui.ui.dialogs.picker import Item, ask_line, pick
+from dsh_tui.ui.dialogs.picker import Entry, Item, ask_line, menu
 from dsh_tui.ui.screens.conversation.share import Sharing
 from dsh_tui.ui.screens.conversation.shell import Controller
 from dsh_tui.ui.workers import in_order
 
 
 class Managing(Controller):
-    def _toggle_star(self, turn: Turn | None) -> Awaitable[None]:
-        async def show() -> None:
-            await toggled
-            await self.shell.reload()
-
-        toggled = in_order(partial(toggle_star, self.home, self.state.session, turn))
-        return show()
+    async def _toggle_star(self, session: Session, turn: Turn | None) -> None:
+        await in_order(partial(toggle_star, self.home, session, turn))
+        await self.shell.reload()
 
     async def _edit_label(self, turn: Turn | None) -> None:
         session = self.state.session
@@ -38,44 +33,38 @@ class Managing(Controller):
         await ask_line(self.app, title, about, take, self.home.labels.all().on(session, turn).label)
 
     def star(self) -> None:
-        self.screen.attempt(self._toggle_star(self.state.turn))
+        self.screen.attempt(self._toggle_star(self.state.session, self.state.turn))
 
-    def label(self) -> None:
-        self.screen.attempt(self._edit_label(self.state.turn), asks=True)
+    async def label(self) -> None:
+        await self._edit_label(self.state.turn)
 
     def revive(self) -> None:
+        if self.state.turn:
+            self.screen.attempt(self._revive(self.state.session, self.state.turn.number))
+
+    async def _revive(self, session: Session, number: int, cwd: str | None = None) -> None:
         from dsh_tui.actions.run import rerun
         from dsh_tui.ui.dialogs.rescue import ask_directory
 
-        async def revive(number: int, cwd: str | None = None) -> None:
-            try:
-                with self.shell.making(tr("Reviving…")):
-                    cut = find_cut(session, number)
-                    made = await self.screen.wait_for_dsh(
-                        rerun.revive(self.home, self.conversation, session, cut, cwd)
-                    )
-                await self._show_made(made, tr("Revived as a branch. Files stay as they are now."))
-            except UserError as error:
-                if (
-                    error.code not in ("damaged", "no-directory")
-                    or self.screen.typing
-                    or not self.screen.is_active
-                ):
-                    raise
-                self.shell.say("")
-                if error.code == "damaged":
-                    await self._rescue(session, error.message)
-                elif cwd := await ask_directory(
-                    self.screen, session.header.cwd, tr("Branch in which directory?")
-                ):
-                    await revive(number, cwd)
+        screen, cut = self.screen, find_cut(session, number)
+        try:
+            with self.shell.making(tr("Reviving…")):
+                action = rerun.revive(self.home, self.conversation, session, cut, cwd)
+                made = await screen.wait_for_dsh(action)
+            await self._show_made(made, tr("Revived as a branch. Files stay as they are now."))
+        except UserError as error:
+            elsewhere = screen.typing or not screen.is_active
+            if elsewhere or error.code not in ("damaged", "no-directory"):
+                raise
+            self.say("")
+            title = tr("Branch in which directory?")
+            if error.code == "damaged":
+                await self._rescue(session, error.message)
+            elif cwd := await ask_directory(screen, session.header.cwd, title):
+                await self._revive(session, number, cwd)
 
-        session = self.state.session
-        if self.state.turn:
-            self.screen.attempt(revive(self.state.turn.number))
-
-    def rescue(self) -> None:
-        self.screen.attempt(self._rescue(self.state.session), asks=True)
+    async def rescue(self) -> None:
+        await self._rescue(self.state.session)
 
     async def _rescue(self, session: Session, why: str = "") -> str | None:
         from dsh_tui.ui.dialogs.rescue import offer_rescue
@@ -86,53 +75,36 @@ class Managing(Controller):
         return made
 
     async def _show_made(self, session_id: str, done: str) -> None:
-        remark, self.state.unsettled = self.screen.notice.remark, True
-        try:
+        remark = self.screen.notice.remark
+        with self.app.runs.owning("session", self.conversation):
             await self.shell.reveal(session_id)
-        finally:
-            self.state.unsettled = False
-        self.shell.say(f"{done} {remark}")
+        self.say(f"{done} {remark}")
 
     def stop(self) -> None:
         from dsh_tui.actions.run import carry_on
 
         async def stop(session_id: str) -> None:
             if notes := await carry_on.stop(self.home, self.conversation, session_id):
-                self.shell.say(" ".join([tr("The run was stopped."), *notes]), "warning")
+                self.say(" ".join([tr("The run was stopped."), *notes]), "warning")
 
         if session_id := self.state.stoppable:
             self.screen.attempt(stop(session_id))
 
-    def branch(self) -> None:
-        async def choose() -> None:
-            session = self.state.session
-            mark, hidden = (
-                self.home.labels.all().on(session, None),
-                session.id in self.state.snapshot.hidden,
-            )
-            entries: list[tuple[Item, Callable[[], Awaitable[None]]]] = [
-                (Item(tr("Rename"), keymap.of("rename")), self._rename),
-                (Item(tr("Label"), mark.label), lambda: self._edit_label(None)),
-                (
-                    Item(tr("Take the star off") if mark.star else tr("Star")),
-                    lambda: self._toggle_star(None),
-                ),
-                (Item(tr("Bring back") if hidden else tr("Hide"), keymap.of("hide")), self._hide),
-                (
-                    Item(tr("Export"), keymap.of("export")),
-                    Sharing(self.state, self.shell).choose_export,
-                ),
-            ]
-            index = await pick(self.app, one_line(session.label, 60), [item for item, _ in entries])
-            if index is not None:
-                await entries[index][1]()
+    async def branch(self) -> None:
+        session = self.state.session
+        mark = self.home.labels.all().on(session, None)
+        star = tr("Take the star off") if mark.star else tr("Star")
+        hide = tr("Bring back") if session.id in self.state.snapshot.hidden else tr("Hide")
+        entries: list[Entry] = [
+            (Item(tr("Rename"), keymap.of("rename")), self.rename),
+            (Item(tr("Label"), mark.label), partial(self._edit_label, None)),
+            (Item(star), partial(self._toggle_star, session, None)),
+            (Item(hide, keymap.of("hide")), self._hide),
+            (Item(tr("Export"), keymap.of("export")), Sharing(self.shell).export),
+        ]
+        await menu(self.app, one_line(session.label, 60), entries)
 
-        self.screen.attempt(choose(), asks=True)
-
-    def rename(self) -> None:
-        self.screen.attempt(self._rename(), asks=True)
-
-    async def _rename(self, typed: str = "") -> None:
+    async def rename(self, typed: str = "") -> None:
         from dsh_tui.actions.run import carry_on
         from dsh_tui.ui.dialogs.slow_input import SlowLine
 
@@ -147,13 +119,13 @@ class Managing(Controller):
                     raise
                 typed, refusal = title, error.message
             else:
-                self.shell.say("")
+                self.say("")
 
         title, about = tr("Rename this session"), tr("DSH shows the title too.")
         dialog = SlowLine(self.screen, title, about, take, typed or session.title or "")
         await self.app.push_screen_wait(dialog)
         if refusal and await self._rescue(session, refusal):
-            await self._rename(typed)
+            await self.rename(typed)
 
     def hide(self) -> None:
         self.screen.attempt(self._hide())
@@ -162,11 +134,8 @@ class Managing(Controller):
         session = self.state.session
         hiding, name = session.id not in self.state.snapshot.hidden, one_line(session.label, 40)
         if hiding and self.state.on_cut:
-            message = tr(
-                "Cut turns are part of “{name}”. {key} folds them.",
-                name=name,
-                key=keymap.of("fold"),
-            )
+            key = keymap.of("fold")
+            message = tr("Cut turns are part of “{name}”. {key} folds them.", name=name, key=key)
             raise UserError("not-found", message)
         await set_hidden(self.home, self.conversation, session.id, hiding)
         await self.shell.reload()
@@ -175,4 +144,4 @@ class Managing(Controller):
             name=name,
             key=keymap.of("hidden"),
         )
-        self.shell.say(done if hiding else tr("“{name}” is no longer hidden.", name=name))
+        self.say(done if hiding else tr("“{name}” is no longer hidden.", name=name))

@@ -2,14 +2,12 @@
 
 from __future__ import annotations
 
-import asyncio
-
 from dsh_tui.errors import UserError
-from dsh_tui.i18n import tr
+from dsh_tui.i18n import N_, tr
 from dsh_tui.model.tree import Node
 from dsh_tui.model.versions import VersionPlace, came_from, start_of, versions, went_to
 from dsh_tui.text import one_line
-from dsh_tui.ui import keymap, screens
+from dsh_tui.ui import keymap
 from dsh_tui.ui.screens.conversation.shell import Controller
 from dsh_tui.ui.screens.conversation.turn import DETAILS
 
@@ -24,33 +22,22 @@ class Navigating(Controller):
         place = went_to(tree, start, self._trail) if by > 0 else came_from(tree, start)
         if place is None:
             last, first = tr("No version was made from this one."), tr("This is the first version.")
-            self.shell.say(last if by > 0 else first)
+            self.say(last if by > 0 else first)
             return
         if by < 0:
             self._trail += (start.id,)
         self.shell.go(*place)
         starts = [version.node for version in versions(tree)]
         number = starts.index(start_of(tree, VersionPlace(state.node, state.current))) + 1
-        what = (
-            tr("{key} revives its cut turns.", key=keymap.of("revive")) if self.state.on_cut else ""
-        )
+        what = tr("{key} revives its cut turns.", key=keymap.of("revive")) if state.on_cut else ""
         name = one_line(state.session.label, 40)
-        self.shell.say(
-            tr(
-                "Version {number} of {n}, in “{name}”. {what}",
-                number=number,
-                n=len(starts),
-                name=name,
-                what=what,
-            )
-        )
+        version = N_("Version {number} of {n}, in “{name}”. {what}")
+        self.say(tr(version, number=number, n=len(starts), name=name, what=what))
 
     def hidden(self) -> None:
         some, key = bool(self.state.snapshot.hidden), keymap.of("hide")
         if not some:
-            self.shell.say(
-                tr("No branch of this conversation is hidden. {key} hides one.", key=key)
-            )
+            self.say(tr("No branch of this conversation is hidden. {key} hides one.", key=key))
         self.shell.watch.hidden_too = some and not self.shell.watch.hidden_too
         self.screen.attempt(self.shell.reload())
 
@@ -66,22 +53,19 @@ class Navigating(Controller):
     async def subagent(self) -> None:
         if not (child := self.shell.turn_pane.subagent):
             raise UserError("not-found", tr("The subagent's log is not in this store."))
-        conversation = await asyncio.to_thread(self.home.conversation, child)
-        await self.app.push_screen(screens.ConversationScreen(self.home, conversation))
+        await self.app.open_conversation(child)
 
     def alternative(self, by: int) -> None:
         if node := self.state.next_alternative(by):
             self.shell.tree.select(node)
         else:
-            self.shell.say(
-                tr("No fork above this turn. {key} edits it into one.", key=keymap.of("edit"))
-            )
+            self.say(tr("No fork above this turn. {key} edits it into one.", key=keymap.of("edit")))
 
     def fork(self, by: int) -> None:
         if (row := self.state.next_fork(by)) is not None:
             self.shell.tree.go(row)
         else:
-            self.shell.say(tr("No other fork below.") if by > 0 else tr("No other fork above."))
+            self.say(tr("No other fork below.") if by > 0 else tr("No other fork above."))
 
     def failure(self, by: int) -> None:
         def failed(node: Node) -> bool:
@@ -90,16 +74,14 @@ class Navigating(Controller):
         if node := self.state.nearest(by, failed):
             self.shell.tree.select(node)
         else:
-            self.shell.say(tr("No failure below.") if by > 0 else tr("No failure above."))
+            self.say(tr("No failure below.") if by > 0 else tr("No failure above."))
 
     def marked(self, by: int) -> None:
         marks = self.state.snapshot.marks
         if node := self.state.nearest(by, lambda node: any(marks.at(node))):
             self.shell.tree.select(node)
         else:
-            self.shell.say(
-                tr("No label or star below.") if by > 0 else tr("No label or star above.")
-            )
+            self.say(tr("No label or star below.") if by > 0 else tr("No label or star above."))
 
     def pane(self) -> None:
         screen, tree = self.screen, self.shell.tree

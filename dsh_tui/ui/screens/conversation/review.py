@@ -20,19 +20,18 @@ class Reviewing(Controller):
 
         session, turn = self.state.session, self.state.turn
         at_end = turn is None or self.state.node.ends is session
-        return Chosen(
-            self.conversation, branch_to(session, turn.number if turn else None), by_turn=not at_end
-        )
+        branch = branch_to(session, turn.number if turn else None)
+        return Chosen(self.conversation, branch, by_turn=not at_end)
 
     def mark(self) -> None:
         node, app = self.state.node, self.app
         if app.marked and app.marked[0] == node.id:
             app.marked = None
-            self.shell.say(tr("The mark is gone."))
+            self.say(tr("The mark is gone."))
         else:
             app.marked = node.id, self._here()
             key = keymap.of("compare")
-            self.shell.say(tr("Marked. {key} on any other turn compares it with this.", key=key))
+            self.say(tr("Marked. {key} on any other turn compares it with this.", key=key))
         self.shell.tree.redraw()
 
     def compare(self) -> None:
@@ -45,9 +44,8 @@ class Reviewing(Controller):
         tree = state.tree
         branches = alternatives(tree, self._fork_end(), state.current)
         if not branches:
-            self.shell.say(
-                tr("No fork is near. {key} marks any turn to compare with.", key=keymap.of("mark"))
-            )
+            key = keymap.of("mark")
+            self.say(tr("No fork is near. {key} marks any turn to compare with.", key=key))
             return
         way = set(ancestry(self._fork_end()))
         own = next((n for n, each in enumerate(branches) if tree.node_of(each.turns[0]) in way), 0)

@@ -5,7 +5,7 @@ from __future__ import annotations
 import asyncio
 import contextlib
 import inspect
-from typing import TYPE_CHECKING, ClassVar
+from typing import TYPE_CHECKING
 
 from rich.text import Text
 from textual import actions, events
@@ -39,33 +39,27 @@ _PATIENCE_SECONDS = 0.15
 
 class ConversationScreen(MainScreen):
     AUTO_FOCUS = "TreeView"
-    BINDINGS: ClassVar[list[BindingType]] = keymap.CONVERSATION
+    BINDINGS = keymap.CONVERSATION
 
     def __init__(self, home: Home, conversation: Conversation) -> None:
         super().__init__(home)
-        self.state = state = ConversationState(home, conversation)
-        self.shell = shell = Shell(self, state)
-        self.finding, self._editing = Finding(state, shell), Editing(state, shell)
+        self.state = ConversationState(home, conversation)
+        self.shell = shell = Shell(self, self.state)
+        self.finding, self._editing = Finding(shell), Editing(shell)
         self._controllers = {
             "edit": self._editing,
             "find": self.finding,
-            "manage": Managing(state, shell),
-            "navigate": Navigating(state, shell),
-            "review": Reviewing(state, shell),
-            "share": Sharing(state, shell),
+            "manage": Managing(shell),
+            "navigate": Navigating(shell),
+            "review": Reviewing(shell),
+            "share": Sharing(shell),
         }
         self._too_early = False
         """Whether the notice says that a key has to wait."""
 
     @property
     def typing(self) -> bool:
-        editor = self.shell.editor
-        return bool(editor and editor.subject) or self.finding.is_open
-
-    @property
-    def commands(self) -> bool:
-        editor = self.shell.editor
-        return not self.typing or bool(editor and editor.subject and editor.read_only)
+        return bool(self.editor and self.editor.subject) or self.finding.is_open
 
     def first_help(self) -> list[BindingType]:
         return keymap.EDITOR if self.typing else keymap.CONVERSATION
@@ -119,10 +113,13 @@ class ConversationScreen(MainScreen):
         return not self.typing and keymap.COMMANDS[str(parameters[0])].is_enabled(self.state)
 
     async def action_command(self, name: str) -> None:
-        controller, method, arguments = actions.parse(keymap.COMMANDS[name].calls)
+        command = keymap.COMMANDS[name]
+        controller, method, arguments = actions.parse(command.calls)
         with self.reporting():
             result = getattr(self._controllers[controller], method)(*arguments)
-            if inspect.isawaitable(result):
+            if command.asks:
+                self.attempt(result, asks=True)
+            elif inspect.isawaitable(result):
                 await result
 
     def on_key(self, event: events.Key) -> None:
@@ -134,17 +131,12 @@ class ConversationScreen(MainScreen):
             self._too_early = True
             self.notice.say(tr("That has to wait until the whole conversation is read."))
 
-    def save_draft(self) -> None:
-        if self.shell.editor:
-            self.shell.editor.save_now()
-
     def close_editor(self) -> None:
         self._editing.close_editor()
 
     def runs_changed(self) -> None:
         self.shell.tree.show_runs()
-        if self.shell.editor:
-            self.shell.editor.describe()
+        super().runs_changed()
         if self.state.rows:
             self.shell.show_turn()
 
@@ -162,11 +154,10 @@ class ConversationScreen(MainScreen):
     def on_input_submitted(self, event: Input.Submitted) -> None:
         self.finding.submit(event.value)
 
-    def on_editor_left(self) -> None:
-        self.close_editor()
-
     def on_editor_paged(self, event: Editor.Paged) -> None:
         self.shell.turn_pane.action_page(event.by)
 
     def on_editor_submitted(self, event: Editor.Submitted) -> None:
-        self._editing.submitter.submit(event)
+        from dsh_tui.ui.runs.submitting import submit
+
+        self.attempt(submit(self.shell, event))

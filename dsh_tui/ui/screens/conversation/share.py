@@ -2,22 +2,19 @@
 
 from __future__ import annotations
 
-import asyncio
 from functools import partial
 
 from dsh_tui.i18n import tr
 from dsh_tui.model.branches import branch_to
 from dsh_tui.model.transcript import ToolCall
 from dsh_tui.text import one_line, short_id
-from dsh_tui.ui.dialogs.picker import Item, ask_line, pick, pick_with
+from dsh_tui.ui.dialogs.picker import Item, Picker, ask_line, pick
 from dsh_tui.ui.screens.conversation.shell import Controller
+from dsh_tui.ui.workers import in_order, in_thread
 
 
 class Sharing(Controller):
-    def copy(self) -> None:
-        self.screen.attempt(self._copy(), asks=True)
-
-    async def _copy(self) -> None:
+    async def copy(self) -> None:
         from dsh_tui.actions import clipboard, saving
         from dsh_tui.views.excerpts import excerpts
 
@@ -34,34 +31,32 @@ class Sharing(Controller):
         here = [n for n, each in enumerate(found) if each.part == part]
         replies = [n for n, each in enumerate(found) if each.kind == "reply"]
         start = next(iter([*here, *replies[-1:]]), 0)
-        chosen = await pick_with(
-            self.app, tr("Copy"), items, {"enter": tr("Copy"), "s": tr("Save")}, start
-        )
+        verbs = {"enter": tr("Copy"), "s": tr("Save")}
+        chosen = await self.app.push_screen_wait(Picker(tr("Copy"), items, verbs, start=start))
         if chosen is None:
             return
         key, index = chosen
         excerpt = found[index] if index < len(found) else None
         if key == "enter" and not (excerpt and excerpt.attachment):
             text, write = items[index].detail, self.app.write_to_terminal
-            self.shell.say(await asyncio.to_thread(clipboard.copy, text, write))
+            self.say(await in_thread(partial(clipboard.copy, text, write)))
             return
-        data = saving.content_of(self.home, excerpt) if excerpt else session.id.encode()
-        await self._save(excerpt.file_name if excerpt else "session.txt", data)
+        if excerpt:
+            data = await in_thread(partial(saving.content_of, self.home, excerpt))
+            await self._save(excerpt.file_name, data)
+        else:
+            await self._save("session.txt", session.id.encode())
 
     async def _save(self, name: str, data: bytes) -> None:
         from dsh_tui.actions import saving
 
         async def take(path: str) -> None:
-            self.shell.say(
-                tr("Wrote {path}.", path=await asyncio.to_thread(saving.save, path, data))
-            )
+            written = await in_order(partial(saving.save, path, data))
+            self.say(tr("Wrote {path}.", path=written))
 
         await ask_line(self.app, tr("Save as"), tr("A new file. None is overwritten."), take, name)
 
-    def export(self) -> None:
-        self.screen.attempt(self.choose_export(), asks=True)
-
-    async def choose_export(self) -> None:
+    async def export(self) -> None:
         from dsh_tui.actions.compare import Chosen
         from dsh_tui.actions.export import WRITERS, document_of
 

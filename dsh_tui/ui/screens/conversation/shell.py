@@ -5,9 +5,10 @@ from __future__ import annotations
 import asyncio
 import contextlib
 from collections.abc import Iterator
-from typing import TYPE_CHECKING
 
 from dsh_tui.actions.watch import Snapshot, Watch
+from dsh_tui.errors import UserError
+from dsh_tui.i18n import tr
 from dsh_tui.log.events import Fault
 from dsh_tui.model.tree import Node
 from dsh_tui.ui import keymap
@@ -17,9 +18,6 @@ from dsh_tui.ui.screens.conversation.turn import show_turn
 from dsh_tui.ui.widgets.transcript.loader import TurnPane
 from dsh_tui.ui.widgets.tree import TreeView
 from dsh_tui.ui.workers import in_thread
-
-if TYPE_CHECKING:
-    from dsh_tui.ui.widgets.editor.editor import Editor
 
 
 class Shell:
@@ -31,8 +29,6 @@ class Shell:
         self.watch = Watch(state.home, state.conversation)
         self.tree = TreeView(state, lambda: self.app.marked[0] if self.app.marked else "")
         self.turn_pane = TurnPane()
-        self.editor: Editor | None = None
-        """It is made when it is first needed, since that takes as long as a frame or two."""
         self.all_read = asyncio.Event()
         """For those who wait until the snapshot is whole."""
         self._polling = asyncio.Lock()
@@ -81,7 +77,7 @@ class Shell:
         if keys != self._keys_shown:
             self._keys_shown = keys
             self.screen.refresh_bindings()
-        edit = self.editor.subject if self.editor else None
+        edit = self.screen.editor.subject if self.screen.editor else None
         show_turn(self.turn_pane, self.state, edit.message if edit else None)
 
     def highlight(self, needle: str, in_tools: bool = False) -> None:
@@ -89,21 +85,24 @@ class Shell:
         self.tree.redraw()
         self.show_turn()
 
+    def require_settled(self) -> None:
+        """Text that was typed now would go to the session that is about to be left."""
+        if self.app.runs.is_starting("session", self.state.conversation):
+            raise UserError("busy", tr("A new session is being made. Try again in a moment."))
+
     @contextlib.contextmanager
     def making(self, message: str) -> Iterator[None]:
         """Wait for a new session, and let nothing be typed for the old one meanwhile."""
-        self.state.require_settled()
-        self.state.unsettled = True
+        self.require_settled()
         self.say(cancellable(message))
-        try:
+        with self.app.runs.owning("session", self.state.conversation):
             yield
-        finally:
-            self.state.unsettled = False
 
 
 class Controller:
     """One group of keys. A `keymap.command` names the method that its key calls."""
 
-    def __init__(self, state: ConversationState, shell: Shell) -> None:
-        self.state, self.home, self.conversation = state, state.home, state.conversation
-        self.shell, self.screen, self.app = shell, shell.screen, shell.app
+    def __init__(self, shell: Shell) -> None:
+        self.shell, self.screen, self.app, self.say = shell, shell.screen, shell.app, shell.say
+        self.state = state = shell.state
+        self.home, self.conversation = state.home, state.conversation

@@ -6,9 +6,7 @@ from collections.abc import Callable, Mapping
 
 from dsh_tui.actions.home import Home
 from dsh_tui.actions.watch import Snapshot
-from dsh_tui.errors import UserError
 from dsh_tui.host.protocol import Run
-from dsh_tui.i18n import tr
 from dsh_tui.log.events import NEWEST_FORMAT, Fault
 from dsh_tui.model.lanes import Row, lay_out
 from dsh_tui.model.marks import name_of
@@ -36,8 +34,6 @@ class ConversationState:
         """The keys of the turns in which the needle was found."""
         self.detail: Detail = "all"
         self.raw = False
-        self.unsettled = False
-        """Whether a session is being made, which the cursor will then go to."""
 
     @property
     def tree(self) -> Tree:
@@ -92,14 +88,8 @@ class ConversationState:
         return status_of(self.runs.get(session.id), session.is_open, held, connected)
 
     def has_match(self, node: Node) -> bool:
-        return bool(self.matches) and not self.matches.isdisjoint(
-            map(name_of, node.copies.values())
-        )
-
-    def require_settled(self) -> None:
-        """Text that was typed now would go to the session that is about to be left."""
-        if self.unsettled:
-            raise UserError("busy", tr("A new session is being made. Try again in a moment."))
+        names = map(name_of, node.copies.values())
+        return bool(self.matches) and not self.matches.isdisjoint(names)
 
     def take(self, snapshot: Snapshot) -> tuple[Node, Fault | None]:
         """Take a newer state. Return where the cursor goes: the same turn, or at first the last."""

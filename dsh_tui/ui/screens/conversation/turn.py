@@ -67,9 +67,8 @@ def show_turn(pane: TurnPane, state: ConversationState, editing: str | None) -> 
 
 def _explanation(session: Session, fault: Fault | None) -> str:
     if fault is None:
-        hint = tr(
-            "This session has no turn of its own yet. {key} sends it one.", key=keymap.of("prompt")
-        )
+        key = keymap.of("prompt")
+        hint = tr("This session has no turn of its own yet. {key} sends it one.", key=key)
         return " ".join(each.message for each in session.damage) or hint
     advice = tr("{key} makes a new session of its sound turns.", key=keymap.of("rescue"))
     if refused(fault):

@@ -2,15 +2,12 @@
 
 from __future__ import annotations
 
-import asyncio
 import contextlib
 import dataclasses
 from dataclasses import dataclass
-from typing import ClassVar
 
 from msgspec.structs import replace
 from textual import events
-from textual.binding import BindingType
 from textual.message import Message
 from textual.timer import Timer
 
@@ -21,13 +18,14 @@ from dsh_tui.actions.run.slash_commands import command_in
 from dsh_tui.errors import UserError
 from dsh_tui.i18n import tr
 from dsh_tui.log.events import Block
-from dsh_tui.text import count, normalize_input
+from dsh_tui.text import count, dotted, normalize_input
 from dsh_tui.ui import keymap
 from dsh_tui.ui.screens.base import cancellable, topmost
 from dsh_tui.ui.textual_patches.text_area import LongTextArea
 from dsh_tui.ui.widgets.editor.options import OptionsMenu
 from dsh_tui.ui.widgets.editor.subject import Subject, Way
 from dsh_tui.ui.widgets.lines import label
+from dsh_tui.ui.workers import in_thread
 from dsh_tui.userdata.drafts import Draft
 
 _SAVE_SECONDS = 0.4
@@ -35,7 +33,7 @@ _QUICK_SECONDS = 0.06
 
 
 class Editor(LongTextArea):
-    BINDINGS: ClassVar[list[BindingType]] = keymap.EDITOR
+    BINDINGS = keymap.EDITOR
 
     @dataclass
     class Submitted(Message):
@@ -68,11 +66,8 @@ class Editor(LongTextArea):
 
     def open(self, edit: Subject) -> None:
         self._owner = topmost(self.app)
-        self.subject, self.options, self.attachments = (
-            edit,
-            USUAL.over(edit.draft),
-            edit.draft.attachments,
-        )
+        self.subject = edit
+        self.options, self.attachments = USUAL.over(edit.draft), edit.draft.attachments
         self.load_text(edit.draft.text)
         self._kept, self._loaded = edit.draft, self.text
         self.wait("")
@@ -117,19 +112,17 @@ class Editor(LongTextArea):
             return tr("Blank text restores the original")
         if command := command_in(Draft("", self.document[0].strip(), self.attachments)):
             return tr("Runs DSH's /{name}, if it has one", name=command.name)
-        return (
-            tr("The running turn gets it at its next step")
-            if self._steers
-            else tr("Enter adds a line")
-        )
+        if self._steers:
+            return tr("The running turn gets it at its next step")
+        return tr("Enter adds a line")
 
     def describe(self) -> None:
         """Say in the borders what submitting would do."""
         if (edit := self.subject) is None:
             return
-        facts = [edit.title, (self.options.model or "").rpartition("/")[2], self.options.effort]
-        facts += [count(len(self.attachments), "attachment")] if self.attachments else []
-        title, hint = " · ".join(filter(None, facts)), self._hint(edit)
+        model = (self.options.model or "").rpartition("/")[2]
+        attached = self.attachments and count(len(self.attachments), "attachment")
+        title, hint = dotted(edit.title, model, self.options.effort, attached), self._hint(edit)
         described = (title, hint, edit.ways(self._steers))
         if described != self._described:
             self._described = described
@@ -151,10 +144,8 @@ class Editor(LongTextArea):
         now = (text, self.attachments, model, effort)
         if now != (old.text, old.attachments, old.model, old.effort):
             new = Draft(old.target, text, self.attachments, model=model, effort=effort)
-            needless = (
-                normalize_input(text) in ("", normalize_input(edit.plain))
-                and new.attachments == edit.attached
-            )
+            same = normalize_input(text) in ("", normalize_input(edit.plain))
+            needless = same and new.attachments == edit.attached
             self.home.drafts.revise(old, None if needless else new)
             self._kept = new
 
@@ -165,7 +156,7 @@ class Editor(LongTextArea):
 
     async def _flush(self) -> None:
         try:
-            await asyncio.to_thread(self.home.drafts.flush)
+            await in_thread(self.home.drafts.flush)
         except UserError as error:
             kept = tr("The text is kept while dsh-tui runs, and printed when it ends.")
             raise UserError(error.code, f"{error.message} {kept}") from error

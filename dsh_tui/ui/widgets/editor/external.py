@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import asyncio
 import contextlib
 import os
 import shlex
@@ -10,6 +9,7 @@ import shutil
 import signal
 import subprocess
 from collections.abc import AsyncIterator
+from functools import partial
 from typing import NamedTuple
 
 from textual.app import App, SuspendNotSupported
@@ -17,6 +17,7 @@ from textual.app import App, SuspendNotSupported
 from dsh_tui.errors import UserError
 from dsh_tui.i18n import tr
 from dsh_tui.text import escape_controls
+from dsh_tui.ui.workers import in_thread
 from dsh_tui.userdata import editor_files
 from dsh_tui.userdata.drafts import Draft, Drafts
 
@@ -38,25 +39,23 @@ async def edit_outside(app: App[None], drafts: Drafts, draft: Draft) -> AsyncIte
     command = os.environ.get("VISUAL", "").strip() or os.environ.get("EDITOR", "").strip()
     if not command:
         raise UserError("no-editor", tr("Set $VISUAL or $EDITOR to edit there."))
-    left = await asyncio.to_thread(drafts.unreadable, draft.target)
-    file = (
-        left[0] if left else await asyncio.to_thread(editor_files.create, drafts.directory, draft)
-    )
+    left = await in_thread(partial(drafts.unreadable, draft.target))
+    create = partial(editor_files.create, drafts.directory, draft)
+    file = left[0] if left else await in_thread(create)
     try:
         status = _run(app, [*_words(command), str(file.path)])
     except (OSError, ValueError, SuspendNotSupported) as error:
         if not left:
-            await asyncio.to_thread(file.remove, for_good=True)
-        raise UserError(
-            "no-editor", tr("Cannot edit with {command}: {error}", command=command, error=error)
-        ) from error
-    saved, remark = await asyncio.to_thread(file.read), ""
+            await in_thread(partial(file.remove, for_good=True))
+        message = tr("Cannot edit with {command}: {error}", command=command, error=error)
+        raise UserError("no-editor", message) from error
+    saved, remark = await in_thread(file.read), ""
     if status:
         remark = tr("Your editor ended with status {status}.", status=status)
         remark += " " + tr("What it saved is here, and ^z undoes that.") if saved else ""
     yield Edited(saved.text if saved else None, file.source.id, remark)
     # An editor with a window of its own may return at once, and save later.
-    await asyncio.to_thread(file.remove, for_good=saved is not None)
+    await in_thread(partial(file.remove, for_good=saved is not None))
 
 
 def page_outside(app: App[None], text: str) -> None:
@@ -64,9 +63,8 @@ def page_outside(app: App[None], text: str) -> None:
     try:
         _run(app, _words(command), f"{escape_controls(text)}\n".encode())
     except (OSError, ValueError, SuspendNotSupported) as error:
-        raise UserError(
-            "no-pager", tr("Cannot page with {command}: {error}", command=command, error=error)
-        ) from error
+        message = tr("Cannot page with {command}: {error}", command=command, error=error)
+        raise UserError("no-pager", message) from error
 
 
 def _words(command: str) -> list[str]:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Awaitable, Callable
 from dataclasses import replace
 from functools import partial
 from typing import TYPE_CHECKING
@@ -13,7 +12,7 @@ from dsh_tui.i18n import tr
 from dsh_tui.model.transcript import attachment_name
 from dsh_tui.text import count, one_line
 from dsh_tui.ui import keymap
-from dsh_tui.ui.dialogs.picker import Item, pick
+from dsh_tui.ui.dialogs.picker import Entry, Item, pick
 from dsh_tui.ui.dialogs.slow_input import SlowLine
 from dsh_tui.ui.screens.base import cancellable, topmost
 
@@ -31,7 +30,7 @@ class OptionsMenu:
         route = edit.route
         model = options.model or (route.model if route else tr("DSH's default"))
         effort = options.effort or (route and route.reasoning_effort) or tr("the model's default")
-        entries: list[tuple[Item, Callable[[], Awaitable[object]]]] = [
+        entries: list[Entry] = [
             (Item(tr("Model"), model.rpartition("/")[2]), self._model),
             (Item(tr("Reasoning effort"), effort), self._effort),
             (Item(tr("Attach an image…")), self._attach),
@@ -47,11 +46,9 @@ class OptionsMenu:
             keyed = {"aside": (tr("Branch without sending"), "submit('park')")} | keyed
             if later := edit.plan.later:
                 prompts = count(len(later), "later prompt")
-                replay = (
-                    tr("Do not replay {prompts}", prompts=prompts)
-                    if options.replay
-                    else tr("Replay {prompts}", prompts=prompts)
-                )
+                replay = tr("Replay {prompts}", prompts=prompts)
+                if options.replay:
+                    replay = tr("Do not replay {prompts}", prompts=prompts)
                 keyed = {"replay": (replay, "replay")} | keyed
         elif edit.session:
             keyed = {"aside": (tr("Send in a new session"), "submit('new')")} | keyed
@@ -66,8 +63,7 @@ class OptionsMenu:
 
     async def _catalogue(self) -> Catalogue:
         async def ask() -> Catalogue:
-            host = await self._editor.home.hosts.hold()
-            return await catalogue(host)
+            return await catalogue(await self._editor.home.hosts.hold())
 
         self._editor.wait(cancellable(tr("Asking DSH for its models…")))
         try:
@@ -93,18 +89,16 @@ class OptionsMenu:
         model = find_model(await self._catalogue(), editor.options.model, route)[1]
         efforts, default = model.reasoning.efforts, model.reasoning.default_effort
         if not efforts:
-            topmost(self._app).notice.say(
-                tr("{id} has no efforts to choose from.", id=model.id), "warning"
-            )
+            none = tr("{id} has no efforts to choose from.", id=model.id)
+            topmost(self._app).notice.say(none, "warning")
             return
         now = editor.options.effort or (route and route.reasoning_effort) or default
         start = next((n for n, effort in enumerate(efforts) if effort.id == now), None)
         items = [
             Item(e.id, tr("default") if e.id == default else "", e.description) for e in efforts
         ]
-        if (
-            chosen := await pick(self._app, tr("Effort of {id}", id=model.id), items, start)
-        ) is not None:
+        chosen = await pick(self._app, tr("Effort of {id}", id=model.id), items, start)
+        if chosen is not None:
             editor.options = replace(editor.options, effort=efforts[chosen].id)
 
     async def _attach(self) -> None:

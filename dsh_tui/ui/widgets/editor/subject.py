@@ -12,14 +12,14 @@ from dsh_tui.actions.home import Home
 from dsh_tui.actions.rewrite import require_enabled
 from dsh_tui.actions.run.prompts import edit_of, read_prompt
 from dsh_tui.errors import UserError
-from dsh_tui.i18n import tr
+from dsh_tui.i18n import N_, tr
 from dsh_tui.log.events import Block, Route
 from dsh_tui.model.lookup import find_target
 from dsh_tui.model.plan import Plan, plan_from
 from dsh_tui.model.session import OPEN, MessageRef, Session, Turn
 from dsh_tui.model.transcript import Reply
 from dsh_tui.sources.conversation import Conversation
-from dsh_tui.text import one_line
+from dsh_tui.text import dotted, one_line
 from dsh_tui.ui import keymap
 from dsh_tui.userdata.drafts import Draft, for_new_session, for_reply, for_session
 
@@ -69,12 +69,10 @@ def _chosen(turn: Turn | None, kind: str, message: str) -> MessageRef:
         raise UserError("not-found", tr("There is no turn on this row."))
     options = turn.prompts if kind == "prompt" else turn.replies[::-1]
     if not options:
-        message = tr("Turn {number} has no {kind}.", number=turn.number, kind=tr(kind))
+        lack = N_("Turn {number} has no {kind}.")
         if turn.outcome == OPEN:
-            message = tr(
-                "Turn {number} has no {kind} in the log yet.", number=turn.number, kind=tr(kind)
-            )
-        raise UserError("not-found", message)
+            lack = N_("Turn {number} has no {kind} in the log yet.")
+        raise UserError("not-found", tr(lack, number=turn.number, kind=tr(kind)))
     return next((said for said in options if said.id == message), options[0])
 
 
@@ -100,7 +98,7 @@ def _resumed(
     which = tr("your draft") if edit.message else ""
     if waiting[1:]:
         which = tr("draft 1 of {n}, {key} drops it", n=len(waiting), key=keymap.of("reset"))
-    return replace(edit, draft=waiting[0], title=" · ".join(filter(None, [edit.title, which])))
+    return replace(edit, draft=waiting[0], title=dotted(edit.title, which))
 
 
 def of_prompt(home: Home, conversation: Conversation, plan: Plan) -> Subject:
@@ -116,13 +114,10 @@ def of_reply(
     said = _chosen(turn, "reply", message)
     require_enabled(home)
     assert turn is not None
-    reply = next(
-        each for each in conversation.transcript(session.id, turn).replies if each.id == said.id
-    )
-    old = Draft(
-        for_reply(session.id, reply.id),
-        home.rewrites.texts(session.id).get(reply.id, reply.text),
-    )
+    replies = conversation.transcript(session.id, turn).replies
+    reply = next(each for each in replies if each.id == said.id)
+    text = home.rewrites.texts(session.id).get(reply.id, reply.text)
+    old = Draft(for_reply(session.id, reply.id), text)
     title = tr("Rewriting the reply of turn {number}", number=turn.number)
     return _resumed(home, Subject(session, None, title, old, old.text, reply=reply), ())
 

@@ -15,7 +15,7 @@ from dsh_tui.host.protocol import Stream
 from dsh_tui.i18n import N_, tr
 from dsh_tui.log.events import Fault, Message
 from dsh_tui.model.calls import tools
-from dsh_tui.model.calls.diffs import counts, diff_lines, diffs_of, unified
+from dsh_tui.model.calls.diffs import diff_lines
 from dsh_tui.model.listing import Summary
 from dsh_tui.model.origins import OURS, Origin
 from dsh_tui.model.session import OPEN, Turn
@@ -32,14 +32,15 @@ from dsh_tui.model.transcript import (
     attachment_name,
     is_in,
 )
-from dsh_tui.text import count, escape_controls, newlined, one_line, short_id
+from dsh_tui.text import count, escape_controls, one_line, short_id
 from dsh_tui.ui import keymap
-from dsh_tui.ui.widgets.lines import Span
-from dsh_tui.ui.widgets.transcript.view import Growing, Piece, text_pieces
+from dsh_tui.ui.widgets.transcript.calls import call_pieces
+from dsh_tui.ui.widgets.transcript.folds import INSIDE, Folds
+from dsh_tui.ui.widgets.transcript.view import Growing, Piece, row, text_pieces
 
 _PROMPT_LINES = 4
 _ROOMY = 20
-_HEAD, _TAIL = 20, 5
+_CARD = ("┃ ", "warning")
 _EVENT_HEAD = re.compile(
     r'\{"type": ?"([^"]*)", ?"seq0?": ?(\d+), ?"time0?": ?\d+, ?(?:"data": ?)?'
 )
@@ -89,12 +90,8 @@ class TurnDisplay(Struct, frozen=True):
         return [each for each in self.subagents if call.started <= each.created <= call.ended]
 
 
-def _line(*spans: Span, fold: str = "", message: str = "", spaced: bool = False) -> Piece:
-    return Piece("line", spans=spans, fold=fold, message=message, spaced=spaced)
-
-
-_INSIDE = ("  │ ", "faint")
-_CARD = ("┃ ", "warning")
+def _speaker(name: str, role: str, note: str, tone: str = "muted", message: str = "") -> Piece:
+    return row((name, role), (note and f" · {note}", tone), message=message, spaced=True)
 
 
 class Layout:
@@ -102,7 +99,8 @@ class Layout:
 
     def __init__(self, what: TurnDisplay, toggled: set[str], width: int, height: int) -> None:
         self._what = what
-        self._toggled = toggled
+        self._folds = Folds(toggled, what.needle)
+        self._edited = next((each for each in what.body.replies if each.id == what.editing), None)
         self._width = max(width, 10)
         self._height = height
         self._stream = Growing()
@@ -110,13 +108,11 @@ class Layout:
     def pieces(self) -> list[Piece]:
         """Call this again when the stream has grown. All else is laid out once."""
         what, pieces = self._what, self._logged
-        if what.raw is not None or any(reply.id == what.editing for reply in what.body.replies):
+        if what.raw is not None or self._edited:
             return pieces
         pieces = [*pieces, *self._unfinished()]
         for message in what.queued if what.running else ():
-            pieces.append(
-                _line((tr("You"), "user"), (" · " + tr("waiting for DSH"), "muted"), spaced=True)
-            )
+            pieces.append(_speaker(tr("You"), "user", tr("waiting for DSH")))
             pieces += text_pieces(Piece("prose", style="muted"), one_line(message.text, 400))
         injected = [part for part in what.body.parts if isinstance(part, Injected)]
         if injected and not what.running and what.detail == "all":
@@ -130,12 +126,9 @@ class Layout:
         parts = what.body.parts
         if what.raw is not None:
             return [piece for n, raw in enumerate(what.raw) for piece in self._raw(raw, f"raw{n}")]
-        if any(reply.id == what.editing for reply in what.body.replies):
-            original = next(reply for reply in what.body.replies if reply.id == what.editing)
-            return [
-                _line((tr("Original reply"), "assistant")),
-                *text_pieces(Piece("markdown"), original.text),
-            ]
+        if self._edited:
+            heading = row((tr("Original reply"), "assistant"))
+            return [heading, *text_pieces(Piece("markdown"), self._edited.text)]
         pieces = list(self._origin(what.origin)) if what.origin and not what.editing else []
         work = self._crowding_work()
         first_work = min(work, default=-1)
@@ -144,7 +137,9 @@ class Layout:
                 continue
             if index == first_work:
                 pieces.append(self._work_line([parts[each] for each in work]))
-            if not isinstance(part, Injected) and (index not in work or "work" in self._toggled):
+            if not isinstance(part, Injected) and (
+                index not in work or "work" in self._folds.toggled
+            ):
                 added = [piece._replace(part=index) for piece in self._part(part, str(index))]
                 # Where there is room, work stands apart from the words before it.
                 if added and pieces and pieces[-1].message and self._height > _ROOMY:
@@ -176,25 +171,17 @@ class Layout:
         work = {index for index in work if not self._was_found(parts[index])}
         return work if rows > self._height - 5 and len(work) > 1 else set()
 
-    def _holds(self, *texts: str) -> bool:
-        needle = self._what.needle
-        return bool(needle) and any(needle in newlined(text).casefold() for text in texts)
-
     def _was_found(self, part: Part) -> bool:
         if isinstance(part, ToolCall) and self._what.needle and self._what.in_tools:
             output = part.result.text if part.result else ""
-            return self._holds(part.name, tools.spelled_out(part.arguments), output)
-        return isinstance(part, Reply) and self._holds(part.text)
-
-    def _mark(self, fold: str, default: bool = False) -> tuple[Span, bool]:
-        is_open = default != (fold in self._toggled)
-        return ("▾ " if is_open else "▸ ", "muted"), is_open
+            return self._folds.holds(part.name, tools.spelled_out(part.arguments), output)
+        return isinstance(part, Reply) and self._folds.holds(part.text)
 
     def _work_line(self, work: list[Part]) -> Piece:
         calls = [part for part in work if isinstance(part, ToolCall)]
         failed = sum(call.failed for call in calls)
-        return _line(
-            self._mark("work")[0],
+        return row(
+            self._folds.mark("work")[0],
             (count(len(calls), "tool call") if calls else tr("Earlier steps"), "bold"),
             (" · " + tr("{failed} failed", failed=failed) if failed else "", "error"),
             (f"  {', '.join(dict.fromkeys(one_line(call.name) for call in calls))}", "muted"),
@@ -202,40 +189,33 @@ class Layout:
             spaced=True,
         )
 
-    def _folded(self, fold: str, name: Span, text: str, about: str) -> Iterator[Piece]:
-        mark, is_open = self._mark(fold)
-        yield _line(mark, name, ("" if is_open else f"  {about}", "muted"), fold=fold)
-        if is_open:
-            yield from text_pieces(Piece("prose", style="muted", margin=_INSIDE, fold=fold), text)
-
     def _origin(self, origin: Origin) -> Iterator[Piece]:
         name = (tr(_ORIGINS.get(origin.kind, origin.kind)), "muted")
         by = " " + tr("by {by}", by=origin.by) if origin.by not in (None, OURS) else ""
         if origin.before is None or origin.before == origin.after:
-            yield _line(name, (by, "muted"))
+            yield row(name, (by, "muted"))
             return
-        mark, is_open = self._mark("origin")
+        mark, is_open = self._folds.mark("origin")
         was = "" if is_open else tr(", was: {text}", text=one_line(origin.before))
-        yield _line(mark, name, (by + was, "muted"), fold="origin")
+        yield row(mark, name, (by + was, "muted"), fold="origin")
         if is_open:
-            like = Piece("diff", margin=_INSIDE, fold="origin")
+            like = Piece("diff", margin=INSIDE, fold="origin")
             yield from text_pieces(like, "\n".join(diff_lines(origin.before, origin.after or "")))
 
     def _raw(self, line: bytes | Fault, fold: str) -> Iterator[Piece]:
         if isinstance(line, Fault):
             yield Piece("prose", escape_controls(line.message), style="error")
             return
-        mark, is_open = self._mark(fold)
+        mark, is_open = self._folds.mark(fold)
         start = line[:400].decode(errors="replace")
         head = _EVENT_HEAD.match(start)
-        name, rest = (
-            (f"{head[2]} {head[1]}", start[head.end() :].removesuffix("}")) if head else ("", start)
-        )
-        yield _line(mark, (name, "bold"), ("" if is_open else f" {rest}", "muted"), fold=fold)
+        name = f"{head[2]} {head[1]}" if head else ""
+        rest = start[head.end() :].removesuffix("}") if head else start
+        yield row(mark, (name, "bold"), ("" if is_open else f" {rest}", "muted"), fold=fold)
         if is_open:
             with contextlib.suppress(ValueError):
                 line = codec.encode(codec.decode(line, object), indent=2)
-            like = Piece("code", style="json", margin=_INSIDE, fold=fold)
+            like = Piece("code", style="json", margin=INSIDE, fold=fold)
             yield from text_pieces(like, line.decode(errors="replace"))
 
     def _part(self, part: Part, fold: str) -> Iterator[Piece]:
@@ -243,53 +223,48 @@ class Layout:
             case Prompt() if part.message.id != self._what.editing:
                 yield from self._prompt(part, fold)
             case Reasoning(text):
-                yield from self._folded(fold, (tr("Thinking"), "muted"), text, one_line(text))
+                yield from self._folds.folded(fold, tr("Thinking"), text, one_line(text))
             case Reply():
                 yield from self._reply(part, fold)
             case ToolCall():
-                yield from self._call(part, fold)
+                found, running = self._was_found(part), self._what.running
+                yield from call_pieces(part, self._folds, fold, found, running)
                 for child in self._what.subagents_of(part):
                     name = ("  ↳ " + tr("subagent {id}", id=short_id(child.id)), "accent")
-                    yield _line(
-                        name, ("  " + tr("{key} opens it", key=keymap.of("subagent")), "muted")
-                    )._replace(subagent=child.id)
+                    hint = ("  " + tr("{key} opens it", key=keymap.of("subagent")), "muted")
+                    yield row(name, hint)._replace(subagent=child.id)
             case Notice(_, text, detail) if detail:
-                yield from self._folded(fold, (text, "muted"), detail, "")
+                yield from self._folds.folded(fold, text, detail, "")
             case Notice(level, text):
-                yield from text_pieces(
-                    Piece("prose", style="muted" if level == "info" else level), text
-                )
+                style = "muted" if level == "info" else level
+                yield from text_pieces(Piece("prose", style=style), text)
 
     def _prompt(self, prompt: Prompt, fold: str) -> Iterator[Piece]:
         message = prompt.message
-        steering = (" · " + tr("steering") if prompt.steering else "", "muted")
-        yield _line((tr("You"), "user"), steering, message=message.id, spaced=True)
+        yield _speaker(
+            tr("You"), "user", tr("steering") if prompt.steering else "", message=message.id
+        )
         text, limit = message.paragraphs.strip("\n"), max(_PROMPT_LINES, self._height // 3)
         like = Piece("prose", message=message.id)
         if self._rows(text) > 2 * limit:
-            mark, is_open = self._mark(fold, self._holds(text))
+            mark, is_open = self._folds.mark(fold, self._folds.holds(text))
             like = like._replace(fold=fold)
             start = "\n".join(text[: limit * self._width // 2].split("\n")[:limit])
             yield from text_pieces(like, text if is_open else start + " …")
-            size = (
-                tr("The whole prompt: {characters}", characters=count(len(text), "character")),
-                "muted",
-            )
-            yield _line(mark, size, fold=fold, message=message.id)
+            size = tr("The whole prompt: {characters}", characters=count(len(text), "character"))
+            yield row(mark, (size, "muted"), fold=fold, message=message.id)
         elif text:
             yield from text_pieces(like, text)
         for block in message.attachments:
-            yield _line((f"+ {one_line(attachment_name(block))}", "accent"), message=message.id)
+            yield row((f"+ {one_line(attachment_name(block))}", "accent"), message=message.id)
 
     def _reply(self, reply: Reply, fold: str) -> Iterator[Piece]:
         overlays = self._what.overlays
         rewrite, note = overlays.rewrites.get(reply.id), ""
         if rewrite:
-            note = " · " + tr("rewritten") if rewrite.applied else " · " + tr("annotated")
+            note = tr("rewritten") if rewrite.applied else tr("annotated")
             note += " " + tr("by {by}", by=rewrite.by) if rewrite.by else ""
-        yield _line(
-            (tr("Assistant"), "assistant"), (note, "warning"), message=reply.id, spaced=True
-        )
+        yield _speaker(tr("Assistant"), "assistant", note, "warning", reply.id)
         if rewrite is None or not overlays.card:
             text = rewrite.text if rewrite and rewrite.applied else reply.text
             yield from text_pieces(Piece("markdown", message=reply.id), text)
@@ -297,128 +272,42 @@ class Layout:
         state = next(said.state for said in self._what.turn.replies if said.id == reply.id)
         card = Piece("markdown", margin=_CARD, message=reply.id)
         yield from text_pieces(card, rewrite.text)
-        mark, is_open = self._mark(fold, self._holds(reply.text) and not self._holds(rewrite.text))
-        about = (
-            "  "
-            + tr("{key} restores it", key=keymap.of("restore"))
-            + ("" if is_open else f" · {one_line(reply.text)}")
-        )
+        only_in_original = self._folds.holds(reply.text) and not self._folds.holds(rewrite.text)
+        mark, is_open = self._folds.mark(fold, only_in_original)
+        about = "  " + tr("{key} restores it", key=keymap.of("restore"))
+        about += "" if is_open else f" · {one_line(reply.text)}"
         spans = (mark, (tr("Original"), "bold"), (about, "muted"))
         yield card._replace(kind="line", spans=spans, fold=fold, spaced=True)
         if is_open:
             yield from text_pieces(card._replace(margin=("┃   ", "warning"), fold=fold), reply.text)
         effect = effect_of(rewrite, state, overlays.connected)
-        text = effect_text(effect) + (
-            " " + tr("{key} connects it.", key=keymap.of("connect"))
-            if effect == "not-connected"
-            else ""
-        )
+        text = effect_text(effect)
+        if effect == "not-connected":
+            text += " " + tr("{key} connects it.", key=keymap.of("connect"))
         yield card._replace(kind="prose", style="muted", text=text)
-
-    def _call(self, call: ToolCall, fold: str) -> Iterator[Piece]:
-        arguments = tools.arguments_of(call.arguments)
-        diffs = diffs_of(call)
-        diff = unified(diffs)
-        mark, is_open = self._mark(fold, self._was_found(call))
-        yield _line(
-            mark,
-            (one_line(call.name), "bold"),
-            *self._outcome(call, counts(diffs, diff)),
-            (f" {one_line(tools.main_argument(arguments))}", "muted"),
-            fold=fold,
-        )
-        inside = Piece("prose", margin=_INSIDE, fold=fold)
-        result = call.result.text if call.result else ""
-        if not is_open:
-            if call.failed:
-                tail = "\n".join(result.rstrip()[-300:].split("\n")[-3:])
-                yield from text_pieces(inside._replace(style="error"), tail)
-            return
-        changed, spelled = "\n".join(diff), tools.spelled_out(call.arguments)
-        if diff:
-            yield from self._long(inside._replace(kind="diff"), changed)
-        # What was searched for may be in the part of a file that a `write` left as it was.
-        if not diff or (call.logged and self._holds(spelled) and not self._holds(changed)):
-            yield from self._long(inside, spelled)
-        # An edit that worked says only that it did.
-        if result and (not diff or call.failed or self._holds(result)):
-            yield from self._long(
-                inside._replace(style="error" if call.failed else "muted"), result
-            )
-        for block in call.result.attachments if call.result else ():
-            yield from text_pieces(inside._replace(style="accent"), f"+ {attachment_name(block)}")
-
-    def _long(self, like: Piece, text: str) -> Iterator[Piece]:
-        """Yield text, with its middle folded away if it is long."""
-        lines, fold = text.rstrip().split("\n"), f"{like.fold}:{like.kind}:{like.style}"
-        if len(lines) <= _HEAD + 2 * _TAIL:
-            yield from text_pieces(like, text)
-            return
-        middle = "\n".join(lines[_HEAD:-_TAIL])
-        mark, is_open = self._mark(fold, self._holds(middle))
-        more = count(len(lines) - _HEAD - _TAIL, "more line")
-        yield from text_pieces(like, "\n".join(lines[:_HEAD]))
-        spans = (
-            mark,
-            (tr("{more}; {key} opens the pager", more=more, key=keymap.of("pager")), "accent"),
-        )
-        yield like._replace(kind="line", spans=spans, fold=fold)
-        yield from text_pieces(like._replace(fold=fold), middle) if is_open else ()
-        yield from text_pieces(like, "\n".join(lines[-_TAIL:]))
-
-    def _outcome(self, call: ToolCall, lines: tuple[int, int] | None) -> Iterator[Span]:
-        if call.result is None:
-            yield (
-                (" " + tr("running"), "accent")
-                if self._what.running
-                else (" " + tr("no result"), "warning")
-            )
-        elif call.approval == "rejected":
-            yield " " + tr("rejected"), "error"
-        elif call.failed:
-            yield (
-                " " + tr("exit {exit_code}", exit_code=call.exit_code)
-                if call.exit_code
-                else " " + tr("failed"),
-                "error",
-            )
-        elif call.name in tools.SHELLS and not _in_background(call):
-            yield " " + tr("exit 0"), "good"
-        elif lines:
-            yield f" +{lines[0]}", "good"
-            yield f" −{lines[1]}", "error"
-        if call.approval == "allowed-once":
-            yield " " + tr("approved"), "warning"
 
     def _unfinished(self) -> Iterator[Piece]:
         what, stream = self._what, self._what.stream
         if what.turn.outcome != OPEN:
             return
         if not what.running:
-            yield Piece(
-                "prose", tr("This turn has no end: its DSH may have died."), style="warning"
-            )
+            died = tr("This turn has no end: its DSH may have died.")
+            yield Piece("prose", died, style="warning")
         elif stream and stream.turn == what.turn.number and stream.step > what.body.settled_step:
             if stream.reasoning:
                 latest = " ".join(stream.reasoning[-(self._width - 14) // 2 :].split())
                 about = one_line(stream.reasoning) if stream.text else f"…{latest}"
-                yield from self._folded("live", (tr("Thinking"), "muted"), stream.reasoning, about)
+                yield from self._folds.folded("live", tr("Thinking"), stream.reasoning, about)
             if stream.text:
-                yield _line(
-                    (tr("Assistant"), "assistant"), (" · " + tr("writing"), "accent"), spaced=True
-                )
+                yield _speaker(tr("Assistant"), "assistant", tr("writing"), "accent")
                 yield from self._stream.pieces(stream.text)
             elif not stream.reasoning:
-                yield _line((tr("Waiting for the model…"), "muted"), spaced=True)
+                yield row((tr("Waiting for the model…"), "muted"), spaced=True)
         elif not what.body.settled_step:
-            yield _line((tr("Waiting for the model…"), "muted"), spaced=True)
+            yield row((tr("Waiting for the model…"), "muted"), spaced=True)
 
     def _context(self, injected: list[Injected]) -> Iterator[Piece]:
         origins = ", ".join(dict.fromkeys(one_line(part.origin) for part in injected))
         text = "\n\n".join(f"[{part.origin}]\n{part.text}" for part in injected)
-        first, *rest = self._folded("context", (tr("Added by DSH"), "muted"), text, origins)
+        first, *rest = self._folds.folded("context", tr("Added by DSH"), text, origins)
         yield from (first._replace(spaced=True), *rest)
-
-
-def _in_background(call: ToolCall) -> bool:
-    return bool(tools.arguments_of(call.arguments).get("run_in_background"))

@@ -7,7 +7,10 @@ import time
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
+from dsh_tui.actions.home import Home
+from dsh_tui.actions.rewrite import overlays
 from dsh_tui.errors import UserError
+from dsh_tui.host.protocol import Stream
 from dsh_tui.i18n import tr
 from dsh_tui.log.events import Fault
 from dsh_tui.model.origins import Origin
@@ -99,3 +102,31 @@ class TurnPane(TurnView):
             done(read())
         except UserError as error:
             self.say(error.message)
+
+
+class Preview(TurnPane, can_focus=False):
+    """The pane beside a list."""
+
+    def __init__(self, home: Home) -> None:
+        super().__init__()
+        self._home = home
+
+    def preview(
+        self,
+        title: str,
+        session_id: str,
+        turn: Turn,
+        read: Callable[[], Transcript],
+        *,
+        running: bool = False,
+        stream: Stream | None = None,
+        needle: str = "",
+        in_tools: bool = False,
+    ) -> None:
+        def display(loaded: Loaded) -> TurnDisplay:
+            rewrites = overlays(self._home, session_id)
+            return TurnDisplay(
+                turn, loaded.body, rewrites, running, stream, needle=needle, in_tools=in_tools
+            )
+
+        self.load(title, turn, (session_id, turn), lambda: Loaded(read()), display)

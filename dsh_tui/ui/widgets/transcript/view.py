@@ -7,11 +7,10 @@ import re
 from collections.abc import Callable, Hashable, Iterator, Sequence
 from functools import partial
 from itertools import groupby
-from typing import Any, ClassVar, Literal, NamedTuple, cast
+from typing import Any, Literal, NamedTuple, cast
 
 from rich.text import Text
 from textual import events
-from textual.binding import BindingType
 from textual.cache import LRUCache
 
 from dsh_tui.i18n import tr
@@ -49,6 +48,10 @@ class Piece(NamedTuple):
     subagent: str = ""
     """The session that can be opened from here."""
     draw: Callable[[int], list[Text]] | None = None
+
+
+def row(*spans: Span, fold: str = "", message: str = "", spaced: bool = False) -> Piece:
+    return Piece("line", spans=spans, fold=fold, message=message, spaced=spaced)
 
 
 def text_pieces(like: Piece, text: str) -> Iterator[Piece]:
@@ -100,7 +103,7 @@ def _highlight(lines: list[Text], needle: str) -> None:
 
 
 class PieceView(LineWidget, can_focus=True):
-    BINDINGS: ClassVar[list[BindingType]] = [*keymap.MOVING, *keymap.TURN]
+    BINDINGS = [*keymap.MOVING, *keymap.TURN]
 
     def __init__(self) -> None:
         super().__init__(classes="pane")
@@ -239,10 +242,7 @@ class PieceView(LineWidget, can_focus=True):
         if self._visible:
             self._cursor = min(max(self._cursor, self._visible[0][0]), self._visible[-1][0])
         arrows = ("↑" if top != (0, 0) else "") + ("↓" if len(rows) > height else "")
-        if (subtitle := tr("more {arrows}", arrows=arrows) if arrows else "") != (
-            self.border_subtitle or ""
-        ):
-            self.border_subtitle = subtitle
+        self.resubtitle(tr("more {arrows}", arrows=arrows) if arrows else "")
         self.refresh()
 
     def _go(self, top: Place) -> None:
@@ -266,17 +266,19 @@ class PieceView(LineWidget, can_focus=True):
         if by > 0:
             if self._ending_at(self._cursor) <= self._top:
                 self._cursor = min(self._cursor + 1, len(self._pieces) - 1)
-            self._go(
-                max(self._top, min(self._ending_at(self._cursor), self._moved(self._top, half)))
-            )
+            furthest = min(self._ending_at(self._cursor), self._moved(self._top, half))
+            self._go(max(self._top, furthest))
         else:
             if (self._cursor, 0) >= self._top:
                 self._cursor = max(self._cursor - 1, 0)
             self._go(min(self._top, max((self._cursor, 0), self._moved(self._top, -half))))
 
-    def action_page(self, by: int) -> None:
+    def slide(self, by: int) -> None:
         if self._pieces:
-            self._go(self._moved(self._top, by * max(1, self.size.height - 1)))
+            self._go(self._moved(self._top, by))
+
+    def action_page(self, by: int) -> None:
+        self.slide(by * max(1, self.size.height - 1))
 
     def action_edge(self, end: int) -> None:
         self._cursor = max(0, len(self._pieces) - 1) if end > 0 else 0
@@ -305,10 +307,10 @@ class PieceView(LineWidget, can_focus=True):
             self.action_fold()
 
     def on_mouse_scroll_down(self) -> None:
-        self._go(self._moved(self._top, 3) if self._pieces else self._top)
+        self.slide(3)
 
     def on_mouse_scroll_up(self) -> None:
-        self._go(self._moved(self._top, -3) if self._pieces else self._top)
+        self.slide(-3)
 
     def notify_style_update(self) -> None:
         super().notify_style_update()
