@@ -205,19 +205,16 @@ class TurnsApp(PatchedApp):
     def get_system_commands(self, screen: Screen[Any]) -> Iterable[SystemCommand]:
         offered = {"command_palette", *keymap.actions(keymap.MOVING)}
         for node, binding, *_ in screen.active_bindings.values():
-            if keymap.is_ours(binding) and offered.isdisjoint(
-                {binding.action.partition("(")[0], binding.action}
-            ):
+            names = {binding.action.partition("(")[0], binding.action}
+            if keymap.is_ours(binding) and offered.isdisjoint(names):
                 offered.add(binding.action)
                 run = functools.partial(self.run_action, binding.action, node)
                 does = f"{tr(binding.tooltip)} ({keymap.display(binding.key)})"
                 yield SystemCommand(tr(binding.description), does, run)
-        for theme in THEMES:
-            does = tr(
-                'For now. To keep it, put theme = "{name}" into config.toml.', name=theme.name
-            )
-            choose = functools.partial(setattr, self, "theme", theme.name)
-            yield SystemCommand(tr("Theme: {name}", name=theme.name), does, choose)
+        for name in (theme.name for theme in THEMES):
+            does = tr('For now. To keep it, put theme = "{name}" into config.toml.', name=name)
+            choose = functools.partial(setattr, self, "theme", name)
+            yield SystemCommand(tr("Theme: {name}", name=name), does, choose)
 
     def action_command_palette(self) -> None:
         from textual.command import CommandPalette

@@ -1,4 +1,4 @@
-"""Waiting for DSH, in a way that Esc ends without losing anything or running it twice."""
+"""Waiting, in a way that Esc ends without losing anything or running it twice."""
 
 from __future__ import annotations
 
@@ -8,13 +8,14 @@ from typing import Any, TypeVar
 
 from dsh_tui.errors import UserError
 from dsh_tui.host.handover import ON_HANDOVER
-from dsh_tui.i18n import tr
 
 T = TypeVar("T")
 
 
 class Waits:
-    def __init__(self) -> None:
+    def __init__(self, cancelled: str) -> None:
+        self._cancelled = cancelled
+        """What is said of a wait that was given up."""
         self._open: set[asyncio.Future[None]] = set()
 
     def __bool__(self) -> bool:
@@ -27,7 +28,9 @@ class Waits:
             wait.set_result(None)
         return bool(waits)
 
-    async def see(self, action: Coroutine[Any, Any, T], too_late: Callable[[], None]) -> T:
+    async def see(
+        self, action: Coroutine[Any, Any, T], too_late: Callable[[], None] = lambda: None
+    ) -> T:
         """Return an action's result. Giving up cancels it, as long as DSH does not have its job.
 
         After that, giving up only calls `too_late`, and the result is still returned when it comes.
@@ -49,7 +52,7 @@ class Waits:
             await asyncio.wait([task, given_up], return_when=asyncio.FIRST_COMPLETED)
             if not task.done():
                 if not handed:
-                    raise UserError("cancelled", tr("Cancelled. Nothing was sent to DSH."))
+                    raise UserError("cancelled", self._cancelled)
                 too_late()
             return await task
         finally:

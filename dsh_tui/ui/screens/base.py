@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import asyncio
 import contextlib
 from collections.abc import Awaitable, Callable, Coroutine, Iterator
 from typing import TYPE_CHECKING, Any, TypeVar, cast
@@ -43,8 +42,8 @@ class MainScreen(EarlyPaintScreen):
         super().__init__(classes="-wide" if self.app.size.width >= _WIDE else "-narrow")
         self.home = home
         self.notice = NoticeBar()
-        self._working: set[asyncio.Task[Any]] = set()
-        self._waits = Waits()
+        self._reads = Waits(tr("Cancelled."))
+        self._waits = Waits(tr("Cancelled. Nothing was sent to DSH."))
         self.editor: Editor | None = None
         self.turns_app = cast("TurnsApp", self.app)
 
@@ -127,17 +126,11 @@ class MainScreen(EarlyPaintScreen):
             told = True
             self.notice.say(cancellable(str(meter)))
 
-        self._working.add(task := asyncio.create_task(in_thread(work, tell)))
         try:
-            await asyncio.wait([task])
+            return await self._reads.see(in_thread(work, tell))
         finally:
-            task.cancel()
-            self._working.discard(task)
             if told and self.is_attached:
                 self.notice.say("")
-        if task.cancelled():
-            raise UserError("cancelled", tr("Cancelled."))
-        return task.result()
 
     async def wait_for_dsh(
         self, action: Coroutine[Any, Any, T], leave: Callable[[], object] = lambda: None
@@ -156,10 +149,10 @@ class MainScreen(EarlyPaintScreen):
         return await self._waits.see(action, too_late)
 
     def cancel_work(self) -> bool:
-        return any([self._waits.give_up(), *(task.cancel() for task in self._working)])
+        return any([self._waits.give_up(), self._reads.give_up()])
 
     def on_key(self, event: events.Key) -> None:
-        if self.commands and (self._waits or self._working):
+        if self.commands and (self._waits or self._reads):
             self.leave_on(event)
 
     def leave_on(self, event: events.Key) -> None:
@@ -169,8 +162,7 @@ class MainScreen(EarlyPaintScreen):
             self.app.exit()
 
     def on_unmount(self) -> None:
-        for task in self._working:
-            task.cancel()
+        self._reads.give_up()
 
     def close_editor(self) -> None:
         """Put the editor away, if this screen has one."""

@@ -30,7 +30,7 @@ from dsh_tui.ui import keymap, screens
 from dsh_tui.ui.screens.base import MainScreen
 from dsh_tui.ui.widgets.lines import Span, fitted, line
 from dsh_tui.ui.widgets.row_list import Rows
-from dsh_tui.ui.widgets.transcript.loader import Preview
+from dsh_tui.ui.widgets.transcript.turn import Preview
 from dsh_tui.ui.workers import in_thread
 
 _PATIENCE_SECONDS = 0.25
@@ -229,10 +229,9 @@ class ConversationsScreen(MainScreen):
         latest = group.latest
         if (turn := latest.last) is None:
             unread = latest.id in rows.listing.uncounted
-            why = " ".join(fault.message for fault in latest.faults) or (
-                tr("Reading the log…") if unread else tr("It has no turn to show.")
-            )
-            self._preview.explain(one_line(latest.label), why)
+            why = tr("Reading the log…") if unread else tr("It has no turn to show.")
+            faults = " ".join(fault.message for fault in latest.faults)
+            self._preview.explain(one_line(latest.label), faults or why)
             return
         run = self.home.hosts.runs.get(latest.id)
         running = latest.is_open and is_live(run, True, latest.id in rows.listing.held)

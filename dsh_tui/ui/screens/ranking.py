@@ -23,7 +23,7 @@ from dsh_tui.ui import keymap, screens
 from dsh_tui.ui.screens.base import MainScreen
 from dsh_tui.ui.widgets.lines import clipped, label
 from dsh_tui.ui.widgets.row_list import Rows
-from dsh_tui.ui.widgets.transcript.loader import Preview
+from dsh_tui.ui.widgets.transcript.turn import Preview
 from dsh_tui.ui.workers import in_order
 from dsh_tui.views.diff_lines import figure_cells, figure_names, table
 

@@ -28,7 +28,7 @@ from dsh_tui.ui.screens.base import MainScreen
 from dsh_tui.ui.screens.search_batches import batches
 from dsh_tui.ui.widgets.lines import fitted, line
 from dsh_tui.ui.widgets.row_list import Rows
-from dsh_tui.ui.widgets.transcript.loader import Preview
+from dsh_tui.ui.widgets.transcript.turn import Preview
 from dsh_tui.ui.workers import in_thread
 
 _REST_SECONDS = 0.08

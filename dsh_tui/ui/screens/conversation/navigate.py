@@ -55,11 +55,15 @@ class Navigating(Controller):
             raise UserError("not-found", tr("The subagent's log is not in this store."))
         await self.app.open_conversation(child)
 
-    def alternative(self, by: int) -> None:
-        if node := self.state.next_alternative(by):
+    def _select(self, node: Node | None, otherwise: str) -> None:
+        if node:
             self.shell.tree.select(node)
         else:
-            self.say(tr("No fork above this turn. {key} edits it into one.", key=keymap.of("edit")))
+            self.say(otherwise)
+
+    def alternative(self, by: int) -> None:
+        none = tr("No fork above this turn. {key} edits it into one.", key=keymap.of("edit"))
+        self._select(self.state.next_alternative(by), none)
 
     def fork(self, by: int) -> None:
         if (row := self.state.next_fork(by)) is not None:
@@ -71,17 +75,13 @@ class Navigating(Controller):
         def failed(node: Node) -> bool:
             return bool(node.faults) or any(turn.failures for turn in node.copies.values())
 
-        if node := self.state.nearest(by, failed):
-            self.shell.tree.select(node)
-        else:
-            self.say(tr("No failure below.") if by > 0 else tr("No failure above."))
+        none = tr("No failure below.") if by > 0 else tr("No failure above.")
+        self._select(self.state.nearest(by, failed), none)
 
     def marked(self, by: int) -> None:
         marks = self.state.snapshot.marks
-        if node := self.state.nearest(by, lambda node: any(marks.at(node))):
-            self.shell.tree.select(node)
-        else:
-            self.say(tr("No label or star below.") if by > 0 else tr("No label or star above."))
+        none = tr("No label or star below.") if by > 0 else tr("No label or star above.")
+        self._select(self.state.nearest(by, lambda node: any(marks.at(node))), none)
 
     def pane(self) -> None:
         screen, tree = self.screen, self.shell.tree

@@ -15,7 +15,7 @@ from dsh_tui.ui import keymap
 from dsh_tui.ui.screens.base import MainScreen, cancellable
 from dsh_tui.ui.screens.conversation.state import ConversationState
 from dsh_tui.ui.screens.conversation.turn import show_turn
-from dsh_tui.ui.widgets.transcript.loader import TurnPane
+from dsh_tui.ui.widgets.transcript.turn import TurnPane
 from dsh_tui.ui.widgets.tree import TreeView
 from dsh_tui.ui.workers import in_thread
 

@@ -12,7 +12,7 @@ from dsh_tui.text import dotted, one_line
 from dsh_tui.ui import keymap
 from dsh_tui.ui.screens.conversation.state import ConversationState
 from dsh_tui.ui.widgets.transcript.layout import TurnDisplay
-from dsh_tui.ui.widgets.transcript.loader import Loaded, TurnPane
+from dsh_tui.ui.widgets.transcript.turn import Loaded, TurnPane
 
 DETAILS: dict[Detail, str] = {
     "all": "",

@@ -137,9 +137,7 @@ class Layout:
                 continue
             if index == first_work:
                 pieces.append(self._work_line([parts[each] for each in work]))
-            if not isinstance(part, Injected) and (
-                index not in work or "work" in self._folds.toggled
-            ):
+            if index not in work or "work" in self._folds.toggled:
                 added = [piece._replace(part=index) for piece in self._part(part, str(index))]
                 # Where there is room, work stands apart from the words before it.
                 if added and pieces and pieces[-1].message and self._height > _ROOMY:
@@ -241,9 +239,8 @@ class Layout:
 
     def _prompt(self, prompt: Prompt, fold: str) -> Iterator[Piece]:
         message = prompt.message
-        yield _speaker(
-            tr("You"), "user", tr("steering") if prompt.steering else "", message=message.id
-        )
+        steering = tr("steering") if prompt.steering else ""
+        yield _speaker(tr("You"), "user", steering, message=message.id)
         text, limit = message.paragraphs.strip("\n"), max(_PROMPT_LINES, self._height // 3)
         like = Piece("prose", message=message.id)
         if self._rows(text) > 2 * limit:
