@@ -189,7 +189,9 @@ class TurnsApp(PatchedApp):
         while True:
             await self._home.hosts.discover()
             await self._home.hosts.keep()
-            self.runs.asker.offer()
+            # While the app ends, its screens go before its workers do.
+            if self.is_running:
+                self.runs.asker.offer()
             await asyncio.sleep(_DISCOVER_SECONDS)
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:

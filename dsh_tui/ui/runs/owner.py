@@ -54,7 +54,7 @@ class Runs:
         """Pass on what hosts say, with each burst collapsed into one frame."""
         news, waiting = asyncio.Event(), 0
         self._home.hosts.watchers += [news.set, self._ring]
-        while await news.wait():
+        while await news.wait() and self._app.is_running:
             news.clear()
             screen = topmost(self._app)
             screen.runs_changed()
