@@ -8,11 +8,11 @@ from typing import Literal
 CommandCode = Literal[
     "already-sent", "ambiguous", "archived", "bad-archive", "bad-config", "bad-image", "bad-patch",
     "bad-setting", "bad-store", "bad-text", "busy", "cannot-tell", "command-failed",
-    "confirmation-needed", "damaged", "detached", "disabled", "empty-text", "held", "host-failed",
-    "locked", "no-api-key", "no-directory", "no-provider", "no-runtime", "no-terminal", "not-found",
-    "not-in-context", "not-in-home", "nothing-to-rescue", "old-format", "run-failed", "stale",
-    "stopped", "subagent", "text-too-large", "unknown-block", "unknown-command", "unproven",
-    "usage", "write-failed",
+    "confirmation-needed", "damaged", "detached", "disabled", "empty-text", "files-unsafe", "held",
+    "host-failed", "locked", "no-api-key", "no-directory", "no-provider", "no-runtime",
+    "no-terminal", "not-found", "not-in-context", "not-in-home", "nothing-to-rescue", "old-format",
+    "run-failed", "stale", "stopped", "subagent", "text-too-large", "unknown-block",
+    "unknown-command", "unproven", "usage", "write-failed",
 ]  # fmt: skip
 """What `--json` may print, as listed in docs/commands.md."""
 

@@ -104,6 +104,11 @@ def short_number(number: int) -> str:
     return f"{number / 1e3:.1f}k" if number < 999_950 else f"{number / 1e6:.1f}M"
 
 
+def disk_size(size: int) -> str:
+    """Return "0.4 MB" or "1.2 GB"."""
+    return f"{size / 1e6:.1f} MB" if size < 999_950_000 else f"{size / 1e9:.1f} GB"
+
+
 def percent(part: int, whole: int) -> str:
     share = 100 * part / max(whole, 1)
     return "<1%" if 0 < share < 1 else f"{share:.0f}%"

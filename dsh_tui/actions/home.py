@@ -7,6 +7,7 @@ import os
 from collections.abc import Callable, Container, Mapping, Sequence
 from typing import TYPE_CHECKING
 
+from dsh_tui.checkpoints.projects import Projects
 from dsh_tui.errors import UserError
 from dsh_tui.model.session import Session
 from dsh_tui.model.tree import Tree
@@ -45,6 +46,7 @@ class Home:
         self.notes = Notes(places)
         self.drafts = Drafts(places)
         self.sent_requests = SentRequests(places)
+        self.projects = Projects(places, self.environ)
         self.stores: tuple[Store, ...] = (
             self.notes,
             self.drafts,
@@ -52,6 +54,7 @@ class Home:
             self.labels,
             self.hidden,
             self.sent_requests,
+            self.projects,
             self.settings,
         )
         """All that we store. `forget` lists them in this order, and `doctor` in reverse."""

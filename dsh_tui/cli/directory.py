@@ -33,6 +33,6 @@ def _paths(options: Namespace) -> list[str]:
         if os.sep in name or name.strip() in (".", ".."):
             paths.append(name)
     saves_here = given.get("part") == "attachment" and options.output is None
-    if saves_here or options.runs.startswith("screen."):
+    if saves_here or given.get("undo") or options.runs.startswith("screen."):
         paths.append(".")
     return [path for path in paths if path]

@@ -107,6 +107,11 @@ def _run(options: argparse.Namespace, config: Config) -> int:
         from dsh_tui.sources import roots
 
         roots.remember(places)
+    if home.projects.cut_short():
+        from dsh_tui.actions.files.moving import take_back_unfinished
+
+        for line in take_back_unfinished(home):
+            remark(line)
     module, function = options.runs.split(".")
     if module == "screen":
         streams.draw_on_output()

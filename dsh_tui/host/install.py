@@ -11,12 +11,14 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from dsh_tui import codec
+from dsh_tui import __version__, codec
 from dsh_tui.errors import UserError
 from dsh_tui.host import patch
 from dsh_tui.i18n import N_, tr
+from dsh_tui.model.calls import tools
 from dsh_tui.sources.dsh_config import PATCH_FILE
 from dsh_tui.userdata import files
+from dsh_tui.userdata.config import config_path
 from dsh_tui.userdata.places import Places, digest, socket_directory
 
 SOURCE = Path(__file__).with_name("bridge")
@@ -45,7 +47,13 @@ def settings(places: Places, agent_tool: bool) -> dict[str, object]:
     # -P, or a package of our name in the agent's directory would run outside its sandbox.
     command = [sys.executable, "-P", "-m", "dsh_tui", "message-edit", "--json"]
     command += ["--home", str(places.home), "--sessions", str(places.sessions)]
+    worker = [sys.executable, "-P", "-m", "dsh_tui.actions.files.worker"]
+    worker += map(str, (places.home, places.sessions, config_path()))
     return {
+        # A new release makes a new copy, and so ends a worker that has the old code.
+        "version": __version__,
+        "worker": worker,
+        "readers": sorted(tools.READERS),
         "home": str(places.home),
         "ours": str(places.ours),
         "sessions": str(places.sessions),

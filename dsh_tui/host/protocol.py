@@ -10,7 +10,7 @@ from dsh_tui.host.questions import Ask
 from dsh_tui.i18n import N_, tr
 from dsh_tui.log.events import Block, Failure, Message, Reason, Record, Route
 
-PROTOCOL = 3
+PROTOCOL = 4
 """Changes whenever a bridge of one release could misread the requests of another."""
 
 
@@ -96,6 +96,18 @@ class Cutting(Record):
     """The ids of the reminders to delete."""
 
 
+class Moving(Record):
+    """What the bridge hands to our worker, unread."""
+
+    order: object
+    language: str
+
+
+class Moved(Record):
+    paths: list[str] = []
+    stuck: list[str] = []
+
+
 class Job(Record, omit_defaults=False):
     """All the steps of one action, in the order in which the bridge takes them."""
 
@@ -109,7 +121,10 @@ class Job(Record, omit_defaults=False):
     route: Route | None = None
     """The model that the session has, and that must work unless `model` names another."""
     title: str | None = None
+    move: Moving | None = None
     command: Command | None = None
+    note: Outgoing | None = None
+    """What the model is told ahead of the first prompt, as from us and not from the user."""
     companions: list[Outgoing] = []
     prompts: list[Outgoing] = []
     if_failed: File | None = None
@@ -127,6 +142,7 @@ class Progress(Record):
 
     marker: int | None = None
     sent: int = 0
+    moved: Moved = field(default_factory=Moved)
     unqueued: list[Message] = []
     joined: bool = False
     """Whether it went into a turn that was running."""

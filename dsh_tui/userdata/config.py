@@ -14,7 +14,11 @@ from dsh_tui.errors import UserError
 from dsh_tui.i18n import tr
 
 NAME = "dsh-turns"
-CHOICES = {"theme": ("dark", "light", "terminal"), "language": ("auto", "en", "zh")}
+CHOICES = {
+    "files": ("auto", "keep", "overwrite"),
+    "theme": ("dark", "light", "terminal"),
+    "language": ("auto", "en", "zh"),
+}
 _MAX_BYTES = 1 << 20
 
 
@@ -25,6 +29,8 @@ class Config(NamedTuple):
     mouse: bool = True
     dsh: str = ""
     profile: str = "web"
+    files: str = "auto"
+    record: bool = True
     keys: Mapping[str, tuple[str, ...]] = {}
     path: Path | None = None
     text: str = ""

@@ -18,7 +18,7 @@ LAYERS = [
     ["views"],
     ["export"],
     ["cache", "sources", "userdata"],
-    ["host"],
+    ["checkpoints", "host"],
     ["actions"],
     ["ui"],
     ["demo"],

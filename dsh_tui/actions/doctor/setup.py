@@ -9,6 +9,7 @@ from typing import Any
 
 from dsh_tui import __version__
 from dsh_tui.actions.home import Home
+from dsh_tui.checkpoints.git import has_git
 from dsh_tui.errors import UserError
 from dsh_tui.host import install
 from dsh_tui.host.launch import live_sockets
@@ -41,6 +42,13 @@ def surroundings(home: Home) -> dict[str, Any]:
         "config": str(home.config.path),
         "runtime": runtime,
         "bridge": bridge,
+        "checkpoints": {
+            "recording": home.config.record and has_git(home.environ),
+            "projects": [
+                {"project": str(store.project), "bytes": store.size()}
+                for store in home.projects.all()
+            ],
+        },
     }
 
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from typing import cast
 
 from dsh_tui.errors import ErrorCode, UserError
 from dsh_tui.host.client import silence
@@ -85,7 +86,18 @@ def refusal(bridge_code: str, cause: str = "") -> UserError:
     return UserError(code, tr(sentence, cause=cause))
 
 
+def _of_move(code: str, message: str) -> UserError:
+    """Our own worker has worded it, unless the bridge could not reach that."""
+    keep = tr("--files keep runs on the files as they are.")
+    if code == "no-recorder":
+        message = tr("DSH cannot start dsh-tui to move the files. Run `dsh-tui connect` again.")
+        return UserError("host-failed", f"{message} {keep}")
+    return UserError(cast(ErrorCode, code), f"{message} {keep}")
+
+
 def explain(failure: Failure) -> UserError:
+    if failure.code.startswith("files:"):
+        return _of_move(failure.code.removeprefix("files:"), failure.message)
     cause = one_line(_WHICH_LOG.sub("", failure.message), 300).rstrip(".")
     if "worker.cjs" in failure.message:
         message = tr(

@@ -8,6 +8,7 @@ from collections.abc import Iterator
 
 import msgspec
 
+from dsh_tui.actions.files import moving
 from dsh_tui.actions.home import Home
 from dsh_tui.actions.run import checks, keeping
 from dsh_tui.actions.run.execute import Running, carry_out, execute
@@ -19,6 +20,7 @@ from dsh_tui.actions.run.trial import require_trial
 from dsh_tui.errors import UserError
 from dsh_tui.host.protocol import Command, Creating, Job, Progress
 from dsh_tui.i18n import tr
+from dsh_tui.model.files.parts import Point
 from dsh_tui.model.plan import TITLE_BYTES, failed_last_prompt
 from dsh_tui.model.session import Session
 from dsh_tui.sources.conversation import Conversation
@@ -58,8 +60,9 @@ async def send(
             await require_trial(home, host)
             cut = cut_of(session, failed)
     job = Job(session.id, steer=steer, cut=cut, model=model, command=command, prompts=[prompt])
+    start = moving.Start(conversation, Point.end_of(session), options.files)
     try:
-        return await execute(home, host, job, draft, session)
+        return await execute(home, host, job, draft, start)
     except UserError as error:
         if error.code == "held":
             # It can say more: the session may be running there, or that DSH be suspended.

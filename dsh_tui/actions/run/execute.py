@@ -10,6 +10,7 @@ from dataclasses import dataclass, field
 from msgspec.structs import replace
 
 from dsh_tui.actions.doctor.logs import conversion_flaw
+from dsh_tui.actions.files import moving
 from dsh_tui.actions.home import Home
 from dsh_tui.actions.run import keeping
 from dsh_tui.actions.run.advice import explain
@@ -25,6 +26,7 @@ from dsh_tui.model.lookup import own_cut
 from dsh_tui.model.session import Session
 from dsh_tui.text import count, one_line
 from dsh_tui.userdata.drafts import Draft, for_session
+from dsh_tui.views import files as files_wording
 
 
 @dataclass
@@ -43,6 +45,10 @@ class Running:
     @property
     def is_command(self) -> bool:
         return self.job.command is not None
+
+    @property
+    def moved(self) -> list[str]:
+        return self.start.moved.paths
 
     async def finish(self) -> str | None:
         """Wait for the last turn and return its reply, or raise what ended the run."""
@@ -193,13 +199,13 @@ async def make_session(home: Home, host: Host, job: Job) -> None:
 
 
 async def execute(
-    home: Home, host: Host, job: Job, draft: Draft, source: Session | None
+    home: Home, host: Host, job: Job, draft: Draft, start: moving.Start | None
 ) -> Running:
-    """Hand a job to a host. `source` is the session that it continues or forks.
+    """Hand a job to a host. `start` is in the session that it continues or forks.
 
     Every run, from either front end, comes here once, when all our checks have passed.
     """
-    running = await _submit(home, host, job, draft, source)
+    running = await _submit(home, host, job, draft, start)
     if not job.command or (offers := running.start.commands) is None:
         return running
     # DSH has no such command, and has listed those that it has.
@@ -209,15 +215,18 @@ async def execute(
         return running
     note = as_prompt_note(job.command, offers)
     plain = replace(job, command=None, create=None, cut=None, model=None)
-    as_prompt = await _submit(home, host, plain, draft, source)
+    as_prompt = await _submit(home, host, plain, draft, start)
     as_prompt.notes += filter(None, [*running.notes, note])
     return as_prompt
 
 
 async def _submit(
-    home: Home, host: Host, job: Job, draft: Draft, source: Session | None
+    home: Home, host: Host, job: Job, draft: Draft, start: moving.Start | None
 ) -> Running:
     joins = job.steer and job.session in home.hosts.running
+    source, gaps = start.point.session if start else None, list[str]()
+    if start and (job.prompts or job.cut) and not (joins or job.command):
+        job, gaps = await moving.before_run(home, job, start)
     if source and source.id == job.session:
         job = replace(job, route=source.route)
         await keeping.shelve(home, job.session, () if joins else source.queued, but=draft)
@@ -227,12 +236,15 @@ async def _submit(
         job = replace(job, if_failed=keeping.for_bridge(home, job, draft))
         if not joins:
             others = sharing(home, cwd, but=job.session)
+            others += await asyncio.to_thread(moving.notices, home, cwd or "/")
             home.hosts.warn_of_sandbox(host)
     progress, ending = await _start(host, job)
     if progress.error and progress.error.code == "already-sent":
         raise explain(progress.error)
 
     running = Running(home, job, draft, progress, ending, _preset_notes(progress))
+    running.notes += files_wording.after_move(progress.moved.paths, progress.moved.stuck)
+    running.notes += [] if progress.error else gaps
     running.notes += await keeping.shelve(home, job.session, progress.unqueued, but=draft)
     if job.command and progress.commands is not None:
         if error := _error_of(await ending, job):

@@ -39,6 +39,9 @@ class Options:
     cwd: str | None = None
     """Where a branch runs, in place of the directory that its source names."""
 
+    files: str | None = None
+    """Whether the files are moved first: auto, keep or overwrite. The default is the config's."""
+
     def over(self, draft: Draft) -> Options:
         """Return these options, with the model and effort that a draft has where they have none."""
         return replace(self, model=self.model or draft.model, effort=self.effort or draft.effort)

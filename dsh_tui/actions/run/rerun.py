@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
+from dsh_tui.actions.files import moving
 from dsh_tui.actions.home import Home
 from dsh_tui.actions.run import checks, keeping, side_effects
 from dsh_tui.actions.run.children import child_of, fork_of
@@ -61,7 +62,8 @@ async def branch(
             companions=again(conversation, plan, plan.companions) if options.send else [],
             prompts=prompts if options.send else [],
         )
-        return await _run_again(home, child.host, job, draft, plan, old)
+        start = moving.Start.of_rerun(conversation, plan, options.files)
+        return await _run_again(home, child.host, job, draft, start, old)
 
 
 async def revive(
@@ -77,12 +79,13 @@ async def revive(
 
 
 async def _run_again(
-    home: Home, host: Host, job: Job, draft: Draft, plan: Plan, old: Message
+    home: Home, host: Host, job: Job, draft: Draft, start: moving.Start, old: Message
 ) -> Running:
-    running = await execute(home, host, job, draft, plan.session)
+    running = await execute(home, host, job, draft, start)
+    session, turn, _ = start.point
     # A prompt that failed waits as a draft. Once it has been run again, it need not.
-    if job.prompts and plan.turn.outcome != "completed":
-        await keeping.stop_waiting(home, plan.session.id, old)
+    if job.prompts and turn and turn.outcome != "completed":
+        await keeping.stop_waiting(home, session.id, old)
     return running
 
 
@@ -108,8 +111,9 @@ async def truncate(
         schedules = list(reminders.made)
     cut = cut_of(session, plan.target, request_id, Point(*plan.anchor), schedules)
     model = await chosen_route(host, options, plan.turn.route) or plan.turn.route
-    job = Job(session.id, cut=cut, model=model, prompts=prompts)
-    return await _run_again(home, host, job, draft, plan, old)
+    job = Job(session.id, cut=cut, model=model, prompts=prompts if options.send else [])
+    start = moving.Start.of_rerun(conversation, plan, options.files)
+    return await _run_again(home, host, job, draft, start, old)
 
 
 async def _require_truncatable(home: Home, conversation: Conversation, plan: Plan) -> None:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from msgspec import UNSET, Struct, UnsetType
 
+from dsh_tui.host.protocol import Progress
 from dsh_tui.model.lookup import own_cut
 from dsh_tui.model.origins import OUR_MARKER
 from dsh_tui.model.plan import Plan
@@ -19,6 +20,7 @@ class Truncated(Struct):
     history_changed: bool = True
     accepted: bool = True
     reply: str | None = None
+    moved: list[str] = []
     repeated: bool | UnsetType = UNSET
 
 
@@ -27,8 +29,9 @@ def last_reply(conversation: Conversation, session: Session, turn: Turn | None) 
     return replies[-1].text if replies else None
 
 
-def truncation_result(plan: Plan, marker: int | None, reply: str | None) -> Truncated:
-    return Truncated(plan.session.id, plan.target.said.seq, marker, plan.dropped, reply=reply)
+def truncation_result(plan: Plan, start: Progress, reply: str | None) -> Truncated:
+    place = plan.session.id, plan.target.said.seq, start.marker, plan.dropped
+    return Truncated(*place, accepted=start.sent > 0, reply=reply, moved=start.moved.paths)
 
 
 def earlier_result(

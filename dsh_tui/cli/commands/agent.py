@@ -13,6 +13,7 @@ from msgspec import Struct
 from dsh_tui import codec
 from dsh_tui.actions.home import Home
 from dsh_tui.actions.run import rerun
+from dsh_tui.actions.run.options import Options
 from dsh_tui.actions.run.prompts import (
     edit_of,
     editable,
@@ -28,6 +29,9 @@ from dsh_tui.errors import UserError
 from dsh_tui.i18n import tr
 from dsh_tui.model.plan import plan_from
 from dsh_tui.text import one_line
+
+_KEEP = Options(files="keep")
+"""The agent that asks is at work, and as a rule on the same files."""
 
 
 class _Request(Struct, rename="camel", forbid_unknown_fields=True):
@@ -90,5 +94,5 @@ async def message_edit(home: Home, _: Namespace) -> None:
         lead = tr("Drop {loss} of “{label}”, and run new text there.", loss=plan.loss, label=label)
         reason = " ".join([lead, *notes.outside, *plan.leftovers()])
         return emit({"approve": _Approval(reason, plan.dropped)})
-    running = await rerun.truncate(home, conversation, plan, draft, request_id=request.request_id)
-    return emit(truncation_result(plan, running.start.marker, await running.finish()))
+    running = await rerun.truncate(home, conversation, plan, draft, _KEEP, request.request_id)
+    return emit(truncation_result(plan, running.start, await running.finish()))

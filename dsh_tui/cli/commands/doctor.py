@@ -18,7 +18,7 @@ from dsh_tui.cli.output import emit, say
 from dsh_tui.errors import UserError
 from dsh_tui.i18n import tr
 from dsh_tui.model.problem import EFFECTS, Problem
-from dsh_tui.text import count, padded, short_id
+from dsh_tui.text import count, disk_size, one_line, padded, short_id
 from dsh_tui.userdata.config import config_path, read_config
 
 
@@ -74,8 +74,19 @@ def _facts(facts: dict[str, Any]) -> str:
         tr("Bridge"): tr(
             "{value}, {where}; in {hosts} now", value=version, where=where, hosts=hosts
         ),
+        tr("Files"): _checkpoints(**facts["checkpoints"]),
     }
     return "\n".join(f"{padded(name, 10)}{value}".rstrip() for name, value in rows.items())
+
+
+def _checkpoints(recording: bool, projects: list[dict[str, Any]]) -> str:
+    state = tr("turns are recorded")
+    if not recording:
+        state = tr("turns are not recorded: `record` is off, or git is missing or too old")
+    total = disk_size(sum(each["bytes"] for each in projects))
+    largest_first = sorted(projects, key=lambda each: -each["bytes"])
+    rows = (f"{disk_size(p['bytes']):>18}  {one_line(p['project'], 1000)}" for p in largest_first)
+    return "\n".join([f"{state}; {total}", *rows])
 
 
 def _problems(found: list[Problem], named: str | None) -> Iterator[str]:

@@ -6,11 +6,14 @@ import asyncio
 from argparse import Namespace
 
 from dsh_tui.actions.doctor import leftovers
+from dsh_tui.actions.files import storage
 from dsh_tui.actions.home import Home
 from dsh_tui.cli import prompter
-from dsh_tui.cli.output import emit, remark, say
+from dsh_tui.cli.output import emit, remark, report, say
+from dsh_tui.errors import UserError
 from dsh_tui.i18n import tr
-from dsh_tui.text import count, one_line, padded, short_id
+from dsh_tui.text import count, disk_size, one_line, padded, short_id
+from dsh_tui.userdata.files import absolute
 from dsh_tui.userdata.store import Holding
 
 
@@ -30,6 +33,9 @@ def as_text(found: list[Holding]) -> str:
 
 
 def forget(home: Home, options: Namespace) -> None:
+    if options.files is not None:
+        _forget_project(home, options)
+        return
     found, doubt = leftovers.find(home)
     if found and not options.dry_run:
         if not options.yes:
@@ -46,6 +52,27 @@ def forget(home: Home, options: Namespace) -> None:
             say(tr("Removed {items}.", items=count(len(found), "item")))
     if doubt:
         remark(doubt)
+
+
+def _forget_project(home: Home, options: Namespace) -> None:
+    store = storage.store_holding(home, str(absolute(options.files)))
+    project = store.project
+    if not store.path.exists():
+        raise UserError("not-found", tr("There are no checkpoints of {project}.", project=project))
+    size = store.size()
+    what = tr("the checkpoints of {project} ({size})", project=project, size=disk_size(size))
+    if not (options.dry_run or options.yes):
+        refusal = tr(
+            "This would remove {items} for good. Pass --dry-run to look, or --yes to go ahead.",
+            items=what,
+        )
+        asyncio.run(prompter.require_yes([tr("Remove {items} for good?", items=what)], refusal))
+    if not options.dry_run:
+        storage.forget(home, store)
+    done = tr("Removed {items}.", items=what)
+    if options.dry_run:
+        done = tr("This would remove {items}.", items=what)
+    report(options, {"project": str(project), "bytes": size, "removed": not options.dry_run}, done)
 
 
 def _confirm(found: list[Holding]) -> None:

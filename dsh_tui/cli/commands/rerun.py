@@ -69,7 +69,9 @@ async def branch(home: Home, options: Namespace) -> None:
         if options.no_send:
             remark(tr("Its draft waits for `dsh-tui send {child}`.", child=short_id(child)))
     reply = await outcome(running, options)
-    return report(options, {"session": child, "source": session.id, "reply": reply})
+    return report(
+        options, {"session": child, "source": session.id, "reply": reply, "moved": running.moved}
+    )
 
 
 async def truncate(home: Home, options: Namespace) -> None:
@@ -103,7 +105,7 @@ async def truncate(home: Home, options: Namespace) -> None:
         for line in notes:
             remark(line)
     reply = await outcome(running, options)
-    return report(options, truncation_result(plan, running.start.marker, reply))
+    return report(options, truncation_result(plan, running.start, reply))
 
 
 async def _confirm(plan: Plan, notes: rerun.Notes) -> None:

@@ -61,7 +61,7 @@ async def _draft(home: Home, target: str, sessions: Iterable[Session], options: 
 async def _see_through(running: Running, options: Namespace) -> None:
     reply = await outcome(running, options)
     if options.json:
-        emit({"session": running.job.session, "reply": reply})
+        emit({"session": running.job.session, "reply": reply, "moved": running.moved})
     elif options.no_wait:
         say(tr("Sent to {session}.", session=running.job.session))
 

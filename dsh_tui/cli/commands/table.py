@@ -7,6 +7,7 @@ from collections.abc import Callable
 from typing import Any
 
 from dsh_tui.i18n import tr
+from dsh_tui.userdata.config import CHOICES
 
 SESSION = "an id, a unique prefix of one, or the path of a log or its directory"
 
@@ -86,11 +87,17 @@ _PROMPTING = (
     _value("--effort E", "another reasoning effort, likewise"),
     _flag("--no-wait", "return once DSH has the prompt"),
 )
+_FILES = _choice(
+    "--files",
+    "first move the files to that point, leave them, or move them whatever conflicts",
+    *CHOICES["files"],
+)
 _RERUNNING = (
     _SESSION,
     _one_of(_TURN, _PROMPT),
     _value("--text T", "the prompt, or - for standard input (default: the old text)"),
     *_PROMPTING,
+    _FILES,
     _flag("--replay", "send the later prompts again"),
     _flag("--dry-run", "print the plan, change nothing"),
 )
@@ -161,6 +168,17 @@ _REVIEWING = {
             required=False,
         ),
     ),
+    "changes": Command(
+        "list the files that a branch or a turn changed",
+        "files.changes",
+        _value("session SESSION", "a session, or SESSION@N to end at its turn N"),
+        _one_of(
+            _value("--turn N", "only this turn's changes", type=_turn),
+            _value("--against B", "the changes from there, a session or SESSION@N"),
+            required=False,
+        ),
+        _flag("--patch", "print a patch that `git apply` takes"),
+    ),
     "export": Command(
         "write a branch or its whole conversation as a document",
         "export.export",
@@ -207,8 +225,18 @@ _RUNNING = {
         "rerun.truncate",
         *_RERUNNING,
         _YES,
+        _flag("--no-send", "only rewind, and leave the text as the waiting draft"),
         _value("--expect OLD", "refuse unless the prompt reads so"),
         _value("--request-id ID", "do nothing if this id was used", type=str.strip),
+    ),
+    "checkout": Command(
+        "put the files of a branch or a turn on disk, or undo that",
+        "files.checkout",
+        _value("session SESSION", "a session, or SESSION@N to end at its turn N", nargs="?"),
+        _flag("--before", "as they were before that turn, not after it"),
+        _flag("--undo", "take back the last move in this directory's project"),
+        _choice("--files", "overwrite moves them whatever conflicts", "auto", "overwrite"),
+        _flag("--dry-run", "say which files would be moved"),
     ),
     "revive": Command(
         "bring cut turns back, as a branch",
@@ -223,6 +251,8 @@ _RUNNING = {
         _SESSION,
         _NEW_TEXT,
         *_PROMPTING,
+        _FILES,
+        _flag("--dry-run", "say which files would be moved, send nothing"),
         _flag("--steer", "if a turn is running, add the prompt to it"),
         _LITERAL,
     ),
@@ -287,6 +317,7 @@ _SETTING_UP = {
     "forget": Command(
         "remove what dsh-tui still keeps about deleted sessions",
         "forget.forget",
+        _value("--files DIR", "in place of that, all checkpoints of this directory's project"),
         _flag("--dry-run", "list it, remove nothing"),
         _YES,
     ),

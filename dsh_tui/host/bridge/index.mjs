@@ -3,6 +3,7 @@
 import fs from 'node:fs';
 import path from 'node:path';
 import { offerAgentTool } from './agent-tool.mjs';
+import { recordFiles } from './files.mjs';
 import { standInForWebPage } from './private.mjs';
 import { applyRewrites } from './rewrites.mjs';
 import { serve } from './server.mjs';
@@ -53,10 +54,12 @@ export function apply(ctx, given) {
     .get('loader')
     .await()
     .then(async () => {
-      // A private host loads the user's copy too, and sdk and headless have no session controller.
-      if (!config.scratch && (globalThis[PRIVATE] || !ctx.get('sessionController'))) return;
-      // Windows has no Unix sockets, and gets the rewrites alone.
-      if (config.sockets) await serve(ctx, config, faults);
+      // A private host loads the user's copy too, and Windows gets the rewrites alone.
+      if (!config.sockets || (!config.scratch && globalThis[PRIVATE])) return;
+      const files = recordFiles(ctx, config, faults);
+      // The profiles sdk and headless have none.
+      if (!config.scratch && !ctx.get('sessionController')) return;
+      await serve(ctx, config, faults, files);
       if (config.agentTool) offerAgentTool(ctx, config.agentTool, faults);
     })
     .catch((error) => {

@@ -24,7 +24,7 @@ async function keepText({ ifFailed }, facts, { error, reason }) {
 
 // In the user's own DSH (`shared`), sessions stay open, as its web page expects, and we also
 // report the runs that were started there.
-export function manageRuns(ctx, root, dsh, { shared, emit, faults, held, asks, taken }) {
+export function manageRuns(ctx, root, dsh, { shared, emit, faults, files, held, asks, taken }) {
   // `held` maps a session's id to {agent, dispose, job, guests, stream, moving}. Guests are the
   // requests that steer it, and it is moving while it is parked or woken.
   // `taken` has the ids of the prompts that are on their way into a log, or in one.
@@ -86,7 +86,7 @@ export function manageRuns(ctx, root, dsh, { shared, emit, faults, held, asks, t
       });
   }
 
-  const host = { dsh, root, shared, parking, faults, announce };
+  const host = { dsh, root, shared, parking, faults, files, announce };
 
   async function run(request) {
     const { session } = request;
@@ -118,6 +118,8 @@ export function manageRuns(ctx, root, dsh, { shared, emit, faults, held, asks, t
     } catch (error) {
       result = job.signal.aborted ? { reason: ABORTED } : { error: describe(error) };
     }
+    // Whoever is told that it has ended may go straight on to change or move the files.
+    if (facts.sent) await files.settled(entry.agent).catch(faults.report);
     if (!facts.logged && !facts.command) taken.delete(request.prompts[0]?.id);
     await keepText(request, facts, result).catch(faults.report);
     if (facts.joined) entry.guests = entry.guests.filter((each) => each !== request);

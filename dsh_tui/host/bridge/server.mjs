@@ -10,12 +10,17 @@ import { workAfter } from './cut.mjs';
 import { describe, refusal } from './errors.mjs';
 import { manageRuns } from './runs.mjs';
 
-const PROTOCOL = 3;
+const PROTOCOL = 4;
 const MAX_BYTES = 64 << 20;
 const STOP_MS = 12_000;
 const FLOCK = '@deepseek-ai/node-addon-system/flock';
 
-export async function serve(ctx, { home, sockets, socket, sessions, scratch, idleMs }, faults) {
+export async function serve(
+  ctx,
+  { home, sockets, socket, sessions, scratch, idleMs },
+  faults,
+  files,
+) {
   const shared = !scratch;
   // A bridge that takes the place of another takes over its runs, and what they wait for.
   const key = Symbol.for(`dsh-turns.${PROTOCOL}`);
@@ -29,7 +34,7 @@ export async function serve(ctx, { home, sockets, socket, sessions, scratch, idl
   const root = ctx[Symbol.for('cordis.root')] ?? ctx.root;
   const dsh = new Proxy({}, { get: (_, service) => root.get(service) });
   const sandbox = await sandboxFlaw(dsh);
-  const runs = manageRuns(ctx, root, dsh, { shared, emit, faults, ...kept });
+  const runs = manageRuns(ctx, root, dsh, { shared, emit, faults, files, ...kept });
 
   let leaving = false;
   let lastBusy = Date.now();

@@ -1,11 +1,11 @@
 // The steps of a job. All come in one request, so they finish whatever becomes of the client.
 //
-// A step is given the host, {dsh, root, shared, parking, faults, announce}, and the job,
-// {request, entry, facts, signal, accept}. `facts` is what the client is told, and `accept`
+// A step is given the host, {dsh, root, shared, parking, faults, files, announce}, and the
+// job, {request, entry, facts, signal, accept}. `facts` is what the client is told, and `accept`
 // answers it. A step that returns a reason ends the job.
 import { cut } from './cut.mjs';
 import { refusal } from './errors.mjs';
-import { fromPerson, waitingIn } from './history.mjs';
+import { fromPerson, OURS, waitingIn } from './history.mjs';
 import { create, fork, observe, requireModel, resume, selectModel, skillsOf } from './sessions.mjs';
 import { ABORTED, asPrompt, lastTurn, pursue, sendPrompt } from './turns.mjs';
 import { isBusy, workOf } from './work.mjs';
@@ -16,6 +16,7 @@ export const OWN_TURNS = [
   requireUnsent,
   prepare,
   rename,
+  moveFiles,
   runCommand,
   followCommand,
   sendPrompts,
@@ -95,6 +96,12 @@ async function rename({ dsh }, { request: { session, title }, facts }) {
     facts.title = (await dsh.sessionController.rename({ sessionId: session, title })).title;
 }
 
+// It comes after all that can refuse the job, and after a cut has ended the dropped turns' jobs.
+async function moveFiles({ files }, { request, entry, facts, signal }) {
+  if (signal.aborted) return ABORTED;
+  if (request.move) facts.moved = await files.move(entry.agent, request.move);
+}
+
 async function runCommand({ dsh }, { request, entry: { agent }, facts, signal, accept }) {
   const { command } = request;
   if (!command) return;
@@ -122,11 +129,13 @@ async function followCommand(host, job) {
 }
 
 async function sendPrompts(host, job) {
-  const { prompts, companions, command } = job.request;
+  const { prompts, companions, command, note } = job.request;
   for (const prompt of command ? [] : prompts) {
     if (job.signal.aborted) return ABORTED;
-    if (prompt === prompts[0])
+    if (prompt === prompts[0]) {
+      if (note) job.entry.agent.inject({ ...asPrompt(note), source: OURS });
       for (const each of companions) job.entry.agent.inject(asPrompt(each));
+    }
     const reason = await sendOne(host, job, prompt);
     if (reason.kind !== 'completed') return reason;
   }

@@ -1,0 +1,173 @@
+"""What each part of a conversation did to files, from its record or else from its log."""
+
+from __future__ import annotations
+
+import contextlib
+import math
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+
+from msgspec.structs import replace
+
+from dsh_tui.actions.home import Home
+from dsh_tui.checkpoints.project import inside, project_of
+from dsh_tui.checkpoints.store import ProjectStore
+from dsh_tui.errors import UserError
+from dsh_tui.log.events import Event
+from dsh_tui.model.calls import tools
+from dsh_tui.model.files.carry import Step
+from dsh_tui.model.files.logged import Logged
+from dsh_tui.model.files.parts import Part
+from dsh_tui.model.files.position import Way, may_change_files, parts_in
+from dsh_tui.model.files.records import Record
+from dsh_tui.model.files.secrets import is_secret
+from dsh_tui.model.listing import Summary
+from dsh_tui.model.session import Session
+from dsh_tui.sources.conversation import Conversation
+
+
+@dataclass
+class Steps:
+    """A way, and what is not known about it."""
+
+    steps: list[Step] = field(default_factory=list)
+    partial: list[Part] = field(default_factory=list)
+    """Those that may have changed more than is known."""
+    left_out: set[str] = field(default_factory=set)
+
+
+class History:
+    def __init__(self, home: Home, read: Iterable[tuple[Conversation, Session]]) -> None:
+        self._home = home
+        self._read = {session.id: (conversation, session) for conversation, session in read}
+        self._stores: dict[str, ProjectStore] = {}
+        self._keys: dict[ProjectStore, set[str]] = {}
+        self._ran = parts_in(session for _, session in self._read.values())
+
+    @classmethod
+    def of(cls, home: Home, conversation: Conversation, session: Session) -> History:
+        """Take in all the branches, hidden ones too, with that session as it was read."""
+        conversation.look_nearby()
+        store = home.projects.of(project_of(session.header.cwd or "/"))
+        # A branch is filed under its directory, which may be another one of the same project.
+        if store.directories() - {session.header.cwd}:
+            conversation.look_everywhere()
+        return cls(home, ((conversation, each) for each in (*conversation.sessions(), session)))
+
+    def with_session(self, conversation: Conversation, session: Session) -> History:
+        """Add one that may be of another conversation."""
+        return History(self._home, [(conversation, session), *self._read.values()])
+
+    def store_of(self, session: Session) -> ProjectStore:
+        if (cwd := session.header.cwd or "/") not in self._stores:
+            self._stores[cwd] = self._home.projects.of(project_of(cwd))
+        return self._stores[cwd]
+
+    def tried(self, part: Part) -> Record | None:
+        """Return a part's record, whether or not it has its checkpoints."""
+        if (store := self.store_of(part.session)) not in self._keys:
+            self._keys[store] = store.keys()
+        return store.record(part.key) if part.key in self._keys[store] else None
+
+    def record(self, part: Part) -> Record | None:
+        record = self.tried(part)
+        if record is None or not record.after:
+            return None
+        return None if record.interrupted and part.turn.outcome == "completed" else record
+
+    @cached_property
+    def parts(self) -> dict[str, Part]:
+        """Those that have changed files, or may have."""
+        return {
+            key: part
+            for key, part in self._ran.items()
+            if (record := self.record(part)) is None
+            or record.changes
+            or record.left_out
+            or record.unfinished
+        }
+
+    def parts_of(self, store: ProjectStore) -> dict[str, Part]:
+        """Return those that ran in one project."""
+        parts = self.parts.items()
+        return {key: part for key, part in parts if self.store_of(part.session) is store}
+
+    def steps(self, way: Way) -> Steps:
+        found, records = Steps(), {part.key: self.record(part) for part, _ in way}
+        logged = self._logged([part for part, _ in way if records[part.key] is None])
+        for part, forwards in way:
+            if record := records[part.key]:
+                found.steps.append(Step(part.key, forwards))
+                found.left_out.update(record.left_out)
+                is_partial = record.unfinished
+            else:
+                edits, project = [], self.store_of(part.session).project
+                for edit in logged[part.key].edits:
+                    if (path := inside(project, edit.path)) and not is_secret(path):
+                        edits.append(replace(edit, path=path))
+                    else:
+                        found.left_out.add(path or edit.path)
+                found.steps.append(Step(part.key, forwards, edits))
+                is_partial = logged[part.key].partial
+            if is_partial:
+                found.partial.append(part)
+        return found
+
+    def _logged(self, parts: Sequence[Part]) -> dict[str, Logged]:
+        """Read each session's turns in one pass."""
+        found = {part.key: Logged() for part in parts}
+        by_session: dict[str, dict[int, list[Part]]] = {}
+        for part in sorted(parts, key=lambda part: part.start):
+            turn = part.turn
+            found[part.key].partial = bool(turn.doubtful) or turn.broken
+            if turn.files or turn.opaque or part.steering or part.end < math.inf:
+                by_session.setdefault(part.session.id, {}).setdefault(turn.index, []).append(part)
+            else:
+                found[part.key].partial |= turn.commands > 0
+        for session_id, by_turn in by_session.items():
+            conversation, session = self._read[session_id]
+            turns = [some[0].turn for some in by_turn.values()]
+            for turn, items in conversation.items(session_id, turns):
+                for part in by_turn[turn.index]:
+                    events = [
+                        e for e in items if isinstance(e, Event) and part.start <= e.seq < part.end
+                    ]
+                    found[part.key].take(session, events)
+                    if events and not tools.DELEGATES.isdisjoint(turn.opaque):
+                        self._add_subagents(found[part.key], part, events)
+        return found
+
+    @cached_property
+    def _subagents(self) -> dict[str | None, list[tuple[str, Summary]]]:
+        """By parent, with their addresses."""
+        found: dict[str | None, list[tuple[str, Summary]]] = {}
+        for entry in self._home.catalog.entries(whole=False):
+            if entry.summary.subagent:
+                found.setdefault(entry.summary.parent, []).append((entry.address, entry.summary))
+        return found
+
+    def _descendants(self, summary: Summary) -> Iterator[tuple[str, Summary]]:
+        for address, child in self._subagents.get(summary.id, []):
+            if child.created >= summary.created and child.id != summary.parent:
+                yield address, child
+                yield from self._descendants(child)
+
+    def _add_subagents(self, logged: Logged, part: Part, events: Sequence[Event]) -> None:
+        """Add all the work of those that a part started. One whose log is gone leaves a gap."""
+        named = {event.data.child_id for event in events if event.type == "subagent/catalog"}
+        children = [
+            (address, summary)
+            for address, summary in self._subagents.get(part.session.id, [])
+            if summary.id in named or events[0].time <= summary.created <= events[-1].time
+        ]
+        calls = (event.data.name for event in events if event.type == "tool/call")
+        logged.partial |= len(children) < max(len(named), sum(n in tools.DELEGATES for n in calls))
+        below = [each for _, summary in children for each in self._descendants(summary)]
+        for address, _ in children + below:
+            with contextlib.suppress(UserError):
+                reader = self._home.sources.open(address)
+                session = reader.read()
+                turns = [t for t in session.turns if session.owns(t) and may_change_files(t)]
+                for _, items in reader.items(turns):
+                    logged.take(session, items)

@@ -1,0 +1,249 @@
+"""Bringing a project's files to a point of a conversation: before a run, or on request."""
+
+from __future__ import annotations
+
+import asyncio
+import contextlib
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from msgspec.structs import replace
+
+from dsh_tui import i18n
+from dsh_tui.actions.files.history import History, Steps
+from dsh_tui.actions.files.storage import store_holding
+from dsh_tui.actions.home import Home
+from dsh_tui.actions.run.prompts import outgoing
+from dsh_tui.checkpoints import journal, moves, signs
+from dsh_tui.checkpoints.git import OLDEST, has_git
+from dsh_tui.checkpoints.moves import Order, Outcome
+from dsh_tui.checkpoints.project import is_too_wide, project_of
+from dsh_tui.checkpoints.store import ProjectStore
+from dsh_tui.errors import UserError
+from dsh_tui.host import install
+from dsh_tui.host.protocol import Job, Moving
+from dsh_tui.i18n import tr
+from dsh_tui.model.files.parts import Point
+from dsh_tui.model.files.position import Way, way_to
+from dsh_tui.model.plan import Plan, turns_named
+from dsh_tui.model.session import OPEN
+from dsh_tui.sources.conversation import Conversation
+from dsh_tui.views import files as wording
+
+
+class Start(NamedTuple):
+    """Where in a conversation a run goes on from."""
+
+    conversation: Conversation
+    point: Point
+    choice: str | None = None
+    """What is to become of the files, if not what the config says."""
+
+    @classmethod
+    def of_rerun(cls, conversation: Conversation, plan: Plan, choice: str | None = None) -> Start:
+        return cls(conversation, Point(plan.session, plan.turn, plan.target.said), choice)
+
+
+@dataclass
+class MovePlan:
+    """What a move would do to the files as they are now."""
+
+    store: ProjectStore
+    order: Order
+    way: Way
+    outcome: Outcome
+    gaps: list[str]
+    """Sentences about what it cannot move."""
+    is_unrecorded: bool
+    """Whether it is partial because turns ran without the bridge."""
+
+    @property
+    def paths(self) -> list[str]:
+        return self.outcome.paths
+
+    def notes(self) -> list[str]:
+        causes = wording.causes(self.outcome.obstacles)
+        return [wording.would_move(self.paths), *causes, *self.gaps]
+
+
+def gaps_in(history: History, steps: Steps) -> list[str]:
+    by_cause: dict[str, set[int]] = {}
+    for part in steps.partial:
+        by_cause.setdefault(wording.why_missing(history.tried(part)), set()).add(part.turn.number)
+    lines = [wording.partial(turns_named(sorted(turns)), why) for why, turns in by_cause.items()]
+    if steps.left_out:
+        lines.append(wording.left_out(sorted(steps.left_out)))
+    return lines
+
+
+def _left_alone(store: ProjectStore, point: Point) -> set[str]:
+    """Return the parts that an earlier prompt on the path was run beside, or without, by choice."""
+    if not (kept := store.kept()):
+        return set()
+    before = point.before.seq if point.before else float("inf")
+    turns = {part.turn.index: part.turn for part in point.path()}.values()
+    prompts = (said.id for turn in turns for said in turn.prompts if said.seq < before)
+    return {key for prompt_id in prompts for key in kept.get(prompt_id, ())}
+
+
+def _plan(home: Home, conversation: Conversation, point: Point, cwd: str, of_run: bool) -> MovePlan:
+    store = home.projects.of(project_of(cwd))
+    history = History.of(home, conversation, point.session)
+    number, last = store.last_move()
+    way: Way = []
+    if parts := history.parts_of(store):
+        way = way_to(point.path(), parts, last, _left_alone(store, point) if of_run else ())
+    steps = history.steps(way)
+    order = Order(str(store.project), cwd, number, steps.steps)
+    is_unrecorded = any(history.tried(part) is None for part in steps.partial)
+    outcome = moves.work_out(store, order)
+    return MovePlan(store, order, way, outcome, gaps_in(history, steps), is_unrecorded)
+
+
+async def plan(
+    home: Home,
+    conversation: Conversation,
+    point: Point,
+    cwd: str | None = None,
+    of_run: bool = True,
+    cuts: bool = False,
+) -> MovePlan:
+    """It changes nothing. `cuts` says that a truncation first ends the session's own jobs."""
+    where = cwd or point.session.header.cwd or "/"
+    found = await asyncio.to_thread(_plan, home, conversation, point, where, of_run)
+    if found.way:
+        await home.hosts.discover()
+        others = [run.cwd for run in home.hosts.running.values() if run.cwd]
+        await asyncio.to_thread(_look_for_work, found, conversation, others, point, cuts)
+    return found
+
+
+def _is_at_work(store: ProjectStore, directories: list[str]) -> bool:
+    return store.project in map(project_of, directories) or signs.has_turn(store)
+
+
+def _look_for_work(
+    found: MovePlan, conversation: Conversation, directories: list[str], point: Point, cuts: bool
+) -> None:
+    store, obstacles = found.store, found.outcome.obstacles
+    undone = [part for part, forwards in found.way if not forwards]
+    # A DSH without the bridge shows only by its lock.
+    sessions = conversation.sessions() if found.paths else []
+    unended = {each.id for each in sessions if each.is_open}
+    unended |= {part.session.id for part in undone if part.turn.outcome == OPEN}
+    obstacles.running = any(map(conversation.is_held, unended))
+    obstacles.running |= bool(found.paths) and _is_at_work(store, directories)
+    lasting = {part.key for part in undone if not (cuts and part.session.id == point.session.id)}
+    obstacles.jobs = not lasting.isdisjoint(signs.at_work(store, "job"))
+
+
+async def before_run(home: Home, job: Job, start: Start) -> tuple[Job, list[str]]:
+    """Return a job that begins on the files of its start, and what to tell the user."""
+    choice = start.choice or home.config.files
+    planning = plan(home, start.conversation, start.point, job.cwd, cuts=job.cut is not None)
+    if choice == "keep":
+        # Leaving the files must work when nothing else does.
+        with contextlib.suppress(UserError):
+            return await asyncio.to_thread(_keep, await planning, job), []
+        return job, []
+    found = await planning
+    if found.outcome.obstacles.stop(choice == "overwrite"):
+        raise wording.refusal(found.outcome.obstacles, of_run=True)
+    if found.way:
+        order = replace(found.order, overwrite=choice == "overwrite")
+        job = replace(job, move=Moving(order, i18n.current()))
+    return job, [*found.gaps, *await asyncio.to_thread(_offer_to_connect, home, found)]
+
+
+def _keep(found: MovePlan, job: Job) -> Job:
+    """The model is told once, and later prompts of the branch leave those turns as they are."""
+    if not (found.way and job.prompts):
+        return job
+    with contextlib.suppress(UserError):
+        found.store.keep(job.prompts[0].id, [part.key for part, _ in found.way])
+    differing = sorted({*found.paths, *found.outcome.obstacles.conflicts})
+    return replace(job, note=outgoing(wording.note_for_model(differing))) if differing else job
+
+
+def _offer_to_connect(home: Home, found: MovePlan) -> list[str]:
+    would_help = found.is_unrecorded and home.config.record and install.has_sockets()
+    if (
+        would_help
+        and not install.status(home.places).connected
+        and not _hindrance(home, found.store)
+    ):
+        offer = tr("`dsh-tui connect` records the turns that you run in your own DSH too.")
+        return [offer] if home.projects.tell_once("connect") else []
+    return []
+
+
+def _hindrance(home: Home, store: ProjectStore) -> str:
+    """Say why a project's turns cannot be recorded, if that is so."""
+    if is_too_wide(store.project):
+        return tr(
+            "Turns in {project} are not recorded, since it is or holds your home directory. "
+            "Files are moved from the logs, without what shell commands changed.",
+            project=store.project,
+        )
+    if store.turns.exists() or has_git(home.environ):
+        return ""
+    return tr(
+        "Recording turns needs git {version} or later. Without it, files are moved from the "
+        "logs, without what shell commands changed.",
+        version=".".join(map(str, OLDEST)),
+    )
+
+
+def notices(home: Home, cwd: str) -> list[str]:
+    """Return what a user has to be told, once, about running in a directory."""
+    store = home.projects.of(project_of(cwd))
+    name = f"wide {store.path.name}" if is_too_wide(store.project) else "git"
+    if not home.config.record or home.projects.has_told(name):
+        return []
+    return [why] if (why := _hindrance(home, store)) and home.projects.tell_once(name) else []
+
+
+async def carry_out(home: Home, found: MovePlan, overwrite: bool) -> Outcome:
+    """Make a move that is no part of a run. It is finished even if its waiter is cancelled."""
+    if found.outcome.obstacles.stop(overwrite):
+        raise wording.refusal(found.outcome.obstacles)
+    if not found.way:
+        return Outcome()
+    outcome = await asyncio.to_thread(
+        moves.make, found.store, replace(found.order, overwrite=overwrite)
+    )
+    found.gaps += await asyncio.to_thread(_offer_to_connect, home, found)
+    return outcome
+
+
+async def undo(home: Home, cwd: str, overwrite: bool = False, dry_run: bool = False) -> Outcome:
+    """Take back the last move in the project that holds a directory."""
+    store = await asyncio.to_thread(store_holding, home, cwd)
+    outcome, _ = await asyncio.to_thread(moves.work_out_undo, store)
+    await home.hosts.discover()
+    directories = [run.cwd for run in home.hosts.running.values() if run.cwd]
+    outcome.obstacles.running = await asyncio.to_thread(_is_at_work, store, directories)
+    if dry_run:
+        return outcome
+    if outcome.obstacles.stop(overwrite):
+        raise wording.refusal(outcome.obstacles)
+    return await asyncio.to_thread(moves.undo, store, overwrite)
+
+
+def take_back_unfinished(home: Home) -> list[str]:
+    """Undo the moves that were cut short, and say so."""
+    lines = []
+    for store in home.projects.cut_short():
+        try:
+            with store.locked(0):
+                if journal.recover(store):
+                    message = tr(
+                        "A move of the files in {project} was cut short, and has been taken back.",
+                        project=store.project,
+                    )
+                    lines.append(message)
+        except UserError as error:
+            # Whoever has the lock is still making the move.
+            if error.code != "locked":
+                lines.append(error.message)
+    return lines

@@ -1,0 +1,130 @@
+"""The process that a bridge keeps beside DSH, to record turns and to move files before a run.
+
+It reads one request on each line of its input, and answers each once it is dealt with. When
+the input ends it finishes what it has begun, so a turn whose DSH was killed is still recorded.
+"""
+
+from __future__ import annotations
+
+import contextlib
+import os
+import sys
+import threading
+import time
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+from msgspec.structs import replace
+
+from dsh_tui import codec, i18n
+from dsh_tui.checkpoints import moves, upkeep
+from dsh_tui.checkpoints.git import GitError, has_git
+from dsh_tui.checkpoints.project import is_too_wide, project_of
+from dsh_tui.checkpoints.projects import Projects
+from dsh_tui.checkpoints.recorder import Notice, Recorder
+from dsh_tui.checkpoints.store import ProjectStore
+from dsh_tui.errors import UserError
+from dsh_tui.userdata.config import read_config
+from dsh_tui.userdata.places import Places, socket_directory
+
+_EXPIRY_SECONDS = 3600
+
+
+class Request(Notice, frozen=True):
+    id: int = 0
+    order: moves.Order | None = None
+    language: str = "en"
+
+
+class Worker:
+    def __init__(self, places: Places, config: Path) -> None:
+        self._places, self._config = places, config
+        self._projects = Projects(places, os.environ)
+        self._lanes: dict[Path, tuple[Recorder, ThreadPoolExecutor]] = {}
+        """Each project has one thread, so that a large one holds no other up."""
+        self._project_of: dict[str, Path] = {}
+        self._printing = threading.Lock()
+        self._upkeep = ThreadPoolExecutor(1)
+        self._next_expiry = 0.0
+        self._has_git = has_git(os.environ)
+
+    def take(self, request: Request) -> None:
+        if request.order:
+            project = Path(request.order.project)
+        else:
+            # A turn stays with its project, though it may make a repository of a directory.
+            if request.type == "start" or request.session not in self._project_of:
+                self._project_of[request.session] = project_of(request.cwd)
+            project = self._project_of[request.session]
+        store = self._projects.of(project)
+        if project not in self._lanes:
+            places = self._places
+            private = (places.home, places.sessions, places.state, places.cache, socket_directory())
+            self._lanes[project] = Recorder(store, private), ThreadPoolExecutor(1)
+        recorder, thread = self._lanes[project]
+        thread.submit(self._answer, store, recorder, request)
+
+    def close(self) -> None:
+        for recorder, thread in self._lanes.values():
+            thread.submit(recorder.close)
+            thread.shutdown()
+
+    def _answer(self, store: ProjectStore, recorder: Recorder, request: Request) -> None:
+        answer: dict[str, object]
+        try:
+            answer = {"value": self._do(store, recorder, request)}
+        except UserError as error:
+            answer = {"error": {"code": error.code, "message": error.message}}
+        except Exception as error:
+            answer = {"error": {"code": "write-failed", "message": repr(error)}}
+        with self._printing, contextlib.suppress(OSError):
+            sys.stdout.buffer.write(codec.encode({"id": request.id, **answer}) + b"\n")
+            sys.stdout.flush()
+
+    def _do(self, store: ProjectStore, recorder: Recorder, request: Request) -> object:
+        if request.order:
+            i18n.use(request.language)
+            recorder.end_gaps(request)
+            outcome = moves.make(store, request.order)
+            return {"paths": outcome.paths, "stuck": outcome.stuck}
+        if request.type != "start":
+            recorder.follow(request)
+        elif self._records(store.project):
+            recorder.start(request)
+        if request.type == "end" and store.path.exists():
+            self._upkeep.submit(self._keep_small, store)
+        return None
+
+    def _records(self, project: Path) -> bool:
+        """With a config that cannot be read, it is not known that the user wants it."""
+        is_wanted = False
+        with contextlib.suppress(UserError):
+            is_wanted = read_config(self._config).record
+        return is_wanted and self._has_git and project.is_dir() and not is_too_wide(project)
+
+    def _keep_small(self, store: ProjectStore) -> None:
+        with contextlib.suppress(GitError):
+            upkeep.pack(store)
+        if time.monotonic() < self._next_expiry:
+            return
+        self._next_expiry = time.monotonic() + _EXPIRY_SECONDS
+        for each in self._projects.all():
+            with contextlib.suppress(GitError, OSError, UserError):
+                upkeep.expire(each, self._starred)
+
+    def _starred(self) -> set[str]:
+        from dsh_tui.actions.files.storage import starred_parts
+        from dsh_tui.actions.home import Home
+
+        return starred_parts(Home(self._places))
+
+
+def main(home: str, sessions: str, config: str) -> None:
+    places = replace(Places.find(home), sessions=Path(sessions))
+    with contextlib.closing(Worker(places, Path(config))) as worker:
+        for line in sys.stdin.buffer:
+            worker.take(codec.decode(line, Request))
+
+
+if __name__ == "__main__":
+    main(*sys.argv[1:])

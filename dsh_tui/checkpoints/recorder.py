@@ -1,0 +1,243 @@
+"""Recording the turns of one project, from what the bridge says of them, in order."""
+
+from __future__ import annotations
+
+import contextlib
+import os
+import time
+from collections.abc import Collection, Iterator
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from msgspec import Struct
+
+from dsh_tui.checkpoints import journal, signs
+from dsh_tui.checkpoints.delta import changes_between
+from dsh_tui.checkpoints.git import GitError
+from dsh_tui.checkpoints.project import Repository, inside
+from dsh_tui.checkpoints.snapshot import Checkpoint, OverLimitError, Snapshotter
+from dsh_tui.checkpoints.store import ProjectStore
+from dsh_tui.errors import UserError
+from dsh_tui.model.calls import tools
+from dsh_tui.model.files.parts import key_of
+from dsh_tui.model.files.records import Flaw, Record
+
+_LONG_JOB_MS = 600_000
+
+
+class Notice(Struct, frozen=True):
+    """One thing that has happened in a session. A subagent's calls count as its parent's."""
+
+    type: str = ""
+    session: str = ""
+    cwd: str = ""
+    time: float = 0
+    turn: int = 0
+    step: int = 0
+    prompt: str = ""
+    tool: str = ""
+    directory: str = ""
+    path: str = ""
+    jobs: frozenset[str] = frozenset()
+    subagents: frozenset[str] = frozenset()
+    """Like `jobs`, those that are running."""
+
+
+@dataclass
+class _Open:
+    """A part that may change more files."""
+
+    began: Notice
+    """The start of its turn."""
+    record: Record
+    before: Checkpoint | None
+    earlier_jobs: frozenset[str]
+    step: int = 1
+    prompt: str = ""
+    named: set[str] | None = field(default_factory=set)
+    """The files that its calls named, or None once one of them could change any."""
+    is_stale: bool = False
+    """Whether files may have changed since its last checkpoint."""
+    has_ended: bool = False
+    seen: object = None
+    """What had happened in the project when its turn ended."""
+    sign: contextlib.ExitStack | None = None
+
+    @property
+    def key(self) -> str:
+        return key_of(self.began.time, self.began.turn, self.prompt)
+
+    def work_in(self, notice: Notice) -> frozenset[str]:
+        return notice.jobs - self.earlier_jobs | notice.subagents
+
+
+def _now() -> float:
+    return time.time() * 1000
+
+
+class Recorder:
+    def __init__(self, store: ProjectStore, private: Collection[Path]) -> None:
+        self._store = store
+        self._snapshotter = Snapshotter(store, private)
+        self._open: dict[str, _Open] = {}
+        """By session."""
+        self._jobs: dict[tuple[str, str], tuple[frozenset[str], contextlib.ExitStack]] = {}
+        """By session and key, what a part has left running, and the sign of that."""
+
+    @property
+    def is_idle(self) -> bool:
+        return not self._open
+
+    def start(self, notice: Notice) -> None:
+        self.end_gaps(notice)
+        if unended := self._open.pop(notice.session, None):
+            self._close(unended, notice)
+        self._begin(notice, notice)
+
+    def _begin(self, began: Notice, notice: Notice) -> _Open:
+        record = Record(notice.session, notice.cwd, _now())
+        part = self._open[notice.session] = _Open(began, record, None, notice.jobs)
+        # No other run moves the files under it while this shows.
+        with contextlib.suppress(UserError):
+            part.sign = signs.show(self._store, key_of(began.time, 0, notice.session), "turn")
+        with self._checkpointing(part):
+            self._store.note_directory(notice.cwd)
+            part.before = self._snapshotter.take()
+            repository = Repository.of(self._store.project, self._store.environ)
+            record.before, record.head = part.before.id, repository.head() if repository else ""
+        return part
+
+    def follow(self, notice: Notice) -> None:
+        """Take anything but the start of a turn."""
+        if notice.type in ("work", "end"):
+            self._end_jobs(notice)
+        if (part := self._open.get(notice.session)) is None:
+            return
+        match notice.type:
+            case "prompt" if notice.step > part.step:
+                self._close(part, notice)
+                part = self._begin(part.began, notice)
+                part.step, part.prompt = notice.step, notice.prompt
+            case "prompt" if not part.prompt:
+                part.prompt = notice.prompt
+            case "tool":
+                self._call(part, notice)
+            case "late":
+                # A call did not wait for the checkpoint, which may hold what it changed.
+                self._fail(part, "late")
+            case "stopping":
+                self._settle(part, notice)
+            case "end" if part.work_in(notice):
+                self._settle(part, notice)
+                self._take_down(part, notice)
+                part.has_ended, part.seen = True, self._happened()
+            case "end":
+                self._close(self._open.pop(notice.session), notice)
+            case "work" if part.has_ended and not part.work_in(notice):
+                self._close(self._open.pop(notice.session), notice)
+
+    def end_gaps(self, notice: Notice) -> None:
+        """From now on, what changes is no longer the work of jobs that turns have left running."""
+        self._end_jobs(notice)
+        for session, part in list(self._open.items()):
+            if part.has_ended:
+                running = self._jobs.get((session, part.key), (frozenset(),))[0]
+                self._close(self._open.pop(session), Notice(jobs=running))
+
+    def close(self) -> None:
+        """The bridge has gone."""
+        for part in self._open.values():
+            part.record.interrupted = not part.has_ended
+            self._close(part, Notice())
+        for _, sign in self._jobs.values():
+            sign.close()
+
+    def _call(self, part: _Open, call: Notice) -> None:
+        if call.tool in tools.WRITERS and call.path and part.named is not None:
+            path = os.path.join(call.directory, call.path)  # noqa: PTH118
+            part.named.add(inside(self._store.project, path) or path)
+        else:
+            part.named = None
+        if not part.is_stale:
+            part.is_stale, part.record.after = True, ""
+            self._save(part)
+
+    def _settle(self, part: _Open, notice: Notice) -> None:
+        """Bring a part's record up to now."""
+        record, before = part.record, part.before
+        was, turn_ended = set(record.changes), record.ended
+        if part.has_ended and part.seen != self._happened():
+            # Another process has run a turn or moved the files, and that is not this part's work.
+            return
+        if not (part.is_stale or part.prompt or record.after or record.flaw):
+            return
+        if record.after and not part.is_stale:
+            return
+        record.ended = _now()
+        if before and not record.flaw:
+            with self._checkpointing(part):
+                after = self._snapshotter.take() if part.is_stale else before
+                changes, unseen = changes_between(self._store, before, after)
+                if (named := part.named) is not None:
+                    # What else changed meanwhile was the user's doing, or another session's.
+                    folded = {path.casefold() for path in named}
+                    changes = [each for each in changes if each.path.casefold() in folded]
+                    unseen = (unseen & named) | self._not_held(named - {c.path for c in changes})
+                record.after, record.changes, record.left_out = after.id, changes, sorted(unseen)
+        record.unfinished = part.is_stale = bool(part.work_in(notice))
+        if part.has_ended and (record.unfinished or record.ended - turn_ended > _LONG_JOB_MS):
+            record.unsure = [each.path for each in record.changes if each not in was]
+        self._save(part)
+
+    def _not_held(self, paths: set[str]) -> set[str]:
+        """Return those of some files that are there, and not in the last checkpoint."""
+        outside = {path for path in paths if os.path.isabs(path)}  # noqa: PTH117
+        there = [path for path in paths - outside if (self._store.project / path).is_file()]
+        return outside | self._snapshotter.lacking(there)
+
+    def _close(self, part: _Open, notice: Notice) -> None:
+        self._settle(part, notice)
+        self._take_down(part, notice)
+
+    def _take_down(self, part: _Open, notice: Notice) -> None:
+        if (running := part.work_in(notice)) and not part.has_ended:
+            with contextlib.suppress(UserError):
+                sign = signs.show(self._store, part.key, "job")
+                self._jobs[part.record.session, part.key] = running, sign
+        if part.sign:
+            part.sign.close()
+
+    def _end_jobs(self, notice: Notice) -> None:
+        for (session, key), (running, sign) in list(self._jobs.items()):
+            if session == notice.session and running.isdisjoint(notice.jobs | notice.subagents):
+                del self._jobs[session, key]
+                sign.close()
+
+    def _happened(self) -> object:
+        return self._store.keys(), self._store.move_numbers()[-1:]
+
+    @contextlib.contextmanager
+    def _checkpointing(self, part: _Open) -> Iterator[None]:
+        """If any step fails, the part has no checkpoint, and its record says why."""
+        try:
+            with self._store.locked():
+                journal.recover(self._store)
+                yield
+        except OverLimitError as error:
+            self._fail(part, error.flaw)
+        except (GitError, OSError, UserError, ValueError) as error:
+            self._fail(part, "failed", str(error))
+
+    def _fail(self, part: _Open, flaw: Flaw, cause: str = "") -> None:
+        record = part.record
+        record.flaw, record.cause, record.after, record.changes = flaw, cause, "", []
+        if part.prompt or part.is_stale:
+            self._save(part)
+
+    def _save(self, part: _Open) -> None:
+        try:
+            self._store.save(part.key, part.record)
+        except UserError:
+            # An older record must not pass for this one.
+            with contextlib.suppress(OSError):
+                (self._store.turns / f"{part.key}.json").unlink()

@@ -1,0 +1,224 @@
+"""Taking a checkpoint: a commit, in our own repository, of the project's files as they are."""
+
+from __future__ import annotations
+
+import os
+import stat
+import time
+from collections.abc import Collection
+from pathlib import Path
+from typing import NamedTuple
+
+from msgspec import Struct
+
+from dsh_tui import codec
+from dsh_tui.checkpoints.git import GitError, TooSlowError, joined, split
+from dsh_tui.checkpoints.ignoring import Rules
+from dsh_tui.checkpoints.project import Repository
+from dsh_tui.checkpoints.store import ProjectStore
+from dsh_tui.checkpoints.working import usual_mode
+from dsh_tui.disk import stamp_of
+from dsh_tui.model.files.records import File, Flaw
+from dsh_tui.model.files.secrets import is_secret
+from dsh_tui.userdata import files
+
+MAX_FILE = 10 << 20
+MAX_FILES = 200_000
+MAX_BYTES = 1 << 30
+"""Of the files that are new or changed in one checkpoint."""
+_REST_SECONDS = 300
+"""How long a project that is over a limit is left alone, so that no turn waits for nothing."""
+_MANY = 500
+"""So many files are written as one pack."""
+_UNBORN = "ref: refs/heads/none\n"
+_SETTINGS = f"""
+[core]
+untrackedCache = true
+splitIndex = true
+compression = 1
+logAllRefUpdates = false
+protectNTFS = false
+protectHFS = false
+excludesFile = {os.devnull}
+attributesFile = {os.devnull}
+[status]
+showUntrackedFiles = all
+[splitIndex]
+sharedIndexExpire = now
+[gc]
+auto = 0
+"""
+_AS_THEY_ARE = "* -text -eol -filter -ident -working-tree-encoding !diff\n"
+
+
+class OverLimitError(Exception):
+    def __init__(self, flaw: Flaw) -> None:
+        self.flaw = flaw
+
+
+class Facts(Struct, frozen=True):
+    """What a checkpoint knows beside its tree. It is the commit's message."""
+
+    rules: str = ""
+    modes: dict[str, int] = {}
+    """Of the files whose modes git would not give back."""
+    left_out: dict[str, tuple[int, int]] = {}
+    """The size and time of each file that is too large, a secret or unreadable, and not ignored."""
+    forced: list[str] = []
+    """The paths that the project tracks in spite of its ignore rules."""
+    wanted: list[str] = []
+    """Those of them that the tree lacks, and that git would not report if they came."""
+    count: int = 0
+
+
+class Checkpoint(NamedTuple):
+    id: str
+    facts: Facts
+
+
+class Snapshotter:
+    """Its caller holds the store's lock."""
+
+    def __init__(self, store: ProjectStore, private: Collection[Path]) -> None:
+        self._store, self._git = store, store.git
+        self._rules = Rules(store, private)
+        self._last = Checkpoint("", Facts())
+        self._their_index: object = None
+        self._over_limit: tuple[float, Flaw] = (0, "")
+        self._top = f"{store.project}/"
+
+    def take(self) -> Checkpoint:
+        if time.monotonic() < self._over_limit[0]:
+            raise OverLimitError(self._over_limit[1])
+        try:
+            return self._take()
+        except (OverLimitError, TooSlowError) as error:
+            flaw = error.flaw if isinstance(error, OverLimitError) else "slow"
+            self._over_limit = time.monotonic() + _REST_SECONDS, flaw
+            raise OverLimitError(flaw) from error
+        except GitError:
+            # A file may have changed under git's hands, or the index or an object be lost.
+            self._start_afresh()
+            return self._take()
+
+    def lacking(self, paths: Collection[str]) -> set[str]:
+        """Return those of some files that the last checkpoint does not hold."""
+        asked = ("--literal-pathspecs", "ls-files", "-z", "--", *paths)
+        return set(paths).difference(split(self._git.run(*asked))) if paths else set()
+
+    def _start_afresh(self) -> None:
+        repository = self._git.repository
+        files.private_directory(repository / "info")
+        for name in ("index", "config"):
+            (repository / name).unlink(missing_ok=True)
+        files.write_bytes(repository / "HEAD", _UNBORN.encode())
+        self._git.run("init", "--quiet", "--template=", "--object-format=sha1")
+        with (repository / "config").open("a") as settings:
+            settings.write(_SETTINGS)
+        files.write_bytes(repository / "info/attributes", _AS_THEY_ARE.encode())
+
+    def _previous(self) -> Checkpoint:
+        """Return the last checkpoint, which another process may have taken."""
+        repository = self._git.repository
+        if not (repository / "info/attributes").exists():
+            self._start_afresh()
+        (repository / "index.lock").unlink(missing_ok=True)
+        head = (repository / "HEAD").read_text()
+        if head == _UNBORN:
+            self._last = Checkpoint("", Facts())
+        elif head.strip() != self._last.id:
+            message = self._git.run("cat-file", "commit", "HEAD").partition(b"\n\n")[2]
+            self._last = Checkpoint(head.strip(), codec.decode(message, Facts))
+        return self._last
+
+    def _take(self) -> Checkpoint:
+        git, previous = self._git, self._previous()
+        was = previous.facts
+        repository = Repository.of(self._store.project, self._store.environ)
+        rules, rules_file = self._rules.text(repository), git.repository / "info/exclude"
+        if not rules_file.exists() or rules_file.read_bytes() != os.fsencode(rules):
+            files.write_bytes(rules_file, os.fsencode(rules))
+        changed = self._status()
+
+        forced, wanted = was.forced, was.wanted
+        their_index = repository and stamp_of(repository.directory / "index")
+        new_rules = rules != was.rules or any(path.endswith(".gitignore") for path in changed)
+        if new_rules or their_index != self._their_index:
+            forced = repository.tracked_although_ignored(rules_file) if repository else []
+            ignored = set(split(git.run("ls-files", "-ciz", "--exclude-standard")))
+            wanted = [path for path in forced if path not in ignored]
+            changed |= dict.fromkeys(ignored.difference(forced), " D")
+        for path in wanted:
+            if os.path.realpath(self._top + path + "/..") == os.path.dirname(self._top + path):  # noqa: PTH120
+                changed.setdefault(path, "??")
+
+        added, removed, modes, left_out = self._sort(changed, was)
+        count = was.count + sum(changed[path][0] in "?A" for path in added) - len(removed)
+        if count > MAX_FILES:
+            raise OverLimitError("too-many-files")
+        absent = {*wanted, *removed}.difference(added)
+        wanted = [path for path in forced if path in absent]
+        facts = Facts(rules, modes, left_out, forced, wanted, max(count, 0))
+        is_staged = any(code[0] not in " ?" for code in changed.values())
+        if added or removed or is_staged or facts != was:
+            self._last = Checkpoint(self._commit(added, removed, facts), facts)
+        self._their_index = their_index
+        return self._last
+
+    def _status(self) -> dict[str, str]:
+        """Return git's two letters for each path that differs from the last checkpoint."""
+        entered: set[str] = set()
+        while True:
+            output = self._git.run("status", "--porcelain", "-z", "--no-renames")
+            changed = {line[3:]: line[:2] for line in split(output)}
+            if not (nested := {path for path in changed if path.endswith("/")} - entered):
+                return changed
+            # Git looks into another repository once the index has a file there.
+            entered |= nested
+            entries = (f"100644 {File(0, b'').id}\t{path}.dsh-turns-absent" for path in nested)
+            self._git.run("update-index", "--replace", "-z", "--index-info", given=joined(entries))
+
+    def _sort(
+        self, changed: dict[str, str], was: Facts
+    ) -> tuple[list[str], list[str], dict[str, int], dict[str, tuple[int, int]]]:
+        """Return the paths to add and to remove, and the new `modes` and `left_out`."""
+        added, removed, modes, left_out, size = [], [], dict(was.modes), {}, 0
+        for path, code in changed.items():
+            status = None if code[1] == "D" else self._look(path)
+            modes.pop(path, None)
+            if status and self._may_hold(path, status):
+                added.append(path)
+                size += status.st_size
+                if status.st_mode != usual_mode(status.st_mode):
+                    modes[path] = status.st_mode
+                continue
+            if status:
+                left_out[path] = status.st_size, status.st_mtime_ns
+            if code != "??":
+                removed.append(path)
+        if size > MAX_BYTES:
+            raise OverLimitError("too-large")
+        return added, removed, modes, left_out
+
+    def _look(self, path: str) -> os.stat_result | None:
+        try:
+            status = os.lstat(self._top + path)
+        except OSError:
+            return None
+        return status if stat.S_ISREG(status.st_mode) or stat.S_ISLNK(status.st_mode) else None
+
+    def _may_hold(self, path: str, status: os.stat_result) -> bool:
+        is_readable = stat.S_ISLNK(status.st_mode) or os.access(self._top + path, os.R_OK)
+        return is_readable and status.st_size <= MAX_FILE and not is_secret(path)
+
+    def _commit(self, added: list[str], removed: list[str], facts: Facts) -> str:
+        git = self._git
+        if removed:
+            git.run("update-index", "--force-remove", "-z", "--stdin", given=joined(removed))
+        if added:
+            as_pack = ("-c", "core.bigFileThreshold=1") if len(added) > _MANY else ()
+            adding = ("update-index", "--add", "--remove", "--replace", "-z", "--stdin")
+            git.run(*as_pack, *adding, given=joined(added))
+        commit = git.line("commit-tree", git.line("write-tree"), given=codec.encode(facts))
+        git.run("update-ref", "--no-deref", "HEAD", commit)
+        return commit

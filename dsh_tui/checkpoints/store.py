@@ -1,0 +1,148 @@
+"""The directory that holds all that we keep of one project. docs/files.md has its format."""
+
+from __future__ import annotations
+
+import contextlib
+import os
+from collections.abc import Iterable, Iterator, Mapping
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from msgspec import Struct
+
+from dsh_tui.disk import Stamp, entries, stamp_of
+from dsh_tui.errors import UserError
+from dsh_tui.i18n import tr
+from dsh_tui.model.files.records import Blob, File, Move, Record
+from dsh_tui.userdata import files
+from dsh_tui.userdata.jsonfile import JsonFile
+from dsh_tui.userdata.places import digest
+
+if TYPE_CHECKING:
+    from dsh_tui.checkpoints.git import Git
+
+LOCK_SECONDS = 150
+"""Longer than any one step of a checkpoint."""
+
+
+class About(Struct):
+    project: str
+    directories: list[str] = []
+    """Those in which its recorded turns ran."""
+
+
+class Kept(Struct):
+    parts: dict[str, list[str]]
+    """By a prompt that ran on the files as they were, the parts that it left where they were."""
+
+
+class ProjectStore:
+    def __init__(self, root: Path, project: Path, environ: Mapping[str, str]) -> None:
+        """`root` is the directory of all projects' stores."""
+        self.project, self.environ = project, environ
+        self.path = root / digest(ascii(str(project)))[:16]
+        self.turns, self.moves = self.path / "turns", self.path / "moves"
+        self.pending = self.path / "pending"
+        """The journal of a move that has not been finished."""
+        self.at_work = self.path / "at-work"
+        self._about = JsonFile(self.path / "project.json", About)
+        self._kept = JsonFile(self.path / "kept.json", Kept)
+        self._read: dict[str, tuple[Stamp, Record | None]] = {}
+
+    @cached_property
+    def git(self) -> Git:
+        from dsh_tui.checkpoints.git import Git
+
+        return Git(self.path / "git", self.project, self.environ)
+
+    @cached_property
+    def objects(self) -> Git:
+        """For work on the objects alone, since the project may be gone."""
+        from dsh_tui.checkpoints.git import Git
+
+        return Git(self.path / "git", self.path, self.environ)
+
+    @contextlib.contextmanager
+    def locked(self, seconds: float = LOCK_SECONDS, damaged_too: bool = False) -> Iterator[None]:
+        """Hold off every other change to the store, or move of the project."""
+        with files.locked(self.path.with_suffix(".lock"), seconds):
+            if not damaged_too and self._about.read() is None:
+                self._about.write(About(str(self.project)))
+            yield
+
+    def directories(self) -> set[str]:
+        about = self._about.read()
+        return set(about.directories if about else ())
+
+    def note_directory(self, cwd: str) -> None:
+        if cwd not in (known := self.directories()):
+            self._about.write(About(str(self.project), sorted({*known, cwd})))
+
+    # Records
+
+    def keys(self) -> set[str]:
+        names = (entry.name for entry in entries(self.turns))
+        return {name.removesuffix(".json") for name in names if name.endswith(".json")}
+
+    def record(self, key: str) -> Record | None:
+        path = self.turns / f"{key}.json"
+        stamp = stamp_of(path)
+        if key not in self._read or self._read[key][0] != stamp:
+            self._read[key] = stamp, JsonFile(path, Record).read()
+        return self._read[key][1]
+
+    def save(self, key: str, record: Record) -> None:
+        JsonFile(self.turns / f"{key}.json", Record).write(record)
+
+    def files(self, blobs: Iterable[Blob | None]) -> dict[Blob | None, File | None]:
+        """Return each blob's file. One that is lost is an error, never a file that is absent."""
+        from dsh_tui.checkpoints.git import GitError
+
+        wanted = set(filter(None, blobs))
+        found: dict[Blob | None, File | None] = {None: None}
+        with contextlib.suppress(GitError):
+            data = self.objects.read(blob.id for blob in wanted)
+            for blob in wanted:
+                if blob.id in data and (file := File(blob.mode, data[blob.id])).id == blob.id:
+                    found[blob] = file
+        if len(found) <= len(wanted):
+            raise self.damaged()
+        return found
+
+    def damaged(self) -> UserError:
+        message = tr(
+            "The checkpoints of {project} are damaged, or git cannot be run. No file was changed. "
+            "`dsh-tui forget --files {project}` removes them.",
+            project=self.project,
+        )
+        return UserError("bad-store", message)
+
+    # Moves
+
+    def move_numbers(self) -> list[int]:
+        return sorted(int(entry.name) for entry in entries(self.moves) if entry.name.isdecimal())
+
+    def move(self, number: int) -> Move | None:
+        return JsonFile(self.moves / str(number) / "move.json", Move).read()
+
+    def last_move(self) -> tuple[int, Move]:
+        """Before the first there is one with the number 0, which did nothing."""
+        number = max(self.move_numbers(), default=0)
+        return number, self.move(number) or Move(0, set(), {})
+
+    def kept(self) -> dict[str, list[str]]:
+        found = self._kept.read()
+        return found.parts if found else {}
+
+    def keep(self, prompt_id: str, keys: list[str]) -> None:
+        with self.locked():
+            self._kept.write(Kept(self.kept() | {prompt_id: keys}))
+
+    def size(self) -> int:
+        """Return the bytes of disk that it takes."""
+        total = 0
+        for directory, _, names in os.walk(self.path):
+            for name in names:
+                total += -(-stamp_of(f"{directory}/{name}")[1] // 4096) * 4096
+        return total

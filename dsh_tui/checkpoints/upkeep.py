@@ -1,0 +1,74 @@
+"""Keeping a project's store small: packing it, and letting old checkpoints expire."""
+
+from __future__ import annotations
+
+import shutil
+import time
+from collections.abc import Callable, Container
+
+from dsh_tui.checkpoints.store import ProjectStore
+from dsh_tui.disk import entries
+from dsh_tui.model.files.parts import time_in
+
+MAX_DAYS = 30
+MAX_BYTES = 2 << 30
+_DAY = 86_400_000
+_LOOSE = 64
+"""How many directories of loose objects make packing worth its while."""
+
+
+def pack(store: ProjectStore) -> None:
+    """It drops nothing, and so needs no lock."""
+    if len(entries(store.path / "git/objects")) > _LOOSE:
+        store.objects.run("repack", "-dnq", "--geometric=2")
+
+
+def expire(store: ProjectStore, starred: Callable[[], Container[str]]) -> None:
+    """Remove what is too old, and then the oldest of the rest for as long as there is too much.
+
+    `starred` gives the keys of the parts of starred branches, which stay. So does the last undo.
+    """
+    limit = time.time() * 1000 - MAX_DAYS * _DAY
+    # A week's worth goes at a time, since each time the whole store is written anew.
+    is_due = any(when < limit - 7 * _DAY for when, _ in _expirable(store, ()))
+    if not is_due and store.size() <= MAX_BYTES:
+        return
+    protected = starred()
+    with store.locked():
+        oldest_first = _expirable(store, protected)
+        going = sum(when < limit for when, _ in oldest_first)
+        while oldest_first and (going or store.size() > MAX_BYTES):
+            going = going or -(-len(oldest_first) // 4)
+            for _, name in oldest_first[:going]:
+                if name.isdecimal():
+                    shutil.rmtree(store.moves / name)
+                else:
+                    (store.turns / f"{name}.json").unlink()
+            _collect(store)
+            oldest_first, going = oldest_first[going:], 0
+
+
+def _expirable(store: ProjectStore, protected: Container[str]) -> list[tuple[float, str]]:
+    """Return the time and the name of each record and move that may go, oldest first."""
+    number, last = store.last_move()
+    undo = max(last.undoable, default=0)
+    turned = (store.move(undo) or last).turned
+    found = [(time_in(key), key) for key in store.keys().difference(turned) if key not in protected]
+    older = (str(each) for each in store.move_numbers() if each not in (number, undo))
+    found += [((store.moves / name).stat().st_mtime * 1000, name) for name in older]
+    return sorted(found)
+
+
+def _collect(store: ProjectStore) -> None:
+    """Drop every object that no record needs. Refs exist only to tell git which those are."""
+    git = store.objects
+    records = filter(None, map(store.record, store.keys()))
+    commits = {commit for each in records for commit in (each.before, each.after) if commit}
+    if not commits:
+        shutil.rmtree(git.repository, ignore_errors=True)
+        return
+    refs = "".join(f"{commit} refs/checkpoints/{commit}\n" for commit in sorted(commits))
+    (git.repository / "packed-refs").write_text(refs)
+    git.run("repack", "-adnq")
+    git.run("prune")
+    (git.repository / "packed-refs").unlink()

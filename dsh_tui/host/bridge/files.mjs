@@ -1,0 +1,158 @@
+// Telling our Python of each turn, so that it can record the project's files, and holding a tool
+// until it has. dsh_tui/actions/files/worker.py is the other end. If that is gone, DSH carries on.
+import { spawn } from 'node:child_process';
+import { createInterface } from 'node:readline';
+import { refusal } from './errors.mjs';
+import { fromPerson } from './history.mjs';
+import { onFirst, watch } from './listening.mjs';
+import { isRunning, workOf } from './work.mjs';
+
+const HOLD_MS = 20_000;
+const RESTART_MS = 5_000;
+const LOOK_MS = 100;
+const GONE = { error: { code: 'no-recorder', message: '' } };
+
+// Returns `ask`, which never rejects, and `close`.
+function startWorker([program, ...args]) {
+  const waiting = new Map();
+  let child;
+  let started = -RESTART_MS;
+  let count = 0;
+  function start() {
+    started = Date.now();
+    // Detached, so that the Ctrl+C which ends DSH leaves it to finish.
+    const own = spawn(program, args, {
+      cwd: '/',
+      detached: true,
+      stdio: ['pipe', 'pipe', 'ignore'],
+    });
+    function lost() {
+      if (child !== own) return;
+      child = undefined;
+      for (const resolve of waiting.values()) resolve(GONE);
+      waiting.clear();
+    }
+    child = own.on('error', lost).on('close', lost);
+    own.stdin.on('error', () => {});
+    createInterface(own.stdout).on('line', (line) => {
+      const answer = line.startsWith('{"id"') ? JSON.parse(line) : {};
+      waiting.get(answer.id)?.(answer);
+      waiting.delete(answer.id);
+    });
+    for (const handle of [own, own.stdin, own.stdout]) handle.unref();
+  }
+  async function ask(request) {
+    if (!child && Date.now() - started > RESTART_MS) start();
+    if (!child) return GONE;
+    count += 1;
+    const id = count;
+    child.stdin.write(`${JSON.stringify({ ...request, id })}\n`);
+    return new Promise((resolve) => waiting.set(id, resolve));
+  }
+  start();
+  return {
+    ask: (request) => ask(request).catch(() => GONE),
+    close() {
+      started = Number.POSITIVE_INFINITY;
+      child?.stdin.end();
+    },
+  };
+}
+
+// Says whether an answer came before the time was up or the turn was stopped.
+async function inTime(answer, signal) {
+  const { promise, resolve } = Promise.withResolvers();
+  const giveUp = () => resolve(false);
+  const timer = setTimeout(giveUp, HOLD_MS);
+  signal?.addEventListener('abort', giveUp);
+  if (signal?.aborted) giveUp();
+  answer.then(() => resolve(true));
+  const result = await promise;
+  clearTimeout(timer);
+  signal?.removeEventListener('abort', giveUp);
+  return result;
+}
+
+export function recordFiles(ctx, { worker: command, readers }, faults) {
+  const dsh = new Proxy({}, { get: (_, service) => ctx.get(service) });
+  const worker = startWorker(command);
+  const steps = new WeakMap();
+  // By session, what it had running when its turn ended or was last looked at.
+  const lasting = new Map();
+  const isOwn = (session) => session.header.origin !== 'subagent' && Boolean(session.header.cwd);
+
+  function workIn({ header }) {
+    const { jobs, subagents } = workOf(dsh, header);
+    return { jobs: jobs.filter(isRunning).map((job) => job.id), subagents };
+  }
+  function tell(type, session, facts) {
+    const { id, cwd } = session.header;
+    return worker.ask({ type, session: id, cwd, ...workIn(session), ...facts });
+  }
+  function keepTrack(session) {
+    const work = Object.values(workIn(session)).flat().join();
+    if (lasting.has(session) && lasting.get(session) !== work) tell('work', session);
+    if (work) lasting.set(session, work);
+    else lasting.delete(session);
+  }
+  function rootOf(session) {
+    const { origin, parentSession } = session?.header ?? {};
+    return origin === 'subagent' ? rootOf(dsh.agents.get(parentSession)?.session) : session;
+  }
+
+  watch(ctx, faults, 'session/event', (session, { type, time, data }) => {
+    if (!isOwn(session)) return;
+    if (type === 'turn/start') tell('start', session, { time, turn: data.turn });
+    if (type === 'step/start') steps.set(session, data.step);
+    if (type === 'user/message' && fromPerson(data))
+      tell('prompt', session, { prompt: data.id, step: steps.get(session) });
+    if (type === 'turn/end') {
+      steps.delete(session);
+      tell('end', session);
+      keepTrack(session);
+    }
+  });
+
+  async function holdTool({ agent, name, arguments: given, signal }) {
+    const session = rootOf(agent?.session);
+    if (!session || !isOwn(session) || readers.includes(name)) return;
+    const path = given?.file_path ?? given?.path;
+    const directory = dsh.workingDirectory?.get(agent.session) ?? agent.session.header.cwd;
+    const call = { tool: name, directory, ...(typeof path === 'string' && { path }) };
+    const isReady = await inTime(tell('tool', session, call), signal);
+    if (!isReady && !signal?.aborted) tell('late', session);
+  }
+  // A throw would become the tool's error, or the turn's.
+  onFirst(ctx, 'tools/pre-execute', async (call, next) => {
+    await holdTool(call).catch(faults.report);
+    return next();
+  });
+
+  // The checkpoint is there by the time that anyone sees the turn end.
+  async function holdEnd({ agent: { session }, signal }) {
+    if (isOwn(session)) await inTime(tell('stopping', session), signal);
+  }
+  ctx.on('agent/turn-stopping', (turn) => holdEnd(turn).catch(faults.report), { global: true });
+
+  function look() {
+    try {
+      for (const session of [...lasting.keys()]) keepTrack(session);
+    } catch (error) {
+      faults.report(error);
+    }
+  }
+  const timer = setInterval(look, LOOK_MS).unref();
+  ctx.effect(() => () => {
+    clearInterval(timer);
+    worker.close();
+  });
+
+  return {
+    settled: async ({ session }) => isOwn(session) && inTime(tell('work', session)),
+    async move({ session }, move) {
+      const { value, error } = await tell('move', session, move);
+      if (error) throw refusal(`files:${error.code}`, error.message);
+      return value;
+    },
+  };
+}

@@ -1,0 +1,1 @@
+"""What turns did to a project's files, and how that is undone and redone."""

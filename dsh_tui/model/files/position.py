@@ -1,0 +1,55 @@
+"""Whose changes are on disk, and the way from there to a point of the conversation."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Container, Iterable, Mapping, Sequence
+
+from dsh_tui.model.files.parts import Part, parts_of
+from dsh_tui.model.files.records import Move
+from dsh_tui.model.session import Session, Turn
+
+Way = list[tuple[Part, bool]]
+"""Parts in order, each with whether it is redone and not undone."""
+
+
+def may_change_files(turn: Turn) -> bool:
+    return bool(turn.files or turn.commands or turn.opaque or turn.doubtful or turn.broken)
+
+
+def parts_in(sessions: Iterable[Session]) -> dict[str, Part]:
+    """Return the parts that may have changed files, each as the session that ran it has it."""
+    best: dict[str, tuple[tuple[bool, int], Session, Turn]] = {}
+    for session in sessions:
+        for turn in session.turns:
+            if turn.key and may_change_files(turn):
+                rank = session.owns(turn), turn.length
+                if turn.key not in best or rank > best[turn.key][0]:
+                    best[turn.key] = rank, session, turn
+    # A rescue may renumber a turn, which leaves its parts' keys as they were.
+    ranked = sorted(best.values(), key=lambda each: each[0])
+    return {part.key: part for _, session, turn in ranked for part in parts_of(session, turn)}
+
+
+def way_to(
+    path: Sequence[Part], parts: Mapping[str, Part], last: Move, left: Container[str] = ()
+) -> Way:
+    """Undo, newest first, what is on disk and not on the path, and redo what is missing from it.
+
+    `parts` are all that count. Those that are `left` stay as they are.
+    """
+    wanted = {part.key: None for part in path if part.key in parts}
+    extra = [parts[key] for key in parts.keys() - wanted.keys() - last.undone if key not in left]
+    extra.sort(key=_came_at(last), reverse=True)
+    missing = [parts[key] for key in wanted if key in last.undone and key not in left]
+    return [(part, False) for part in extra] + [(part, True) for part in missing]
+
+
+def _came_at(last: Move) -> Callable[[Part], tuple[float, ...]]:
+    return lambda part: (last.redone.get(part.key, part.turn.time), part.start)
+
+
+def way_between(start: Sequence[Part], end: Sequence[Part], parts: Mapping[str, Part]) -> Way:
+    at_start, at_end = {part.key for part in start}, {part.key for part in end}
+    back = [(part.key, False) for part in reversed(start) if part.key not in at_end]
+    on = [(part.key, True) for part in end if part.key not in at_start]
+    return [(parts[key], forwards) for key, forwards in back + on if key in parts]
