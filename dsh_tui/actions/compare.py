@@ -11,6 +11,7 @@ from dsh_tui.errors import UserError
 from dsh_tui.i18n import N_, tr
 from dsh_tui.model.branches import Branch, alternatives, branch_to, split
 from dsh_tui.model.diff.compare import Figures, Pair, Side, figures, file_name, reworded, turn_pairs
+from dsh_tui.model.files.parts import Point
 from dsh_tui.model.session import Turn
 from dsh_tui.model.tree import Node, Tree
 from dsh_tui.progress import tracked
@@ -30,6 +31,11 @@ class Chosen(NamedTuple):
     def name(self) -> str:
         session, turns = self.branch
         return short_id(session.id) + (f"@{turns[-1].number}" if self.by_turn and turns else "")
+
+    @property
+    def point(self) -> Point:
+        session, turns = self.branch
+        return Point(session, turns[-1] if turns else None)
 
     def end_in(self, tree: Tree) -> Node:
         session, turns = self.branch

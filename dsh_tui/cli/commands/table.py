@@ -170,7 +170,7 @@ _REVIEWING = {
     ),
     "changes": Command(
         "list the files that a branch or a turn changed",
-        "files.changes",
+        "changes.changes",
         _value("session SESSION", "a session, or SESSION@N to end at its turn N"),
         _one_of(
             _value("--turn N", "only this turn's changes", type=_turn),
