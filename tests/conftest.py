@@ -16,6 +16,7 @@ from dsh_tui.cli.main import main
 from dsh_tui.ui import keymap
 from dsh_tui.userdata.config import Config
 from dsh_tui.userdata.places import Places
+from tests.support.agent import agent, shared_world  # noqa: F401
 from tests.support.world import DSH_VERSION, UNPACKED, World
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
@@ -38,7 +39,7 @@ PIXEL = {
 def pytest_collection_modifyitems(items):
     """A test that has a world may start DSH, and one that is async drives a screen or a host."""
     for item in items:
-        has_world = not {"world", "cart"}.isdisjoint(item.fixturenames)
+        has_world = not {"world", "cart", "agent"}.isdisjoint(item.fixturenames)
         if has_world or inspect.iscoroutinefunction(item.function):
             item.add_marker("slow")
     # It takes minutes, and begun late it would run on alone.

@@ -20,7 +20,7 @@ from dsh_tui.errors import UserError
 from dsh_tui.i18n import N_, tr
 from dsh_tui.model.files import carry
 from dsh_tui.model.files.carry import Call, Operation, Step, Swap
-from dsh_tui.model.files.edits import alike
+from dsh_tui.model.files.edits import alike, in_style_of
 from dsh_tui.model.files.obstacles import Obstacles
 from dsh_tui.model.files.records import File, Move, Record
 from dsh_tui.progress import tracked
@@ -162,10 +162,13 @@ def _take_endings(
 ) -> None:
     """No log has the line ends that a call went over, but the project's last commit may."""
     for place, (path, old, new) in enumerate(outcome.writes):
-        last = operations[path][-1]
-        is_undone = isinstance(last, Call) and not last.forwards
-        if new and is_undone and alike(new.data, committed.get(path)):
-            outcome.writes[place] = Write(path, old, File(new.mode, committed[path]))
+        calls = [each for each in operations[path] if isinstance(each, Call)]
+        if not (new and committed.get(path) and calls and not calls[-1].forwards):
+            continue
+        was_written = any(call.edit.kind == "write" for call in calls)
+        if was_written or alike(new.data, committed[path]):
+            data = in_style_of(committed[path], new.data)
+            outcome.writes[place] = Write(path, old, File(new.mode, data))
     outcome.writes = [write for write in outcome.writes if write.old != write.new]
 
 

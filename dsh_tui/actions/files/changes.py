@@ -18,7 +18,7 @@ from dsh_tui.model.files import carry, diffs
 from dsh_tui.model.files.carry import Operation, Step, Swap
 from dsh_tui.model.files.diffs import Sides, Status
 from dsh_tui.model.files.parts import Part, Point
-from dsh_tui.model.files.position import Way, way_between, way_to
+from dsh_tui.model.files.position import Way, way_between
 from dsh_tui.model.files.records import Change
 from dsh_tui.progress import tracked
 
@@ -132,9 +132,7 @@ class Changes:
         names = {PurePath(path).name for path in self._operations}
         way = [
             (part, forwards)
-            for part, forwards in way_to(
-                self._start.path(), history.parts_of(store), store.last_move()[1]
-            )
+            for part, forwards in history.way_to(self._start, store, store.last_move()[1])
             if history.record(part) or any(PurePath(path).name in names for path in part.turn.files)
         ]
         steps: list[Step] = history.steps(way).steps

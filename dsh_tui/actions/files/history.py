@@ -2,9 +2,8 @@
 
 from __future__ import annotations
 
-import contextlib
 import math
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Container, Iterable, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 
@@ -13,17 +12,16 @@ from msgspec.structs import replace
 from dsh_tui.actions.home import Home
 from dsh_tui.checkpoints.project import inside, project_of
 from dsh_tui.checkpoints.store import ProjectStore
-from dsh_tui.errors import UserError
 from dsh_tui.log.events import Event
 from dsh_tui.model.calls import tools
 from dsh_tui.model.files.carry import Step
 from dsh_tui.model.files.logged import Logged
-from dsh_tui.model.files.parts import Part
-from dsh_tui.model.files.position import Way, may_change_files, parts_in
-from dsh_tui.model.files.records import Record
+from dsh_tui.model.files.parts import Part, Point
+from dsh_tui.model.files.position import Way, may_change_files, parts_in, unsettled, way_to
+from dsh_tui.model.files.records import Move, Record
 from dsh_tui.model.files.secrets import is_secret
 from dsh_tui.model.listing import Summary
-from dsh_tui.model.session import Session
+from dsh_tui.model.session import Session, Turn
 from dsh_tui.sources.conversation import Conversation
 
 
@@ -43,7 +41,7 @@ class History:
         self._read = {session.id: (conversation, session) for conversation, session in read}
         self._stores: dict[str, ProjectStore] = {}
         self._keys: dict[ProjectStore, set[str]] = {}
-        self._ran = parts_in(session for _, session in self._read.values())
+        self._sessions = [session for _, session in self._read.values()]
 
     @classmethod
     def of(cls, home: Home, conversation: Conversation, session: Session) -> History:
@@ -79,19 +77,26 @@ class History:
     @cached_property
     def parts(self) -> dict[str, Part]:
         """Those that have changed files, or may have."""
+        return self._changing(parts_in(self._sessions))
+
+    def _changing(self, parts: dict[str, Part]) -> dict[str, Part]:
         return {
             key: part
-            for key, part in self._ran.items()
+            for key, part in parts.items()
             if (record := self.record(part)) is None
             or record.changes
             or record.left_out
             or record.unfinished
         }
 
-    def parts_of(self, store: ProjectStore) -> dict[str, Part]:
-        """Return those that ran in one project."""
-        parts = self.parts.items()
-        return {key: part for key, part in parts if self.store_of(part.session) is store}
+    def way_to(
+        self, point: Point, store: ProjectStore, last: Move, left: Container[str] = ()
+    ) -> Way:
+        """Return the way from one project's files. Parts that are `left` stay as they are."""
+        begun = unsettled(self._sessions, point, last)
+        changing = self._changing(parts_in(self._sessions, begun)).items()
+        parts = {key: part for key, part in changing if self.store_of(part.session) is store}
+        return way_to(point.path(begun), parts, last, left) if parts else []
 
     def steps(self, way: Way) -> Steps:
         found, records = Steps(), {part.key: self.record(part) for part, _ in way}
@@ -134,7 +139,7 @@ class History:
                         e for e in items if isinstance(e, Event) and part.start <= e.seq < part.end
                     ]
                     found[part.key].take(session, events)
-                    if events and not tools.DELEGATES.isdisjoint(turn.opaque):
+                    if events and _addresses_subagents(turn):
                         self._add_subagents(found[part.key], part, events)
         return found
 
@@ -147,27 +152,33 @@ class History:
                 found.setdefault(entry.summary.parent, []).append((entry.address, entry.summary))
         return found
 
-    def _descendants(self, summary: Summary) -> Iterator[tuple[str, Summary]]:
-        for address, child in self._subagents.get(summary.id, []):
-            if child.created >= summary.created and child.id != summary.parent:
-                yield address, child
-                yield from self._descendants(child)
+    def _descendants(self, session_id: str) -> list[tuple[str, Summary]]:
+        found, parents = [], [session_id]
+        for parent in parents:
+            children = [
+                each for each in self._subagents.get(parent, []) if each[1].id not in parents
+            ]
+            found += children
+            parents += [summary.id for _, summary in children]
+        return found
 
     def _add_subagents(self, logged: Logged, part: Part, events: Sequence[Event]) -> None:
-        """Add all the work of those that a part started. One whose log is gone leaves a gap."""
-        named = {event.data.child_id for event in events if event.type == "subagent/catalog"}
-        children = [
-            (address, summary)
-            for address, summary in self._subagents.get(part.session.id, [])
-            if summary.id in named or events[0].time <= summary.created <= events[-1].time
-        ]
-        calls = (event.data.name for event in events if event.type == "tool/call")
-        logged.partial |= len(children) < max(len(named), sum(n in tools.DELEGATES for n in calls))
-        below = [each for _, summary in children for each in self._descendants(summary)]
-        for address, _ in children + below:
-            with contextlib.suppress(UserError):
+        """Add their turns from this part on, until another that starts or speaks to one."""
+        later = (t for t in part.session.turns if t.seq > part.start and _addresses_subagents(t))
+        first = events[0].time
+        last = events[-1].time if part.end < math.inf else next((t.time for t in later), math.inf)
+        subagents = self._descendants(part.session.id)
+        # One whose log is gone leaves a gap.
+        started = sum(e.type == "tool/call" and e.data.name in tools.DELEGATES for e in events)
+        logged.partial |= sum(first <= each.created < last for _, each in subagents) < started
+        for address, summary in subagents:
+            if summary.created < last:
                 reader = self._home.sources.open(address)
                 session = reader.read()
-                turns = [t for t in session.turns if session.owns(t) and may_change_files(t)]
-                for _, items in reader.items(turns):
+                own = (t for t in session.turns if session.owns(t) and may_change_files(t))
+                for _, items in reader.items([turn for turn in own if first <= turn.time < last]):
                     logged.take(session, items)
+
+
+def _addresses_subagents(turn: Turn) -> bool:
+    return not tools.TO_SUBAGENTS.isdisjoint(turn.opaque)

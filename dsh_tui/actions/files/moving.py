@@ -24,7 +24,7 @@ from dsh_tui.host import install
 from dsh_tui.host.protocol import Job, Moving
 from dsh_tui.i18n import tr
 from dsh_tui.model.files.parts import Point
-from dsh_tui.model.files.position import Way, way_to
+from dsh_tui.model.files.position import Way
 from dsh_tui.model.plan import Plan, turns_named
 from dsh_tui.model.session import OPEN
 from dsh_tui.sources.conversation import Conversation
@@ -81,7 +81,7 @@ def _left_alone(store: ProjectStore, point: Point) -> set[str]:
     if not (kept := store.kept()):
         return set()
     before = point.before.seq if point.before else float("inf")
-    turns = {part.turn.index: part.turn for part in point.path()}.values()
+    turns = (point.turn, *point.earlier()) if point.turn else ()
     prompts = (said.id for turn in turns for said in turn.prompts if said.seq < before)
     return {key for prompt_id in prompts for key in kept.get(prompt_id, ())}
 
@@ -90,9 +90,7 @@ def _plan(home: Home, conversation: Conversation, point: Point, cwd: str, of_run
     store = home.projects.of(project_of(cwd))
     history = History.of(home, conversation, point.session)
     number, last = store.last_move()
-    way: Way = []
-    if parts := history.parts_of(store):
-        way = way_to(point.path(), parts, last, _left_alone(store, point) if of_run else ())
+    way = history.way_to(point, store, last, _left_alone(store, point) if of_run else ())
     steps = history.steps(way)
     order = Order(str(store.project), cwd, number, steps.steps)
     is_unrecorded = any(history.tried(part) is None for part in steps.partial)

@@ -11,6 +11,7 @@ from dsh_tui.model.calls import patches
 
 SHELLS = frozenset({"bash", "pwsh"})
 DELEGATES = frozenset({"subagent", "subagent_fork"})
+TO_SUBAGENTS = DELEGATES | {"send_message", "interrupt_agent"}
 JOBS = frozenset({"job_output", "job_kill"})
 """A call of these shows that a background job was at work."""
 PATCHER = "apply_patch"

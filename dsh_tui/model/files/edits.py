@@ -99,7 +99,20 @@ def sides(edit: Edit) -> tuple[bytes | None, bytes | None]:
     after = _bytes(edit.new)
     if edit.kind == "create":
         return None, after
-    return _like(after, _before_hunks(_text(after), edit)[0]), after
+    text = _text(after)
+    # Where a hunk reaches the last line, it is not known how that ended. Most lines are ended.
+    if edit.hunks and text.endswith(edit.hunks[-1][1]):
+        text += "\n" if text else ""
+    return _like(after, _before_hunks(text, edit)[0]), after
+
+
+def in_style_of(model: bytes, data: bytes) -> bytes:
+    """Return a file with what no log records taken from another version of it."""
+    if alike(model, data):
+        return model
+    mark = _BOM if model.startswith(_BOM.encode()) else ""
+    end = "\n" if model.endswith(b"\n") else ""
+    return _like(model, mark + _text(data).removesuffix("\n") + end)
 
 
 def _forwards(text: str, edit: Edit) -> str:

@@ -44,7 +44,7 @@ class Logged:
 
     def _call(self, session: Session, result: Event, call: Data) -> None:
         if call.name not in tools.WRITERS:
-            self.partial |= call.name not in tools.READERS | tools.DELEGATES
+            self.partial |= call.name not in tools.READERS | tools.TO_SUBAGENTS
         elif not result.message.is_error:
             cwd = session.cwd_before(result.seq) or ""
             for edit in (

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import hashlib
 import math
+from collections.abc import Container, Iterator
 from typing import NamedTuple
 
 from dsh_tui.model.session import MessageRef, Session, Turn
@@ -72,8 +73,17 @@ class Point(NamedTuple):
         """Return the point just before a whole turn."""
         return cls(session, turn, MessageRef("", turn.lead, 0))
 
-    def path(self) -> list[Part]:
-        """Return the parts that lead here, oldest first."""
+    def earlier(self) -> Iterator[Turn]:
+        """Yield the turns that lead to this point's own, newest first."""
+        turn = self.turn
+        while turn and turn.parent >= 0:
+            yield (turn := self.session.turns[turn.parent])
+
+    def path(self, begun: Container[float] | None = None) -> list[Part]:
+        """Return the parts that lead here, oldest first.
+
+        With `begun`, the earlier turns are only those that began at one of these times.
+        """
         session, turn, before = self
         if turn is None:
             return []
@@ -83,9 +93,9 @@ class Point(NamedTuple):
             moment = before.seq
             parts = [part for part in parts if part.step < before.step]
         parts.reverse()
-        while turn.parent >= 0:
-            turn = session.turns[turn.parent]
-            parts += reversed(parts_of(session, turn))
+        for each in self.earlier():
+            if begun is None or round(each.time) in begun:
+                parts += reversed(parts_of(session, each))
         return [part for part in reversed(parts) if not _was_cut(part, moment)]
 
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Container, Iterable, Mapping, Sequence
 
-from dsh_tui.model.files.parts import Part, parts_of
+from dsh_tui.model.files.parts import Part, Point, parts_of, time_in
 from dsh_tui.model.files.records import Move
 from dsh_tui.model.session import Session, Turn
 
@@ -16,12 +16,27 @@ def may_change_files(turn: Turn) -> bool:
     return bool(turn.files or turn.commands or turn.opaque or turn.doubtful or turn.broken)
 
 
-def parts_in(sessions: Iterable[Session]) -> dict[str, Part]:
-    """Return the parts that may have changed files, each as the session that ran it has it."""
+def unsettled(sessions: Iterable[Session], point: Point, last: Move) -> set[float]:
+    """Return when each turn began that the way to a point may have to undo or redo.
+
+    The others lie whole on its path and are on disk. As a rule that is nearly all of them.
+    """
+    has_cuts = bool(point.session.cuts)
+    whole = {t.key: t.length for t in point.earlier() if not (has_cuts and t.prompts[1:])}
+    turns = (turn for session in sessions for turn in session.turns)
+    off_path = {round(turn.time) for turn in turns if whole.get(turn.key) != turn.length}
+    return {*off_path, *map(time_in, last.undone)}
+
+
+def parts_in(sessions: Iterable[Session], begun: Container[float] | None = None) -> dict[str, Part]:
+    """Return the parts that may have changed files, each as the session that ran it has it.
+
+    With `begun`, they are only those of the turns that began at one of these times.
+    """
     best: dict[str, tuple[tuple[bool, int], Session, Turn]] = {}
     for session in sessions:
         for turn in session.turns:
-            if turn.key and may_change_files(turn):
+            if (begun is None or round(turn.time) in begun) and turn.key and may_change_files(turn):
                 rank = session.owns(turn), turn.length
                 if turn.key not in best or rank > best[turn.key][0]:
                     best[turn.key] = rank, session, turn
