@@ -62,10 +62,15 @@ class Visit:
         deadline = time.monotonic() + 60
         while not condition():
             assert time.monotonic() < deadline, f"waited in vain at:\n{self.text}"
-            await asyncio.sleep(0.02)
+            # Most conditions draw the whole screen, which takes milliseconds.
+            await asyncio.sleep(0.05)
 
     async def see(self, *texts):
-        await self.until(lambda: all(text in self.text for text in texts))
+        def all_shown():
+            shown = self.text
+            return all(text in shown for text in texts)
+
+        await self.until(all_shown)
 
     async def lose(self, text):
         await self.until(lambda: text not in self.text)
