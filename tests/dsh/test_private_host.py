@@ -20,6 +20,7 @@ from dsh_tui.host.runtime import bundled_runtime
 from dsh_tui.sources.jsonl import locks
 from tests.dsh.test_faults import race
 from tests.support.acting import LAST_JOB, bash, do, edit, job, read, results
+from tests.support.terminal import heed_signals
 from tests.support.visit import visit
 
 LATE_TITLE = """
@@ -277,7 +278,8 @@ async def test_a_dsh_that_never_comes_up_is_ended_with_its_children(world, monke
 
 def started(world, *arguments, **environ):
     options = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "env": world.environ | environ}
-    return subprocess.Popen(world.command(*arguments), cwd=world.project, **options)
+    command = world.command(*arguments)
+    return subprocess.Popen(command, cwd=world.project, preexec_fn=heed_signals, **options)
 
 
 def test_ctrl_c_ends_the_wait_for_a_start(cart):

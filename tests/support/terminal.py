@@ -46,13 +46,18 @@ class Keyboard:
             self._read(0.1)
 
 
+def heed_signals():
+    """Tests that run in the background inherit these ignored, and would pass that on."""
+    for number in (signal.SIGHUP, signal.SIGINT):
+        signal.signal(number, signal.SIG_DFL)
+
+
 @contextlib.contextmanager
 def at_a_terminal(world, *arguments):
     """Give a running command and its keyboard. The terminal is lost at the end."""
     near, far = pty.openpty()
     streams = dict.fromkeys(("stdin", "stdout", "stderr"), far)
-    # Tests that run in the background inherit these signals ignored.
-    streams["preexec_fn"] = lambda: [signal.signal(number, signal.SIG_DFL) for number in (1, 2)]
+    streams["preexec_fn"] = heed_signals
     with subprocess.Popen(world.command(*arguments), env=world.environ, **streams) as process:
         os.close(far)
         try:
