@@ -312,6 +312,8 @@ async def test_a_host_that_is_suspended_is_named_and_not_waited_for_without_end(
     bench.announce = said.append
     with contextlib.closing(bench.hosts):
         host = await bench.hosts.hold()
+        # On a busy machine, it has said that DSH is slow to start.
+        said.clear()
         _, ending = await host.start(Job(cart.id, prompts=[outgoing("slow four")]))
         os.kill(host.about.pid, signal.SIGSTOP)
         try:
