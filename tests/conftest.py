@@ -16,7 +16,7 @@ from dsh_tui.cli.main import main
 from dsh_tui.ui import keymap
 from dsh_tui.userdata.config import Config
 from dsh_tui.userdata.places import Places
-from tests.support.world import DSH_VERSION, UNPACKED, World
+from tests.support.world import DSH_VERSION, World
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
 settings.load_profile("seeded")
@@ -46,8 +46,13 @@ def pytest_collection_modifyitems(items):
 
 
 @pytest.fixture(scope="session", autouse=True)
-def _dsh_unpacked_once(tmp_path_factory):
-    os.environ[UNPACKED] = str(tmp_path_factory.mktemp("unpacked"))
+def _cheap_starts(tmp_path_factory):
+    """Most of the tests' time goes to starting DSH."""
+    # It would unpack 80 MB of itself into each new HOME.
+    os.environ["PKG_NATIVE_CACHE_PATH"] = str(tmp_path_factory.mktemp("unpacked"))
+    os.environ["NODE_COMPILE_CACHE"] = str(tmp_path_factory.mktemp("compiled"))
+    # Fewer garbage collections, on fewer threads.
+    os.environ["NODE_OPTIONS"] = "--max-semi-space-size=128 --v8-pool-size=1"
 
 
 @pytest.fixture(autouse=True)

@@ -25,8 +25,8 @@ from tests.support.stock import Stock
 DSH_VERSION = "0.2.1-rc.2"
 AGENTS = "Answer as a pirate would."
 ESCALATION = {"sandbox_permissions": "danger-full-access", "justification": "It needs the network."}
-UNPACKED = "PKG_NATIVE_CACHE_PATH"
-"""The variable that says where DSH unpacks 80 MB of itself. Without it, that is in each HOME."""
+INHERITED = ("PKG_NATIVE_CACHE_PATH", "NODE_COMPILE_CACHE", "NODE_OPTIONS")
+"""What conftest.py sets to make DSH cheaper to start."""
 
 
 def _in_a_thread(function, *arguments):
@@ -51,8 +51,7 @@ class World:
             "XDG_STATE_HOME": str(root / "state"),
             "XDG_CACHE_HOME": str(root / "cache"),
         }
-        if unpacked := os.environ.get(UNPACKED):
-            self.environ[UNPACKED] = unpacked
+        self.environ |= {name: os.environ[name] for name in INHERITED if name in os.environ}
         self.places = Places.of(self.home, root / "state/dsh-turns", root / "cache/dsh-turns")
 
     def close(self):
