@@ -199,9 +199,7 @@ async def test_a_long_line_is_edited_where_its_cursor_is_drawn(home, bench):
         await user.see("en车.")
         await user.press("up", "home", "Q")
         await user.see("Q")
-        assert (
-            user.app.screen.shell.editor.text.replace("Q", "") == "购物车 total\t" * 3000 + "en车."
-        )
+        assert user.app.screen.editor.text.replace("Q", "") == "购物车 total\t" * 3000 + "en车."
 
 
 def test_marks_take_no_room_and_stay_with_their_character():
@@ -221,7 +219,7 @@ async def test_the_editors_rows_stay_right_through_any_edits_and_undoing(home, b
     chance = random.Random(1)
     async with visit(bench, "s") as user:
         await user.press("e")
-        editor = user.app.screen.shell.editor
+        editor = user.app.screen.editor
         await user.paste("line\n" * 30)
         await user.press("ctrl+z")
         assert editor.text == "one"
