@@ -5,6 +5,8 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import Literal
 
+from dsh_tui.i18n import Wording, worded
+
 CommandCode = Literal[
     "already-sent", "ambiguous", "archived", "bad-archive", "bad-config", "bad-image", "bad-patch",
     "bad-setting", "bad-store", "bad-text", "busy", "cannot-tell", "command-failed",
@@ -38,10 +40,9 @@ observers: list[Callable[[UserError], None]] = []
 class UserError(Exception):
     """A failure with a stable code for programs and a sentence for people."""
 
-    def __init__(self, code: ErrorCode, message: str) -> None:
-        super().__init__(message)
-        self.code = code
-        self.message = message
+    def __init__(self, code: ErrorCode, why: Wording) -> None:
+        self.code, self.why, self.message = code, why, worded(why)
+        super().__init__(self.message)
         for observer in observers:
             observer(self)
 

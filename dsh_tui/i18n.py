@@ -9,6 +9,7 @@ import json
 import sys
 from collections.abc import Mapping
 from pathlib import Path
+from typing import NamedTuple
 
 _catalogue: dict[str, str] = {}
 _WINDOWS_CHINESE = 0x04
@@ -51,3 +52,30 @@ def spaced(text: str) -> str:
 def N_(message: str) -> str:  # noqa: N802
     """Mark a message that is translated where it is used."""
     return message
+
+
+class Phrase(NamedTuple):
+    """A message and its values, in no language yet, so that it can be cached."""
+
+    message: str
+    values: tuple[tuple[str, Phrase | str | int], ...]
+
+
+Wording = Phrase | str
+"""A string is shown as it is."""
+
+
+def lazy(message: str, /, **values: Wording | int) -> Phrase:
+    """Like `tr`, for `log` and `model`, which leave translating to whoever shows the phrase."""
+    return Phrase(message, tuple(values.items()))
+
+
+def worded(text: Wording) -> str:
+    if isinstance(text, str):
+        return text
+    values = {key: worded(each) if isinstance(each, Phrase) else each for key, each in text.values}
+    return tr(text.message, **values)
+
+
+def english(text: Wording) -> str:
+    return text if isinstance(text, str) else text.message.format(**dict(text.values))

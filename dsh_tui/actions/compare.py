@@ -10,12 +10,13 @@ from dsh_tui.actions.home import Home
 from dsh_tui.errors import UserError
 from dsh_tui.i18n import N_, tr
 from dsh_tui.model.branches import Branch, alternatives, branch_to, split
-from dsh_tui.model.diff.compare import Figures, Pair, Side, figures, file_name, reworded, turn_pairs
+from dsh_tui.model.diff.compare import Figures, Side, figures, file_name, reworded
 from dsh_tui.model.session import Turn
 from dsh_tui.model.tree import Node, Tree
 from dsh_tui.progress import tracked
 from dsh_tui.sources.conversation import Conversation
 from dsh_tui.text import count, one_line, short_id
+from dsh_tui.views.pairs import Pair, turn_pairs
 
 _WITH_TURN = re.compile(r"(.+)@(\d{1,15}|last)", re.IGNORECASE)
 

@@ -10,10 +10,10 @@ from dsh_tui.actions.home import Home
 from dsh_tui.errors import UserError
 from dsh_tui.i18n import tr
 from dsh_tui.log.events import Event
-from dsh_tui.model.context import Context, context_of
 from dsh_tui.model.session import Session, Turn
 from dsh_tui.sources.conversation import Conversation
 from dsh_tui.userdata.sent_requests import Request
+from dsh_tui.views.context import Context, context_of
 
 
 def _lineage(home: Home, session: Session) -> list[str]:

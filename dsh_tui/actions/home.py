@@ -23,6 +23,7 @@ from dsh_tui.userdata.rewrites import Rewrites
 from dsh_tui.userdata.sent_requests import SentRequests
 from dsh_tui.userdata.settings import Settings
 from dsh_tui.userdata.store import Store
+from dsh_tui.views.wording import fault_text
 
 if TYPE_CHECKING:
     from dsh_tui.host.pool import HostPool
@@ -82,7 +83,7 @@ class Home:
         session = conversation.session(conversation.named)
         if readable and session.faults and not session.turns:
             fault = session.faults[0]
-            raise UserError(fault.code, f"{conversation.address(session.id)}: {fault.message}")
+            raise UserError(fault.code, f"{conversation.address(session.id)}: {fault_text(fault)}")
         return conversation, session
 
     def join(self, sessions: Sequence[Session], left_out: Container[str]) -> Tree:

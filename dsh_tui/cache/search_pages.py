@@ -70,7 +70,7 @@ def read_pages(reader: SessionReader, tools: bool) -> Iterator[Page]:
     session = reader.read()
     turns = transcripts(reader, [turn for turn in session.turns if not turn.hidden])
     if unreadable := next((fault for fault in session.faults if fault.code == "unreadable"), None):
-        raise UserError(unreadable.code, unreadable.message)
+        raise UserError(unreadable.code, unreadable.why)
     cover = cover_of(session)
     sections = itertools.chain(
         (turn_section(session, turn, body, tools) for turn, body in turns), [title_section(session)]

@@ -11,6 +11,7 @@ from dsh_tui.cli import streams
 from dsh_tui.cli.progress import PROGRESS
 from dsh_tui.model.session import Session
 from dsh_tui.text import escape_controls, short_id
+from dsh_tui.views.wording import fault_text
 
 
 def emit(value: object) -> None:
@@ -49,6 +50,6 @@ def warn(*notes: str | None) -> None:
 
 
 def report_damage(sessions: Iterable[Session]) -> None:
-    faults = ((session.id, fault) for session in sessions for fault in session.faults)
-    for session_id, fault in dict.fromkeys(faults):
-        warn(f"{short_id(session_id)}: {fault.message}")
+    faults = ((each.id, fault_text(fault)) for each in sessions for fault in each.faults)
+    for session_id, text in dict.fromkeys(faults):
+        warn(f"{short_id(session_id)}: {text}")

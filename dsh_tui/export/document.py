@@ -7,24 +7,17 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
-from dsh_tui.i18n import N_, tr
-from dsh_tui.model import caption
+from dsh_tui.i18n import N_, tr, worded
 from dsh_tui.model.calls import tools
 from dsh_tui.model.calls.diffs import overwritten
 from dsh_tui.model.lanes import Row, lay_out
 from dsh_tui.model.session import OPEN, Session, Turn
-from dsh_tui.model.transcript import (
-    Notice,
-    Prompt,
-    Reasoning,
-    Reply,
-    ToolCall,
-    Transcript,
-    attachment_name,
-)
+from dsh_tui.model.transcript import Notice, Prompt, Reasoning, Reply, ToolCall, Transcript
 from dsh_tui.model.tree import Node, Tree, ancestry
 from dsh_tui.progress import tracked
 from dsh_tui.text import count, dotted, one_line, short_id
+from dsh_tui.views import wording
+from dsh_tui.views.wording import attachment_name
 
 Reader = Callable[[str, list[Turn]], Iterable[tuple[Turn, Transcript]]]
 """Reads some turns of the session with an id."""
@@ -80,7 +73,7 @@ class Document:
     @property
     def problems(self) -> list[str]:
         sessions = self.tree.sessions.values()
-        return [self.tree.damage(each.id, fault) for each in sessions for fault in each.damage]
+        return [wording.fault_row(self.tree, s.id, fault) for s in sessions for fault in s.damage]
 
     def written(self) -> Iterator[DocumentTurn]:
         """Yield the entries to what writes them, which may take a while."""
@@ -106,8 +99,8 @@ class Document:
                 case ToolCall():
                     yield _call(part)
                 case Notice(level, text, detail):
-                    label = tr(_LEVELS[level])
-                    yield Card("failure" if level == "error" else "notice", label, text, (detail,))
+                    label, said = tr(_LEVELS[level]), worded(text)
+                    yield Card("failure" if level == "error" else "notice", label, said, (detail,))
 
     def _reply(self, entry: DocumentTurn, reply: Reply) -> Iterator[Card]:
         """A rewrite belongs to a session, so a shared reply may read differently in each."""
@@ -133,7 +126,7 @@ def _call(call: ToolCall) -> Card:
     result = call.result
     attached = (f"+ {attachment_name(block)}" for block in (result.attachments if result else ()))
     output = "\n".join([result.text, *attached]) if result else ""
-    outcome = call.failure if result else " " + tr("(no result)")
+    outcome = wording.call_failure(call) if result else " " + tr("(no result)")
     return Card(
         "failure" if call.failed else "tool",
         call.name + outcome,
@@ -143,7 +136,7 @@ def _call(call: ToolCall) -> Card:
 
 
 def facts(turn: Turn) -> str:
-    return caption.facts(turn, turn.outcome == OPEN and tr("not ended"))
+    return wording.facts(turn, turn.outcome == OPEN and tr("not ended"))
 
 
 def compose(

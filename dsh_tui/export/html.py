@@ -19,6 +19,7 @@ from dsh_tui.export.document import Card, Choice, Document, DocumentTurn, facts
 from dsh_tui.export.prose import Parser, flattened
 from dsh_tui.i18n import tr
 from dsh_tui.text import count, dotted, escape_controls, masked, one_line
+from dsh_tui.views import wording
 
 _PROSE = Parser(html=False)
 _PROSE.disable("entity")
@@ -73,9 +74,13 @@ def _tab(entry: DocumentTurn, choice: Choice) -> Iterator[str]:
     if choice.number == 1:
         yield f'<div class="fork"><p>{count(choice.among, "alternative")}</p>'
     node, turn = entry.row.node, entry.read[0] if entry.read else None
-    notes = (node.cut and tr("cut"), node.origin and node.origin.word, entry.session.label)
+    notes = (
+        node.cut and tr("cut"),
+        node.origin and wording.origin_word(node.origin),
+        entry.session.label,
+    )
     about = one_line(dotted(*notes), 60)
-    preview = one_line(turn.preview, 80) if turn else tr("No turn of its own")
+    preview = one_line(wording.preview(turn), 80) if turn else tr("No turn of its own")
     yield f'<input type="radio" name="{fork}" id="{name}"{" checked" if choice.chosen else ""}>'
     yield f'<label for="{name}"><b>{choice.number}</b><span>{_text(preview)}</span>'
     yield f"<small>{_text(about)}</small></label>"

@@ -5,7 +5,7 @@ from __future__ import annotations
 from dsh_tui import codec
 from dsh_tui.export.document import Document
 from dsh_tui.text import escaped
-from dsh_tui.views.json import turn_json
+from dsh_tui.views.json import faults_json, turn_json
 
 
 def as_json(document: Document) -> str:
@@ -23,7 +23,7 @@ def as_json(document: Document) -> str:
             "id": each.id,
             "title": each.title,
             "rewrites": {k: text for k, text in document.rewrites[each.id].items() if k in said},
-            "problems": each.faults,
+            "problems": faults_json(each.faults),
         }
         for each in document.tree.sessions.values()
     ]

@@ -13,6 +13,7 @@ from typing import Annotated, Any
 from msgspec import Meta, Struct, field
 
 from dsh_tui.errors import ErrorCode
+from dsh_tui.i18n import Phrase, Wording
 
 NEWEST_FORMAT = 4
 
@@ -271,9 +272,12 @@ class Fault(Struct, frozen=True, omit_defaults=True):
     """Something that could not be read, standing where its events would have."""
 
     code: ErrorCode
-    message: str
+    why: Wording
     taints_frame: bool = False
     """Whether lines of the frame, a large one, were handed out before it failed."""
+    place: Phrase | None = None
+    note: Phrase | None = None
+    """What an outline puts before and after `why`."""
 
     @property
     def is_damage(self) -> bool:

@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 import zstandard
 
-from dsh_tui.i18n import N_, tr
+from dsh_tui.i18n import N_, lazy
 from dsh_tui.log.events import Fault
 
 Read = Callable[[int, int], bytes]
@@ -118,7 +118,7 @@ class Lines:
                         length += len(piece)
                         continue
                     piece = piece[first + 1 :]
-                    message = tr("A line is longer than the limit of {n} MB.", n=MAX_LINE >> 20)
+                    message = lazy("A line is longer than the limit of {n} MB.", n=MAX_LINE >> 20)
                     yield self._back(after, len(piece)), Fault("too-large", message)
                 length = len(piece) - 1 - piece.rfind(b"\n") + (length if first < 0 else 0)
             yield after, piece
@@ -147,7 +147,7 @@ class Lines:
                 total += len(piece) if isinstance(piece, bytes) else 0
                 if total > FREE_BYTES + MAX_RATIO * max(self._reached, after.offset):
                     message = N_("From byte {start:,} the log expands more than {max_ratio} times.")
-                    why = tr(message, start=start, max_ratio=MAX_RATIO)
+                    why = lazy(message, start=start, max_ratio=MAX_RATIO)
                     yield Position(start), Fault("too-large", why)
                     return
                 offset = after.offset
@@ -165,9 +165,9 @@ class Lines:
             try:
                 held += decoder.decompress(feed) if feed else b""
             except zstandard.ZstdError as error:
-                message = tr("The data at byte {frame:,} cannot be decoded.", frame=frame)
+                message = lazy("The data at byte {frame:,} cannot be decoded.", frame=frame)
                 if "checksum" in str(error):
-                    message = tr("The data at byte {frame:,} fails its checksum.", frame=frame)
+                    message = lazy("The data at byte {frame:,} fails its checksum.", frame=frame)
                 fault = Fault("bad-frame", message, taints_frame=decoded > 0)
                 yield Position(next_frame(self._read, frame + 1)), fault
                 return

@@ -11,7 +11,7 @@ import msgspec
 
 from dsh_tui import codec
 from dsh_tui.errors import UserError
-from dsh_tui.i18n import N_, tr
+from dsh_tui.i18n import N_, Wording, lazy
 from dsh_tui.log.events import NEWEST_FORMAT, Event, Fault, Header, Item, Message, Source
 from dsh_tui.log.vocabulary import EVENTS
 
@@ -38,11 +38,11 @@ def parse_header(lines: bytes) -> Header:
     try:
         header = codec.decode(lines.partition(b"\n")[0].removeprefix(b"\xef\xbb\xbf"), Header)
     except ValueError as error:
-        why = tr("The first line is not the header of a DSH log.")
+        why = lazy("The first line is not the header of a DSH log.")
         raise UserError("bad-header", why) from error
     if header.version > NEWEST_FORMAT:
         message = N_("The log has format v{version}; dsh-tui reads up to v{newest_format}.")
-        why = tr(message, version=header.version, newest_format=NEWEST_FORMAT)
+        why = lazy(message, version=header.version, newest_format=NEWEST_FORMAT)
         raise UserError("newer-format", why)
     return header
 
@@ -76,12 +76,16 @@ def _parse_line(line: bytes) -> Item:
             # The standard parser also takes lone surrogates.
             return _repaired(json.loads(line))
     except RecursionError:
-        return Fault("too-deep", tr("A line's JSON is nested deeper than can be read."))
+        return Fault("too-deep", lazy("A line's JSON is nested deeper than can be read."))
     except ValueError as error:
-        return Fault("bad-event", tr("A line is not a DSH event ({error}).", error=error))
+        return _bad_event(str(error))
 
 
-def _repaired(record: Any) -> Event:
+def _bad_event(why: Wording) -> Fault:
+    return Fault("bad-event", lazy("A line is not a DSH event ({error}).", error=why))
+
+
+def _repaired(record: Any) -> Item:
     """Leave out each field that a plugin, or a later DSH, uses for something else than we do."""
     for _ in range(_MAX_REPAIRS):
         try:
@@ -99,7 +103,7 @@ def _repaired(record: Any) -> Event:
             else:
                 raise
     if not _is_foreign(record):
-        raise ValueError(tr("too many of its fields are of the wrong type"))
+        return _bad_event(lazy("too many of its fields are of the wrong type"))
     return msgspec.convert(record | {"data": {}}, Event)
 
 

@@ -27,11 +27,7 @@ class Split(NamedTuple):
 def branch_to(session: Session, number: int | None = None) -> Branch:
     """Return a turn, which may be cut, and all that led to it. The default is the session's tip."""
     index = session.tip if number is None else session.turns.index(find_turn(session, number))
-    turns = []
-    while index >= 0:
-        turns.append(session.turns[index])
-        index = turns[-1].parent
-    return Branch(session, turns[::-1])
+    return Branch(session, session.lineage(index))
 
 
 def split(left: Branch, right: Branch, ends_only: bool = False) -> Split:

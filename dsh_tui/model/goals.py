@@ -6,8 +6,9 @@ import contextlib
 import re
 
 from dsh_tui import codec
-from dsh_tui.i18n import tr
+from dsh_tui.i18n import Phrase, lazy
 from dsh_tui.log.events import Event, Message
+from dsh_tui.text import one_line
 
 _ROUND = re.compile(r'<goal_round>\nObjective: (".*")\nRound: (\d+)')
 
@@ -22,10 +23,11 @@ def command_for(change: Event) -> str:
     return f"/goal {change.data.goal.objective}" if change.data.goal else ""
 
 
-def round_name(text: str) -> str | None:
+def round_name(text: str, limit: int | None = None) -> Phrase | None:
     """Name a round by its text, which is all that a rescued one has."""
     if found := _ROUND.match(text):
         with contextlib.suppress(ValueError):
             objective = codec.decode(found[1], str)
-            return tr("Goal, round {n}: {objective}", n=found[2], objective=objective)
+            objective = one_line(objective, limit) if limit else objective
+            return lazy("Goal, round {n}: {objective}", n=found[2], objective=objective)
     return None

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 
 from dsh_tui.errors import FaultCode
-from dsh_tui.i18n import N_, tr
+from dsh_tui.i18n import N_, lazy
 from dsh_tui.log.events import Event, Fault
 from dsh_tui.log.vocabulary import EVENTS
 
@@ -16,7 +16,7 @@ _OUT_OF_ORDER = N_("Event {seq} ({type}) is out of order.")
 
 
 def _fault(code: FaultCode, event: Event, message: str) -> Fault:
-    return Fault(code, tr(message, seq=event.seq, type=event.type, foreign_key=event.foreign_key))
+    return Fault(code, lazy(message, seq=event.seq, type=event.type, foreign_key=event.foreign_key))
 
 
 def refused(fault: Fault) -> bool:
@@ -73,7 +73,7 @@ class Grammar:
         self._apply(event)
         back = N_("After event {last} the seq goes back to {seq}.")
         jump = N_("After event {last} the seq jumps to {seq}.")
-        return Fault("bad-seq", tr(back if seq < expected else jump, last=expected - 1, seq=seq))
+        return Fault("bad-seq", lazy(back if seq < expected else jump, last=expected - 1, seq=seq))
 
     def _start_turn(self, event: Event) -> Fault | None:
         # Older logs leave turns open, and DSH closes them when it converts the log.

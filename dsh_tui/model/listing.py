@@ -6,7 +6,7 @@ from collections.abc import Container, Iterable
 
 from msgspec import Struct
 
-from dsh_tui.i18n import tr
+from dsh_tui.i18n import english
 from dsh_tui.log.events import Fault
 from dsh_tui.model.session import OPEN, Session, Turn
 
@@ -31,17 +31,8 @@ class Summary(Struct, frozen=True, gc=False, array_like=True):
     faults: tuple[Fault, ...] = ()
 
     @property
-    def trouble(self) -> str:
-        """A word or two for what is wrong with the log, if anything is."""
-        words = {
-            "sqlite-store": tr("in SQLite"),
-            "newer-format": tr("format v{format}", format=self.format),
-        }
-        return next((words.get(f.code, tr("damaged")) for f in self.faults if f.is_damage), "")
-
-    @property
     def blank(self) -> bool:
-        return not self.turns and not self.trouble
+        return not self.turns and not any(fault.is_damage for fault in self.faults)
 
     @property
     def is_open(self) -> bool:
@@ -71,7 +62,7 @@ def summarise(session: Session) -> Summary:
         own_turns=sum(map(session.owns, turns)),
         inherited=session.inherited,
         later=session.later,
-        opening=turns[0].preview if turns else "",
+        opening=english(turns[0].preview) if turns else "",
         last=session.turns[session.tip] if session.tip >= 0 else None,
         faults=session.faults,
     )

@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import Literal, NamedTuple
 
 from dsh_tui.errors import UserError
-from dsh_tui.i18n import tr
+from dsh_tui.i18n import Phrase, lazy
 from dsh_tui.model.session import Cut, MessageRef, Session, Turn
 
 
@@ -16,8 +16,8 @@ class Target(NamedTuple):
     said: MessageRef
 
 
-def _no_such_turn(turn: int | str, last: int) -> str:
-    return tr("This session has no turn {turn}; its last is {last}.", turn=turn, last=last)
+def _no_such_turn(turn: int | str, last: int) -> Phrase:
+    return lazy("This session has no turn {turn}; its last is {last}.", turn=turn, last=last)
 
 
 def find_turn(session: Session, number: int | str) -> Turn:
@@ -28,7 +28,7 @@ def find_turn(session: Session, number: int | str) -> Turn:
     if found := [turn for turn in turns if turn.number == number]:
         return found[-1]
     if not turns or number == "last":
-        raise UserError("not-found", tr("This session has no turn yet."))
+        raise UserError("not-found", lazy("This session has no turn yet."))
     raise UserError("not-found", _no_such_turn(number, turns[-1].number))
 
 
@@ -43,8 +43,8 @@ def find_target(
     ]
     if message is not None:
         found = [target for target in targets if target.said.id == message]
-        missing = tr(
-            "This session has no {kind} with the id {message!r}.", kind=tr(kind), message=message
+        missing = lazy(
+            "This session has no {kind} with the id {message!r}.", kind=lazy(kind), message=message
         )
     else:
         if turn == "last":
@@ -52,10 +52,10 @@ def find_target(
             turn = session.turns[last[0].turn_index].number if last else None
         found = [target for target in targets if session.turns[target.turn_index].number == turn]
         numbers = [each.number for each in session.turns]
-        if turn in numbers:
-            missing = tr("Turn {turn} has no {kind}.", turn=turn, kind=tr(kind))
-        elif turn is None or not numbers:
-            missing = tr("This session has no {kind}.", kind=tr(kind))
+        if turn is None or not numbers:
+            missing = lazy("This session has no {kind}.", kind=lazy(kind))
+        elif turn in numbers:
+            missing = lazy("Turn {turn} has no {kind}.", turn=turn, kind=lazy(kind))
         else:
             missing = _no_such_turn(turn, numbers[-1])
     if not found:
@@ -72,8 +72,8 @@ def find_cut(session: Session, turn: int | None) -> Cut:
     """Return the cut that dropped a turn, or else the last one."""
     seqs = {said.gone_at for t in session.turns if t.number == turn for said in t.prompts}
     cuts = [cut for cut in session.cuts if turn is None or turn in cut.turns or cut.seq in seqs]
-    if not cuts and turn is None:
-        raise UserError("not-found", tr("This session has no cut turns."))
-    if not cuts:
-        raise UserError("not-found", tr("Turn {turn} was not cut.", turn=turn))
-    return cuts[-1]
+    if cuts:
+        return cuts[-1]
+    if turn is None:
+        raise UserError("not-found", lazy("This session has no cut turns."))
+    raise UserError("not-found", lazy("Turn {turn} was not cut.", turn=turn))

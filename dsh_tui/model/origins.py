@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from msgspec import Struct
 
-from dsh_tui.i18n import tr
 from dsh_tui.log.events import Effect, Event
 
 OURS = "dsh-tui"
@@ -25,13 +24,6 @@ class Origin(Struct, frozen=True):
     by: str | None = None
     before: str | None = None
     after: str | None = None
-
-    @property
-    def word(self) -> str:
-        """A row that says "cut" has been cut, so the one that took its place says otherwise."""
-        return {"cut": tr("in place"), "reply-edit": tr("reply edit")}.get(self.kind) or tr(
-            self.kind
-        )
 
 
 def origin_in(event: Event) -> Origin:

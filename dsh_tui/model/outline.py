@@ -9,7 +9,7 @@ from sys import intern
 
 from msgspec.structs import replace
 
-from dsh_tui.i18n import tr
+from dsh_tui.i18n import N_, lazy
 from dsh_tui.log.events import HEADER, Data, Event, Fault, Header, Item, Message, Reason, Route
 from dsh_tui.log.frames import Position
 from dsh_tui.log.parsing import MAX_FAULTS
@@ -19,11 +19,10 @@ from dsh_tui.model.calls import tools
 from dsh_tui.model.calls.changes import Changes
 from dsh_tui.model.grammar import HARMLESS, Grammar, check_replacement
 from dsh_tui.model.origins import VERSION_EVENTS, origin_in, source_in
-from dsh_tui.model.session import OPEN, Cut, MessageRef, Session, State, Turn, last_kept
+from dsh_tui.model.session import OPEN, PREVIEW, Cut, MessageRef, Session, State, Turn, last_kept
 from dsh_tui.model.surface import Surface, change_of
 from dsh_tui.text import one_line
 
-PREVIEW = 120
 _RECENT = 50
 _ALIKE = 5  # A plugin that logs one wrong event logs many, and a few say it all.
 
@@ -152,24 +151,16 @@ class Outliner:
             for index in range(self._frame[1], len(self._turns) - 1):
                 self._turns[index] = replace(self._turns[index], broken=True)
             turn.broken = True
-            fault = Fault(
-                fault.code, fault.message + " " + tr("Earlier turns in it may be altered.")
-            )
+            fault = replace(fault, note=lazy("Earlier turns in it may be altered."))
         turn.broken |= turn.outcome == OPEN and fault.code not in HARMLESS
         if fault.code in HARMLESS and sum(f.code == fault.code for f in self._faults) >= _ALIKE:
             return
         if len(self._faults) == MAX_FAULTS:
-            fault = Fault(
-                "too-damaged",
-                tr("After {max_faults} faults the rest was not read.", max_faults=MAX_FAULTS),
-            )
-        where = (
-            tr("In turn {number}:", number=turn.number) + " "
-            if turn.outcome == OPEN
-            else tr("After turn {number}:", number=turn.number) + " "
-        )
+            why = lazy("After {max_faults} faults the rest was not read.", max_faults=MAX_FAULTS)
+            fault = Fault("too-damaged", why)
         if self._turns:
-            fault = Fault(fault.code, where + fault.message[0].lower() + fault.message[1:])
+            where = N_("In turn {number}:") if turn.outcome == OPEN else N_("After turn {number}:")
+            fault = replace(fault, place=lazy(where, number=turn.number))
         self._faults.append(fault)
         if fault.is_damage:
             turn.faults += (fault,)
@@ -262,9 +253,9 @@ class Outliner:
             turn.attachments += len(attached)
         elif not turn.prompts:
             if message.origin == "retry":
-                turn.preview = tr("Retry of the failed turn")
-            elif name := goals.round_name(text):
-                turn.preview = one_line(name, PREVIEW)
+                turn.preview = lazy("Retry of the failed turn")
+            elif round_name := goals.round_name(text, PREVIEW):
+                turn.preview = round_name
 
     def _replace(self, event: Event) -> None:
         removed = self._surface.replace(event)
@@ -399,7 +390,7 @@ class Outliner:
         if event.data.inherited:
             self._inherited = event.seq
             if not self.header.is_seeded and self.header.created_at:
-                why = tr("The log is a fork, and its header says it is not.")
+                why = lazy("The log is a fork, and its header says it is not.")
                 self._fault(Fault("bad-seed", why))
 
     def _on_later(self, event: Event) -> None:

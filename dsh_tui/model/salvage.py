@@ -7,17 +7,15 @@ their seqs, which change when anything is left out, and is where most refused lo
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import msgspec
 
 from dsh_tui.log.events import Block, Event, Item, Message, Source
 from dsh_tui.log.vocabulary import MOVES
-from dsh_tui.model.conversion.shapes import is_absolute
+from dsh_tui.model.conversion.shapes import Json, is_absolute
 from dsh_tui.model.session import OPEN, Session, Turn
 from dsh_tui.model.surface import Surface, change_of
-
-Json = dict[str, Any]
 
 _MAX_LOST = 100_000
 _MESSAGES = ("user/message", "assistant/message", "tool/result")

@@ -13,7 +13,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from dsh_tui.errors import UserError
-from dsh_tui.i18n import tr
+from dsh_tui.i18n import lazy
 from dsh_tui.model.calls.tools import spelled_out
 from dsh_tui.model.grammar import HARMLESS
 from dsh_tui.model.marks import Marks
@@ -48,10 +48,10 @@ class Query:
 
     def __post_init__(self) -> None:
         if self.browsing and not (self.project or math.isfinite(min(-self.since, self.until))):
-            raise UserError("usage", tr("The text to search for is blank."))
+            raise UserError("usage", lazy("The text to search for is blank."))
         if self.since > self.until:
             raise UserError(
-                "usage", tr("The time to search until is before the time to search since.")
+                "usage", lazy("The time to search until is before the time to search since.")
             )
 
     @cached_property

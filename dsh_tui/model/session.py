@@ -9,12 +9,14 @@ from typing import Literal, NamedTuple
 
 from msgspec import Struct, field, msgpack
 
+from dsh_tui.i18n import Wording, english
 from dsh_tui.log.events import Failure, Fault, Header, Message, Route
 from dsh_tui.log.frames import Position
 from dsh_tui.model.origins import Origin
 
 State = Literal["active", "cut", "compacted"]
 
+PREVIEW = 120
 OPEN = "open"
 """The outcome of a turn that has not ended: it is running, or its host was killed."""
 
@@ -61,7 +63,8 @@ class Turn(Struct, gc=False):
     gone_at: int = -1
     lead: int = -1
     """The seq of the message whose state is the turn's: its first prompt, if it has one."""
-    preview: str = ""
+    preview: Wording = ""
+    """The start of its first message, or a phrase in place of one of DSH's own."""
     spoken: MessageRefs | bytes = ((), ())
     images: int = 0
     attachments: int = 0
@@ -187,7 +190,8 @@ class Session(Struct, frozen=True):
     @property
     def label(self) -> str:
         """What to call the session on the screen."""
-        return self.title or next((turn.preview for turn in self.turns if turn.preview), self.id)
+        previews = (english(turn.preview) for turn in self.turns if turn.preview)
+        return self.title or next(previews, self.id)
 
     @property
     def tip(self) -> int:
@@ -206,6 +210,14 @@ class Session(Struct, frozen=True):
     @property
     def prompt_ids(self) -> set[str]:
         return {said.id for turn in self.turns for said in turn.prompts}
+
+    def lineage(self, index: int) -> list[Turn]:
+        """Return the turns that led to the one at an index, and then that one."""
+        turns = []
+        while index >= 0:
+            turns.append(self.turns[index])
+            index = turns[-1].parent
+        return turns[::-1]
 
     def turn_of(self, prompt_id: str) -> Turn | None:
         """Return the turn in which a prompt ran, looking from the end."""

@@ -8,7 +8,7 @@ from typing import Literal
 
 from msgspec import Struct
 
-from dsh_tui.i18n import N_, tr
+from dsh_tui.i18n import N_, Wording, lazy
 from dsh_tui.log import vocabulary
 from dsh_tui.log.events import Block, Diff, Event, Fault, Item, Message, Reason
 from dsh_tui.model import goals
@@ -16,7 +16,6 @@ from dsh_tui.model.calls import tools
 from dsh_tui.model.origins import VERSION_EVENTS
 from dsh_tui.model.session import Turn
 from dsh_tui.model.surface import change_of
-from dsh_tui.text import one_line
 
 Level = Literal["info", "warning", "error"]
 
@@ -29,7 +28,7 @@ class Prompt(Struct, frozen=True):
 class Injected(Struct, frozen=True):
     """Context that DSH added, which no person sent."""
 
-    origin: str
+    origin: Wording
     text: str
 
 
@@ -69,22 +68,10 @@ class ToolCall(Struct):
             return False
         return result.is_error or tools.fell_short(self.name, result.text)
 
-    @property
-    def failure(self) -> str:
-        """What stands behind the name of a call that failed."""
-        if code := self.exit_code:
-            return " " + tr("(exit {exit_code})", exit_code=code)
-        return " " + tr("(failed)") if self.failed else ""
-
-    @property
-    def line(self) -> str:
-        about = one_line(tools.main_argument(tools.arguments_of(self.arguments)))
-        return f"{one_line(self.name)} {about}".rstrip() + self.failure
-
 
 class Notice(Struct, frozen=True):
     level: Level
-    text: str
+    text: Wording
     detail: str = ""
 
 
@@ -120,7 +107,7 @@ class Transcript:
         self._pieces: list[str] = []
         for item in items:
             if isinstance(item, Fault):
-                self.parts.append(Notice("error", item.message))
+                self.parts.append(Notice("error", item.why))
             elif item.replaces:
                 self._replacement(item)
             elif item.surface_op is not None:
@@ -142,7 +129,7 @@ class Transcript:
         return [part for part in self.parts if isinstance(part, ToolCall)]
 
     def _note(self, level: Level, message: str, /, detail: str = "", **values: str | int) -> None:
-        self.parts.append(Notice(level, tr(message, **values), detail))
+        self.parts.append(Notice(level, lazy(message, **values), detail))
 
     def _message(self, event: Event) -> None:
         message = event.message
@@ -166,7 +153,7 @@ class Transcript:
         elif message.content:
             if event.type == "user/message" and (name := goals.round_name(message.text)):
                 self.parts.append(Notice("info", name))
-            origin = tr("system prompt") if event.type == "system/message" else message.origin
+            origin = lazy("system prompt") if event.type == "system/message" else message.origin
             text = message.paragraphs or ", ".join(block.type for block in message.content)
             self.parts.append(Injected(origin, text))
             return
@@ -211,7 +198,7 @@ class Transcript:
             case "cut":
                 self._note("info", N_("Earlier turns were cut from the context here."))
             case "system":
-                self.parts.append(Injected(tr("system prompt"), event.message.text))
+                self.parts.append(Injected(lazy("system prompt"), event.message.text))
 
     def _event(self, event: Event) -> None:
         data = event.data
@@ -255,10 +242,3 @@ class Transcript:
                 self._note("info", N_("The working directory is now {cwd}"), cwd=data.cwd)
             case other if other not in vocabulary.EVENTS and other not in VERSION_EVENTS:
                 self._note("info", N_("Event {seq} of type {other}"), seq=event.seq, other=other)
-
-
-def attachment_name(block: Block) -> str:
-    """Return a few words that name an attached image or file."""
-    facts = block.attachment or {}
-    name = f"{tr(block.type)} {facts.get('name') or ''}".rstrip()
-    return f"{name} {facts['width']}×{facts.get('height')}" if "width" in facts else name

@@ -7,7 +7,6 @@ from collections.abc import Iterable, Iterator, Mapping
 from dsh_tui.log.events import Fault
 from dsh_tui.model.origins import Origin, maker_of
 from dsh_tui.model.session import Session, Turn
-from dsh_tui.text import one_line, short_id
 
 
 class Node:
@@ -147,11 +146,6 @@ class Tree:
         else:
             self.siblings(node).append(node)
         return node
-
-    def damage(self, session_id: str, fault: Fault) -> str:
-        """Return the text of a fault's row, which names its session if there are several."""
-        whose = f"{short_id(session_id)}: " if len(self.sessions) > 1 else ""
-        return f"✗ {whose}{one_line(fault.message, 300)}"
 
     def siblings(self, node: Node) -> list[Node]:
         """Return the node and its alternatives, oldest first."""

@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from msgspec import Struct
 from msgspec.structs import replace
 
-from dsh_tui import __version__, codec, i18n
+from dsh_tui import __version__, codec
 from dsh_tui.cache import storage
 from dsh_tui.disk import GONE, stamp_of
 from dsh_tui.errors import UserError
@@ -24,7 +24,7 @@ from dsh_tui.userdata.places import Places
 LIMIT = 64 << 20
 """Bytes of cache for one home. A session takes about 1 KB."""
 
-_CACHE_FORMAT = 4
+_CACHE_FORMAT = 5
 
 
 class _Cache(Struct):
@@ -45,8 +45,7 @@ class _Workspace(Struct, rename={"flags": "global"}):
 class Catalog:
     def __init__(self, places: Places, sources: Sources) -> None:
         self._places, self.sources = places, sources
-        # The messages of faults are in it, so each language has its own.
-        self._cache = storage.path_for(places, "sessions", f"-{i18n.current()}.json")
+        self._cache = storage.path_for(places, "sessions", ".json")
         self._registered: frozenset[str] | None = None
         self._lock = threading.Lock()
         self._entries: dict[str, Entry] | None = None

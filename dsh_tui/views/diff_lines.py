@@ -9,9 +9,10 @@ from rich.cells import cell_len, set_cell_size
 from rich.text import Text
 
 from dsh_tui.i18n import tr
-from dsh_tui.model.diff.compare import Figures, Pair, Section
+from dsh_tui.model.diff.compare import Figures
 from dsh_tui.model.diff.words import Hunk, Line
 from dsh_tui.text import count, duration, escape_controls, one_line, padded, short_number
+from dsh_tui.views.pairs import Pair, Section
 from dsh_tui.views.wrapping import wrap
 
 WIDE = 96

@@ -9,7 +9,8 @@ from typing import Literal, NamedTuple
 from markdown_it import MarkdownIt
 
 from dsh_tui.log.events import Block
-from dsh_tui.model.transcript import Prompt, Reply, ToolCall, Transcript, attachment_name
+from dsh_tui.model.transcript import Prompt, Reply, ToolCall, Transcript
+from dsh_tui.views.wording import attachment_name
 
 Kind = Literal["prompt", "reply", "code", "output", "attachment"]
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Container, Iterable, Mapping
 from typing import TYPE_CHECKING
 
+from dsh_tui.log.events import Fault
 from dsh_tui.model.lanes import lay_out
 from dsh_tui.model.listing import Summary
 from dsh_tui.model.origins import Origin
@@ -12,13 +13,18 @@ from dsh_tui.model.session import Session, Turn
 from dsh_tui.model.transcript import Transcript
 from dsh_tui.model.tree import Node, Tree
 from dsh_tui.model.versions import VersionPlace, came_from, versions
+from dsh_tui.views.wording import fault_text
 
 if TYPE_CHECKING:
-    from dsh_tui.model.context import Context
     from dsh_tui.model.diff.compare import Side
     from dsh_tui.model.search import Hit
+    from dsh_tui.views.context import Context
 
 Json = dict[str, object]
+
+
+def faults_json(faults: Iterable[Fault]) -> list[Json]:
+    return [{"code": fault.code, "message": fault_text(fault)} for fault in faults]
 
 
 def turn_json(turn: Turn, body: Transcript, rewrites: Mapping[str, str]) -> Json:
@@ -60,7 +66,8 @@ def session_json(
     session: Session, turns: Iterable[tuple[Turn, Transcript]], rewrites: Mapping[str, str]
 ) -> Json:
     shown = [turn_json(turn, body, rewrites) for turn, body in turns]
-    return {"id": session.id, "title": session.title, "turns": shown, "problems": session.faults}
+    problems = faults_json(session.faults)
+    return {"id": session.id, "title": session.title, "turns": shown, "problems": problems}
 
 
 def summary_json(
@@ -80,7 +87,7 @@ def summary_json(
         "hidden": summary.id in hidden,
         "pinned": summary.id in pinned,
         "subagent": summary.subagent,
-        "problems": summary.faults,
+        "problems": faults_json(summary.faults),
     }
 
 
@@ -109,7 +116,7 @@ def tree_json(
             "title": session.title,
             "head": tree.node_of(session.turns[session.tip]).id if session.tip >= 0 else None,
             "origin": tree.origins.get(session.id),
-            "problems": session.faults,
+            "problems": faults_json(session.faults),
         }
         for session in tree.sessions.values()
     ]

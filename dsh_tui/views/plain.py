@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Mapping
 
-from dsh_tui.i18n import N_, tr
+from dsh_tui.i18n import N_, tr, worded
 from dsh_tui.model.calls import tools
 from dsh_tui.model.calls.diffs import overwritten
 from dsh_tui.model.transcript import (
@@ -15,16 +15,16 @@ from dsh_tui.model.transcript import (
     Reply,
     ToolCall,
     Transcript,
-    attachment_name,
     is_in,
 )
 from dsh_tui.text import one_line
+from dsh_tui.views.wording import attachment_name, call_line
 
 
 def call_text(call: ToolCall) -> str:
     output = call.result.text if call.result else ""
     texts = (tools.spelled_out(call.arguments), overwritten(call), output)
-    return (f"{call.line}\n" + "\n\n".join(filter(None, texts))).rstrip()
+    return (f"{call_line(call)}\n" + "\n\n".join(filter(None, texts))).rstrip()
 
 
 def turn_lines(
@@ -41,11 +41,11 @@ def turn_lines(
                 text = text if outputs else one_line(text)
                 yield "  " + tr("Thinking: {text}", text=text)
             case ToolCall():
-                yield f"\n{call_text(part)}\n" if outputs else f"  {part.line}"
+                yield f"\n{call_text(part)}\n" if outputs else f"  {call_line(part)}"
             case Reply(reply_id, text) if reply_id in rewrites:
                 yield tr("Assistant (rewritten): {value}", value=rewrites[reply_id])
                 yield "  " + tr("Original: {text}", text=text)
             case Reply(_, text):
                 yield tr("Assistant: {text}", text=text)
             case Notice(_, text, more):
-                yield f"  {text} {more}".rstrip()
+                yield f"  {worded(text)} {more}".rstrip()

@@ -8,6 +8,7 @@ from dsh_tui.actions.run.prompts import read_prompt
 from dsh_tui.demo.model import Answer
 from dsh_tui.model.lookup import find_target
 from dsh_tui.model.plan import Anchor, plan_from
+from dsh_tui.views.wording import preview
 from tests.support.world import World
 
 pytestmark = pytest.mark.slow
@@ -56,7 +57,7 @@ def test_the_objective_stands_for_the_first_round_everywhere(garden):
     listed = garden.cli("prompts", garden.id)["prompts"]
 
     assert session.label == '/goal paint the "old" fence 刷两遍'
-    assert session.turns[1].preview == 'Goal, round 2: paint the "old" fence 刷两遍'
+    assert preview(session.turns[1]) == 'Goal, round 2: paint the "old" fence 刷两遍'
     assert [(each["turn"], each["text"]) for each in listed] == [(3, "/goal mow"), (1, SAID)]
     for _ in ("cold", "cached"):
         assert [hit["turn"] for hit in garden.cli("search", 'the "OLD" fence')] == [1]
@@ -80,4 +81,4 @@ def test_a_goal_that_the_model_set_is_no_prompt(garden):
     assert [each["text"] for each in garden.cli("prompts", garden.models)["prompts"]] == [
         "keep at it"
     ]
-    assert garden.session(garden.models).turns[1].preview == "Goal, round 1: weed the beds"
+    assert preview(garden.session(garden.models).turns[1]) == "Goal, round 1: weed the beds"

@@ -75,6 +75,21 @@ def test_no_modules_import_each_other_in_a_cycle(imports):
         pytest.fail(" imports ".join(reversed(error.args[1])))
 
 
+def test_log_and_model_translate_nothing():
+    """They make phrases, which can be cached and then shown in any language."""
+    translating = {"i18n", "tr", "worded", "count", "duration", "age", "ago", "when"}
+    core = [file for file in FILES if name_of(file).startswith(("dsh_tui.log.", "dsh_tui.model."))]
+    names = {
+        (name_of(file), alias.name.rpartition(".")[2])
+        for file in core
+        for node in ast.walk(ast.parse(file.read_bytes()))
+        if isinstance(node, ast.Import | ast.ImportFrom)
+        for alias in node.names
+    }
+    assert ("dsh_tui.model.grammar", "lazy") in names
+    assert [(module, name) for module, name in names if name in translating] == []
+
+
 def test_no_folder_has_much_over_twenty_modules():
     modules = [*FILES, *(ROOT / "dsh_tui").rglob("*.mjs")]
     sizes = Counter(file.parent for file in modules if file.stem != "__init__")

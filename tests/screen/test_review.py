@@ -5,10 +5,10 @@ import shutil
 
 import pytest
 
-from dsh_tui.model.diff.compare import Section
 from dsh_tui.model.diff.words import differences
 from dsh_tui.text import told_apart
 from dsh_tui.views.diff_lines import DiffLines, portions
+from dsh_tui.views.pairs import Section
 from tests.conftest import PIXEL
 from tests.support.logs import Log
 from tests.support.shop import LONG, shop

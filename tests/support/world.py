@@ -16,7 +16,7 @@ from dsh_tui.actions.home import Home
 from dsh_tui.demo.model import Answer, ScriptedModel
 from dsh_tui.host.launch import sockets_of
 from dsh_tui.host.pool import HostPool
-from dsh_tui.model.outline import PREVIEW
+from dsh_tui.model.session import PREVIEW
 from dsh_tui.text import one_line
 from dsh_tui.userdata.places import Places
 from tests.support import acting

@@ -28,7 +28,7 @@ def filled(home, call, monkeypatch):
         call(*words)
     monkeypatch.setenv("LANGUAGE", "zh")
     call("list", plain=True)
-    assert len(holds(home, "secret")) == 5
+    assert len(holds(home, "secret")) == 4
     return path
 
 
@@ -102,3 +102,14 @@ def test_a_process_forgets_what_only_another_had_cached(home, bench, call):
     Log("new").turns("harmless").write(home)
     bench.catalog.logs()
     assert holds(home, "secret") == []
+
+
+def test_what_was_cached_in_one_language_is_shown_in_another(home, call, monkeypatch):
+    log = Log("odd").turns("one")
+    log.events[-1]["colour"] = "red"
+    log.write(home)
+    monkeypatch.setenv("LANGUAGE", "zh")
+    assert "不认识的键 'colour'" in call("doctor", plain=True, status=1)
+    monkeypatch.setattr("dsh_tui.sources.catalog.summarise", None)
+    (session,) = call("list")
+    assert "has the key 'colour', unknown to DSH" in session["problems"][0]["message"]

@@ -44,7 +44,7 @@ NOT_SCANNED = (
     "demo/model.py",
     "cli/commands/completion.py",
 )
-NOT_ENGLISH = ("tr", "N_", "count", "re.compile")
+NOT_ENGLISH = ("tr", "lazy", "N_", "count", "re.compile")
 NOT_SHOWN = re.compile(
     r"<|/plan off|dsh-tui [\[d]|# dsh-tui|type version|The cache is|The result of this| and this"
 )
@@ -58,7 +58,7 @@ def messages():
     found = {*WORDS, *ARGPARSE, *keymap.SECTIONS, *GROUPS, SESSION}
     for call in (node for tree in modules().values() for node in ast.walk(tree)):
         name = isinstance(call, ast.Call) and isinstance(call.func, ast.Name) and call.func.id
-        if name in ("tr", "N_") and isinstance(call.args[0], ast.Constant):
+        if name in ("tr", "lazy", "N_") and isinstance(call.args[0], ast.Constant):
             found.add(call.args[0].value)
         elif name == "count":
             found |= {f"{{n}} {call.args[1].value}{ending}" for ending in ("", "s")}

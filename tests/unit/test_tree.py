@@ -11,6 +11,7 @@ from dsh_tui.model.listing import conversations, summarise
 from dsh_tui.model.lookup import find_target
 from dsh_tui.model.plan import next_title, plan_from
 from dsh_tui.model.tree import Tree
+from dsh_tui.views.plan_wording import loss
 from tests.support.logs import Log
 
 
@@ -92,7 +93,7 @@ def test_a_plan_counts_only_what_is_still_in_the_conversation(home):
     def plan(turn):
         return plan_from(session, find_target(session, "prompt", turn, None))
 
-    assert (plan(2).kept, plan(2).dropped, plan(2).loss) == ((1,), (2, 5, 6), "turns 2, 5–6")
+    assert (plan(2).kept, plan(2).dropped, loss(plan(2))) == ((1,), (2, 5, 6), "turns 2, 5–6")
     assert (plan(2).files, plan(2).commands) == (("kept.py",), 1)
     assert [session.turns[index].preview for index, _ in plan(2).later] == ["trois", "quatre"]
     assert [session.turns[index].preview for index, _ in plan(3).later] == ["four"]

@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterator
 
 from dsh_tui.actions.home import Home
 from dsh_tui.errors import UserError
-from dsh_tui.i18n import N_, tr
+from dsh_tui.i18n import N_, tr, worded
 from dsh_tui.log.events import NEWEST_FORMAT, Fault
 from dsh_tui.model.grammar import refused
 from dsh_tui.model.problem import Effect, Problem
@@ -16,6 +16,7 @@ from dsh_tui.model.session import Session
 from dsh_tui.progress import tracked
 from dsh_tui.sources.conversation import Conversation
 from dsh_tui.sources.source import Entry, SessionReader
+from dsh_tui.views.wording import fault_text
 
 _UNFAMILIAR = ("unknown-event", "unknown-key")
 _UNREAD = ("bad-frame", "bad-header", "empty", "unreadable", "newer-format")
@@ -66,7 +67,8 @@ def _conversion_flaw(
                 yield line
 
     if flaw := first_flaw(lines(reader), lambda child: lines(subagent(child))):
-        return tr("DSH 0.2.1 cannot convert this log from format {n}. {flaw}", n=version, flaw=flaw)
+        why = worded(flaw)
+        return tr("DSH 0.2.1 cannot convert this log from format {n}. {flaw}", n=version, flaw=why)
     return None
 
 
@@ -107,7 +109,7 @@ def _of_log(
         passed_over = judged and not flaw and not header_flaw
         effect: Effect = "log" if refused(fault) and not passed_over else "none"
         older = "" if summary.turns else source.older_hint(entry.address)
-        message = f"{fault.message} {older}".rstrip()
+        message = f"{fault_text(fault)} {older}".rstrip()
         yield Problem(session, fault.code, message, effect, entry.address)
     if flaw and not faults:
         yield Problem(session, "unconvertible", flaw, "log", entry.address)

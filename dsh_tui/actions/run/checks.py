@@ -18,6 +18,7 @@ from dsh_tui.model.session import Session
 from dsh_tui.sources.conversation import Conversation
 from dsh_tui.text import count
 from dsh_tui.userdata.files import absolute
+from dsh_tui.views.wording import fault_text
 
 
 def require_runnable(conversation: Conversation, session: Session) -> None:
@@ -26,12 +27,13 @@ def require_runnable(conversation: Conversation, session: Session) -> None:
         message = tr("This log is outside DSH's store. To run it, name its own with --sessions.")
         raise UserError("not-in-home", message)
     for fault in session.faults:
+        why = fault_text(fault)
         if fault.code in ("newer-format", "unreadable") or not refused(fault):
-            message = tr("dsh-tui cannot read all of this log. {message}", message=fault.message)
+            message = tr("dsh-tui cannot read all of this log. {message}", message=why)
             raise UserError(fault.code, message)
         # Whether DSH knows an event that we do not is for DSH to say.
         if fault.is_damage:
-            raise _damaged(fault.message)
+            raise _damaged(why)
 
 
 def _damaged(why: str) -> UserError:

@@ -30,6 +30,7 @@ from dsh_tui.model.plan import Anchor, Plan, require_in_context
 from dsh_tui.model.session import Cut, Session
 from dsh_tui.sources.conversation import Conversation
 from dsh_tui.userdata.drafts import Draft
+from dsh_tui.views import plan_wording
 
 
 async def branch(
@@ -129,7 +130,7 @@ async def truncation_notes(
     home: Home, conversation: Conversation, plan: Plan, replay: bool
 ) -> Notes:
     outside = await side_effects.notes(home, conversation, plan)
-    return Notes([*outside, *plan.truncation_notes(replay)], outside)
+    return Notes([*outside, *plan_wording.truncation_notes(plan, replay)], outside)
 
 
 async def notes_to_agree_to(

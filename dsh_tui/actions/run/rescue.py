@@ -18,11 +18,12 @@ from dsh_tui.errors import UserError
 from dsh_tui.host.protocol import Creating, Job
 from dsh_tui.i18n import tr
 from dsh_tui.model.origins import OURS, Origin
-from dsh_tui.model.plan import turns_named
 from dsh_tui.model.salvage import LeftOut, salvage, sort_out, workspace_of
 from dsh_tui.model.session import Session, Turn
 from dsh_tui.sources.conversation import Conversation
 from dsh_tui.userdata import files
+from dsh_tui.views.plan_wording import turns_named
+from dsh_tui.views.wording import fault_text
 
 
 @dataclass(frozen=True)
@@ -55,7 +56,7 @@ class Rescue:
             message = tr(
                 "The old log stays as it is, with its fault{more}. {message}",
                 more=more,
-                message=faults[0].message,
+                message=fault_text(faults[0]),
             )
             lines.append(message)
         return lines
@@ -65,7 +66,8 @@ def plan_rescue(conversation: Conversation, session: Session, cwd: str | None = 
     """With `cwd` the new session is in that directory, and not in the one that the log names."""
     kept, left_out = sort_out(session)
     if not kept:
-        why = session.faults[0].message if session.faults else tr("The log has no finished turn.")
+        faults = session.faults
+        why = fault_text(faults[0]) if faults else tr("The log has no finished turn.")
         older = conversation.older_hint(session.id)
         message = tr("There is no turn to rescue. {why} {older}", why=why, older=older)
         raise UserError("nothing-to-rescue", message.rstrip())

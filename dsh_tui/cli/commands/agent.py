@@ -28,6 +28,7 @@ from dsh_tui.errors import UserError
 from dsh_tui.i18n import tr
 from dsh_tui.model.plan import plan_from
 from dsh_tui.text import one_line
+from dsh_tui.views import plan_wording
 
 
 class _Request(Struct, rename="camel", forbid_unknown_fields=True):
@@ -86,9 +87,9 @@ async def message_edit(home: Home, _: Namespace) -> None:
         raise UserError("stale", tr("The session went on while the user was being asked."))
     if not (call.approved or call.by_user):
         # The user is asked through the bridge, which calls again if they approve.
-        label = one_line(plan.session.label, 60)
-        lead = tr("Drop {loss} of “{label}”, and run new text there.", loss=plan.loss, label=label)
-        reason = " ".join([lead, *notes.outside, *plan.leftovers()])
+        loss, label = plan_wording.loss(plan), one_line(plan.session.label, 60)
+        lead = tr("Drop {loss} of “{label}”, and run new text there.", loss=loss, label=label)
+        reason = " ".join([lead, *notes.outside, *plan_wording.leftovers(plan)])
         return emit({"approve": _Approval(reason, plan.dropped)})
     running = await rerun.truncate(home, conversation, plan, draft, request_id=request.request_id)
     return emit(truncation_result(plan, running.start.marker, await running.finish()))

@@ -16,10 +16,12 @@ from dsh_tui.cli.output import emit, report_damage, say
 from dsh_tui.cli.progress import PROGRESS
 from dsh_tui.errors import UserError
 from dsh_tui.i18n import tr
-from dsh_tui.model.diff.compare import Pair, edit_pairs, edits
+from dsh_tui.model.diff.compare import edits
 from dsh_tui.text import count, escape_controls, one_line, short_id
 from dsh_tui.views.diff_lines import DiffLines, figure_cells, figure_names, summary, table
 from dsh_tui.views.json import diff_json
+from dsh_tui.views.pairs import Pair, edit_pairs
+from dsh_tui.views.wording import preview
 
 _COLOURS = {"error": "red", "good": "green", "accent": "cyan", "muted": "dim", "faint": "dim"}
 
@@ -108,7 +110,8 @@ def _rank(home: Home, chosen: Chosen, options: Namespace) -> None:
     else:
         rows = [[tr("Starts at"), *figure_names(), tr("Prompt")]]
         for (each, (turn, *_)), sums in ranked:
-            prompt = (tr("(cut)") + " " if turn.state == "cut" else "") + one_line(turn.preview, 60)
+            cut = tr("(cut)") + " " if turn.state == "cut" else ""
+            prompt = cut + one_line(preview(turn), 60)
             rows.append([f"{short_id(each.id)}@{turn.number}", *figure_cells(sums), prompt])
         page = _Page()
         page.print(table(rows, page.width))

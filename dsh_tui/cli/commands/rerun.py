@@ -18,9 +18,12 @@ from dsh_tui.errors import UserError
 from dsh_tui.i18n import tr
 from dsh_tui.log.events import Message
 from dsh_tui.model.lookup import find_cut, find_target
-from dsh_tui.model.plan import Plan, plan_from, require_in_context, turns_named
+from dsh_tui.model.plan import Plan, plan_from, require_in_context
 from dsh_tui.model.session import Session
 from dsh_tui.text import count, short_id
+from dsh_tui.views import plan_wording
+from dsh_tui.views.json import faults_json
+from dsh_tui.views.plan_wording import turns_named
 
 
 def _plan(session: Session, options: Namespace) -> Plan:
@@ -45,7 +48,8 @@ async def _print_plan(
         "notes": notes + sharing,
     }
     turns, attachments = count(len(plan.kept), "earlier turn"), count(attached, "attachment")
-    lines = [tr("The model would get {turns}, and not {loss}.", turns=turns, loss=plan.loss)]
+    loss = plan_wording.loss(plan)
+    lines = [tr("The model would get {turns}, and not {loss}.", turns=turns, loss=loss)]
     if attached:
         lines.append(tr("The prompt would go with {attachments}.", attachments=attachments))
     report(options, facts, *lines, *notes, *sharing)
@@ -58,13 +62,14 @@ async def branch(home: Home, options: Namespace) -> None:
     plan = _plan(session, options)
     old = read_prompt(conversation, session, plan.target)
     if options.dry_run:
-        return await _print_plan(home, plan, old, options, plan.notes(options.replay))
+        return await _print_plan(home, plan, old, options, plan_wording.notes(plan, options.replay))
     draft = await with_attachments(home, edit_of(old, text_option(options.text)), options)
     running = await rerun.branch(home, conversation, plan, draft, chosen(options))
     child = running.job.session
     if not options.json:
-        remark(tr("Branched into {child}: {brief}.", child=child, brief=plan.brief(options.replay)))
-        for line in plan.leftovers():
+        brief = plan_wording.brief(plan, options.replay)
+        remark(tr("Branched into {child}: {brief}.", child=child, brief=brief))
+        for line in plan_wording.leftovers(plan):
             remark(line)
         if options.no_send:
             remark(tr("Its draft waits for `dsh-tui send {child}`.", child=short_id(child)))
@@ -99,7 +104,8 @@ async def truncate(home: Home, options: Namespace) -> None:
         home, conversation, plan, draft, chosen(options), options.request_id
     )
     if not options.json:
-        remark(tr("Truncated {id}: {brief}.", id=session.id, brief=plan.brief(options.replay)))
+        brief = plan_wording.brief(plan, options.replay)
+        remark(tr("Truncated {id}: {brief}.", id=session.id, brief=brief))
         for line in notes:
             remark(line)
     reply = await outcome(running, options)
@@ -107,8 +113,9 @@ async def truncate(home: Home, options: Namespace) -> None:
 
 
 async def _confirm(plan: Plan, notes: rerun.Notes) -> None:
-    lead = tr("This drops {loss} of “{label}”.", loss=plan.loss, label=plan.session.label)
-    refusal = tr("This would drop {loss}. Pass --yes to go ahead.", loss=plan.loss)
+    loss = plan_wording.loss(plan)
+    lead = tr("This drops {loss} of “{label}”.", loss=loss, label=plan.session.label)
+    refusal = tr("This would drop {loss}. Pass --yes to go ahead.", loss=loss)
     await prompter.require_yes([lead, *notes.lines, tr("Truncate and rerun?")], refusal)
 
 
@@ -126,6 +133,6 @@ async def rescue(home: Home, options: Namespace) -> None:
     plan = rescuing.plan_rescue(conversation, session, options.cwd)
     child = None if options.dry_run else await rescuing.rescue(home, conversation, plan)
     kept, left_out = [t.number for t in plan.kept], [each._asdict() for each in plan.left_out]
-    facts = {"kept": kept, "left_out": left_out, "problems": session.faults}
+    facts = {"kept": kept, "left_out": left_out, "problems": faults_json(session.faults)}
     done = [tr("Rescued into {child}.", child=child)] if child else []
     report(options, {"session": child, "source": session.id, **facts}, *done, *plan.notes())

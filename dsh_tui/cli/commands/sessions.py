@@ -16,6 +16,7 @@ from dsh_tui.model.versions import VersionPlace, came_from, start_of, versions
 from dsh_tui.text import age, count, one_line, padded, short_id
 from dsh_tui.views.glyphs import ASCII
 from dsh_tui.views.json import summary_json, tree_json, versions_json
+from dsh_tui.views.wording import fault_row, origin_word, preview, trouble_word
 
 
 def list_sessions(home: Home, options: Namespace) -> None:
@@ -41,7 +42,7 @@ def list_sessions(home: Home, options: Namespace) -> None:
             "archived": summary.id in flags.archived,
             "hidden": summary.id in hidden,
             "subagent": summary.subagent,
-            summary.trouble: summary.trouble,
+            trouble_word(summary): trouble_word(summary),
         }
         state = "".join(f" [{tr(word)}]" for word, applies in words.items() if applies)
         say(
@@ -65,7 +66,7 @@ def tree(home: Home, options: Namespace) -> None:
         emit(tree_json(joined, prompts, conversation.origin, conversation.subagents))
         return
     for index, row in enumerate(lay_out(joined)):
-        line = joined.damage(*row.fault) if row.fault else _node_line(row.node, marks)
+        line = fault_row(joined, *row.fault) if row.fault else _node_line(row.node, marks)
         say((gutter(row, first=index == 0) + line).translate(glyphs))
     for each in conversation.subagents:
         parent = short_id(each.parent or "")
@@ -75,13 +76,13 @@ def tree(home: Home, options: Namespace) -> None:
 def _node_line(node: Node, marks: Marks) -> str:
     if turn := next(iter(node.copies.values()), None):
         mark, cut = ("○", " " + tr("(cut)")) if node.cut else ("●", "")
-        line = f"{mark} {turn.number} {one_line(turn.preview, 60)}{cut}"
+        line = f"{mark} {turn.number} {one_line(preview(turn), 60)}{cut}"
     elif node.ends and node.ends.damage:
         line = "◌ " + tr("cannot be read")
     else:
         line = "◌ " + tr("no turn of its own")
     if node.origin:
-        line += f"  [{node.origin.word}]"
+        line += f"  [{origin_word(node.origin)}]"
     own, branch = marks.at(node)
     line += f"  {own}" if own else ""
     if node.ends:
@@ -105,9 +106,9 @@ def list_versions(home: Home, options: Namespace) -> None:
     for version in versions(joined):
         node, source = version.node, came_from(joined, version.node)
         turn = node.copies.get(version.session)
-        how = node.origin.word if node.origin else tr("original")
+        how = origin_word(node.origin) if node.origin else tr("original")
         how = tr("{how}, from {words}", how=how, words=words(source)) if source else how
-        text, start = one_line(turn.preview, 40) if turn else "", padded(words(version), 18)
+        text, start = one_line(preview(turn), 40) if turn else "", padded(words(version), 18)
         say(f"{'*' if node is current else ' '} {start} {padded(how, 32)} {text}".rstrip())
 
 

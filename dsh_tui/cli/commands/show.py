@@ -11,11 +11,11 @@ from dsh_tui.cli.output import emit, remark, say, warn
 from dsh_tui.errors import UserError
 from dsh_tui.i18n import tr
 from dsh_tui.log.events import Fault
-from dsh_tui.model.caption import caption
 from dsh_tui.model.lookup import find_turn
 from dsh_tui.text import count, dotted, one_line, percent
 from dsh_tui.views.json import context_json, session_json
 from dsh_tui.views.plain import turn_lines
+from dsh_tui.views.wording import caption, fault_text
 
 
 def show(home: Home, options: Namespace) -> None:
@@ -29,7 +29,7 @@ def show(home: Home, options: Namespace) -> None:
     for turn, body in turns:
         say(f"\n── {caption(turn)}")
         say("\n".join(turn_lines(body, rewrites, options.detail)))
-    warn(*(fault.message for fault in session.faults))
+    warn(*map(fault_text, session.faults))
 
 
 def context(home: Home, options: Namespace) -> None:
@@ -49,7 +49,7 @@ def context(home: Home, options: Namespace) -> None:
             head = dotted(tr(part.kind), part.origin, part.size and percent(part.size, total))
             say("\n".join(filter(None, [f"── {head}", part.text, part.more])).rstrip() + "\n")
         say(found.summary())
-    warn(*(fault.message for fault in session.faults))
+    warn(*map(fault_text, session.faults))
 
 
 def events(home: Home, options: Namespace) -> None:
@@ -58,11 +58,11 @@ def events(home: Home, options: Namespace) -> None:
     if not turns:
         raise UserError("not-found", tr("This session has no turn {turn}.", turn=options.turn))
     if session.faults and not session.preamble.length:
-        raise UserError(session.faults[0].code, session.faults[0].message)
+        raise UserError(session.faults[0].code, fault_text(session.faults[0]))
     records = []
     for line in conversation.reader(session.id).raw(turns):
         if isinstance(line, Fault):
-            warn(line.message)
+            warn(fault_text(line))
         elif not options.json:
             say(line.decode(errors="replace"))
         else:

@@ -38,11 +38,6 @@ def _mail(message: Any) -> None:
         check(message, {"content": [_BLOCK], **OPEN})
 
 
-def _result(message: Any) -> None:
-    check(message, OPEN)
-    check(message, _UNWRAPPED if message.get("role") == "tool" else _WRAPPED)
-
-
 _BLOCK = {"type": _block_type, **OPEN}
 _TEXT = {"text": str, **OPEN}
 _SAID = by("type", {"text": _TEXT, "reasoning": _TEXT}, _BLOCK)
@@ -57,9 +52,8 @@ _PROMPT = {"id": name, "role": ("user",), "source": _SOURCE, "content": [_SAID],
 _REPLY = _PROMPT | {"role": ("assistant",), "source": {"kind": ("model",), **ROUTE, **OPEN}}
 _ANSWER = {"toolCallId": name, "content": [_SAID], "isError?": bool, **OPEN}
 _RESULT = _PROMPT | {"source": {"kind": ("tool",), "callId": name, **OPEN}}
-_WRAPPED = both(
-    _RESULT | {"content": one({"type": ("tool-result",), **_ANSWER})}, payloads.answers_its_call
-)
+_WRAPPER = {"type": ("tool-result",), **_ANSWER}
+_WRAPPED = both(_RESULT | {"content": one(_WRAPPER)}, payloads.answers_its_call)
 _UNWRAPPED = both(
     _RESULT | _ANSWER | {"role": object},
     lambda message: message["toolCallId"] == message["source"]["callId"],
@@ -120,7 +114,7 @@ _USED: dict[str, Json] = {
     "tool/call": {**STEP, "callId": name},
     "tool/ptc-dispatch": {**payloads.DISPATCH, "content": [_BLOCK]},
     "tool/ptc-dispatch-start": payloads.DISPATCH,
-    "tool/result": {"message": _result},
+    "tool/result": {"message": by("role", {"tool": _UNWRAPPED}, _WRAPPED)},
     "turn/end": {"turn": natural},
     "turn/start": {"turn": natural},
 }

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import re
 from datetime import datetime
-from typing import Any
 
 from dsh_tui.i18n import N_
 from dsh_tui.model.conversion.shapes import (
@@ -127,12 +126,7 @@ _SOURCES: dict[str, Json] = {
     "subagent-settled": {**_NOTICE, "senderSessionId": name},
     "webhook": {**_NOTICE, **dict.fromkeys(("provider", "source", "deliveryId", "ruleId"), name)},
 }
-_OTHER_SOURCE = by("kind", _SOURCES, {"kind": _UNKNOWN_SOURCE})
-
-
-def _source(source: Any) -> None:
-    check(source, OPEN)
-    check(source, PLUGIN_SOURCE if source.get("kind") == "plugin" else _OTHER_SOURCE)
+_SOURCE = by("kind", {"plugin": PLUGIN_SOURCE, **_SOURCES}, {"kind": _UNKNOWN_SOURCE})
 
 
 def answers_its_call(message: Json) -> bool:
@@ -145,7 +139,7 @@ def stream(block: Shape, kind: Shape, entry: Shape) -> Shape:
     return [by("type", {"chunk": {"chunk": by("type", ends, entry), **OPEN}}, entry)]
 
 
-_PROMPT = {"id": name, "role": ("user",), "source": _source, "content": [BLOCK]}
+_PROMPT = {"id": name, "role": ("user",), "source": _SOURCE, "content": [BLOCK]}
 _REPLY = _PROMPT | {"role": ("assistant",), "source": by("kind", {"model": _SOURCES["model"]})}
 _WRAPPER = {"type": ("tool-result",), "toolCallId": name, "content": [BLOCK], "isError?": bool}
 _RESULT = both(
@@ -319,12 +313,7 @@ FORMAT_0: dict[str, Shape] = {
         "text?": str,
         "sourceEventSeq?": natural,
     },
-    "command/run": {
-        "commandId": name,
-        "name": name,
-        "source": {"kind": ("user",)},
-        "args?": str,
-    },
+    "command/run": {"commandId": name, "name": name, "source": {"kind": ("user",)}, "args?": str},
     "compaction/end": {**_COMPACTION, "turn": nullable(natural), "error?": str},
     "compaction/prune": {**SHADOWED, "shadowedTokenCount": natural},
     "compaction/start": {**_COMPACTION, "turn": nullable(natural)},

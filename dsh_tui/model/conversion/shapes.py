@@ -16,7 +16,7 @@ from collections.abc import Callable, Mapping
 from pathlib import PurePosixPath, PureWindowsPath
 from typing import Any
 
-from dsh_tui.i18n import N_, tr
+from dsh_tui.i18n import N_, Phrase, lazy
 from dsh_tui.text import one_line
 
 Json = dict[str, Any]
@@ -33,10 +33,10 @@ class FlawError(Exception):
     def __init__(self, sentence: str, value: object = None, *keys: str) -> None:
         self.sentence, self.value, self.keys = sentence, value, list(keys)
 
-    def about(self, subject: str) -> str:
+    def about(self, subject: Phrase) -> Phrase:
         value = one_line(json.dumps(self.value, ensure_ascii=False), 60)
         key = one_line(".".join(self.keys), 120)
-        return tr(self.sentence, subject=subject, key=key, value=value)
+        return lazy(self.sentence, subject=subject, key=key, value=value)
 
 
 def check(value: Any, shape: Shape) -> None:
@@ -140,13 +140,9 @@ def nullable(shape: Shape) -> Shape:
     return lambda value: None if value is None else check(value, shape)
 
 
-def absent(_: object) -> None:
-    raise FlawError(_EXTRA)
-
-
-def by(key: str, variants: Mapping[str, Mapping[str, Any]], other: Shape | None = None) -> Shape:
+def by(key: str, variants: Mapping[str, Shape], other: Shape | None = None) -> Shape:
     """An object whose shape depends on one key. `other` is for any other value of that key."""
-    shapes = {tag: {key: object, **shape} for tag, shape in variants.items()}
+    shapes = {tag: {key: object, **s} if isinstance(s, dict) else s for tag, s in variants.items()}
     rest = other or {key: (), **OPEN}
 
     def fit(value: Any) -> None:
@@ -163,3 +159,6 @@ def refuse(sentence: str) -> Shape:
         raise FlawError(sentence, value)
 
     return fit
+
+
+absent = refuse(_EXTRA)

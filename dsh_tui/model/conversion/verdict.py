@@ -9,7 +9,7 @@ from collections.abc import Callable, Iterable
 from typing import Any
 
 from dsh_tui import codec
-from dsh_tui.i18n import N_, tr
+from dsh_tui.i18n import N_, Phrase, lazy
 from dsh_tui.model.conversion import payloads
 from dsh_tui.model.conversion.earliest import Earliest, split_goal
 from dsh_tui.model.conversion.format3 import CATALOG_ENTRY, FORMAT_3
@@ -55,13 +55,13 @@ _HEADER = {
 }
 
 
-def first_flaw(lines: Iterable[bytes], children: Children = lambda _: ()) -> str | None:
+def first_flaw(lines: Iterable[bytes], children: Children = lambda _: ()) -> Phrase | None:
     """Return why DSH will not convert a log of format 0 to 3, given its lines from the header."""
     log = _read(lines)
-    return log if isinstance(log, str) else _disagreement(log, children)
+    return log if isinstance(log, Phrase) else _disagreement(log, children)
 
 
-def _read(lines: Iterable[bytes]) -> _Log | str:
+def _read(lines: Iterable[bytes]) -> _Log | Phrase:
     """Return what a log comes to, or its flaw."""
     rows = map(_decoded, lines)
     header: Any = next(rows, None)
@@ -70,7 +70,7 @@ def _read(lines: Iterable[bytes]) -> _Log | str:
         seeding = {"seedLength?": natural} if header["version"] < 2 else {"isSeeded": bool}
         check(header, _HEADER | seeding)
     except FlawError as flaw:
-        return flaw.about(tr("The header"))
+        return flaw.about(lazy("The header"))
     log, torn = _Log(header), None
     for line, row in enumerate(rows, 2):
         kind = row.get("type") if isinstance(row, dict) else None
@@ -86,7 +86,7 @@ def _read(lines: Iterable[bytes]) -> _Log | str:
     try:
         log.finish()
     except FlawError as flaw:
-        return flaw.about(tr("The log"))
+        return flaw.about(lazy("The log"))
     return log
 
 
@@ -96,10 +96,10 @@ def _decoded(line: bytes) -> Any:
     return None
 
 
-def _subject(row: Any, kind: object, line: int) -> str:
+def _subject(row: Any, kind: object, line: int) -> Phrase:
     if isinstance(kind, str) and natural(row.get("seq")):
-        return tr("Event {seq} ({type})", seq=row["seq"], type=one_line(kind, 60))
-    return tr("Line {n}", n=line)
+        return lazy("Event {seq} ({type})", seq=row["seq"], type=one_line(kind, 60))
+    return lazy("Line {n}", n=line)
 
 
 class _TornError(Exception):
@@ -298,7 +298,7 @@ def _check_details(event: Json, canonical: bool = True) -> None:
         check(event, {"data": {"message": {"content": failed, **OPEN}, **OPEN}, **OPEN})
 
 
-def _disagreement(log: _Log, children: Children) -> str | None:
+def _disagreement(log: _Log, children: Children) -> Phrase | None:
     """DSH holds a log's list of its subagents against their own logs."""
     for entry in log.catalog:
         lines = iter(children(entry["childId"]))
@@ -315,5 +315,5 @@ def _disagreement(log: _Log, children: Children) -> str | None:
                 facts |= {"mode": mode, "label": told["label"]}
         if any(entry.get(key) != value for key, value in facts.items()):
             child_id = one_line(entry["childId"], 60)
-            return tr("The log and that of its subagent {id} disagree about it.", id=child_id)
+            return lazy("The log and that of its subagent {id} disagree about it.", id=child_id)
     return None

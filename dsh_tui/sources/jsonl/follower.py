@@ -12,7 +12,7 @@ from msgspec.structs import replace
 
 from dsh_tui.disk import Stamp, stamp_of
 from dsh_tui.errors import UserError
-from dsh_tui.i18n import N_, tr
+from dsh_tui.i18n import lazy
 from dsh_tui.log.events import HEADER, Event, Fault, Header, Item
 from dsh_tui.log.frames import BATCH, Lines, Position, next_frame
 from dsh_tui.log.parsing import parse_header, parse_lines, split_lines
@@ -31,7 +31,7 @@ _LARGE = 2 << 20
 _AHEAD_SECONDS = 0.9
 """Another process cannot say how far it has got, so it hands over after this long."""
 _KEPT_BYTES = 256 << 20
-_MOVED = N_(
+_MOVED = lazy(
     "This session has moved to DSH's SQLite store, which dsh-tui cannot read. "
     "The file that it left behind is out of date, and is not shown."
 )
@@ -86,7 +86,7 @@ class Follower:
                     # What looks like damage may be an append that DSH took back and made again.
                     session = self._read(False, head_only)
                 if stamp == MOVED:
-                    session = self._without_turns(Fault("sqlite-store", tr(_MOVED)), session.header)
+                    session = self._without_turns(Fault("sqlite-store", _MOVED), session.header)
                 self.last, self._stamp = session, None if head_only else stamp
             return self.last
 
@@ -161,10 +161,10 @@ class Follower:
                 self._end = lines.end
         except UserError as error:
             self._outliner = None
-            return self._without_turns(Fault(error.code, error.message))
+            return self._without_turns(Fault(error.code, error.why))
         if self._outliner is None:
             size = stamp_of(self.path)[1]
-            why = tr("The log has no complete line.") if size else tr("The log is empty.")
+            why = lazy("The log has no complete line.") if size else lazy("The log is empty.")
             return self._without_turns(Fault("empty", why))
         session = self._outliner.session()
         return session if session.updated else replace(session, updated=self._changed_at())
@@ -183,7 +183,7 @@ class Follower:
                 except UserError as error:
                     if error.code != "bad-header":
                         raise
-                    first = [Fault(error.code, error.message)]
+                    first = [Fault(error.code, error.why)]
             self._outliner = Outliner(header or reader.presumed_header(self.path))
         header = self._outliner.header
         items = [content] if isinstance(content, Fault) else parse_lines(content, header)

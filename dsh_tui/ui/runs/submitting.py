@@ -34,6 +34,8 @@ from dsh_tui.ui.widgets.editor.editor import Editor
 from dsh_tui.ui.widgets.lines import label
 from dsh_tui.ui.workers import in_order, in_thread
 from dsh_tui.userdata.drafts import Draft, for_session
+from dsh_tui.views import plan_wording
+from dsh_tui.views.wording import preview
 
 if TYPE_CHECKING:
     from dsh_tui.ui.screens.conversation.shell import Shell
@@ -227,7 +229,7 @@ class InConversation(Submission):
         running.notes[:0] = [
             tr("Branched from turn {number}.", number=plan.turn.number),
             *([] if self._options.send else [waits]),
-            *plan.leftovers(),
+            *plan_wording.leftovers(plan),
         ]
         return running
 
@@ -244,7 +246,7 @@ class InConversation(Submission):
             self._home, self._conversation, plan, self._draft, agrees, self._options
         )
         if running:
-            brief, key = plan.brief(self._options.replay), keymap.of("undo")
+            brief, key = plan_wording.brief(plan, self._options.replay), keymap.of("undo")
             done = tr("Truncated: {brief}. {key} goes back.", brief=brief, key=key)
             running.notes.insert(0, done)
         return running
@@ -370,10 +372,10 @@ _HELD = N_(
 
 
 def _confirmation(plan: Plan, notes: list[str]) -> Content:
-    name = one_line(plan.session.label)
-    lead = tr("The model will forget {loss} of “{label}”.", loss=plan.loss, label=name)
+    loss, name = plan_wording.loss(plan), one_line(plan.session.label)
+    lead = tr("The model will forget {loss} of “{label}”.", loss=loss, label=name)
     first = set(plan.dropped[:4])
     turns = [turn for turn in plan.session.turns if turn.number in first]
-    lines = [f"  {turn.number} {one_line(turn.preview, 56)}" for turn in turns]
+    lines = [f"  {turn.number} {one_line(preview(turn), 56)}" for turn in turns]
     lines += ["  " + tr("and {n} more", n=len(plan.dropped) - 4)] if plan.dropped[4:] else []
     return Content("\n").join([label(lead).stylize("bold"), *map(label, [*lines, "", *notes])])

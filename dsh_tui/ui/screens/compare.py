@@ -11,7 +11,7 @@ from textual.app import ComposeResult
 from dsh_tui.actions.compare import Chosen, Comparison, compare
 from dsh_tui.actions.home import Home
 from dsh_tui.i18n import tr
-from dsh_tui.model.diff.compare import Pair, edit_pairs, edits
+from dsh_tui.model.diff.compare import edits
 from dsh_tui.text import count, one_line
 from dsh_tui.ui import keymap
 from dsh_tui.ui.dialogs.picker import Item, pick
@@ -20,6 +20,8 @@ from dsh_tui.ui.widgets.lines import clipped
 from dsh_tui.ui.widgets.transcript.view import Piece, PieceView, row
 from dsh_tui.ui.workers import in_thread
 from dsh_tui.views.diff_lines import DiffLines, portions, summary
+from dsh_tui.views.pairs import Pair, edit_pairs
+from dsh_tui.views.wording import preview
 
 
 def _drawn(draw: Callable[[DiffLines], list[Text]], spaced: bool = False) -> Piece:
@@ -45,7 +47,9 @@ class _Sheet(PieceView):
         mark = "▾ " if is_open else "▸ "
         fold = row((mark + self.found.folded, "muted"), fold="shared", spaced=True)
         turns = self.found.shared if is_open else ()
-        lines = [row((f"  {each.number} {each.preview}", "muted"), fold="shared") for each in turns]
+        lines = [
+            row((f"  {each.number} {preview(each)}", "muted"), fold="shared") for each in turns
+        ]
         return [*self.head, fold, *lines, *self.body]
 
 

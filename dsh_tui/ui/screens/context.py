@@ -9,7 +9,6 @@ from dsh_tui.actions.context import next_context, sent_context
 from dsh_tui.actions.home import Home
 from dsh_tui.errors import UserError
 from dsh_tui.i18n import N_, tr
-from dsh_tui.model.context import Context, Sent
 from dsh_tui.model.session import Session, Turn
 from dsh_tui.sources.conversation import Conversation
 from dsh_tui.text import count, dotted, one_line, padded, percent
@@ -19,6 +18,7 @@ from dsh_tui.ui.widgets.lines import fitted, line
 from dsh_tui.ui.widgets.row_list import Rows
 from dsh_tui.ui.widgets.transcript.view import Piece, PieceView, text_pieces
 from dsh_tui.ui.workers import in_thread
+from dsh_tui.views.context import Context, Sent
 
 _ROLES = {"prompt": "user", "reply": "assistant", "rewrite": "warning", "summary": "warning"}
 _BAR = 5

@@ -19,7 +19,6 @@ from dsh_tui.actions.listing import Listing, listings
 from dsh_tui.actions.rewrite import all_rewritten
 from dsh_tui.disk import stamp_of
 from dsh_tui.i18n import tr
-from dsh_tui.model.caption import caption
 from dsh_tui.model.listing import ConversationSummary
 from dsh_tui.model.status import is_live, status_of
 from dsh_tui.progress import Meter
@@ -32,6 +31,7 @@ from dsh_tui.ui.widgets.lines import Span, fitted, line
 from dsh_tui.ui.widgets.row_list import Rows
 from dsh_tui.ui.widgets.transcript.turn import Preview
 from dsh_tui.ui.workers import in_thread
+from dsh_tui.views.wording import caption, fault_text, trouble_word
 
 _PATIENCE_SECONDS = 0.25
 _POLL_SECONDS = 0.4
@@ -59,7 +59,7 @@ class ConversationRows(Rows):
             status_of(runs.get(each.id), each.is_open, each.id in self.listing.held, connected)
             for each in group.sessions
         }
-        trouble = max(session.trouble for session in group.sessions)
+        trouble = max(trouble_word(session) for session in group.sessions)
         states = (
             ("waiting" in doing, tr("waiting"), "warning"),
             ("running" in doing, tr("running"), "accent"),
@@ -230,7 +230,7 @@ class ConversationsScreen(MainScreen):
         if (turn := latest.last) is None:
             unread = latest.id in rows.listing.uncounted
             why = tr("Reading the log…") if unread else tr("It has no turn to show.")
-            faults = " ".join(fault.message for fault in latest.faults)
+            faults = " ".join(map(fault_text, latest.faults))
             self._preview.explain(one_line(latest.label), faults or why)
             return
         run = self.home.hosts.runs.get(latest.id)

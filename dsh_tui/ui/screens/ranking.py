@@ -15,7 +15,6 @@ from dsh_tui.actions.compare import chosen_end
 from dsh_tui.actions.home import Home
 from dsh_tui.i18n import tr
 from dsh_tui.model.branches import Branch
-from dsh_tui.model.caption import caption
 from dsh_tui.model.diff.compare import Figures
 from dsh_tui.sources.conversation import Conversation
 from dsh_tui.text import count, told_apart
@@ -26,6 +25,7 @@ from dsh_tui.ui.widgets.row_list import Rows
 from dsh_tui.ui.widgets.transcript.turn import Preview
 from dsh_tui.ui.workers import in_order
 from dsh_tui.views.diff_lines import figure_cells, figure_names, table
+from dsh_tui.views.wording import caption, preview
 
 _FIGURES = Figures.__struct_fields__
 
@@ -79,7 +79,7 @@ class RankingScreen(MainScreen):
 
     def _draw(self, cursor: int) -> None:
         names = [f"{name}↑" if n == self._by else name for n, name in enumerate(figure_names())]
-        prompts = told_apart([branch.turns[0].preview for branch, _ in self._attempts])
+        prompts = told_apart([preview(branch.turns[0]) for branch, _ in self._attempts])
         rows = []
         for (branch, sums), prompt in zip(self._attempts, prompts, strict=True):
             mark = "◆ " if branch is self._marked else ""

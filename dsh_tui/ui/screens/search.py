@@ -19,7 +19,6 @@ from dsh_tui.actions.home import Home
 from dsh_tui.actions.search import Filters
 from dsh_tui.errors import UserError
 from dsh_tui.i18n import spaced, tr
-from dsh_tui.model.caption import caption
 from dsh_tui.model.search import Hit, Query, Role
 from dsh_tui.text import count, dotted, one_line, padded, when
 from dsh_tui.ui import keymap
@@ -30,6 +29,7 @@ from dsh_tui.ui.widgets.lines import fitted, line
 from dsh_tui.ui.widgets.row_list import Rows
 from dsh_tui.ui.widgets.transcript.turn import Preview
 from dsh_tui.ui.workers import in_thread
+from dsh_tui.views.wording import caption
 
 _REST_SECONDS = 0.08
 

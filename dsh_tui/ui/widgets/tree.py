@@ -19,6 +19,7 @@ from dsh_tui.ui.screens.conversation.state import ConversationState
 from dsh_tui.ui.widgets.lines import Span, clipped, fitted, line
 from dsh_tui.ui.widgets.row_list import Rows
 from dsh_tui.userdata.drafts import for_prompt, for_reply, for_session
+from dsh_tui.views.wording import fault_row, origin_word, preview
 
 _NO_MARKUP = str.maketrans("", "", "*`#>|")
 _OUTCOMES = {
@@ -105,7 +106,7 @@ class TreeView(Rows):
         state = self._state
         row, tree = state.rows[index], state.tree
         if row.fault:
-            damage = line([(gutter(row), "faint"), (tree.damage(*row.fault), "error")])
+            damage = line([(gutter(row), "faint"), (fault_row(tree, *row.fault), "error")])
             return fitted(damage, Text(), width)
         node = row.node
         session = tree.session_at(node, state.current)
@@ -140,7 +141,7 @@ class TreeView(Rows):
     def _words(self, session: Session, turn: Turn | None, role: str) -> Span:
         if turn is None:
             return tr("cannot be read") if session.damage else tr("no turn of its own yet"), "muted"
-        return turn.preview or tr("(no text)"), role if turn.prompts else "muted"
+        return preview(turn) or tr("(no text)"), role if turn.prompts else "muted"
 
     def _tags(self, row: Row, session: Session, turn: Turn | None) -> Iterator[Span]:
         state = self._state
@@ -157,7 +158,7 @@ class TreeView(Rows):
         if row.hidden:
             yield f"+{row.hidden}", "accent"
         if origin := row.node.origin:
-            yield origin.word, "muted"
+            yield origin_word(origin), "muted"
         targets = [for_session(ends.id)] if ends else []
         if turn:
             targets += [for_prompt(prompt.id) for prompt in turn.prompts]

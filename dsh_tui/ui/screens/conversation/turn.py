@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from dsh_tui.i18n import N_, tr
 from dsh_tui.log.events import Fault
-from dsh_tui.model.caption import caption
 from dsh_tui.model.grammar import refused
 from dsh_tui.model.session import Session
 from dsh_tui.model.transcript import Detail
@@ -13,6 +12,7 @@ from dsh_tui.ui import keymap
 from dsh_tui.ui.screens.conversation.state import ConversationState
 from dsh_tui.ui.widgets.transcript.layout import TurnDisplay
 from dsh_tui.ui.widgets.transcript.turn import Loaded, TurnPane
+from dsh_tui.views.wording import caption, fault_text
 
 DETAILS: dict[Detail, str] = {
     "all": "",
@@ -69,8 +69,8 @@ def _explanation(session: Session, fault: Fault | None) -> str:
     if fault is None:
         key = keymap.of("prompt")
         hint = tr("This session has no turn of its own yet. {key} sends it one.", key=key)
-        return " ".join(each.message for each in session.damage) or hint
+        return " ".join(fault_text(each) for each in session.damage) or hint
     advice = tr("{key} makes a new session of its sound turns.", key=keymap.of("rescue"))
     if refused(fault):
         advice = tr("DSH will refuse this log. {remedy}", remedy=advice)
-    return f"{fault.message}\n\n{advice if session.turns else ''}"
+    return f"{fault_text(fault)}\n\n{advice if session.turns else ''}"

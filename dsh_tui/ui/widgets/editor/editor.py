@@ -27,6 +27,7 @@ from dsh_tui.ui.widgets.editor.subject import Subject, Way
 from dsh_tui.ui.widgets.lines import label
 from dsh_tui.ui.workers import in_thread
 from dsh_tui.userdata.drafts import Draft
+from dsh_tui.views import plan_wording
 
 _SAVE_SECONDS = 0.4
 _QUICK_SECONDS = 0.06
@@ -107,7 +108,7 @@ class Editor(LongTextArea):
         if self.read_only:
             return self._waiting_for
         if edit.plan:
-            return edit.plan.brief(self.options.replay)
+            return plan_wording.brief(edit.plan, self.options.replay)
         if edit.reply:
             return tr("Blank text restores the original")
         if command := command_in(Draft("", self.document[0].strip(), self.attachments)):

@@ -9,12 +9,12 @@ from typing import TYPE_CHECKING
 from dsh_tui.actions.run.options import attach, catalogue, find_model, without
 from dsh_tui.host.protocol import Catalogue
 from dsh_tui.i18n import tr
-from dsh_tui.model.transcript import attachment_name
 from dsh_tui.text import count, one_line
 from dsh_tui.ui import keymap
 from dsh_tui.ui.dialogs.picker import Entry, Item, pick
 from dsh_tui.ui.dialogs.slow_input import SlowLine
 from dsh_tui.ui.screens.base import cancellable, topmost
+from dsh_tui.views.wording import attachment_name
 
 if TYPE_CHECKING:
     from dsh_tui.ui.widgets.editor.editor import Editor

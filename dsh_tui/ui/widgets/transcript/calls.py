@@ -6,12 +6,13 @@ from collections.abc import Iterator, Sequence
 
 from dsh_tui.i18n import tr
 from dsh_tui.model.calls.tools import spelled_out
-from dsh_tui.model.transcript import ToolCall, attachment_name
+from dsh_tui.model.transcript import ToolCall
 from dsh_tui.text import one_line
 from dsh_tui.ui.widgets.lines import Span
 from dsh_tui.ui.widgets.transcript.folds import INSIDE, Folds
 from dsh_tui.ui.widgets.transcript.tools import render
 from dsh_tui.ui.widgets.transcript.view import Piece, row, text_pieces
+from dsh_tui.views.wording import attachment_name
 
 
 def call_pieces(

@@ -12,7 +12,7 @@ from msgspec import Struct, field
 from dsh_tui import codec
 from dsh_tui.actions.rewrite import Overlays, effect_of, effect_text
 from dsh_tui.host.protocol import Stream
-from dsh_tui.i18n import N_, tr
+from dsh_tui.i18n import N_, tr, worded
 from dsh_tui.log.events import Fault, Message
 from dsh_tui.model.calls import tools
 from dsh_tui.model.calls.diffs import diff_lines
@@ -29,7 +29,6 @@ from dsh_tui.model.transcript import (
     Reply,
     ToolCall,
     Transcript,
-    attachment_name,
     is_in,
 )
 from dsh_tui.text import count, escape_controls, one_line, short_id
@@ -37,6 +36,7 @@ from dsh_tui.ui import keymap
 from dsh_tui.ui.widgets.transcript.calls import call_pieces
 from dsh_tui.ui.widgets.transcript.folds import INSIDE, Folds
 from dsh_tui.ui.widgets.transcript.view import Growing, Piece, row, text_pieces
+from dsh_tui.views.wording import attachment_name, fault_text
 
 _PROMPT_LINES = 4
 _ROOMY = 20
@@ -202,7 +202,7 @@ class Layout:
 
     def _raw(self, line: bytes | Fault, fold: str) -> Iterator[Piece]:
         if isinstance(line, Fault):
-            yield Piece("prose", escape_controls(line.message), style="error")
+            yield Piece("prose", escape_controls(fault_text(line)), style="error")
             return
         mark, is_open = self._folds.mark(fold)
         start = line[:400].decode(errors="replace")
@@ -232,10 +232,10 @@ class Layout:
                     hint = ("  " + tr("{key} opens it", key=keymap.of("subagent")), "muted")
                     yield row(name, hint)._replace(subagent=child.id)
             case Notice(_, text, detail) if detail:
-                yield from self._folds.folded(fold, text, detail, "")
+                yield from self._folds.folded(fold, worded(text), detail, "")
             case Notice(level, text):
                 style = "muted" if level == "info" else level
-                yield from text_pieces(Piece("prose", style=style), text)
+                yield from text_pieces(Piece("prose", style=style), worded(text))
 
     def _prompt(self, prompt: Prompt, fold: str) -> Iterator[Piece]:
         message = prompt.message
@@ -304,7 +304,7 @@ class Layout:
             yield row((tr("Waiting for the model…"), "muted"), spaced=True)
 
     def _context(self, injected: list[Injected]) -> Iterator[Piece]:
-        origins = ", ".join(dict.fromkeys(one_line(part.origin) for part in injected))
-        text = "\n\n".join(f"[{part.origin}]\n{part.text}" for part in injected)
+        origins = ", ".join(dict.fromkeys(one_line(worded(part.origin)) for part in injected))
+        text = "\n\n".join(f"[{worded(part.origin)}]\n{part.text}" for part in injected)
         first, *rest = self._folds.folded("context", tr("Added by DSH"), text, origins)
         yield from (first._replace(spaced=True), *rest)

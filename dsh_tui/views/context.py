@@ -9,8 +9,8 @@ from typing import NamedTuple
 from dsh_tui.i18n import N_, tr
 from dsh_tui.log.events import Event, Fault, Item, Message
 from dsh_tui.model.surface import Surface, change_of
-from dsh_tui.model.transcript import attachment_name
 from dsh_tui.text import percent, short_number
+from dsh_tui.views.wording import attachment_name
 
 _INTERRUPTED = N_("(DSH will report this tool call as interrupted.)")
 
