@@ -25,10 +25,11 @@ from dsh_tui.host.protocol import Job, Moving
 from dsh_tui.i18n import tr
 from dsh_tui.model.files.parts import Point
 from dsh_tui.model.files.position import Way
-from dsh_tui.model.plan import Plan, turns_named
+from dsh_tui.model.plan import Plan
 from dsh_tui.model.session import OPEN
 from dsh_tui.sources.conversation import Conversation
 from dsh_tui.views import files as wording
+from dsh_tui.views.plan_wording import turns_named
 
 
 class Start(NamedTuple):
