@@ -3,14 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from pathlib import PurePath
 
 from dsh_tui.i18n import N_, tr
 from dsh_tui.model.calls import tools
 from dsh_tui.model.plan import Plan
 from dsh_tui.text import count
-
-_NAMED = 12
+from dsh_tui.views.files import listed
 
 
 def loss(plan: Plan) -> str:
@@ -28,22 +26,17 @@ def brief(plan: Plan, replay: bool) -> str:
     parts = [tr("{turns} kept", turns=kept), tr("{n} dropped", n=len(plan.dropped))]
     if replay:
         parts.append(tr("{prompts} replayed", prompts=count(len(plan.later), "prompt")))
-    if len(plan.files) > 2:
-        parts.append(tr("{n} files stay changed", n=len(plan.files)))
-    elif plan.files:
-        stay = N_("{names} stay changed") if plan.files[1:] else N_("{names} stays changed")
-        parts.append(tr(stay, names=", ".join(PurePath(path).name for path in plan.files)))
     return " · ".join(parts)
 
 
 def leftovers(plan: Plan) -> list[str]:
-    """Say what running again does not undo."""
+    """Say what a rerun that keeps the files does not undo."""
     lines = []
     if plan.files:
-        lines.append(tr("These files stay changed: {names}.", names=_listed(plan.files)))
+        lines.append(tr("These files stay changed: {names}.", names=listed(plan.files)))
     if plan.doubtful:
         line = N_("A call that did not finish may have changed {names}, which is not undone.")
-        lines.append(tr(line, names=_listed(plan.doubtful)))
+        lines.append(tr(line, names=listed(plan.doubtful)))
     if plan.commands:
         ran = count(plan.commands, "shell command")
         lines.append(tr("What {ran} changed is not known, and is not undone.", ran=ran))
@@ -51,32 +44,23 @@ def leftovers(plan: Plan) -> list[str]:
         lines.append(tr("What background jobs changed is not known, and is not undone."))
     if others := [name for name in plan.opaque if name not in tools.JOBS]:
         line = N_("What calls of {names} changed is not known, and is not undone.")
-        lines.append(tr(line, names=_listed(others)))
+        lines.append(tr(line, names=listed(others)))
     if plan.damaged:
         lines.append(tr("Part of the log is damaged, so other files may have changed."))
     return lines
 
 
-def notes(plan: Plan, replay: bool) -> list[str]:
-    lines = leftovers(plan) or [tr("No tool in the dropped turns changed a file.")]
-    if replay:
-        prompts = count(len(plan.later), "later prompt")
-        lines.append(tr("{prompts} will be sent again.", prompts=prompts))
-    return lines
+def replay_notes(plan: Plan, replay: bool) -> list[str]:
+    prompts = count(len(plan.later), "later prompt")
+    return [tr("{prompts} will be sent again.", prompts=prompts)] if replay else []
 
 
 def truncation_notes(plan: Plan, replay: bool) -> list[str]:
-    """Return what someone must know before they agree to a truncation."""
-    lines = notes(plan, replay)
+    lines = replay_notes(plan, replay)
     if plan.reshaped:
         lines.append(tr("Earlier history that was summarised or pruned since stays so."))
     lines.append(tr("The log keeps the dropped turns, and DSH's web page still shows them."))
     return lines
-
-
-def _listed(names: Sequence[str]) -> str:
-    more = " " + tr("and {n} more", n=len(names) - _NAMED) if names[_NAMED:] else ""
-    return ", ".join(names[:_NAMED]) + more
 
 
 def turns_named(numbers: Sequence[int]) -> str:

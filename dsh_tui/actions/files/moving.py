@@ -62,6 +62,10 @@ class MovePlan:
     def paths(self) -> list[str]:
         return self.outcome.paths
 
+    def require_safe(self, choice: str, of_run: bool) -> None:
+        if self.outcome.obstacles.stop(choice == "overwrite"):
+            raise wording.refusal(self.outcome.obstacles, of_run)
+
     def notes(self) -> list[str]:
         causes = wording.causes(self.outcome.obstacles)
         return [wording.would_move(self.paths), *causes, *self.gaps]
@@ -146,8 +150,7 @@ async def before_run(home: Home, job: Job, start: Start) -> tuple[Job, list[str]
             return await asyncio.to_thread(_keep, await planning, job), []
         return job, []
     found = await planning
-    if found.outcome.obstacles.stop(choice == "overwrite"):
-        raise wording.refusal(found.outcome.obstacles, of_run=True)
+    found.require_safe(choice, of_run=True)
     if found.way:
         order = replace(found.order, overwrite=choice == "overwrite")
         job = replace(job, move=Moving(order, i18n.current()))
@@ -204,8 +207,7 @@ def notices(home: Home, cwd: str) -> list[str]:
 
 async def carry_out(home: Home, found: MovePlan, overwrite: bool) -> Outcome:
     """Make a move that is no part of a run. It is finished even if its waiter is cancelled."""
-    if found.outcome.obstacles.stop(overwrite):
-        raise wording.refusal(found.outcome.obstacles)
+    found.require_safe("overwrite" if overwrite else "auto", of_run=False)
     if not found.way:
         return Outcome()
     outcome = await asyncio.to_thread(

@@ -4,14 +4,12 @@ from __future__ import annotations
 
 import asyncio
 import uuid
-from collections.abc import Awaitable, Callable
-from typing import NamedTuple
 
 from msgspec.structs import replace
 
 from dsh_tui.actions.files import moving
 from dsh_tui.actions.home import Home
-from dsh_tui.actions.run import checks, keeping, side_effects
+from dsh_tui.actions.run import checks, keeping, previews, side_effects
 from dsh_tui.actions.run.children import child_of, fork_of
 from dsh_tui.actions.run.execute import Running, execute, make_session
 from dsh_tui.actions.run.options import USUAL, Options, chosen_route
@@ -31,7 +29,6 @@ from dsh_tui.model.plan import Anchor, Plan, require_in_context
 from dsh_tui.model.session import Cut, Session
 from dsh_tui.sources.conversation import Conversation
 from dsh_tui.userdata.drafts import Draft
-from dsh_tui.views import plan_wording
 
 
 async def branch(
@@ -122,40 +119,15 @@ async def _require_truncatable(home: Home, conversation: Conversation, plan: Pla
     await checks.require_writable(home, conversation, plan.session)
 
 
-class Notes(NamedTuple):
-    """What someone must know before they agree to a truncation."""
-
-    lines: list[str]
-    outside: list[str]
-    """Those of the lines that are about what it ends, or leaves going, outside the log."""
-
-
-async def truncation_notes(
-    home: Home, conversation: Conversation, plan: Plan, replay: bool
-) -> Notes:
-    outside = await side_effects.notes(home, conversation, plan)
-    return Notes([*outside, *plan_wording.truncation_notes(plan, replay)], outside)
-
-
-async def notes_to_agree_to(
-    home: Home, conversation: Conversation, plan: Plan, replay: bool
-) -> Notes:
+async def to_agree_to(
+    home: Home, conversation: Conversation, plan: Plan, options: Options
+) -> previews.Preview:
     """Nobody is asked about a truncation that would be refused."""
     await _require_truncatable(home, conversation, plan)
-    return await truncation_notes(home, conversation, plan, replay)
-
-
-async def truncate_if_agreed(
-    home: Home,
-    conversation: Conversation,
-    plan: Plan,
-    draft: Draft,
-    agrees: Callable[[Notes], Awaitable[bool]],
-    options: Options = USUAL,
-) -> Running | None:
-    if not await agrees(await notes_to_agree_to(home, conversation, plan, options.replay)):
-        return None
-    return await truncate(home, conversation, plan, draft, options)
+    preview = await previews.of_truncation(home, conversation, plan, options)
+    if preview.move:
+        preview.move.require_safe(options.files or home.config.files, of_run=True)
+    return preview
 
 
 def cut_of(

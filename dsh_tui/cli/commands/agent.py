@@ -12,7 +12,7 @@ from msgspec import Struct
 
 from dsh_tui import codec
 from dsh_tui.actions.home import Home
-from dsh_tui.actions.run import rerun
+from dsh_tui.actions.run import rerun, side_effects
 from dsh_tui.actions.run.options import Options
 from dsh_tui.actions.run.prompts import (
     edit_of,
@@ -86,14 +86,15 @@ async def message_edit(home: Home, _: Namespace) -> None:
     require_text(plan, old, request.original_text)
     draft = edit_of(old, request.text)
     require_prompt(draft)
-    notes = await rerun.notes_to_agree_to(home, conversation, plan, replay=False)
+    preview = await rerun.to_agree_to(home, conversation, plan, _KEEP)
     if call.approved and call.approved.cut != plan.dropped:
         raise UserError("stale", tr("The session went on while the user was being asked."))
     if not (call.approved or call.by_user):
         # The user is asked through the bridge, which calls again if they approve.
         loss, label = plan_wording.loss(plan), one_line(plan.session.label, 60)
         lead = tr("Drop {loss} of “{label}”, and run new text there.", loss=loss, label=label)
-        reason = " ".join([lead, *notes.outside, *plan_wording.leftovers(plan)])
+        outside = await side_effects.notes(home, conversation, plan)
+        reason = " ".join([lead, *outside, *preview.files])
         return emit({"approve": _Approval(reason, plan.dropped)})
     running = await rerun.truncate(home, conversation, plan, draft, _KEEP, request.request_id)
     return emit(truncation_result(plan, running.start, await running.finish()))

@@ -5,10 +5,10 @@ from __future__ import annotations
 from argparse import Namespace
 
 from dsh_tui.actions.home import Home
-from dsh_tui.actions.run import checks, rerun
+from dsh_tui.actions.run import checks, previews, rerun
 from dsh_tui.actions.run import rescue as rescuing
-from dsh_tui.actions.run.options import without
-from dsh_tui.actions.run.prompts import edit_of, read_prompt, require_text
+from dsh_tui.actions.run.options import Options, without
+from dsh_tui.actions.run.prompts import differs, edit_of, read_prompt, require_text
 from dsh_tui.actions.run.results import earlier_result, truncation_result
 from dsh_tui.cli import prompter
 from dsh_tui.cli.commands.send import chosen, outcome, with_attachments
@@ -22,6 +22,7 @@ from dsh_tui.model.plan import Plan, plan_from, require_in_context
 from dsh_tui.model.session import Session
 from dsh_tui.text import count, short_id
 from dsh_tui.views import plan_wording
+from dsh_tui.views.files import FilesUnsafe
 from dsh_tui.views.json import faults_json
 from dsh_tui.views.plan_wording import turns_named
 
@@ -31,7 +32,7 @@ def _plan(session: Session, options: Namespace) -> Plan:
 
 
 async def _print_plan(
-    home: Home, plan: Plan, old: Message, options: Namespace, notes: list[str]
+    home: Home, plan: Plan, old: Message, options: Namespace, preview: previews.Preview
 ) -> None:
     await home.hosts.discover()
     named = chosen(options).cwd
@@ -45,34 +46,45 @@ async def _print_plan(
         "replayed": [target.said.id for target in plan.later if options.replay],
         "attachments": attached,
         "files": plan.files,
-        "notes": notes + sharing,
+        "moved": preview.moved,
+        "notes": preview.lines + sharing,
     }
     turns, attachments = count(len(plan.kept), "earlier turn"), count(attached, "attachment")
     loss = plan_wording.loss(plan)
     lines = [tr("The model would get {turns}, and not {loss}.", turns=turns, loss=loss)]
     if attached:
         lines.append(tr("The prompt would go with {attachments}.", attachments=attachments))
-    report(options, facts, *lines, *notes, *sharing)
+    report(options, facts, *lines, *preview.lines, *sharing)
+
+
+def _how(options: Namespace) -> Options:
+    if options.no_send and options.replay:
+        raise UserError("usage", tr("--replay has nothing to follow with --no-send."))
+    return chosen(options)
+
+
+def _say_what_stays(home: Home, plan: Plan, how: Options, session_id: str) -> None:
+    for line in plan_wording.leftovers(plan) if previews.keeps_files(home, how) else ():
+        remark(line)
+    if not how.send:
+        remark(tr("Its draft waits for `dsh-tui send {child}`.", child=short_id(session_id)))
 
 
 async def branch(home: Home, options: Namespace) -> None:
-    if options.no_send and options.replay:
-        raise UserError("usage", tr("--replay has nothing to follow with --no-send."))
+    how = _how(options)
     conversation, session = home.named(options.session)
     plan = _plan(session, options)
     old = read_prompt(conversation, session, plan.target)
     if options.dry_run:
-        return await _print_plan(home, plan, old, options, plan_wording.notes(plan, options.replay))
+        preview = await previews.of_branch(home, conversation, plan, how)
+        return await _print_plan(home, plan, old, options, preview)
     draft = await with_attachments(home, edit_of(old, text_option(options.text)), options)
-    running = await rerun.branch(home, conversation, plan, draft, chosen(options))
+    running = await rerun.branch(home, conversation, plan, draft, how)
     child = running.job.session
     if not options.json:
         brief = plan_wording.brief(plan, options.replay)
         remark(tr("Branched into {child}: {brief}.", child=child, brief=brief))
-        for line in plan_wording.leftovers(plan):
-            remark(line)
-        if options.no_send:
-            remark(tr("Its draft waits for `dsh-tui send {child}`.", child=short_id(child)))
+        _say_what_stays(home, plan, how, child)
     reply = await outcome(running, options)
     return report(
         options, {"session": child, "source": session.id, "reply": reply, "moved": running.moved}
@@ -80,6 +92,7 @@ async def branch(home: Home, options: Namespace) -> None:
 
 
 async def truncate(home: Home, options: Namespace) -> None:
+    how = _how(options)
     conversation, session = home.named(options.session)
     if earlier := earlier_result(conversation, session, options.request_id):
         done = tr(
@@ -92,33 +105,36 @@ async def truncate(home: Home, options: Namespace) -> None:
     old = read_prompt(conversation, session, plan.target)
     if options.expect is not None:
         require_text(plan, old, options.expect)
-    notes: list[str] = []
-    if options.dry_run or options.yes:
-        notes = (await rerun.truncation_notes(home, conversation, plan, options.replay)).lines
     if options.dry_run:
-        return await _print_plan(home, plan, old, options, notes)
+        preview = await previews.of_truncation(home, conversation, plan, how)
+        return await _print_plan(home, plan, old, options, preview)
     draft = await with_attachments(home, edit_of(old, text_option(options.text)), options)
+    notes = await previews.beside_files(home, conversation, plan, how) if options.yes else []
     if not options.yes:
-        await _confirm(
-            plan, await rerun.notes_to_agree_to(home, conversation, plan, options.replay)
-        )
-    running = await rerun.truncate(
-        home, conversation, plan, draft, chosen(options), options.request_id
-    )
+        try:
+            preview = await rerun.to_agree_to(home, conversation, plan, how)
+        except FilesUnsafe:
+            if differs(draft, old):
+                home.drafts.save(draft)
+            raise
+        await _confirm(plan, preview.lines, how.send)
+    running = await rerun.truncate(home, conversation, plan, draft, how, options.request_id)
     if not options.json:
         brief = plan_wording.brief(plan, options.replay)
         remark(tr("Truncated {id}: {brief}.", id=session.id, brief=brief))
         for line in notes:
             remark(line)
+        _say_what_stays(home, plan, how, session.id)
     reply = await outcome(running, options)
     return report(options, truncation_result(plan, running.start, reply))
 
 
-async def _confirm(plan: Plan, notes: rerun.Notes) -> None:
+async def _confirm(plan: Plan, notes: list[str], sends: bool) -> None:
     loss = plan_wording.loss(plan)
     lead = tr("This drops {loss} of “{label}”.", loss=loss, label=plan.session.label)
     refusal = tr("This would drop {loss}. Pass --yes to go ahead.", loss=loss)
-    await prompter.require_yes([lead, *notes.lines, tr("Truncate and rerun?")], refusal)
+    question = tr("Truncate and rerun?") if sends else tr("Truncate?")
+    await prompter.require_yes([lead, *notes, question], refusal)
 
 
 async def revive(home: Home, options: Namespace) -> None:

@@ -2,16 +2,18 @@
 
 from __future__ import annotations
 
+import dataclasses
 from argparse import Namespace
 from collections.abc import Iterable
 
 from msgspec.structs import replace
 
 from dsh_tui.actions.home import Home
-from dsh_tui.actions.run import carry_on
+from dsh_tui.actions.run import carry_on, previews
 from dsh_tui.actions.run.checks import chosen_directory
 from dsh_tui.actions.run.execute import Running
 from dsh_tui.actions.run.options import USUAL, Options, attach, without
+from dsh_tui.actions.run.slash_commands import command_in
 from dsh_tui.cli.inputs import text_option
 from dsh_tui.cli.output import emit, remark, report, say
 from dsh_tui.cli.watching import watch
@@ -68,6 +70,15 @@ async def _see_through(running: Running, options: Namespace) -> None:
 
 async def send(home: Home, options: Namespace) -> None:
     conversation, session = home.named(options.session)
+    if options.dry_run:
+        is_command = not options.literal and command_in(
+            Draft("", normalize_input(options.text or ""))
+        )
+        how = dataclasses.replace(chosen(options), files="keep") if is_command else chosen(options)
+        preview = await previews.of_prompt(home, conversation, session, how)
+        facts = {"session": session.id, "moved": preview.moved, "notes": preview.lines}
+        report(options, facts, *preview.lines)
+        return
     draft = await _draft(home, for_session(session.id), [session], options)
     running = await carry_on.send(
         home, conversation, session, draft, chosen(options), steer=options.steer

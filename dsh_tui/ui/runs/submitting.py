@@ -229,7 +229,6 @@ class InConversation(Submission):
         running.notes[:0] = [
             tr("Branched from turn {number}.", number=plan.turn.number),
             *([] if self._options.send else [waits]),
-            *plan_wording.leftovers(plan),
         ]
         return running
 
@@ -237,18 +236,16 @@ class InConversation(Submission):
         plan = plan_from(session, find_target(session, "prompt", None, message))
         require_prompt(self._draft)
 
-        async def agrees(notes: rerun.Notes) -> bool:
-            hints = {"y": tr("Truncate and rerun"), "n": tr("Keep editing")}
-            body = _confirmation(plan, notes.lines)
-            return bool(await self._ask(tr("Truncate and rerun?"), body, hints))
-
-        running = await rerun.truncate_if_agreed(
-            self._home, self._conversation, plan, self._draft, agrees, self._options
-        )
-        if running:
-            brief, key = plan_wording.brief(plan, self._options.replay), keymap.of("undo")
-            done = tr("Truncated: {brief}. {key} goes back.", brief=brief, key=key)
-            running.notes.insert(0, done)
+        home, conversation, options = self._home, self._conversation, self._options
+        preview = await rerun.to_agree_to(home, conversation, plan, options)
+        hints = {"y": tr("Truncate and rerun"), "n": tr("Keep editing")}
+        if not await self._ask(
+            tr("Truncate and rerun?"), _confirmation(plan, preview.lines), hints
+        ):
+            return None
+        running = await rerun.truncate(home, conversation, plan, self._draft, options)
+        brief, key = plan_wording.brief(plan, options.replay), keymap.of("undo")
+        running.notes.insert(0, tr("Truncated: {brief}. {key} goes back.", brief=brief, key=key))
         return running
 
     async def _way_out(self, error: UserError) -> bool:
