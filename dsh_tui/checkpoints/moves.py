@@ -12,7 +12,7 @@ from pathlib import Path
 from msgspec import Struct
 
 from dsh_tui.checkpoints import hazards, journal, signs
-from dsh_tui.checkpoints.git import Git, has_git
+from dsh_tui.checkpoints.git import Git, GitError, has_git
 from dsh_tui.checkpoints.project import Repository, inside
 from dsh_tui.checkpoints.store import ProjectStore
 from dsh_tui.checkpoints.working import Working, Write, above, usual_mode
@@ -138,14 +138,21 @@ def work_out(store: ProjectStore, order: Order) -> Outcome:
     _leave_blocked(working, outcome)
 
     repository = Repository.of(store.project, store.environ)
-    logged = {path for path, some in operations.items() if isinstance(some[-1], Call)}
-    can_ask = repository and outcome.writes and (records or has_git(store.environ))
-    if repository and can_ask and (head := repository.head()):
-        _take_endings(repository.files_at(head, logged), operations, outcome)
-        writes = outcome.writes
-        outcome.obstacles.committed = hazards.committed(
-            repository, head, order.steps, records, writes
+    try:
+        can_ask = repository and outcome.writes and (records or has_git(store.environ))
+        if repository and can_ask and (head := repository.head()):
+            logged = {path for path, some in operations.items() if isinstance(some[-1], Call)}
+            _take_endings(repository.files_at(head, logged), operations, outcome)
+            outcome.obstacles.committed = hazards.committed(
+                repository, head, order.steps, records, outcome.writes
+            )
+    except GitError as error:
+        message = tr(
+            "Git cannot tell what has been committed in {project} ({cause}). No file was moved.",
+            project=store.project,
+            cause=error,
         )
+        raise UserError("bad-store", message) from error
     outcome.obstacles.shared = hazards.shared(store, order.steps, records, outcome.paths)
     return outcome
 

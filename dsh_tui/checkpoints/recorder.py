@@ -118,8 +118,10 @@ class Recorder:
                 self._close(part, notice)
                 part = self._begin(part.began, notice)
                 part.step, part.prompt = notice.step, notice.prompt
+                self._save(part)
             case "prompt" if not part.prompt:
                 part.prompt = notice.prompt
+                self._save(part)
             case "tool":
                 self._call(part, notice)
             case "late":
@@ -158,9 +160,11 @@ class Recorder:
             part.named.add(inside(self._store.project, path) or path)
         else:
             part.named = None
-        if not part.is_stale:
-            part.is_stale, part.record.after = True, ""
+        # A checkpoint of a turn that then goes on must not pass for its last.
+        if not part.is_stale and (part.record.after or not part.prompt):
+            part.record.after = ""
             self._save(part)
+        part.is_stale = True
 
     def _settle(self, part: _Open, notice: Notice) -> None:
         """Bring a part's record up to now."""
