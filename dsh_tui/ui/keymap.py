@@ -119,6 +119,8 @@ RERUNNING: list[BindingType] = [
     command("hide", "X", "manage.hide", "Hide", "Hide the current branch, or bring it back"),
 ]
 REVIEWING: list[BindingType] = [
+    command("changes", "f", "review.changes", "Changes",
+            "Show the changed files and their diffs", hint=True),
     command("compare", "c", "review.compare", "Compare",
             "Compare with the mark or the next alternative", hint=True),
     command("mark", "m", "review.mark", "Mark", "Mark the turn, to compare another with it"),
@@ -218,6 +220,22 @@ COMPARE: list[BindingType] = [
     hint("ends", "t", "ends", "Last turns", "Compare only the last turns, or the branches"),
     hint("back", "escape", "back", "Back", "Go back"),
 ]
+CHANGES: list[BindingType] = [
+    hint("changes", "f", "scope", "Scope", "Show the turn, the branch, or against the mark"),
+    hint(
+        "turns", "t", "turns", "Changed by", "List the turns that changed the file, and go to one"
+    ),
+    hint("diff-down", "J space", "slide(1)", "Scroll", "Scroll the diff down"),
+    key("diff-up", "K", "slide(-1)", "Scroll", "Scroll the diff up"),
+    key("next-file", "]", "file(1)", "Next file", "Go to the next file"),
+    key("previous-file", "[", "file(-1)", "Previous file", "Go to the previous file"),
+    hint("left", "h left", "moment(-1)", "Earlier", "Show the changes of the turn before"),
+    hint("right", "l right", "moment(1)", "Onward", "Show those of the turn after"),
+    key("read", "enter", "pane", "Pane", "Move into the diff, or out of it"),
+    hint("pane", "tab shift+tab", "pane", "Pane", "Switch between the panes"),
+    key("zoom", "z", "zoom", "Zoom", "Give the diff the whole screen, or give it back"),
+    hint("back", "escape", "back", "Back", "Go back"),
+]
 RANKING: list[BindingType] = [
     hint("open", "enter", "open", "Go there", "Go to the end of the alternative"),
     hint("right", "l right", "sort(1)", "Sort", "Rank by the next figure"),
@@ -251,6 +269,7 @@ SECTIONS = {
     "In a turn": TURN,
     "In the editor": EDITOR,
     "In the search": SEARCH,
+    "In the changes": CHANGES,
     "In a comparison": COMPARE,
     "In a ranking": RANKING,
     "In the context": CONTEXT,
@@ -262,7 +281,7 @@ _SCOPES = [
     ([*CONVERSATIONS, *MOVING, *EVERYWHERE], False),
     ([*CONVERSATION, *TREE, *MOVING, *EVERYWHERE], False),
     *(([*each, *TURN, *MOVING, *EVERYWHERE], False) for each in (CONVERSATION, COMPARE, CONTEXT)),
-    ([*RANKING, *MOVING, *EVERYWHERE], False),
+    *(([*each, *MOVING, *EVERYWHERE], False) for each in (CHANGES, RANKING)),
     (EDITOR, True),
     (SEARCH, True),
 ]

@@ -65,15 +65,9 @@ class DiffLines:
     def _lines(self, sign: str, lines: Sequence[Line]) -> list[Text]:
         rows = []
         for line in lines:
-            text = Text(style=_ROLES[sign])
-            for words, changed in line:
-                if changed and not self._styled:
-                    # Spaces stay outside, or a row could break between a word and its bracket.
-                    core = words.strip() or words
-                    text.append(words.replace(core, _BRACKETS[sign].format(core), 1))
-                else:
-                    text.append(words, "reverse" if changed else None)
-            rows += self._signed(sign, text)
+            marked = ((words, "reverse" if changed else "") for words, changed in line)
+            parts = marked if self._styled else [bracketed(sign, line)]
+            rows += self._signed(sign, Text.assemble(*parts, style=_ROLES[sign]))
         return rows
 
     def _signed(self, sign: str, text: Text) -> list[Text]:
@@ -90,6 +84,16 @@ class DiffLines:
             row.truncate(self._column, pad=True)
             rows.append(Text.assemble(row, (" │ ", "faint"), theirs))
         return rows
+
+
+def bracketed(sign: str, line: Line) -> str:
+    """Return a line with its changed words in brackets, for where there is no colour."""
+    parts = []
+    for words, changed in line:
+        # Spaces stay outside, or a row could break between a word and its bracket.
+        core = words.strip() or words
+        parts.append(words.replace(core, _BRACKETS[sign].format(core), 1) if changed else words)
+    return "".join(parts)
 
 
 def portions(section: Section) -> Iterator[Section]:

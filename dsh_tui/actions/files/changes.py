@@ -3,112 +3,155 @@
 from __future__ import annotations
 
 import contextlib
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
 from pathlib import PurePath
+from typing import NamedTuple
 
 from dsh_tui.actions.files.history import History
-from dsh_tui.checkpoints.moves import Carrier
+from dsh_tui.actions.home import Home
 from dsh_tui.checkpoints.store import ProjectStore
-from dsh_tui.checkpoints.working import Working
 from dsh_tui.errors import UserError
 from dsh_tui.i18n import N_
 from dsh_tui.model.files import carry, diffs
 from dsh_tui.model.files.carry import Operation, Step, Swap
-from dsh_tui.model.files.diffs import Sides, Status
+from dsh_tui.model.files.diffs import FileChange, Sides
 from dsh_tui.model.files.parts import Part, Point
 from dsh_tui.model.files.position import Way, way_between
-from dsh_tui.model.files.records import Change
+from dsh_tui.model.files.records import Blob, Change, File
+from dsh_tui.model.session import Session, Turn
 from dsh_tui.progress import tracked
+from dsh_tui.sources.conversation import Conversation
 
 _AT_ONCE = 200
 """How many files are held in memory while they are counted or printed."""
 
 
-@dataclass
-class FileChange:
-    path: str
-    status: Status
+def history_of(home: Home, *sides: tuple[Conversation, Session]) -> History:
+    """Return that of some sessions and their relatives, as these were last read."""
+    relatives = [(c, session) for c in dict(sides) for session in c.sessions(only=())]
+    return History(home, [*relatives, *sides])
+
+
+class Touch(NamedTuple):
+    """A turn that changed a file. Its lines are known only from a record."""
+
+    turn: Turn
+    forwards: bool
+    """False if it leads to the start, and not to the end."""
     added: int
     removed: int
-    parts: list[Part]
-    """Those that changed it, in the order of the way."""
 
 
 class Changes:
     """From one point to another. A file's bytes are read only when they are asked for."""
 
     def __init__(self, history: History, start: Point, end: Point) -> None:
-        self._history, self._start = history, start
-        self._way = way_between(start.path(), end.path(), history.parts)
-        self.known = history.steps(self._way)
-        self._recorded = self._changes_of(self._way)
-        self._operations = carry.operations(self.known.steps, self._recorded)
-        self._parts: dict[str, list[Part]] = {}
-        self._counts: dict[str, tuple[int, int]] = {}
-        """Those of the last recorded part that changed each path."""
-        for (part, forwards), step in zip(self._way, self.known.steps, strict=True):
-            paths = [edit.path for edit in step.edits or ()]
-            for change in self._recorded.get(part.key, ()):
-                paths.append(change.path)
-                counts = change.added, change.removed
-                self._counts[change.path] = counts if forwards else counts[::-1]
-            for path in dict.fromkeys(paths):
-                self._parts.setdefault(path, []).append(part)
+        self.history, self._start = history, start
+        way = way_between(start.path(), end.path(), history.parts)
+        self.known = history.steps(way)
+        recorded = self._changes_of(way)
+        self._operations = carry.operations(self.known.steps, recorded)
+        self._touches: dict[str, list[tuple[Part, bool, Change | None]]] = {}
+        for (part, forwards), step in zip(way, self.known.steps, strict=True):
+            for path in dict.fromkeys(edit.path for edit in step.edits or ()):
+                self._touches.setdefault(path, []).append((part, forwards, None))
+            for change in recorded.get(part.key, ()):
+                self._touches.setdefault(change.path, []).append((part, forwards, change))
 
     @property
     def complete(self) -> bool:
         return not self.known.partial
 
+    @property
+    def gaps(self) -> list[str]:
+        """Sentences about what may have changed and is not listed."""
+        if self.complete and not self.known.left_out:
+            return []
+        from dsh_tui.actions.files.moving import gaps_in
+
+        return gaps_in(self.history, self.known)
+
     def _changes_of(self, way: Way) -> dict[str, list[Change]]:
-        records = ((part.key, self._history.record(part)) for part, _ in way)
+        records = ((part.key, self.history.record(part)) for part, _ in way)
         return {key: record.changes for key, record in records if record}
+
+    def turns_of(self, path: str) -> list[Touch]:
+        """Return the turns that changed a file: the start's and then the end's, oldest first."""
+        found: dict[str, Touch] = {}
+        for part, forwards, change in self._touches.get(path, ()):
+            _, _, added, removed = found.get(part.turn.key) or (None, None, 0, 0)
+            if change:
+                added, removed = added + change.added, removed + change.removed
+            found[part.turn.key] = Touch(part.turn, forwards, added, removed)
+        return sorted(found.values(), key=lambda each: (each.forwards, each.turn.number))
+
+    @cached_property
+    def listed(self) -> list[FileChange]:
+        """The files, by their paths. One that several recorded parts changed is not yet counted."""
+        found, logged = [], []
+        for path in self._operations:
+            if (swap := self._swap(path)) is None:
+                logged.append(path)
+            elif swap.old != swap.new:
+                status = diffs.status_of(swap.old is not None, swap.new is not None)
+                (_, forwards, change), *later = self._touches[path]
+                if change and not later:
+                    counts = (change.added, change.removed)[:: 1 if forwards else -1]
+                    found.append(FileChange(path, status, counts[0], counts[1]))
+                else:
+                    found.append(FileChange(path, status, counted=False))
+        for path, pieces in self.read(logged):
+            if pieces:
+                status = diffs.status_of(pieces[0].old is not None, pieces[-1].new is not None)
+                found.append(FileChange(path, status, *diffs.counted(pieces)))
+        return sorted(found, key=lambda file: file.path)
 
     @cached_property
     def files(self) -> list[FileChange]:
-        found: dict[str, FileChange] = {}
-        uncounted = []
-        for path, (first, *later) in self._operations.items():
-            if isinstance(first, Swap) and not later and len(self._parts[path]) == 1:
-                status = diffs.status_of(first.old is not None, first.new is not None)
-                found[path] = FileChange(path, status, *self._counts[path], self._parts[path])
-            else:
-                uncounted.append(path)
-        for path, pieces in self.read(uncounted):
-            old, new = pieces[0].old, pieces[-1].new
-            if (old or new) and (old != new or pieces[1:]):
-                status = diffs.status_of(old is not None, new is not None)
-                found[path] = FileChange(path, status, *diffs.counted(pieces), self._parts[path])
-        return [found[path] for path in sorted(found)]
+        """The same, all counted."""
+        uncounted = {file.path: file for file in self.listed if not file.counted}
+        for path, pieces in self.read(list(uncounted)):
+            file = uncounted[path]
+            (file.added, file.removed), file.counted = diffs.counted(pieces), True
+        return self.listed
 
     def read(self, paths: Sequence[str]) -> Iterator[tuple[str, list[Sides]]]:
         """Yield each file before and after. Where only hunks of it are known, those come apart."""
-        for start in tracked(N_("Comparing…"), range(0, len(paths), _AT_ONCE)):
-            some = paths[start : start + _AT_ONCE]
-            recorded: dict[ProjectStore, dict[str, Swap]] = {}
-            for path in some:
-                first, last = self._operations[path][0], self._operations[path][-1]
-                if isinstance(first, Swap) and isinstance(last, Swap):
-                    recorded.setdefault(self._store(path), {})[path] = Swap(first.old, last.new)
-            found: dict[str, list[Sides]] = {}
-            for store, swaps in recorded.items():
-                files = store.files(blob for swap in swaps.values() for blob in swap)
-                found |= {
-                    path: [Sides(files[old], files[new])] for path, (old, new) in swaps.items()
-                }
-            for path in some:
-                yield path, found.get(path) or self._from_log(path)
+        files: dict[Blob | None, File | None] = {}
+        for place, path in enumerate(tracked(N_("Comparing…"), paths)):
+            if place % _AT_ONCE == 0:
+                files = self._files(p for p in paths[place : place + _AT_ONCE] if self._swap(p))
+            swap = self._swap(path)
+            yield path, [Sides(files[swap.old], files[swap.new])] if swap else self._from_log(path)
 
-    def _store(self, path: str) -> ProjectStore:
-        return self._history.store_of(self._parts[path][-1].session)
+    def _swap(self, path: str) -> Swap | None:
+        """Return a file's first and last state, if checkpoints have both."""
+        first, last = self._operations[path][0], self._operations[path][-1]
+        if isinstance(first, Swap) and isinstance(last, Swap):
+            return Swap(first.old, last.new)
+        return None
+
+    def _files(self, paths: Iterable[str]) -> dict[Blob | None, File | None]:
+        """Read the states of some files that are needed. Two points may be of two projects."""
+        wanted: dict[ProjectStore, set[Blob | None]] = {}
+        for path in paths:
+            ends = self._swap(path)
+            for part, _, change in self._touches[path]:
+                blobs = (change.old, change.new) if change else ()
+                needed = (blob for blob in blobs if ends is None or blob in ends)
+                wanted.setdefault(self.history.store_of(part.session), set()).update(needed)
+        return {b: file for store, some in wanted.items() for b, file in store.files(some).items()}
 
     def _from_log(self, path: str) -> list[Sides]:
-        store, operations = self._store(path), self._operations[path]
+        from dsh_tui.checkpoints.moves import Carrier
+        from dsh_tui.checkpoints.working import Working
+
+        store, operations = self.history.store_of(self._start.session), self._operations[path]
+        files = self._files([path])
         pieces: list[Sides] = []
         for each in operations:
             if isinstance(each, Swap):
-                files = store.files(each)
                 pieces.append(Sides(files[each.old], files[each.new]))
             else:
                 pieces += diffs.pieces_of(each)
@@ -120,14 +163,17 @@ class Changes:
                     Working(store.project).read(path), back
                 )
             new, misfit, _ = Carrier(store, [operations]).carry(old, operations)
+            if old and new and not (old.is_link or new.is_link):
+                # A log does not tell of modes.
+                new = File(old.mode, new.data)
             if not (conflict or misfit) and (old != new or pieces[0].whole):
-                return [Sides(old, new)]
-        return pieces
+                pieces = [Sides(old, new)]
+        return diffs.chained(pieces)
 
     @cached_property
     def _from_disk(self) -> dict[str, list[Operation]]:
         """What would bring the files to the start. A hunk has no line numbers, and a file has."""
-        history = self._history
+        history = self.history
         store = history.store_of(self._start.session)
         names = {PurePath(path).name for path in self._operations}
         way = [

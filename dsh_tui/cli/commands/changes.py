@@ -7,12 +7,13 @@ from argparse import Namespace
 
 from dsh_tui.actions.compare import find_branch
 from dsh_tui.actions.files import moving
-from dsh_tui.actions.files.changes import Changes, FileChange
+from dsh_tui.actions.files.changes import Changes
 from dsh_tui.actions.files.history import History
 from dsh_tui.actions.home import Home
 from dsh_tui.cli.output import emit, hand_over, remark, say
 from dsh_tui.errors import UserError
 from dsh_tui.i18n import tr
+from dsh_tui.model.files.diffs import FileChange
 from dsh_tui.model.files.parts import Point
 from dsh_tui.model.lookup import find_turn
 from dsh_tui.text import one_line, padded

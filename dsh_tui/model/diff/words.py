@@ -42,7 +42,7 @@ def differences(left: str, right: str) -> list[Hunk]:
         if same or not (ours and theirs):
             hunks.append(Hunk(same, _plain(ours), _plain(theirs)))
         else:
-            hunks += _by_words(ours, theirs)
+            hunks += by_words(ours, theirs)
     return hunks
 
 
@@ -62,7 +62,7 @@ def _joined(stretches: list[Stretch]) -> Iterator[Stretch]:
         yield Stretch(same, *([item for part in side for item in part] for side in (lefts, rights)))
 
 
-def _by_words(left: Sequence[str], right: Sequence[str]) -> Iterator[Hunk]:
+def by_words(left: Sequence[str], right: Sequence[str]) -> Iterator[Hunk]:
     """Compare lines as one run of words. A hunk ends wherever both sides end a line."""
     pending: list[Stretch] = []
     for stretch in align(*(_WORD.findall("\n".join(lines)) for lines in (left, right))):

@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 import stat
 from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
 from dsh_tui.model.diff.align import align
@@ -17,6 +18,16 @@ _LINE = re.compile(r"[^\n]*\n|[^\n]+")
 _PLAIN = stat.S_IFREG | 0o644
 
 Status = Literal["added", "modified", "deleted"]
+
+
+@dataclass
+class FileChange:
+    path: str
+    status: Status
+    added: int = 0
+    removed: int = 0
+    counted: bool = True
+    """False while its lines are not known, since it has to be read for that."""
 
 
 class Sides(NamedTuple):
@@ -92,6 +103,19 @@ def pieces_of(call: Call) -> list[Sides]:
         pairs = [(_ended(old), _ended(new)) for old, new in edit.hunks or [(edit.old, edit.new)]]
     files = [[None if data is None else File(_PLAIN, data) for data in pair] for pair in pairs]
     return [Sides(*((old, new) if forwards else (new, old)), is_whole) for old, new in files]
+
+
+def chained(pieces: Sequence[Sides]) -> list[Sides]:
+    """Join each piece to the one whose result it replaces, and drop those that change nothing."""
+    found: list[Sides | None] = []
+    ends: dict[tuple[File | None, bool], int] = {}
+    for old, new, whole in pieces:
+        place = ends.pop((old, whole), None) if whole or (old and old.data) else None
+        if place is not None and (earlier := found[place]):
+            old, found[place] = earlier.old, None
+        ends[new, whole] = len(found)
+        found.append(Sides(old, new, whole))
+    return [sides for sides in found if sides and sides.old != sides.new]
 
 
 def _ended(lines: str | None) -> bytes:

@@ -4,6 +4,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 _MODULES = {
+    "ChangesScreen": "changes",
     "CompareScreen": "compare",
     "ContextScreen": "context",
     "ConversationScreen": "conversation.screen",
@@ -14,6 +15,7 @@ _MODULES = {
 }
 
 if TYPE_CHECKING:
+    from dsh_tui.ui.screens.changes import ChangesScreen as ChangesScreen
     from dsh_tui.ui.screens.compare import CompareScreen as CompareScreen
     from dsh_tui.ui.screens.context import ContextScreen as ContextScreen
     from dsh_tui.ui.screens.conversation.screen import ConversationScreen as ConversationScreen

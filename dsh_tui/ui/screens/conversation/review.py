@@ -1,10 +1,10 @@
-"""Opening the screens that compare, rank and show the context."""
+"""Opening the screens that show changes, compare, rank and show the context."""
 
 from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from dsh_tui.i18n import tr
+from dsh_tui.i18n import N_, tr
 from dsh_tui.model.branches import Branch, alternatives, branch_to
 from dsh_tui.model.tree import Node, ancestry
 from dsh_tui.ui import keymap, screens
@@ -30,9 +30,25 @@ class Reviewing(Controller):
             self.say(tr("The mark is gone."))
         else:
             app.marked = node.id, self._here()
-            key = keymap.of("compare")
-            self.say(tr("Marked. {key} on any other turn compares it with this.", key=key))
+            message = N_(
+                "Marked. On any other turn, {c} compares with this and {f} shows the diff."
+            )
+            self.say(tr(message, c=keymap.of("compare"), f=keymap.of("changes")))
         self.shell.tree.redraw()
+
+    def changes(self) -> None:
+        tree, marked, here = self.state.tree, self.app.marked, self._here()
+        session, turns = here.branch
+        if not turns:
+            self.say(tr("No turn has run yet."))
+            return
+        forks = {
+            turn.index
+            for turn in session.turns
+            if turn.key and sum(bool(n.copies) for n in tree.siblings(tree.node_of(turn))) > 1
+        }
+        against = marked[1] if marked and marked[0] != self.state.node.id else None
+        self.app.push_screen(screens.ChangesScreen(self.home, here, against, forks))
 
     def compare(self) -> None:
         from dsh_tui.actions.compare import chosen_end
