@@ -2,17 +2,24 @@
 
 from __future__ import annotations
 
+import contextlib
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import PurePath
 from typing import NamedTuple
 
+from dsh_tui.actions.files.changes import Changes, file_name, history_of
+from dsh_tui.actions.files.history import History
 from dsh_tui.actions.home import Home
 from dsh_tui.errors import UserError
 from dsh_tui.i18n import N_, tr
 from dsh_tui.model.branches import Branch, alternatives, branch_to, split
-from dsh_tui.model.diff.compare import Figures, Side, figures, file_name, reworded
-from dsh_tui.model.files.parts import Point
-from dsh_tui.model.session import Turn
+from dsh_tui.model.diff.compare import Figures, FileEdit, Side, edits, figures, reworded
+from dsh_tui.model.files.parts import Point, parts_of
+from dsh_tui.model.files.position import may_change_files
+from dsh_tui.model.session import Session, Turn
 from dsh_tui.model.tree import Node, Tree
 from dsh_tui.progress import tracked
 from dsh_tui.sources.conversation import Conversation
@@ -68,12 +75,42 @@ def read_side(home: Home, conversation: Conversation, branch: Branch) -> Side:
     return Side(branch.session, turns, home.rewrites.texts(branch.session.id))
 
 
-class Comparison(NamedTuple):
+def _figures(history: History, session: Session, turns: Sequence[Turn]) -> Figures:
+    named = {path for turn in turns for path in turn.files}
+    files, complete = {file_name(history, session, path) for path in named}, True
+    for turn in filter(may_change_files, turns):
+        for part in parts_of(session, turn):
+            record = None
+            # The other figures are worth having without the checkpoints.
+            with contextlib.suppress(UserError):
+                record = history.record(part)
+            if record:
+                files.update(change.path for change in record.changes)
+                complete &= not record.unfinished
+            elif turn.commands or turn.opaque or turn.doubtful or turn.broken:
+                complete = False
+    return figures(turns, files, complete)
+
+
+@dataclass
+class Comparison:
     shared: list[Turn]
     left: Side
     right: Side
     reworded: tuple[Side, Side]
     """The shared turns whose replies the two sides' rewrites make different."""
+    history: History
+    ends: tuple[Point, Point]
+
+    @cached_property
+    def figures(self) -> list[Figures]:
+        sides = self.left, self.right
+        return [_figures(self.history, s.session, [turn for turn, _ in s.turns]) for s in sides]
+
+    @cached_property
+    def changes(self) -> Changes:
+        """From the files that the left side ends with to those of the right."""
+        return Changes(self.history, *self.ends)
 
     @property
     def folded(self) -> str:
@@ -87,12 +124,15 @@ class Comparison(NamedTuple):
         total = max(len(self.left.turns), len(self.right.turns))
         yield from tracked(N_("Comparing…"), turn_pairs(self.left, self.right), total)
 
-    def files(self) -> list[str]:
-        return sorted({*self.left.figures.files, *self.right.figures.files})
+    def edits(self, side: Side, file: str) -> list[FileEdit]:
+        return edits(side, lambda path: file_name(self.history, side.session, path) == file)
 
     def find_file(self, name: str) -> str:
-        changed = self.files()
-        names = [file_name(side.session, name.strip()) for side in (self.left, self.right)]
+        own = (file for sums in self.figures for file in sums.files)
+        changed = sorted({*own, *(file.path for file in self.changes.listed)})
+        names = [PurePath(name.strip()).as_posix()]
+        if names[0] not in changed:
+            names += [file_name(self.history, s.session, names[0]) for s in (self.left, self.right)]
         found = [file for file in changed if file in names]
         found = found or [file for file in changed if file.endswith(f"/{names[0]}")]
         if len(found) > 1:
@@ -117,12 +157,15 @@ def compare(home: Home, a: Chosen, b: Chosen, ends_only: bool) -> Comparison:
     right = read_side(home, b.conversation, parted.right)
     _, ours, theirs = reworded(parted, left.rewrites, right.rewrites)
     differing = read_side(home, a.conversation, ours), read_side(home, b.conversation, theirs)
-    return Comparison([turn for turn, _ in parted.shared], left, right, differing)
+    history = history_of(home, *((side.conversation, side.branch.session) for side in (a, b)))
+    shared = [turn for turn, _ in parted.shared]
+    return Comparison(shared, left, right, differing, history, (a.point, b.point))
 
 
-def attempts(tree: Tree, node: Node, current: str) -> list[tuple[Branch, Figures]]:
+def attempts(home: Home, tree: Tree, node: Node, current: str) -> list[tuple[Branch, Figures]]:
     """Return the alternatives at the nearest fork above a node, oldest first, summed up."""
     branches = alternatives(tree, node, current)
     if not branches:
         raise UserError("not-found", tr("No turn on the way there has an alternative."))
-    return [(branch, figures(branch)) for branch in branches]
+    history = History(home, [])
+    return [(branch, _figures(history, *branch)) for branch in branches]

@@ -10,6 +10,7 @@ from typing import Literal, NamedTuple
 from dsh_tui.i18n import N_, tr, worded
 from dsh_tui.model.calls import tools
 from dsh_tui.model.calls.diffs import overwritten
+from dsh_tui.model.files.diffs import FileChange, Sides
 from dsh_tui.model.lanes import Row, lay_out
 from dsh_tui.model.session import OPEN, Session, Turn
 from dsh_tui.model.transcript import Notice, Prompt, Reasoning, Reply, ToolCall, Transcript
@@ -17,6 +18,7 @@ from dsh_tui.model.tree import Node, Tree, ancestry
 from dsh_tui.progress import tracked
 from dsh_tui.text import count, dotted, one_line, short_id
 from dsh_tui.views import wording
+from dsh_tui.views.changes import nothing, total
 from dsh_tui.views.wording import attachment_name
 
 Reader = Callable[[str, list[Turn]], Iterable[tuple[Turn, Transcript]]]
@@ -54,6 +56,22 @@ class Card(NamedTuple):
     texts: tuple[str, ...] = ()
 
 
+class FinalDiff(NamedTuple):
+    """What a branch did to the files, from before its first turn to its end."""
+
+    files: list[FileChange]
+    read: Callable[[list[FileChange]], Iterator[tuple[FileChange, list[Sides]]]]
+    complete: bool
+    gaps: list[str]
+
+    @property
+    def about(self) -> list[str]:
+        return [total(self.files) if self.files else nothing(bool(self.gaps)), *self.gaps]
+
+    def each(self) -> Iterator[tuple[FileChange, list[Sides]]]:
+        return self.read(self.files)
+
+
 @dataclass(frozen=True)
 class Document:
     session: Session
@@ -62,6 +80,13 @@ class Document:
     """Parents first. At a fork, each alternative is followed by all that continues it."""
     rewrites: Mapping[str, Mapping[str, str]]
     """Those in force, by session."""
+    diff: FinalDiff | None = None
+
+    @property
+    def diff_title(self) -> str:
+        if len(self.tree.sessions) > 1:
+            return tr("Final diff of {name}", name=_name(self.session))
+        return tr("Final diff")
 
     @property
     def about(self) -> str:

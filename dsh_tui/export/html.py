@@ -20,7 +20,13 @@ from dsh_tui.export.prose import Parser, flattened
 from dsh_tui.i18n import tr
 from dsh_tui.text import count, dotted, escape_controls, masked, one_line
 from dsh_tui.views import wording
+from dsh_tui.views.changes import shown
+from dsh_tui.views.file_diff import notes_on
+from dsh_tui.views.files import lines_changed
+from dsh_tui.views.patch import readable
 
+_UNFOLDED = 300
+"""A file's diff of more lines than this is folded at first."""
 _PROSE = Parser(html=False)
 _PROSE.disable("entity")
 
@@ -40,7 +46,7 @@ def page(document: Document) -> str:
         *(f'<p class="failure">{_text(problem)}</p>' for problem in document.problems),
         "</header><main>",
         *_lanes(document),
-        "</main></body></html>\n",
+        "</main>" + "".join(_final_diff(document)) + "</body></html>\n",
     )
     return "\n".join(lines)
 
@@ -66,6 +72,27 @@ def _lanes(document: Document) -> Iterator[str]:
             yield "</article>"
         if ending := document.ending(entry):
             yield f'<p class="end">{_text(ending)}</p>'
+
+
+def _final_diff(document: Document) -> Iterator[str]:
+    """It stands outside the lanes, so that no choice at a fork hides it."""
+    if not (diff := document.diff):
+        return
+    yield f'\n<article class="diff"><h2>{_text(document.diff_title)}</h2>\n'
+    yield from (f"<p>{_text(line)}</p>\n" for line in diff.about)
+    for file, pieces in diff.each():
+        lines = [each for each in readable(file.path, pieces) if each[0] != "head"]
+        about = dotted(lines_changed(file.added, file.removed), *notes_on(pieces))
+        head = (
+            f"<b>{file.status[0].upper()} {_text(shown(file.path))}</b> <span>{_text(about)}</span>"
+        )
+        if not lines:
+            yield f"<p>{head}</p>\n"
+            continue
+        yield f"<details{' open' * (len(lines) <= _UNFOLDED)}><summary>{head}</summary><pre>"
+        yield from (f'<span class="{kind}">{_text(line)}\n</span>' for kind, line in lines)
+        yield "</pre></details>\n"
+    yield "</article>"
 
 
 def _tab(entry: DocumentTurn, choice: Choice) -> Iterator[str]:

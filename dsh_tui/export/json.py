@@ -5,7 +5,8 @@ from __future__ import annotations
 from dsh_tui import codec
 from dsh_tui.export.document import Document
 from dsh_tui.text import escaped
-from dsh_tui.views.json import faults_json, turn_json
+from dsh_tui.views.json import changes_json, faults_json, turn_json
+from dsh_tui.views.patch import patch
 
 
 def as_json(document: Document) -> str:
@@ -28,5 +29,13 @@ def as_json(document: Document) -> str:
         for each in document.tree.sessions.values()
     ]
     session = document.session
-    value = {"id": session.id, "title": session.title, "turns": turns, "sessions": sessions}
+    value: dict[str, object] = {
+        "id": session.id,
+        "title": session.title,
+        "turns": turns,
+        "sessions": sessions,
+    }
+    if diff := document.diff:
+        whole = b"".join(patch(file.path, pieces) for file, pieces in diff.each())
+        value["changes"] = changes_json(diff.files, diff.complete, whole) | {"notes": diff.gaps}
     return escaped(codec.encode(value).decode()) + "\n"

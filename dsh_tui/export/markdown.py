@@ -11,6 +11,10 @@ from dsh_tui.export.document import Card, Document, facts
 from dsh_tui.export.prose import Parser, flattened
 from dsh_tui.i18n import N_, tr
 from dsh_tui.text import escape_controls
+from dsh_tui.views.changes import shown
+from dsh_tui.views.file_diff import notes_on
+from dsh_tui.views.files import lines_changed
+from dsh_tui.views.patch import readable
 
 _PARSER = Parser(html=True)
 _MAY_REACH_OUT = re.compile(r"<|\][(:]")
@@ -40,6 +44,14 @@ def _blocks(document: Document) -> Iterator[str]:
         for card in document.cards(entry):
             yield from _card(card)
         yield _emphasis(document.ending(entry))
+    if diff := document.diff:
+        yield f"## {_inline(document.diff_title)}"
+        yield from map(_inline, diff.about)
+        for file, pieces in diff.each():
+            lines = lines_changed(file.added, file.removed)
+            yield f"**{_inline(shown(file.path))}** {lines}".rstrip()
+            yield from map(_emphasis, notes_on(pieces))
+            yield _fenced("\n".join(line for _, line in readable(file.path, pieces)), "diff")
 
 
 def _card(card: Card) -> Iterator[str]:
@@ -57,10 +69,10 @@ def _emphasis(text: str) -> str:
     return f"*{_inline(text)}*" if text.strip() else ""
 
 
-def _fenced(text: str) -> str:
+def _fenced(text: str, language: str = "") -> str:
     runs = re.findall("```+", text) if "```" in text else ()
     fence = "`" * max([3, *(len(run) + 1 for run in runs)])
-    return f"{fence}\n{text}\n{fence}"
+    return f"{fence}{language}\n{text}\n{fence}"
 
 
 def _quoted(text: str) -> str:

@@ -124,7 +124,8 @@ REVIEWING: list[BindingType] = [
     command("compare", "c", "review.compare", "Compare",
             "Compare with the mark or the next alternative", hint=True),
     command("mark", "m", "review.mark", "Mark", "Mark the turn, to compare another with it"),
-    command("rank", "T", "review.rank", "Rank", "Rank the alternatives at the fork in a table"),
+    command("rank", "T", "review.rank", "Rank",
+            "Rank the alternatives at the fork in a table", asks=True),
     command("context", "v", "review.context", "Context",
             "View what the model was sent, or will be", hint=True),
     command("find", "/", "find.open", "Find", "Find text in this conversation"),
@@ -216,9 +217,9 @@ SEARCH: list[BindingType] = [
     hint("close", "escape", "dismiss", "Back", "Close the search"),
 ]
 COMPARE: list[BindingType] = [
-    hint("files", "f", "file", "File", "Compare the two sides' edits to a file"),
+    hint("files", "f", "files", "Files", "List the files that differ, beside their diffs"),
     hint("ends", "t", "ends", "Last turns", "Compare only the last turns, or the branches"),
-    hint("back", "escape", "back", "Back", "Go back"),
+    hint("back", "escape", "dismiss", "Back", "Go back"),
 ]
 CHANGES: list[BindingType] = [
     hint("changes", "f", "scope", "Scope", "Show the turn, the branch, or against the mark"),

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 from rich.cells import cell_len
 from rich.text import Text
@@ -12,6 +12,7 @@ from dsh_tui.model.files.diffs import FileChange
 from dsh_tui.text import count, dotted, escape_controls
 from dsh_tui.views.files import lines_changed
 
+_COLUMN, _NARROWEST = 62, 12
 _ROLES = {"added": "good", "modified": "warning", "deleted": "error"}
 
 
@@ -36,6 +37,16 @@ def file_row(file: FileChange, width: int) -> Text:
     directory, slash, name = path.rpartition("/")
     status = file.status[0].upper(), _ROLES[file.status]
     return Text.assemble(status, " ", (directory + slash, "muted"), name)
+
+
+def listing(files: Sequence[FileChange], width: int) -> Iterator[Text]:
+    """Yield a row for each file, with their lines in a column. A width of 0 shortens no path."""
+    counts = [figures(file) for file in files]
+    room = width and max(width - max(each.cell_len for each in counts) - 2, _NARROWEST)
+    rows = [file_row(file, room) for file in files]
+    column = min(max(row.cell_len for row in rows), room or _COLUMN)
+    for row, lines in zip(rows, counts, strict=True):
+        yield Text.assemble(row, " " * max(column - row.cell_len, 0), "  ", lines) if lines else row
 
 
 def heading(file: FileChange) -> Text:

@@ -11,7 +11,8 @@ from rich.text import Text
 from dsh_tui.i18n import tr
 from dsh_tui.model.diff.compare import Figures
 from dsh_tui.model.diff.words import Hunk, Line
-from dsh_tui.text import count, duration, escape_controls, one_line, padded, short_number
+from dsh_tui.text import count, duration, escape_controls, padded, short_number
+from dsh_tui.views.files import listed
 from dsh_tui.views.pairs import Pair, Section
 from dsh_tui.views.wrapping import wrap
 
@@ -120,7 +121,8 @@ def figure_names() -> list[str]:
 
 def figure_cells(sums: Figures) -> list[str]:
     counts = (f"{number:,}" for number in (sums.turns, sums.tools, sums.failures))
-    return [*counts, duration(sums.time), short_number(sums.tokens), str(len(sums.files))]
+    files = f"{len(sums.files):,}{'' if sums.files_complete else '+'}"
+    return [*counts, duration(sums.time), short_number(sums.tokens), files]
 
 
 def table(rows: Sequence[Sequence[str]], width: int) -> Iterator[Text]:
@@ -144,8 +146,7 @@ def summary(left: tuple[str, Figures], right: tuple[str, Figures], width: int) -
         row.stylize(role)
     for name, sums in sides:
         if sums.files:
-            files = ", ".join(map(one_line, sums.files))
-            changed = tr("{name} changed {files}", name=name, files=files)
+            changed = tr("{name} changed {files}", name=name, files=listed(sums.files))
             line = Text(escape_controls(changed), "muted")
             rows += wrap(line, width) if width else [line]
     return rows

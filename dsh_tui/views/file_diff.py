@@ -61,7 +61,7 @@ class _Cell(NamedTuple):
 class FileDiff:
     def __init__(self, path: str, pieces: Sequence[Sides]) -> None:
         self.path = path
-        self.notes = [escape_controls(note) for note in _notes(pieces)]
+        self.notes = notes_on(pieces)
         """What its lines do not tell."""
         self.blocks: list[Block | int] = []
         """A number stands for so many lines that are left out, and 0 for an unknown number."""
@@ -249,6 +249,10 @@ def _line_ends(sides: Sides) -> str:
     if b"\r\n" not in old and new == old.replace(b"\n", b"\r\n"):
         return "LF → CRLF"
     return "CRLF → LF" if b"\r\n" not in new and old == new.replace(b"\n", b"\r\n") else ""
+
+
+def notes_on(pieces: Sequence[Sides]) -> list[str]:
+    return [escape_controls(note) for note in dict.fromkeys(_notes(pieces))]
 
 
 def _notes(pieces: Sequence[Sides]) -> Iterator[str]:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Container, Iterable, Mapping
+from collections.abc import Callable, Container, Iterable, Mapping, Sequence
 from typing import TYPE_CHECKING
 
 from dsh_tui.log.events import Fault
@@ -16,7 +16,8 @@ from dsh_tui.model.versions import VersionPlace, came_from, versions
 from dsh_tui.views.wording import fault_text
 
 if TYPE_CHECKING:
-    from dsh_tui.model.diff.compare import Side
+    from dsh_tui.model.diff.compare import Figures, Side
+    from dsh_tui.model.files.diffs import FileChange
     from dsh_tui.model.search import Hit
     from dsh_tui.views.context import Context
 
@@ -147,10 +148,20 @@ def hit_json(hit: Hit) -> Json:
     return {"session": hit.session.id, "turn": hit.spot.number, "snippet": str(hit.snippet)}
 
 
-def diff_json(shared: int, left: Side, right: Side) -> Json:
+def changes_json(files: Iterable[FileChange], complete: bool, patch: bytes | None = None) -> Json:
+    listed = [
+        {"path": each.path, "status": each.status, "added": each.added, "removed": each.removed}
+        for each in files
+    ]
+    text = {} if patch is None else {"patch": patch.decode("utf-8", "surrogateescape")}
+    return {"files": listed, "complete": complete, **text}
+
+
+def diff_json(shared: int, left: Side, right: Side, sums: Sequence[Figures], changes: Json) -> Json:
     return {
         "shared": shared,
         "left": [turn_json(turn, body, left.rewrites) for turn, body in left.turns],
         "right": [turn_json(turn, body, right.rewrites) for turn, body in right.turns],
-        "figures": {"left": left.figures, "right": right.figures},
+        "figures": {"left": sums[0], "right": sums[1]},
+        "changes": changes,
     }

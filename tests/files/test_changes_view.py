@@ -8,25 +8,7 @@ import pytest
 from dsh_tui import i18n
 from dsh_tui.checkpoints.store import ProjectStore
 from dsh_tui.views.file_diff import FileDiff
-from tests.support.projects import put
 from tests.support.visit import visit
-
-SPLIT = '"""Share a bill."""\n\n\ndef split(total, people):\n    return total / people\n'
-
-
-@pytest.fixture
-def ledger(played):
-    """Session a has three turns, and b has another third and a fourth."""
-    put(played.project, {"ledger/split.py": SPLIT, "old.txt": "gone\n"})
-    a = played.turn(played.start(), {"README.md": "把账单平分。\n", "old.txt": None})
-    floor = SPLIT.replace("total / people", "total // people")
-    played.turn(a, {"ledger/split.py": floor})
-    played.turn(a, {"ledger/split.py": floor.replace("total // people", "round(total / people)")})
-    put(played.project, {"ledger/split.py": floor})
-    b = played.fork(a, "session-b", 3)
-    played.turn(b, {"ledger/split.py": floor.replace("total // people", "divmod(total, people)")})
-    played.turn(b, {"README.md": "把账单按分平分。\n"})
-    return played
 
 
 def styled(user, text):
@@ -105,10 +87,11 @@ async def test_a_mark_in_another_project_is_read_from_its_own_store(ledger, tmp_
 async def test_what_is_not_known_is_never_called_unchanged(played):
     log = played.turn(played.start(), {})
     played.turn(log, {".env": "KEY=hunter2\n"})
-    log.turn("Build it.", calls=[("bash", {"command": "make"})]).write(played.home.places.home)
+    calls = [("bash", {"command": "make"}), ("write", {"file_path": "x.py", "content": "x"})]
+    log.turn("Build it.", calls=calls).write(played.home.places.home)
     async with visit(played.home, "a") as user:
         await user.press("f")
-        await user.see("No change is known.", "in turn 3 was not recorded")
+        await user.see("No change is known.", "in turn 3 was not recorded", "for a diff: x.py")
         await user.press("h")
         await user.see("No change is known.", "Not recorded", ".env")
         await user.press("h")

@@ -89,8 +89,7 @@ async def test_pick_the_best_of_four_attempts(bench, call):
         await user.press("j", "space")
         await user.see("1 看看购物车")
         await user.press("f")
-        await user.choose("cart.py")
-        await user.see("Edits to cart.py", "- round(x)", "+ Decimal(x)")
+        await user.see("M cart.py", "- round(x)", "+ Decimal(x)")
         await user.press("escape", "escape", "enter")
         await user.at("@ Cart (1) · ★")
     assert call("labels") == [{"session": "b", "turn": None, "label": "", "star": True}]
@@ -296,8 +295,8 @@ async def test_sorting_keeps_the_cursor_on_its_attempt(bench):
 
 
 def test_edits_of_one_file_differ_in_a_comparison(call):
-    lines = call("diff", "a", "b", plain=True).splitlines()
-    assert [line[0] for line in lines if "edit cart.py" in line] == ["-", "+"]
+    lines = call("diff", "a", "b", plain=True).partition("── M cart.py")[2].splitlines()
+    assert [line[0] for line in lines if "(x" in line] == ["-", "+"]
 
 
 def test_a_long_section_is_drawn_in_portions_with_every_line():

@@ -108,6 +108,7 @@ def test_each_side_has_its_own_turns_and_figures(fork, call):
     assert found["right"] == call("show", "b")["turns"][2:]
     left, right = found["figures"].values()
     assert left.pop("time") > 0
+    assert (left.pop("files_complete"), right["files_complete"]) == (False, True)
     assert left == {"turns": 2, "tools": 2, "failures": 1, "tokens": 400, "files": ["cart.py"]}
     assert (right["tokens"], right["files"]) == (500, ["cart.py", "docs/notes.md"])
 
@@ -164,8 +165,12 @@ def test_a_shared_turn_is_unfolded_if_only_one_side_rewrote_it(fork, call):
     assert "+ Re: {+deux+}" in text
 
 
-def test_edits_to_a_file_pair_up_by_what_they_replace(fork, call):
-    assert call("diff", "a", "b", "--file", "./cart.py") == {
+def test_a_file_that_is_gone_is_compared_by_its_logged_edits(fork, call):
+    found = call("diff", "a", "b", "--file", "./cart.py")
+    changes = found.pop("changes")
+    assert changes["files"] == [{"path": "cart.py", "status": "modified", "added": 1, "removed": 2}]
+    assert not changes["complete"]
+    assert found == {
         "file": "cart.py",
         "left": [{"turn": 3, "old": "int(x)", "new": "float(x)"}],
         "right": [
@@ -174,7 +179,8 @@ def test_edits_to_a_file_pair_up_by_what_they_replace(fork, call):
         ],
     }
     text = call("diff", "a", "b", "--file", "cart.py", plain=True)
-    assert "Replaces\n  int(x)\nWrites\n- [-float-](x)\n+ {+Decimal+}(x)" in text
+    assert "- [-float-](x)\n+ {+Decimal+}(x)" in text
+    assert "in turn 3 was not recorded" in text
     assert call("diff", "a", "b", "--file", "notes.md")["file"] == "docs/notes.md"
 
 

@@ -10,9 +10,10 @@ from typing import NamedTuple
 
 from dsh_tui.actions.files.history import History
 from dsh_tui.actions.home import Home
+from dsh_tui.checkpoints.project import inside
 from dsh_tui.checkpoints.store import ProjectStore
 from dsh_tui.errors import UserError
-from dsh_tui.i18n import N_
+from dsh_tui.i18n import N_, tr
 from dsh_tui.model.files import carry, diffs
 from dsh_tui.model.files.carry import Operation, Step, Swap
 from dsh_tui.model.files.diffs import FileChange, Sides
@@ -22,6 +23,7 @@ from dsh_tui.model.files.records import Blob, Change, File
 from dsh_tui.model.session import Session, Turn
 from dsh_tui.progress import tracked
 from dsh_tui.sources.conversation import Conversation
+from dsh_tui.views import files as wording
 
 _AT_ONCE = 200
 """How many files are held in memory while they are counted or printed."""
@@ -31,6 +33,12 @@ def history_of(home: Home, *sides: tuple[Conversation, Session]) -> History:
     """Return that of some sessions and their relatives, as these were last read."""
     relatives = [(c, session) for c in dict(sides) for session in c.sessions(only=())]
     return History(home, [*relatives, *sides])
+
+
+def file_name(history: History, session: Session, path: str) -> str:
+    """Return one name for a file, however a call gave it: if it can, its path in the project."""
+    whole = PurePath(session.header.cwd or "/", path)
+    return inside(history.store_of(session).project, str(whole)) or whole.as_posix()
 
 
 class Touch(NamedTuple):
@@ -63,14 +71,26 @@ class Changes:
     def complete(self) -> bool:
         return not self.known.partial
 
-    @property
+    @cached_property
     def gaps(self) -> list[str]:
         """Sentences about what may have changed and is not listed."""
         if self.complete and not self.known.left_out:
             return []
         from dsh_tui.actions.files.moving import gaps_in
 
-        return gaps_in(self.history, self.known)
+        lines = gaps_in(self.history, self.known)
+        if untold := sorted(set(self._untold()) - self.known.left_out):
+            sentence = N_("Changed, but the log has too little for a diff: {names}.")
+            lines.append(tr(sentence, names=wording.listed(untold)))
+        return lines
+
+    def _untold(self) -> Iterator[str]:
+        """Yield the files that a turn without a record wrote, and of which no edit is known."""
+        for part in self.known.partial:
+            for path in () if self.history.record(part) else part.turn.files:
+                touches = self._touches.get(name := file_name(self.history, part.session, path), ())
+                if all(each.turn.key != part.turn.key for each, _, _ in touches):
+                    yield name
 
     def _changes_of(self, way: Way) -> dict[str, list[Change]]:
         records = ((part.key, self.history.record(part)) for part, _ in way)
@@ -101,7 +121,7 @@ class Changes:
                     found.append(FileChange(path, status, counts[0], counts[1]))
                 else:
                     found.append(FileChange(path, status, counted=False))
-        for path, pieces in self.read(logged):
+        for path, pieces in self._read(logged):
             if pieces:
                 status = diffs.status_of(pieces[0].old is not None, pieces[-1].new is not None)
                 found.append(FileChange(path, status, *diffs.counted(pieces)))
@@ -110,14 +130,18 @@ class Changes:
     @cached_property
     def files(self) -> list[FileChange]:
         """The same, all counted."""
-        uncounted = {file.path: file for file in self.listed if not file.counted}
-        for path, pieces in self.read(list(uncounted)):
-            file = uncounted[path]
-            (file.added, file.removed), file.counted = diffs.counted(pieces), True
+        for _ in self.diffs([file for file in self.listed if not file.counted]):
+            pass
         return self.listed
 
-    def read(self, paths: Sequence[str]) -> Iterator[tuple[str, list[Sides]]]:
-        """Yield each file before and after. Where only hunks of it are known, those come apart."""
+    def diffs(self, files: Sequence[FileChange]) -> Iterator[tuple[FileChange, list[Sides]]]:
+        """Yield some of the files, counted, each before and after or else as its known hunks."""
+        for file, (_, pieces) in zip(files, self._read([f.path for f in files]), strict=True):
+            if not file.counted:
+                (file.added, file.removed), file.counted = diffs.counted(pieces), True
+            yield file, pieces
+
+    def _read(self, paths: Sequence[str]) -> Iterator[tuple[str, list[Sides]]]:
         files: dict[Blob | None, File | None] = {}
         for place, path in enumerate(tracked(N_("Comparing…"), paths)):
             if place % _AT_ONCE == 0:

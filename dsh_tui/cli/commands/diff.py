@@ -1,62 +1,69 @@
-"""The diff command: two branches, their edits to a file, or a ranking of a fork's branches."""
+"""The diff command: two branches, their versions of a file, or a ranking of a fork's branches."""
 
 from __future__ import annotations
 
-import sys
 from argparse import Namespace
 from collections.abc import Iterable
 
-from rich.console import Console
 from rich.text import Text
-from rich.theme import Theme
 
 from dsh_tui.actions.compare import Chosen, Comparison, attempts, compare, find_branch
+from dsh_tui.actions.files.changes import Changes
 from dsh_tui.actions.home import Home
-from dsh_tui.cli.output import emit, report_damage, say
-from dsh_tui.cli.progress import PROGRESS
+from dsh_tui.cli.output import emit, report_damage
+from dsh_tui.cli.page import Page
 from dsh_tui.errors import UserError
 from dsh_tui.i18n import tr
-from dsh_tui.model.diff.compare import edits
-from dsh_tui.text import count, escape_controls, one_line, short_id
+from dsh_tui.model.files.diffs import FileChange
+from dsh_tui.text import escape_controls, one_line, short_id
+from dsh_tui.views.changes import heading, nothing
 from dsh_tui.views.diff_lines import DiffLines, figure_cells, figure_names, summary, table
-from dsh_tui.views.json import diff_json
-from dsh_tui.views.pairs import Pair, edit_pairs
+from dsh_tui.views.file_diff import FileDiff
+from dsh_tui.views.json import changes_json, diff_json
+from dsh_tui.views.pairs import Pair
+from dsh_tui.views.patch import patch
 from dsh_tui.views.wording import preview
+from dsh_tui.views.wrapping import wrap
 
-_COLOURS = {"error": "red", "good": "green", "accent": "cyan", "muted": "dim", "faint": "dim"}
 
-
-class _Page:
+class _Page(Page):
     def __init__(self) -> None:
-        console = Console(theme=Theme(_COLOURS)) if sys.stdout.isatty() else None
-        self.width = console.width if console else 0
-        coloured = console and console.color_system and not console.no_color
-        self._console = console if coloured else None
-        self.lines = DiffLines(self.width, styled=self._console is not None)
+        super().__init__()
+        self.lines = DiffLines(self.width, self.styled)
 
     def print(self, rows: Iterable[Text]) -> None:
-        PROGRESS.give_way()
         for row in rows:
             if self.width:
                 # A wrapped row keeps the space after its last word, which may not fit.
                 row.rstrip()
-            if self._console:
-                self._console.print(row, soft_wrap=True)
-            else:
-                say(row.plain)
+            super().print([row])
 
     def names(self, *sides: Chosen) -> None:
         names = (f"{side.name}  {one_line(side.branch.session.label, 60)}" for side in sides)
         self.print(self.lines.names(*names))
 
     def note(self, text: str) -> None:
-        self.print([Text(), Text(escape_controls(f"… {text}"), "muted")])
+        self.print([Text(), *self._wrapped(Text(escape_controls(f"… {text}"), "muted"))])
 
     def pairs(self, pairs: Iterable[Pair]) -> None:
         for pair in pairs:
             self.print([Text(), *self.lines.heading(pair)])
             for section in pair.sections:
                 self.print(self.lines.section(section))
+
+    def files(self, changes: Changes, files: list[FileChange]) -> None:
+        for file, pieces in changes.diffs(files):
+            diff = FileDiff(file.path, pieces)
+            head = [heading(file), *(Text(note, "accent") for note in diff.notes)]
+            self.print([Text(), *(row for text in head for row in self._wrapped(text))])
+            for block in diff.blocks:
+                self.print(diff.draw(block, self.width, self.styled))
+        gaps = changes.gaps
+        for line in gaps if files else [nothing(bool(gaps), compared=True), *gaps]:
+            self.note(line)
+
+    def _wrapped(self, text: Text) -> list[Text]:
+        return wrap(text, self.width) if self.width else [text]
 
 
 def diff(home: Home, options: Namespace) -> None:
@@ -70,40 +77,42 @@ def diff(home: Home, options: Namespace) -> None:
     found = compare(home, a, b, ends_only=a.by_turn and b.by_turn)
     left, right = found.left, found.right
     if options.file is not None:
-        _edits(found, options, a, b)
+        _one_file(found, options, a, b)
     elif options.json:
-        emit(diff_json(len(found.shared), left, right))
+        differs = changes_json(found.changes.files, found.changes.complete)
+        emit(diff_json(len(found.shared), left, right, found.figures, differs))
     else:
         page = _Page()
         page.names(a, b)
         page.note(found.folded)
         page.pairs(found.pairs())
         if left.turns or right.turns:
-            sums = summary((a.name, left.figures), (b.name, right.figures), page.width)
+            page.files(found.changes, found.changes.listed)
+            sums = summary((a.name, found.figures[0]), (b.name, found.figures[1]), page.width)
             page.print([Text(), *sums])
         else:
             page.note(tr("Neither side has a turn of its own."))
     return report_damage([left.session, right.session])
 
 
-def _edits(found: Comparison, options: Namespace, *sides: Chosen) -> None:
-    file = found.find_file(options.file)
-    ours, theirs = edits(found.left, file), edits(found.right, file)
+def _one_file(found: Comparison, options: Namespace, *sides: Chosen) -> None:
+    name, changes = found.find_file(options.file), found.changes
+    files = [file for file in changes.listed if file.path == name]
     if options.json:
-        emit({"file": file, "left": ours, "right": theirs})
+        ours, theirs = (found.edits(side, name) for side in (found.left, found.right))
+        whole = b"".join(patch(file.path, pieces) for file, pieces in changes.diffs(files))
+        differs = changes_json(files, changes.complete, whole)
+        emit({"file": name, "left": ours, "right": theirs, "changes": differs})
         return
     page = _Page()
     page.names(*sides)
-    name, made = one_line(file), count(len(ours), "edit")
-    page.note(tr("{file}: {edits} against {n:,}", file=name, edits=made, n=len(theirs)))
-    page.pairs(edit_pairs(ours, theirs))
-    page.note(tr("What commands and scripts did to the file is not shown."))
+    page.files(changes, files)
 
 
 def _rank(home: Home, chosen: Chosen, options: Namespace) -> None:
     session = chosen.branch.session
     tree = home.tree(chosen.conversation, session)
-    ranked = attempts(tree, chosen.end_in(tree), session.id)
+    ranked = attempts(home, tree, chosen.end_in(tree), session.id)
     ranked.sort(key=lambda pair: pair[1].rank(options.rank))
     if options.json:
         emit([{"session": s.id, "turn": ts[0].number, "figures": sums} for (s, ts), sums in ranked])

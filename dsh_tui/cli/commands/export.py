@@ -26,7 +26,7 @@ def export(home: Home, options: Namespace) -> None:
 
     ending = (options.output or "").rpartition(".")[2].strip().lower()
     form = options.format or (ending if ending in WRITERS else "json" if options.json else "md")
-    document = document_of(home, find_branch(home, options.session), options.all)
+    document = document_of(home, find_branch(home, options.session), options.all, options.diff)
     text = WRITERS[form](document)
     if options.output not in (None, "-"):
         _save(options.output, text.encode(), options)

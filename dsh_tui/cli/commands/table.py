@@ -163,7 +163,7 @@ _REVIEWING = {
         _value("left A", "a session, or SESSION@N to end at its turn N"),
         _second_session,
         _one_of(
-            _value("--file PATH", "compare the two sides' edits to this file"),
+            _value("--file PATH", "show only how this file differs"),
             _choice("--rank", "in place of B: list the alternatives, least first", *_FIGURES),
             required=False,
         ),
@@ -185,6 +185,7 @@ _REVIEWING = {
         _value("session SESSION", "a session, or SESSION@N to end at its turn N"),
         _choice("--format", "default: as FILE ends, else md", "md", "html", "json"),
         _flag("--all", "every branch of the conversation"),
+        _flag("--diff", "also the branch's final diff"),
         _OUTPUT,
     ),
     "extract": Command(

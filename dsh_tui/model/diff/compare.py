@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from pathlib import PurePath
 from typing import NamedTuple
 
@@ -23,9 +23,8 @@ class Side(NamedTuple):
     turns: Sequence[tuple[Turn, Transcript]]
     rewrites: Mapping[str, str]
 
-    @property
-    def figures(self) -> Figures:
-        return figures(Branch(self.session, [turn for turn, _ in self.turns]))
+
+RANKED_BY = ("turns", "tools", "failures", "time", "tokens", "files")
 
 
 class Figures(Struct, frozen=True):
@@ -37,6 +36,9 @@ class Figures(Struct, frozen=True):
     """In milliseconds, without the waits between turns."""
     tokens: int
     files: list[str]
+    """Relative to the project, where they are in it."""
+    files_complete: bool
+    """False if shell commands may have changed others."""
 
     def rank(self, by: str) -> tuple[int, ...]:
         """Return a key that puts the least of one figure first, and breaks ties by cost."""
@@ -51,29 +53,21 @@ class FileEdit(Struct, frozen=True):
     new: str
 
 
-def figures(branch: Branch) -> Figures:
-    session, turns = branch
+def figures(turns: Sequence[Turn], files: Iterable[str], files_complete: bool) -> Figures:
     return Figures(
         turns=len(turns),
         tools=sum(turn.tools for turn in turns),
         failures=sum(turn.failures for turn in turns),
         time=round(sum(map(_time, turns))),
         tokens=sum(turn.tokens for turn in turns),
-        files=sorted({file_name(session, path) for turn in turns for path in turn.files}),
+        files=sorted(files),
+        files_complete=files_complete,
     )
 
 
 def _time(turn: Turn) -> float:
     """A turn that has no end counts up to its last event."""
     return turn.elapsed if turn.ended or not turn.time else max(0, turn.last_time - turn.time)
-
-
-def file_name(session: Session, path: str) -> str:
-    """Return one name for a file, whether or not a call gave the project's directory."""
-    file, project = PurePath(path), session.header.cwd
-    if project and file.is_relative_to(project):
-        file = file.relative_to(project)
-    return file.as_posix()
 
 
 def reworded(parted: Split, left: Mapping[str, str], right: Mapping[str, str]) -> Split:
@@ -90,21 +84,21 @@ def reworded(parted: Split, left: Mapping[str, str], right: Mapping[str, str]) -
     )
 
 
-def edits(side: Side, file: str) -> list[FileEdit]:
-    """Return the calls that changed a file, but for those that a script made."""
+def edits(side: Side, is_wanted: Callable[[str], bool]) -> list[FileEdit]:
+    """Return the calls that changed a wanted path, but for those that a script made."""
     session = side.session
     return [
         FileEdit(turn.number, diff.old_text, diff.new_text)
         for turn, body in side.turns
         for call in body.calls
         if call.result and not call.result.is_error
-        for diff in edit_diffs(call)
-        if file_name(session, str(PurePath(session.cwd_before(call.seq) or "", diff.path))) == file
+        for diff in _diffs(call)
+        if is_wanted(str(PurePath(session.cwd_before(call.seq) or "", diff.path)))
     ]
 
 
-def edit_diffs(call: ToolCall) -> list[Diff]:
-    """An `edit` gives its arguments: context would keep two that replace the same text apart."""
+def _diffs(call: ToolCall) -> list[Diff]:
+    """An `edit` gives its arguments, without the lines around them."""
     targets = tools.targets(call.name, call.arguments)
     if call.name == tools.PATCHER:
         done = patches.stopped_after(call.result.text) if call.result else None

@@ -236,7 +236,7 @@ class ChangesScreen(MainScreen):
         title = wording.shown(file.path)
 
         def read() -> tuple[FileDiff, list[Piece]]:
-            diff = FileDiff(*next(found.changes.read([file.path])))
+            diff = FileDiff(file.path, next(found.changes.diffs([file]))[1])
             return diff, list(diff_pieces(diff))
 
         try:

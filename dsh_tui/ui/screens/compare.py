@@ -1,4 +1,4 @@
-"""The screen that holds two branches, two turns, or their edits to a file against each other."""
+"""The screen that holds two branches or two turns, and their files, against each other."""
 
 from __future__ import annotations
 
@@ -9,19 +9,25 @@ from rich.text import Text
 from textual.app import ComposeResult
 
 from dsh_tui.actions.compare import Chosen, Comparison, compare
+from dsh_tui.actions.files.changes import Changes
 from dsh_tui.actions.home import Home
-from dsh_tui.i18n import tr
-from dsh_tui.model.diff.compare import edits
-from dsh_tui.text import count, one_line
-from dsh_tui.ui import keymap
-from dsh_tui.ui.dialogs.picker import Item, pick
+from dsh_tui.errors import UserError
+from dsh_tui.i18n import N_, tr
+from dsh_tui.text import count, escape_controls
+from dsh_tui.ui import keymap, screens
 from dsh_tui.ui.screens.base import MainScreen
+from dsh_tui.ui.widgets.diff_pane import DiffPane, diff_pieces
 from dsh_tui.ui.widgets.lines import clipped
-from dsh_tui.ui.widgets.transcript.view import Piece, PieceView, row
+from dsh_tui.ui.widgets.transcript.view import Piece, row
 from dsh_tui.ui.workers import in_thread
+from dsh_tui.views.changes import heading, nothing
 from dsh_tui.views.diff_lines import DiffLines, portions, summary
-from dsh_tui.views.pairs import Pair, edit_pairs
+from dsh_tui.views.file_diff import FileDiff
+from dsh_tui.views.pairs import Pair
 from dsh_tui.views.wording import preview
+from dsh_tui.views.wrapping import wrap
+
+_FILES = 20
 
 
 def _drawn(draw: Callable[[DiffLines], list[Text]], spaced: bool = False) -> Piece:
@@ -35,7 +41,34 @@ def _pieces(pairs: Iterator[Pair]) -> Iterator[Piece]:
         yield from (_drawn(partial(DiffLines.section, section=part)) for part in parts)
 
 
-class _Sheet(PieceView):
+def _said(text: str, role: str) -> Piece:
+    return Piece("prose", escape_controls(text), style=role, spaced=True)
+
+
+def _verdict(changes: Changes) -> str:
+    if not changes.listed:
+        return nothing(bool(changes.gaps), compared=True)
+    sentence = (
+        N_("The two differ in {files}: see below, or press {key}.")
+        if changes.complete
+        else N_("The two differ in at least {files}: see below, or press {key}.")
+    )
+    return tr(sentence, files=count(len(changes.listed), "file"), key=keymap.of("files"))
+
+
+def _file_pieces(changes: Changes, diffs: list[FileDiff]) -> Iterator[Piece]:
+    """Yield the first files' diffs, which are also added to `diffs`."""
+    for file, pieces in changes.diffs(changes.listed[:_FILES]):
+        diffs.append(FileDiff(file.path, pieces))
+        yield Piece("drawn", draw=partial(wrap, heading(file)), spaced=True)
+        yield from diff_pieces(diffs[-1])
+    if more := len(changes.listed[_FILES:]):
+        rest = tr("{n:,} more; {key} lists them", n=more, key=keymap.of("files"))
+        yield _said(f"… {rest}", "muted")
+    yield from (_said(line, "warning") for line in changes.gaps)
+
+
+class _Sheet(DiffPane):
     head: list[Piece]
     body: list[Piece]
     found: Comparison | None = None
@@ -62,7 +95,6 @@ class CompareScreen(MainScreen):
         self._sides = left, right
         self._view = _Sheet()
         self._ends_only = False
-        self._file = ""
 
     def compose_panes(self) -> ComposeResult:
         yield self._view
@@ -75,60 +107,46 @@ class CompareScreen(MainScreen):
         self._view.found, self._view.body = None, []
         self._view.say("")
 
-    def _show(self, file: str = "") -> None:
-        self._file = file
+    def _show(self) -> None:
         self.supersede("load", self._load)
 
     async def _load(self) -> None:
-        view = self._view
-        read = in_thread(self._read, lambda meter: view.retitle(str(meter)))
+        view, diffs = self._view, list[FileDiff]()
+        read = in_thread(partial(self._read, diffs), lambda meter: view.retitle(str(meter)))
         view.found, view.head, view.body = await read
-        what = tr("Edits to {file}", file=one_line(self._file)) if self._file else tr("Compare")
+        what = tr("Compare")
         view.retitle(tr("{what} · only the last turns", what=what) if self._ends_only else what)
         view.start()
+        if diffs:
+            await self.drawn.wait()
+            for diff in diffs:
+                await in_thread(diff.colour)
+            view.recolour()
 
-    def _read(self) -> tuple[Comparison, list[Piece], list[Piece]]:
+    def _read(self, diffs: list[FileDiff]) -> tuple[Comparison, list[Piece], list[Piece]]:
         found = compare(self.home, *self._sides, self._ends_only)
         left, right = (
-            (clipped(side.branch.session.label, 24) + _turn(side), read.figures)
-            for side, read in zip(self._sides, (found.left, found.right), strict=True)
+            (clipped(side.branch.session.label, 24) + _turn(side), sums)
+            for side, sums in zip(self._sides, found.figures, strict=True)
         )
-        head = [Piece("drawn", draw=partial(summary, left, right))]
-        if self._file:
-            pairs = edit_pairs(edits(found.left, self._file), edits(found.right, self._file))
-            note = tr("What commands and scripts did to the file is not shown.")
-        else:
-            pairs = found.pairs()
-            has_turns = found.left.turns or found.right.turns
-            note = "" if has_turns else tr("Neither side has a turn of its own.")
-        end = [Piece("prose", note, style="muted", spaced=True)] if note else []
-        return found, head, [*_pieces(pairs), *end]
+        body = list(_pieces(found.pairs()))
+        try:
+            verdict = Text(_verdict(found.changes), "accent")
+            body += _file_pieces(found.changes, diffs)
+        except UserError as error:
+            verdict = Text(escape_controls(error.message), "error")
+        if not (found.left.turns or found.right.turns):
+            body.append(_said(tr("Neither side has a turn of its own."), "muted"))
+        head = Piece("drawn", draw=lambda width: summary(left, right, width) + wrap(verdict, width))
+        return found, [head], body
 
     def action_ends(self) -> None:
         self._ends_only = not self._ends_only
         self._show()
 
-    def action_file(self) -> None:
-        if self._view.found:
-            self.attempt(self._choose_file(self._view.found), asks=True)
-
-    async def _choose_file(self, found: Comparison) -> None:
-        files, items = found.files(), []
-        for file in files:
-            left, right = (count(len(edits(s, file)), "edit") for s in (found.left, found.right))
-            items.append(Item(one_line(file), f"- {left}  + {right}"))
-        if not files:
-            self.notice.say(tr("Neither side's own turns changed a file."))
-            return
-        index = await pick(self.app, tr("Files"), items) if files[1:] else 0
-        if index is not None:
-            self._show(files[index])
-
-    def action_back(self) -> None:
-        if self._file:
-            self._show()
-        else:
-            self.dismiss()
+    def action_files(self) -> None:
+        left, right = self._sides
+        self.app.push_screen(screens.ChangesScreen(self.home, right, left))
 
 
 def _turn(side: Chosen) -> str:

@@ -15,7 +15,7 @@ from dsh_tui.actions.compare import chosen_end
 from dsh_tui.actions.home import Home
 from dsh_tui.i18n import tr
 from dsh_tui.model.branches import Branch
-from dsh_tui.model.diff.compare import Figures
+from dsh_tui.model.diff.compare import RANKED_BY, Figures
 from dsh_tui.sources.conversation import Conversation
 from dsh_tui.text import count, told_apart
 from dsh_tui.ui import keymap, screens
@@ -26,8 +26,6 @@ from dsh_tui.ui.widgets.transcript.turn import Preview
 from dsh_tui.ui.workers import in_order
 from dsh_tui.views.diff_lines import figure_cells, figure_names, table
 from dsh_tui.views.wording import caption, preview
-
-_FIGURES = Figures.__struct_fields__
 
 
 class _Table(Rows):
@@ -53,7 +51,7 @@ class RankingScreen(MainScreen):
         super().__init__(home)
         self._conversation, self._attempts, self._go = conversation, attempts, go
         self._rows, self._head, self._preview = _Table(), Static(id="heads"), Preview(home)
-        self._by = _FIGURES.index("failures")
+        self._by = RANKED_BY.index("failures")
         self._marked: Branch | None = None
 
     def compose_panes(self) -> ComposeResult:
@@ -97,8 +95,8 @@ class RankingScreen(MainScreen):
         self._preview.preview(title, session.id, turn, read)
 
     def action_sort(self, by: int) -> None:
-        self._by, here = (self._by + by) % len(_FIGURES), self._branch if by else None
-        self._attempts.sort(key=lambda attempt: attempt[1].rank(_FIGURES[self._by]))
+        self._by, here = (self._by + by) % len(RANKED_BY), self._branch if by else None
+        self._attempts.sort(key=lambda attempt: attempt[1].rank(RANKED_BY[self._by]))
         with self.reporting():
             self._draw(next((n for n, (each, _) in enumerate(self._attempts) if each is here), 0))
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from functools import partial
 from typing import TYPE_CHECKING
 
 from dsh_tui.i18n import N_, tr
@@ -76,7 +77,7 @@ class Reviewing(Controller):
         way = reversed(list(ancestry(tree.heads[self.state.current])))
         return next((each for each in way if len(tree.siblings(each)) > 1), node)
 
-    def rank(self) -> None:
+    async def rank(self) -> None:
         from dsh_tui.actions.compare import attempts
 
         def go(branch: Branch) -> None:
@@ -84,7 +85,9 @@ class Reviewing(Controller):
                 self.shell.go(node, branch.session.id)
 
         tree = self.state.tree
-        found = attempts(tree, self._fork_end(), self.state.current)
+        found = await self.screen.work(
+            partial(attempts, self.home, tree, self._fork_end(), self.state.current)
+        )
         self.app.push_screen(screens.RankingScreen(self.home, self.conversation, found, go))
 
     def context(self) -> None:

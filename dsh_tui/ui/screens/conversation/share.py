@@ -61,17 +61,20 @@ class Sharing(Controller):
         from dsh_tui.actions.export import WRITERS, document_of
 
         forms = {"html": tr("One HTML page"), "md": "Markdown", "json": "JSON"}
-        ways = [(form, whole) for whole in (False, True) for form in forms]
-        items = [
-            Item(forms[form], tr("all branches") if whole else tr("this branch"))
-            for form, whole in ways
-        ]
+        # Whether it has all the branches, and whether it has the diff.
+        scopes = {
+            (False, False): tr("this branch"),
+            (True, False): tr("all branches"),
+            (False, True): tr("this branch, with its final diff"),
+        }
+        ways = [(form, scope) for scope in scopes for form in forms]
+        items = [Item(forms[form], scopes[scope]) for form, scope in ways]
         if (index := await pick(self.app, tr("Export"), items)) is None:
             return
-        (form, whole), session = ways[index], self.state.session
+        (form, scope), session = ways[index], self.state.session
         chosen = Chosen(self.conversation, branch_to(session))
         data = await self.screen.work(
-            lambda: WRITERS[form](document_of(self.home, chosen, whole)).encode()
+            lambda: WRITERS[form](document_of(self.home, chosen, *scope)).encode()
         )
         stem = "".join(each if each.isalnum() else "-" for each in short_id(session.id))
         await self._save(f"{stem}.{form}", data)
