@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import os
 import stat
 from collections.abc import Iterator, Sequence
 from itertools import groupby, zip_longest
@@ -11,6 +10,7 @@ from typing import NamedTuple
 from rich.text import Text
 
 from dsh_tui.i18n import N_, tr
+from dsh_tui.model.diff.align import equal_start
 from dsh_tui.model.diff.words import Hunk, Line, Words, by_words
 from dsh_tui.model.files.diffs import Sides, hunks, lines_of
 from dsh_tui.model.files.records import File
@@ -151,25 +151,21 @@ def _cells(block: Block, styled: bool) -> list[tuple[list[_Cell], list[_Cell]]]:
     returns = [{line.endswith("\r\n") for line in run.lines if line[-1] == "\n"} for run in runs]
     end = "\n" if all(returns) and returns[0] != returns[1] else "\r\n"
     whole = [[line.removesuffix(end).removesuffix("\n") for line in run.lines] for run in runs]
-    pairs = zip_longest(*whole, fillvalue="")
-    skips = [0 if block.same else _skipped(*pair) for pair in pairs]
-    old, new = (
-        [_visible(line[skip : skip + _LONGEST]) for line, skip in zip(side, skips, strict=False)]
-        for side in whole
-    )
+    windows = [_windows(*pair) for pair in zip_longest(*whole, fillvalue="")]
+    old, new = ([_visible(line[windows[n][s]]) for n, line in enumerate(whole[s])] for s in (0, 1))
     plain = Hunk(block.same, [(Words(line),) for line in old], [(Words(line),) for line in new])
 
     def cells(side: int, index: int, words: Line) -> Iterator[_Cell]:
-        run, skip, sign = runs[side], skips[index], " " if block.same else "-+"[side]
+        run, window, sign = runs[side], windows[index][side], " " if block.same else "-+"[side]
         first, second = (
             each.start + index + 1 if block.same or each is run else None for each in runs
         )
-        tokens = () if skip else run.tokens.get(run.start + index, ())
+        tokens = () if window.start else run.tokens.get(run.start + index, ())
         text = _text(sign, words, tokens) if styled else Text(bracketed(sign, words))
-        if skip:
-            text = Text.assemble((f"[{count(skip, 'character')}]… ", "muted"), text)
-        if (rest := len(whole[side][index]) - skip - _LONGEST) > 0:
-            text.append(f" …[{count(rest, 'character')}]", "muted")
+        if window.start:
+            text = Text.assemble((f"[{count(window.start, 'character')}]…", "muted"), text)
+        if (rest := len(whole[side][index]) - window.stop) > 0:
+            text.append(f"…[{count(rest, 'character')}]", "muted")
         yield _Cell(sign, (first, second), text)
         if not (block.same or run.lines[index].endswith("\n")):
             yield _Cell("", (None, None), Text(tr("No newline at the end of the file"), "muted"))
@@ -185,12 +181,16 @@ def _cells(block: Block, styled: bool) -> list[tuple[list[_Cell], list[_Cell]]]:
     return groups
 
 
-def _skipped(old: str, new: str) -> int:
-    """Return how much of two long lines' start to leave out, for their first change to show."""
+def _windows(old: str, new: str) -> list[slice]:
+    """Return what to show of two lines. Of long ones, that is what lies around their change."""
     if max(len(old), len(new)) <= _LONGEST:
-        return 0
-    equal = len(os.path.commonprefix([old, new]))  # noqa: RUF071
-    return equal - _LEAD if equal > 3 * _LEAD else 0
+        return [slice(0, _LONGEST)] * 2
+    if old == new:
+        return [slice(0, 2 * _LEAD)] * 2
+    head = equal_start(old, new)
+    tail = equal_start(old[head:][::-1], new[head:][::-1])
+    start = max(head - _LEAD, 0)
+    return [slice(start, min(len(line) - tail + _LEAD, start + _LONGEST)) for line in (old, new)]
 
 
 def _visible(line: str) -> str:
@@ -263,7 +263,7 @@ def _notes(pieces: Sequence[Sides]) -> Iterator[str]:
         files = [file for file in (old, new) if file]
         if _is_link(sides):
             targets = [file.data.decode("utf-8", "replace") for file in files]
-            yield tr("A link to {target}", target=" → ".join(targets))
+            yield tr("The link's target: {target}", target=" → ".join(targets))
         elif old and new and old.is_link != new.is_link:
             yield tr("It has become a link.") if new.is_link else tr("It was a link.")
         elif old and new and old.mode != new.mode:

@@ -22,7 +22,9 @@ def styled(user, text):
 async def test_view(ledger, snapshot, tongue, size):
     i18n.use(tongue)
     async with visit(ledger.home, "b", size) as user:
-        await user.press("f", "f", "j")
+        await user.press("f", "f")
+        await user.see("split.py")
+        await user.press("j")
         await user.see("divmod")
         await user.settle()
         assert "\n".join(line.rstrip() for line in user.text.splitlines()) == snapshot

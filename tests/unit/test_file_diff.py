@@ -34,7 +34,7 @@ def shown(*sides, **how):
         (file("\0a"), file("\0abc"), ["A binary file of 2 → 4 bytes"]),
         (file("a"), file("a", stat.S_IFREG | 0o755), ["Mode 644 → 755"]),
         (None, file("a\n", stat.S_IFREG | 0o755), ["It is executable.", "1 + a"]),
-        (file("a", stat.S_IFLNK), file("b", stat.S_IFLNK), ["A link to a → b"]),
+        (file("a", stat.S_IFLNK), file("b", stat.S_IFLNK), ["The link's target: a → b"]),
         (file("a\nb\n"), file("a\r\nb\r\n"), ["Only the line ends differ: LF → CRLF"]),
         (file("a\r\nbc\r\n"), file("a\r\nbc\n"), ["1 1   a", "2   - bc[-␍-]", "  2 + bc"]),
         (file("a\r\n"), file("a\r\nb\r\n"), ["1 1   a", "  2 + b"]),
@@ -52,9 +52,9 @@ def test_odd_files(old, new, expected):
 def test_a_long_line_is_shown_where_it_changes():
     line = ",".join(f"x{n}" for n in range(50_000)) + "\n"
     old, new = shown(file(line), file(line.replace("x30000", "y")))
-    assert re.search(r"characters\]… .*\[-x30000-\].* …\[[\d,]+ characters\]$", old)
+    assert re.search(r"characters\]….*\[-x30000-\].*…\[[\d,]+ characters\]$", old)
     assert "{+y+}" in new
-    assert len(old) < 1100
+    assert len(old) < 200
 
 
 def test_a_hunk_inside_a_long_string_is_coloured_as_one():

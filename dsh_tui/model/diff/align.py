@@ -44,8 +44,8 @@ def _matches(
     a: Sequence[str], b: Sequence[str], x: int, y: int, depth: int
 ) -> Iterator[tuple[int, int, int]]:
     """Yield equal runs in order, as two starts and a size. `a` starts at `x`, and `b` at `y`."""
-    head = _equal_start(a, b)
-    tail = _equal_start(a[head:][::-1], b[head:][::-1])
+    head = equal_start(a, b)
+    tail = equal_start(a[head:][::-1], b[head:][::-1])
     yield x, y, head
     a, b, x, y = a[head : len(a) - tail], b[head : len(b) - tail], x + head, y + head
     if set(a).isdisjoint(b):
@@ -69,7 +69,7 @@ def _matches(
     yield x + len(a), y + len(b), tail
 
 
-def _equal_start(a: Sequence[str], b: Sequence[str]) -> int:
+def equal_start(a: Sequence[str], b: Sequence[str]) -> int:
     pairs = enumerate(zip(a, b, strict=False))
     return next((n for n, (one, other) in pairs if one != other), min(len(a), len(b)))
 

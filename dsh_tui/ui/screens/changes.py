@@ -116,7 +116,7 @@ class ChangesScreen(MainScreen):
         self._filled = asyncio.Event()
         session, turns = here.branch
         whole = branch_to(session).turns
-        self._turns = whole if turns and turns[-1] in whole[len(turns) - 1 :][:1] else turns
+        self._turns = whole if whole[: len(turns)] == turns else turns
         """Those that the reader can step through."""
 
     def compose(self) -> ComposeResult:
@@ -161,6 +161,8 @@ class ChangesScreen(MainScreen):
         return scopes
 
     def action_scope(self) -> None:
+        if files := self._files.files:
+            self._path = files[self._files.cursor].path
         self._chosen = (self._chosen + 1) % len(self._scopes())
         self._load()
 

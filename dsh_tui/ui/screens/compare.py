@@ -117,10 +117,9 @@ class CompareScreen(MainScreen):
         what = tr("Compare")
         view.retitle(tr("{what} · only the last turns", what=what) if self._ends_only else what)
         view.start()
-        if diffs:
-            await self.drawn.wait()
-            for diff in diffs:
-                await in_thread(diff.colour)
+        await self.drawn.wait()
+        for diff in diffs:
+            await in_thread(diff.colour)
             view.recolour()
 
     def _read(self, diffs: list[FileDiff]) -> tuple[Comparison, list[Piece], list[Piece]]:
