@@ -142,3 +142,15 @@ def test_the_list_and_the_patch_on_a_terminal(played, call, terminal):
     assert "\x1b[7;32mfloor" in patch
     assert "A binary file" in patch
     assert not re.search(r"\x1b\[2J|GIT binary", patch)
+
+
+def test_the_part_of_a_shared_turn_that_one_side_cut_is_a_difference(played, call):
+    log = played.start().turn("one", calls=[("read", {"file_path": "x.txt"})], steer="also")
+    del log.events[-2:]
+    log.call("write", {"file_path": "x.txt", "content": "x\n"}, "Created file\n</content>")
+    log.add("step/end", {"turn": 1, "step": log.step})
+    log.add("turn/end", {"turn": 1, "reason": {"kind": "completed"}})
+    log.turn("two").turn("again", cutting="also").write(played.home.places.home)
+    assert call("changes", "a", "--against", "a@2")["files"] == [
+        {"path": "x.txt", "status": "deleted", "added": 0, "removed": 1}
+    ]

@@ -18,7 +18,7 @@ from dsh_tui.model.files import carry, diffs
 from dsh_tui.model.files.carry import Operation, Step, Swap
 from dsh_tui.model.files.diffs import FileChange, Sides
 from dsh_tui.model.files.parts import Part, Point
-from dsh_tui.model.files.position import Way, way_between
+from dsh_tui.model.files.position import Way, may_change_files, way_between
 from dsh_tui.model.files.records import Blob, Change, File
 from dsh_tui.model.session import Session, Turn
 from dsh_tui.progress import tracked
@@ -41,6 +41,24 @@ def file_name(history: History, session: Session, path: str) -> str:
     return inside(history.store_of(session).project, str(whole)) or whole.as_posix()
 
 
+def _way(history: History, start: Point, end: Point) -> Way:
+    """Only the turns that may set the two apart are looked into, since they may share thousands."""
+    ours, theirs = ({(t.key, t.length, t.time) for t in point.earlier()} for point in (start, end))
+    times = {time for _, _, time in ours ^ theirs}
+    for session, turn, _ in (start, end):
+        # A truncation at a steering prompt drops a part of a turn that both keep.
+        times.update(session.turns[cut.since].time for cut in session.cuts)
+        times.update([turn.time] if turn else [])
+    begun = set(map(round, times))
+    paths = start.path(begun), end.path(begun)
+    parts = {}
+    for part in (part for path in paths for part in path if may_change_files(part.turn)):
+        # The log of the session that ran it leads to its subagents.
+        is_enough = part.session.owns(part.turn) or history.record(part)
+        parts[part.key] = part if is_enough else history.parts.get(part.key, part)
+    return way_between(*paths, parts)
+
+
 class Touch(NamedTuple):
     """A turn that changed a file. Its lines are known only from a record."""
 
@@ -56,7 +74,7 @@ class Changes:
 
     def __init__(self, history: History, start: Point, end: Point) -> None:
         self.history, self._start = history, start
-        way = way_between(start.path(), end.path(), history.parts)
+        way = _way(history, start, end)
         self.known = history.steps(way)
         recorded = self._changes_of(way)
         self._operations = carry.operations(self.known.steps, recorded)
