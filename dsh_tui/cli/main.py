@@ -107,10 +107,13 @@ def _run(options: argparse.Namespace, config: Config) -> int:
         from dsh_tui.sources import roots
 
         roots.remember(places)
+    # The screen covers what is printed, and so says it again.
+    options.notices = []
     if home.projects.cut_short():
         from dsh_tui.actions.files.moving import take_back_unfinished
 
-        for line in take_back_unfinished(home):
+        options.notices = take_back_unfinished(home)
+        for line in options.notices:
             remark(line)
     module, function = options.runs.split(".")
     if module == "screen":

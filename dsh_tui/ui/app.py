@@ -53,12 +53,14 @@ class TurnsApp(PatchedApp):
         banner: str = "",
         here: Path | None = None,
         listed: Callable[[], Listing | None] | None = None,
+        notices: Sequence[str] = (),
     ) -> None:
         super().__init__()
         self.sub_title = banner
         self.left_running = 0
         self._home = home
         self._conversation, self._listed = conversation, listed
+        self._notices = notices
         self.here = here or Path.cwd()
         self.runs = Runs(self, home)
         self._misplaced = MisplacedTyping()
@@ -90,6 +92,8 @@ class TurnsApp(PatchedApp):
             await self.push_screen(screens.ConversationScreen(self._home, self._conversation))
         else:
             await self.push_screen(self._listing())
+        if self._notices:
+            topmost(self).notice.say(" ".join(self._notices), "warning")
         self._home.announce = lambda message: topmost(self).notice.say(message)
         self.run_worker(self.runs.relay())
         self.run_worker(self._discover())

@@ -20,6 +20,9 @@ _FLAWS = {
     "too-large": N_("the project has too much that git does not ignore"),
 }
 
+_OVERWRITE = N_("--files overwrite moves them anyway, and `dsh-tui checkout --undo` takes it back.")
+_KEEP = N_("--files keep runs on the files as they are.")
+
 
 class FilesUnsafe(UserError):  # noqa: N818
     """A move that needs a word from the user, or cannot be made now."""
@@ -38,7 +41,7 @@ def lines_changed(added: int, removed: int) -> str:
     return " ".join(f"{sign}{n}" for sign, n in (("+", added), ("−", removed)) if n)
 
 
-def causes(obstacles: Obstacles) -> list[str]:
+def causes(obstacles: Obstacles, most: int = _NAMED) -> list[str]:
     lines = []
     if obstacles.running:
         lines.append(tr("Another run is at work in this project."))
@@ -50,30 +53,35 @@ def causes(obstacles: Obstacles) -> list[str]:
         (obstacles.shared, N_("Perhaps changed by you or by another run: {names}.")),
     ):
         if paths:
-            lines.append(tr(sentence, names=listed(paths)))
+            lines.append(tr(sentence, names=listed(paths, most)))
     return lines
 
 
 def refusal(obstacles: Obstacles, of_run: bool = False) -> FilesUnsafe:
-    choices = [
-        tr("Stop it or wait for it.")
-        if obstacles.is_live
-        else tr("--files overwrite moves them anyway, and `dsh-tui checkout --undo` takes it back.")
-    ]
+    choices = [tr("Stop it or wait for it.") if obstacles.is_live else tr(_OVERWRITE)]
     if of_run:
-        choices.append(tr("--files keep runs on the files as they are."))
+        choices.append(tr(_KEEP))
     return FilesUnsafe(
         " ".join([tr("No file was moved."), *causes(obstacles), *choices]), obstacles
     )
 
 
-def after_move(paths: Sequence[str], stuck: Sequence[str]) -> list[str]:
+def without_options(message: str) -> str:
+    """Return an error's message for the screen. From the bridge a refusal comes as text alone."""
+    return message.replace(f" {tr(_OVERWRITE)}", "").replace(f" {tr(_KEEP)}", "")
+
+
+def offer_to_connect() -> str:
+    return tr("`dsh-tui connect` records the turns that you run in your own DSH too.")
+
+
+def after_move(paths: Sequence[str], stuck: Sequence[str], most: int = _NAMED) -> list[str]:
     lines = []
     if paths:
         files = count(len(paths), "file")
-        lines.append(tr("Moved {files}: {names}.", files=files, names=listed(paths)))
+        lines.append(tr("Moved {files}: {names}.", files=files, names=listed(paths, most)))
     if stuck:
-        lines.append(tr("These could not be moved: {names}.", names=listed(stuck)))
+        lines.append(tr("These could not be moved: {names}.", names=listed(stuck, most)))
     return lines
 
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import asyncio
 import contextlib
+from contextvars import ContextVar
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -31,6 +32,12 @@ from dsh_tui.sources.conversation import Conversation
 from dsh_tui.views import files as wording
 from dsh_tui.views.plan_wording import turns_named
 
+Stakes = frozenset[tuple[str, str]]
+"""What there is to agree to in a move: each file that it writes, and each risk to a file."""
+
+AGREED: ContextVar[Stakes | None] = ContextVar("agreed", default=None)
+"""Set by a caller that can ask. A run whose move has more at stake then raises `NotAgreed`."""
+
 
 class Start(NamedTuple):
     """Where in a conversation a run goes on from."""
@@ -55,6 +62,7 @@ class MovePlan:
     outcome: Outcome
     gaps: list[str]
     """Sentences about what it cannot move."""
+    is_partial: bool
     is_unrecorded: bool
     """Whether it is partial because turns ran without the bridge."""
 
@@ -62,13 +70,40 @@ class MovePlan:
     def paths(self) -> list[str]:
         return self.outcome.paths
 
+    @property
+    def stakes(self) -> Stakes:
+        obstacles = self.outcome.obstacles
+        kinds = {
+            "written": self.paths,
+            "conflict": obstacles.conflicts,
+            "committed": obstacles.committed,
+            "shared": obstacles.shared,
+        }
+        return frozenset((kind, path) for kind, paths in kinds.items() for path in paths)
+
+    def is_safe(self, choice: str) -> bool:
+        return not self.outcome.obstacles.stop(choice == "overwrite")
+
     def require_safe(self, choice: str, of_run: bool) -> None:
-        if self.outcome.obstacles.stop(choice == "overwrite"):
+        if not self.is_safe(choice):
             raise wording.refusal(self.outcome.obstacles, of_run)
 
     def notes(self) -> list[str]:
         causes = wording.causes(self.outcome.obstacles)
         return [wording.would_move(self.paths), *causes, *self.gaps]
+
+
+class Unmovable(UserError):  # noqa: N818
+    """A move cannot be worked out. A run that leaves the files can still go ahead."""
+
+
+class NotAgreed(UserError):  # noqa: N818
+    """A run's move is not safe, or is not the one that the user was shown."""
+
+    def __init__(self, move: MovePlan) -> None:
+        why = tr("Nothing was run, since files have to move first.")
+        super().__init__("files-unsafe", " ".join([why, *wording.causes(move.outcome.obstacles)]))
+        self.move = move
 
 
 def gaps_in(history: History, steps: Steps) -> list[str]:
@@ -100,7 +135,8 @@ def _plan(home: Home, conversation: Conversation, point: Point, cwd: str, of_run
     order = Order(str(store.project), cwd, number, steps.steps)
     is_unrecorded = any(history.tried(part) is None for part in steps.partial)
     outcome = moves.work_out(store, order)
-    return MovePlan(store, order, way, outcome, gaps_in(history, steps), is_unrecorded)
+    gaps = gaps_in(history, steps)
+    return MovePlan(store, order, way, outcome, gaps, bool(steps.partial), is_unrecorded)
 
 
 async def plan(
@@ -113,7 +149,10 @@ async def plan(
 ) -> MovePlan:
     """It changes nothing. `cuts` says that a truncation first ends the session's own jobs."""
     where = cwd or point.session.header.cwd or "/"
-    found = await asyncio.to_thread(_plan, home, conversation, point, where, of_run)
+    try:
+        found = await asyncio.to_thread(_plan, home, conversation, point, where, of_run)
+    except UserError as error:
+        raise Unmovable(error.code, error.why) from error
     if found.way:
         await home.hosts.discover()
         others = [run.cwd for run in home.hosts.running.values() if run.cwd]
@@ -149,7 +188,9 @@ async def before_run(home: Home, job: Job, start: Start) -> tuple[Job, list[str]
         with contextlib.suppress(UserError):
             return await asyncio.to_thread(_keep, await planning, job), []
         return job, []
-    found = await planning
+    found, agreed = await planning, AGREED.get()
+    if agreed is not None and not (found.is_safe(choice) and found.stakes <= agreed):
+        raise NotAgreed(found)
     found.require_safe(choice, of_run=True)
     if found.way:
         order = replace(found.order, overwrite=choice == "overwrite")
@@ -174,8 +215,7 @@ def _offer_to_connect(home: Home, found: MovePlan) -> list[str]:
         and not install.status(home.places).connected
         and not _hindrance(home, found.store)
     ):
-        offer = tr("`dsh-tui connect` records the turns that you run in your own DSH too.")
-        return [offer] if home.projects.tell_once("connect") else []
+        return [wording.offer_to_connect()] if home.projects.tell_once("connect") else []
     return []
 
 
@@ -214,6 +254,8 @@ async def carry_out(home: Home, found: MovePlan, overwrite: bool) -> Outcome:
         moves.make, found.store, replace(found.order, overwrite=overwrite)
     )
     found.gaps += await asyncio.to_thread(_offer_to_connect, home, found)
+    if found.is_unrecorded:
+        found.gaps += await asyncio.to_thread(notices, home, found.order.cwd)
     return outcome
 
 

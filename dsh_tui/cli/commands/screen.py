@@ -34,7 +34,7 @@ def screen(home: Home, options: Namespace) -> int:
     listed = None if conversation else list_ahead(home, str(Path.cwd()))
     from dsh_tui.ui.app import TurnsApp
 
-    app = TurnsApp(home, conversation, listed=listed)
+    app = TurnsApp(home, conversation, listed=listed, notices=options.notices)
     try:
         status = app.run_at_terminal(on_hangup=app.save_drafts)
     finally:

@@ -22,6 +22,9 @@ from dsh_tui.ui.widgets.lines import label
 
 T = TypeVar("T")
 
+_WIDTH = 76
+"""That of a dialog in app.tcss, with its border and padding."""
+
 
 class Dialog(ModalScreen[T | None]):
     """A titled box of text that scrolls. Esc closes it with no answer."""
@@ -43,8 +46,12 @@ class Dialog(ModalScreen[T | None]):
             box.border_title = label(self._title)
             yield from self.compose_body()
             yield from self.compose_input()
-            hints = (((key, "$accent"), f" {does}   ") for key, does in self._hints.items())
-            yield Static(Content.assemble(*(part for hint in hints for part in hint)), id="hints")
+            hints = self._hints.items()
+            each = [Content.assemble((key, "$accent"), f" {does}   ") for key, does in hints]
+            yield Static(self.join_hints(each), id="hints")
+
+    def join_hints(self, hints: list[Content]) -> Content:
+        return Content().join(hints)
 
     def compose_body(self) -> ComposeResult:
         with VerticalScroll():
@@ -132,6 +139,15 @@ class Confirm(Guarded[str]):
         for key in (key for key in hints if len(key) == 1):
             answer = "" if key == "n" else key
             bind_key(self, f"{key},{key.upper()}", f"dismiss({answer!r})")
+
+    def join_hints(self, hints: list[Content]) -> Content:
+        """A line ends between two answers, never within one."""
+        width, lines = min(self.app.size.width, _WIDTH) - 4, [Content()]
+        for hint in hints:
+            if lines[-1] and (lines[-1] + hint).rstrip().cell_length > width:
+                lines.append(Content())
+            lines[-1] += hint
+        return Content("\n").join(line.rstrip() for line in lines)
 
     def answers_with(self, key: str) -> bool:
         return len(key) == 1 and key.lower() in map(str.lower, self._hints)

@@ -31,6 +31,9 @@ async def manage_connection(screen: MainScreen) -> None:
         "is added to {file}.",
         file=file,
     )
+    if home.config.record and install.has_sockets():
+        records = tr("Its turns are recorded, so that what shell commands change can be moved.")
+        adds += f"\n\n{records}"
     if not now.connected:
         hints = {"y": tr("Connect"), "t": tr("With the agent tool"), "n": tr("Not now")}
         offer = N_("{adds}\n\nThe agent tool lets an agent edit another session, if you approve.")

@@ -9,8 +9,9 @@ from typing import TYPE_CHECKING
 
 from textual.content import Content
 
+from dsh_tui.actions.files import moving
 from dsh_tui.actions.rewrite import rewrite
-from dsh_tui.actions.run import carry_on, rerun
+from dsh_tui.actions.run import carry_on, previews, rerun
 from dsh_tui.actions.run.execute import Running
 from dsh_tui.actions.run.options import USUAL, Options
 from dsh_tui.actions.run.prompts import edit_of, read_prompt, require_prompt
@@ -23,19 +24,20 @@ from dsh_tui.model.plan import Plan, plan_from
 from dsh_tui.model.session import Session
 from dsh_tui.model.transcript import Reply
 from dsh_tui.sources.conversation import Conversation
-from dsh_tui.text import one_line
 from dsh_tui.ui import keymap, screens
 from dsh_tui.ui.dialogs.base import Confirm, Dialog
 from dsh_tui.ui.dialogs.connection import connect_now
 from dsh_tui.ui.dialogs.rescue import ask_directory, offer_rescue
+from dsh_tui.ui.runs import moved, questions
 from dsh_tui.ui.runs.owner import Kind, OwnRun
+from dsh_tui.ui.runs.planning import move_before, wait_for_plan
 from dsh_tui.ui.screens.base import MainScreen, cancellable, topmost
-from dsh_tui.ui.widgets.editor.editor import Editor
+from dsh_tui.ui.widgets.editor.editor import Editor, handing
 from dsh_tui.ui.widgets.lines import label
 from dsh_tui.ui.workers import in_order, in_thread
 from dsh_tui.userdata.drafts import Draft, for_session
 from dsh_tui.views import plan_wording
-from dsh_tui.views.wording import preview
+from dsh_tui.views.files import FilesUnsafe, without_options
 
 if TYPE_CHECKING:
     from dsh_tui.ui.screens.conversation.shell import Shell
@@ -72,6 +74,11 @@ class Submission:
         self._options = replace(self._options, literal=True)
         return bool(await self._ask(tr("Not a command"), label(error.message), hints))
 
+    @property
+    def _may_ask(self) -> bool:
+        elsewhere = not self._editor and (self._owner.typing or not self._owner.is_active)
+        return self._watched and not elsewhere
+
     async def _ask(self, title: str, body: Content, hints: dict[str, str]) -> str | None:
         return await self._app.push_screen_wait(Confirm(title, body, hints))
 
@@ -91,8 +98,7 @@ class Submission:
             try:
                 return await owner.wait_for_dsh(self._attempt(), self._leave)
             except UserError as error:
-                elsewhere = not self._editor and (owner.typing or not owner.is_active)
-                if isinstance(error, RunFailed) or elsewhere or not self._watched:
+                if isinstance(error, RunFailed) or not self._may_ask:
                     raise
                 if not await self._way_out(error):
                     return None
@@ -114,7 +120,8 @@ class Submission:
                 return self._give_back()
             job, remark = running.job, self._owner.notice.remark
             await self._arrive(job.session, job.prompts[0].id if job.prompts else "")
-            topmost(app).notice.say(" ".join([*running.notes, remark]).strip())
+            notes = moved.with_keys(running.notes, running.moved)
+            topmost(app).notice.say(" ".join([*notes, remark]).strip())
             if running.is_command and job.command:
                 await self._see_command_through(running, job.command)
             else:
@@ -127,6 +134,9 @@ class Submission:
             elif running.job.prompts[1:] and not topmost(app).typing and self._owner.is_active:
                 # A replay that ends early is looked at where it ended.
                 await self._arrive(running.job.session)
+            # A run that fails has moved its files all the same.
+            undo = moved.with_undo(running.moved) if running else []
+            error.message = " ".join([without_options(error.message), *undo])
             self._owner.report(error)
         return None
 
@@ -203,6 +213,7 @@ class InConversation(Submission):
         self._shell, self._conversation = shell, shell.state.conversation
         self._session, self._plan = session, plan
         self._in_place = asked is not None and asked.way == "truncate"
+        self._agreed: moving.Stakes = asked.agreed if asked else frozenset()
 
     async def _arrive(self, session_id: str, prompt_id: str = "") -> None:
         self._close_editor()
@@ -210,6 +221,8 @@ class InConversation(Submission):
             await self._shell.reveal(session_id, prompt_id)
 
     async def _attempt(self) -> Running | None:
+        # Each attempt is a task of its own, and this ends with it.
+        moving.AGREED.set(self._agreed)
         if self._plan and not self._in_place:
             # What is replayed is what the editor's line said would be.
             return await self._branch(self._plan)
@@ -225,30 +238,61 @@ class InConversation(Submission):
         running = await rerun.branch(
             self._home, self._conversation, plan, self._draft, self._options
         )
-        waits = tr("Your text waits: {key} opens it.", key=keymap.of("prompt"))
-        running.notes[:0] = [
-            tr("Branched from turn {number}.", number=plan.turn.number),
-            *([] if self._options.send else [waits]),
-        ]
+        done = tr("Branched from turn {number}.", number=plan.turn.number)
+        running.notes[:0] = [done, *_waiting(self._options)]
         return running
 
     async def _truncate(self, session: Session, message: str) -> Running | None:
         plan = plan_from(session, find_target(session, "prompt", None, message))
         require_prompt(self._draft)
 
-        home, conversation, options = self._home, self._conversation, self._options
-        preview = await rerun.to_agree_to(home, conversation, plan, options)
-        hints = {"y": tr("Truncate and rerun"), "n": tr("Keep editing")}
-        if not await self._ask(
-            tr("Truncate and rerun?"), _confirmation(plan, preview.lines), hints
-        ):
+        home, conversation = self._home, self._conversation
+        try:
+            preview = await rerun.to_agree_to(home, conversation, plan, self._options)
+        except FilesUnsafe:
+            preview = await previews.of_truncation(home, conversation, plan, self._options)
+        options = await self._choose(questions.before_truncation(plan, preview, self._options))
+        if options is None:
             return None
+        moving.AGREED.set(preview.move.stakes if preview.move else frozenset())
+        self._say_moving(preview.move, options)
         running = await rerun.truncate(home, conversation, plan, self._draft, options)
-        brief, key = plan_wording.brief(plan, options.replay), keymap.of("undo")
-        running.notes.insert(0, tr("Truncated: {brief}. {key} goes back.", brief=brief, key=key))
+        done = N_("Truncated: {brief}. {key} shows what was dropped.")
+        brief = plan_wording.brief(plan, options.replay)
+        running.notes[:0] = [tr(done, brief=brief, key=keymap.of("undo")), *_waiting(options)]
         return running
 
+    async def _choose(self, question: questions.Question) -> Options | None:
+        """Return how the run is to go, if it is."""
+        hints = {key: says for key, (says, _) in question.answers.items()}
+        hints["n"] = tr("Keep editing") if self._editor else tr("Cancel")
+        key = await self._ask(question.title, question.body, hints)
+        return question.answers[key][1] if key else None
+
+    async def _agree_to(self, move: moving.MovePlan) -> bool:
+        self._agreed = move.stakes
+        if goes_on := await self._take_answer(questions.before_move(move, self._options)):
+            self._say_moving(move, self._options)
+        return goes_on
+
+    async def _take_answer(self, question: questions.Question) -> bool:
+        if options := await self._choose(question):
+            self._options = options
+        elif not self._editor:
+            self._shell.say("")
+        return options is not None
+
+    def _say_moving(self, move: moving.MovePlan | None, options: Options) -> None:
+        if self._editor:
+            moves = move and move.paths and not previews.keeps_files(self._home, options)
+            self._editor.wait(handing(bool(moves)))
+
     async def _way_out(self, error: UserError) -> bool:
+        if isinstance(error, moving.NotAgreed):
+            # A truncation's own question has the files in it.
+            return self._in_place or await self._agree_to(error.move)
+        if isinstance(error, moving.Unmovable):
+            return await self._take_answer(questions.without_move(error.message, self._options))
         match error.code:
             case "held" | "unproven":
                 return await self._branch_or_connect(error)
@@ -327,9 +371,30 @@ class Retry(InConversation):
     async def _start(self) -> Running | None:
         read = partial(read_prompt, self._conversation, self._session, self._plan.target)
         self._draft = edit_of(await self._owner.work(read), None)
+        if not await self._may_move():
+            return None
         retrying = tr("Retrying turn {number} on a new branch…", number=self._plan.turn.number)
         self._shell.say(cancellable(retrying))
         return await super()._start()
+
+    async def _may_move(self) -> bool:
+        """No border has named the files. They are asked about before DSH takes seconds to start."""
+        if previews.keeps_files(self._home, self._options):
+            return True
+        planning = move_before(self._home, self._conversation, self._session, self._plan)
+        try:
+            move = await wait_for_plan(self._owner, planning)
+            if move and (move.paths or not move.is_safe("auto")):
+                raise moving.NotAgreed(move)
+        except (moving.NotAgreed, moving.Unmovable) as error:
+            if not self._may_ask:
+                raise
+            return await self._way_out(error)
+        return True
+
+
+def _waiting(options: Options) -> list[str]:
+    return [] if options.send else [tr("Your text waits: {key} opens it.", key=keymap.of("prompt"))]
 
 
 async def submit(shell: Shell, asked: Editor.Submitted) -> None:
@@ -366,13 +431,3 @@ _HELD = N_(
     "that dsh-tui can work through that DSH. It needs no restart, and can be "
     "undone."
 )
-
-
-def _confirmation(plan: Plan, notes: list[str]) -> Content:
-    loss, name = plan_wording.loss(plan), one_line(plan.session.label)
-    lead = tr("The model will forget {loss} of “{label}”.", loss=loss, label=name)
-    first = set(plan.dropped[:4])
-    turns = [turn for turn in plan.session.turns if turn.number in first]
-    lines = [f"  {turn.number} {one_line(preview(turn), 56)}" for turn in turns]
-    lines += ["  " + tr("and {n} more", n=len(plan.dropped) - 4)] if plan.dropped[4:] else []
-    return Content("\n").join([label(lead).stylize("bold"), *map(label, [*lines, "", *notes])])

@@ -8,8 +8,33 @@ from typing import Any, TypeVar
 
 from dsh_tui.errors import UserError
 from dsh_tui.host.handover import ON_HANDOVER
+from dsh_tui.progress import METER, Meter
 
 T = TypeVar("T")
+
+_PATIENCE_SECONDS = 0.3
+
+
+async def with_progress(
+    action: Coroutine[Any, Any, T], tell: Callable[[Meter], None] = lambda _: None
+) -> T:
+    """Tell of an action while it is slow. Cancelling this stops its threads at their next step."""
+    cancelled = False
+
+    def moved() -> None:
+        if cancelled:
+            raise asyncio.CancelledError
+
+    token = METER.set(meter := Meter(moved))
+    task = asyncio.create_task(action)
+    METER.reset(token)
+    try:
+        while not (await asyncio.wait([task], timeout=_PATIENCE_SECONDS))[0]:
+            tell(meter)
+        return task.result()
+    finally:
+        cancelled = True
+        task.cancel()
 
 
 class Waits:

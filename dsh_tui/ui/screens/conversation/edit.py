@@ -38,12 +38,21 @@ class Editing(Controller):
         editor.set_class(edit.reply is not None, "-half")
         editor.open(edit)
         self._give_keys_to(editor)
-        # What submitting needs is loaded while the user types.
-        screen.call_after_refresh(import_module, "dsh_tui.ui.runs.submitting")
+        screen.call_after_refresh(self._look_ahead, editor, edit)
+
+    def _look_ahead(self, editor: Editor, edit: subject.Subject) -> None:
+        """What submitting needs is loaded, and what it would move is found, as the user types."""
+        from dsh_tui.ui.runs.planning import keep_border_true
+
+        import_module("dsh_tui.ui.runs.submitting")
+        if not edit.reply:
+            looking = partial(keep_border_true, editor, self.conversation, edit)
+            self.screen.supersede("outlook", looking)
 
     def close_editor(self) -> None:
         if self.screen.editor:
             self.screen.editor.shut()
+        self.screen.workers.cancel_group(self.screen, "outlook")
         self._give_keys_to(None)
 
     def _give_keys_to(self, editor: Editor | None) -> None:

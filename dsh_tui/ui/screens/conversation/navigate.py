@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from dsh_tui.errors import UserError
 from dsh_tui.i18n import N_, tr
+from dsh_tui.model.files.position import may_change_files
 from dsh_tui.model.tree import Node
 from dsh_tui.model.versions import VersionPlace, came_from, start_of, versions, went_to
 from dsh_tui.text import one_line
@@ -32,7 +33,11 @@ class Navigating(Controller):
         what = tr("{key} revives its cut turns.", key=keymap.of("revive")) if state.on_cut else ""
         name = one_line(state.session.label, 40)
         version = N_("Version {number} of {n}, in “{name}”. {what}")
-        self.say(tr(version, number=number, n=len(starts), name=name, what=what))
+        said = tr(version, number=number, n=len(starts), name=name, what=what).rstrip()
+        if any(may_change_files(turn) for each in tree.sessions.values() for turn in each.turns):
+            files = N_("No file was moved: {key} puts a turn's files on disk.")
+            said += " " + tr(files, key=keymap.of("checkout"))
+        self.say(said)
 
     def hidden(self) -> None:
         some, key = bool(self.state.snapshot.hidden), keymap.of("hide")

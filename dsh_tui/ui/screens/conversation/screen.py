@@ -20,6 +20,7 @@ from dsh_tui.sources.conversation import Conversation
 from dsh_tui.ui import keymap
 from dsh_tui.ui.screens.base import MainScreen
 from dsh_tui.ui.screens.conversation.edit import Editing
+from dsh_tui.ui.screens.conversation.files import Moving
 from dsh_tui.ui.screens.conversation.find import Finding
 from dsh_tui.ui.screens.conversation.manage import Managing
 from dsh_tui.ui.screens.conversation.navigate import Navigating
@@ -48,6 +49,7 @@ class ConversationScreen(MainScreen):
         self.finding, self._editing = Finding(shell), Editing(shell)
         self._controllers = {
             "edit": self._editing,
+            "files": Moving(shell),
             "find": self.finding,
             "manage": Managing(shell),
             "navigate": Navigating(shell),

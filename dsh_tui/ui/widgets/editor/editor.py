@@ -5,6 +5,7 @@ from __future__ import annotations
 import contextlib
 import dataclasses
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
 from msgspec.structs import replace
 from textual import events
@@ -23,14 +24,25 @@ from dsh_tui.ui import keymap
 from dsh_tui.ui.screens.base import cancellable, topmost
 from dsh_tui.ui.textual_patches.text_area import LongTextArea
 from dsh_tui.ui.widgets.editor.options import OptionsMenu
+from dsh_tui.ui.widgets.editor.outlook import Outlook
 from dsh_tui.ui.widgets.editor.subject import Subject, Way
 from dsh_tui.ui.widgets.lines import label
 from dsh_tui.ui.workers import in_thread
 from dsh_tui.userdata.drafts import Draft
 from dsh_tui.views import plan_wording
 
+if TYPE_CHECKING:
+    from dsh_tui.actions.files.moving import Stakes
+
+_CORNERS = 6
+"""The cells of a border that its label cannot have."""
 _SAVE_SECONDS = 0.4
 _QUICK_SECONDS = 0.06
+
+
+def handing(moves: bool) -> str:
+    doing = tr("Moving the files, and handing it to DSH…") if moves else tr("Handing it to DSH…")
+    return cancellable(doing)
 
 
 class Editor(LongTextArea):
@@ -43,6 +55,8 @@ class Editor(LongTextArea):
         edit: Subject
         draft: Draft
         options: Options
+        agreed: Stakes
+        """What the border had said of the files."""
 
     class Left(Message):
         """The user is done for now, and the draft is saved."""
@@ -57,6 +71,7 @@ class Editor(LongTextArea):
         self.subject: Subject | None = None
         self.home = home
         self.options = USUAL
+        self.outlook = Outlook()
         self.attachments: tuple[Block, ...] = ()
         self._described: object = None
         self._kept = Draft("", "")
@@ -67,7 +82,7 @@ class Editor(LongTextArea):
 
     def open(self, edit: Subject) -> None:
         self._owner = topmost(self.app)
-        self.subject = edit
+        self.subject, self.outlook = edit, Outlook()
         self.options, self.attachments = USUAL.over(edit.draft), edit.draft.attachments
         self.load_text(edit.draft.text)
         self._kept, self._loaded = edit.draft, self.text
@@ -104,18 +119,35 @@ class Editor(LongTextArea):
         session = self.subject.session if self.subject else None
         return session is not None and session.id in self.home.hosts.running
 
+    @property
+    def files(self) -> str:
+        """What is to become of the files: auto, keep or overwrite."""
+        return self.options.files or self.home.config.files
+
     def _hint(self, edit: Subject) -> str:
         if self.read_only:
             return self._waiting_for
+        if instead := self._instead_of_a_run(edit):
+            return instead
+        rest = tr("Enter adds a line")
         if edit.plan:
-            return plan_wording.brief(edit.plan, self.options.replay)
+            rest = plan_wording.brief(edit.plan, self.options.replay)
+        return self.outlook.line(self.files, rest, self.outer_size.width - _CORNERS)
+
+    def _instead_of_a_run(self, edit: Subject) -> str:
+        """Say what submitting does, if that is nothing before which files move."""
+        if edit.plan:
+            return ""
         if edit.reply:
             return tr("Blank text restores the original")
         if command := command_in(Draft("", self.document[0].strip(), self.attachments)):
             return tr("Runs DSH's /{name}, if it has one", name=command.name)
         if self._steers:
             return tr("The running turn gets it at its next step")
-        return tr("Enter adds a line")
+        return ""
+
+    def on_resize(self) -> None:
+        self.describe()
 
     def describe(self) -> None:
         """Say in the borders what submitting would do."""
@@ -217,9 +249,11 @@ class Editor(LongTextArea):
             draft = self._kept
             if draft.text != self.subject.plain:
                 draft = replace(draft, text=normalize_input(draft.text))
-            handing = cancellable(tr("Handing it to DSH…"))
-            self.wait(tr("Saving…") if self.subject.reply else handing)
-            self.post_message(self.Submitted(self, way, self.subject, draft, self.options))
+            is_told = self.files != "keep" and not self._instead_of_a_run(self.subject)
+            agreed = self.outlook.seen if is_told else frozenset()
+            moves = bool(agreed) and way in ("branch", "send")
+            self.wait(tr("Saving…") if self.subject.reply else handing(moves))
+            self.post_message(self.Submitted(self, way, self.subject, draft, self.options, agreed))
 
     def action_close(self) -> None:
         self.save()

@@ -38,6 +38,9 @@ class OptionsMenu:
         for number, block in enumerate(editor.attachments, 1):
             drop = Item(tr("Drop"), one_line(attachment_name(block), 50))
             entries.append((drop, partial(self._drop, number)))
+        if editor.outlook.trouble or (editor.outlook.move and editor.outlook.move.way):
+            other = tr("Move the files") if editor.files == "keep" else tr("Leave the files")
+            entries.append((Item(other), self._switch_files))
         keyed = {
             "editor": (tr("Go on in $EDITOR"), "external"),
             "reset": (tr("Drop the draft"), "reset"),
@@ -107,6 +110,10 @@ class OptionsMenu:
 
         title, about = tr("Attach an image"), tr("The path of a PNG, JPEG, WebP or GIF")
         await self._app.push_screen_wait(SlowLine(topmost(self._app), title, about, add))
+
+    async def _switch_files(self) -> None:
+        editor = self._editor
+        editor.options = replace(editor.options, files="auto" if editor.files == "keep" else "keep")
 
     async def _drop(self, number: int) -> None:
         self._editor.attachments = without(self._editor.attachments, [number])
