@@ -109,6 +109,10 @@ RERUNNING: list[BindingType] = [
     command("retry", "r", "edit.retry", "Retry", "Run the prompt again on a new branch", hint=True),
     command("regenerate", "R", "edit.regenerate", "Regenerate",
             "Run the last prompt again on a new branch"),
+    command("checkout", "p", "files.checkout", "Put files",
+            "Put the turn's files on disk", asks=True),
+    command("unmove", "P", "files.undo", "Undo move",
+            "Take back the last move of the files", asks=True),
     command("restore", "W", "edit.restore", "Restore", "Restore a rewritten reply"),
     command("rewrites", "H", "edit.rewrites", "Rewrites",
             "List the session's rewrites and their history", asks=True),
@@ -119,10 +123,13 @@ RERUNNING: list[BindingType] = [
     command("hide", "X", "manage.hide", "Hide", "Hide the current branch, or bring it back"),
 ]
 REVIEWING: list[BindingType] = [
+    command("changes", "f", "review.changes", "Changes",
+            "Show the changed files and their diffs", hint=True),
     command("compare", "c", "review.compare", "Compare",
             "Compare with the mark or the next alternative", hint=True),
     command("mark", "m", "review.mark", "Mark", "Mark the turn, to compare another with it"),
-    command("rank", "T", "review.rank", "Rank", "Rank the alternatives at the fork in a table"),
+    command("rank", "T", "review.rank", "Rank",
+            "Rank the alternatives at the fork in a table", asks=True),
     command("context", "v", "review.context", "Context",
             "View what the model was sent, or will be", hint=True),
     command("find", "/", "find.open", "Find", "Find text in this conversation"),
@@ -214,8 +221,24 @@ SEARCH: list[BindingType] = [
     hint("close", "escape", "dismiss", "Back", "Close the search"),
 ]
 COMPARE: list[BindingType] = [
-    hint("files", "f", "file", "File", "Compare the two sides' edits to a file"),
+    hint("files", "f", "files", "Files", "List the files that differ, beside their diffs"),
     hint("ends", "t", "ends", "Last turns", "Compare only the last turns, or the branches"),
+    hint("back", "escape", "dismiss", "Back", "Go back"),
+]
+CHANGES: list[BindingType] = [
+    hint("changes", "f", "scope", "Scope", "Show the turn, the branch, or against the mark"),
+    hint(
+        "turns", "t", "turns", "Changed by", "List the turns that changed the file, and go to one"
+    ),
+    hint("diff-down", "J space", "slide(1)", "Scroll", "Scroll the diff down"),
+    key("diff-up", "K", "slide(-1)", "Scroll", "Scroll the diff up"),
+    key("next-file", "]", "file(1)", "Next file", "Go to the next file"),
+    key("previous-file", "[", "file(-1)", "Previous file", "Go to the previous file"),
+    hint("left", "h left", "moment(-1)", "Earlier", "Show the changes of the turn before"),
+    hint("right", "l right", "moment(1)", "Onward", "Show those of the turn after"),
+    key("read", "enter", "pane", "Pane", "Move into the diff, or out of it"),
+    hint("pane", "tab shift+tab", "pane", "Pane", "Switch between the panes"),
+    key("zoom", "z", "zoom", "Zoom", "Give the diff the whole screen, or give it back"),
     hint("back", "escape", "back", "Back", "Go back"),
 ]
 RANKING: list[BindingType] = [
@@ -251,6 +274,7 @@ SECTIONS = {
     "In a turn": TURN,
     "In the editor": EDITOR,
     "In the search": SEARCH,
+    "In the changes": CHANGES,
     "In a comparison": COMPARE,
     "In a ranking": RANKING,
     "In the context": CONTEXT,
@@ -262,7 +286,7 @@ _SCOPES = [
     ([*CONVERSATIONS, *MOVING, *EVERYWHERE], False),
     ([*CONVERSATION, *TREE, *MOVING, *EVERYWHERE], False),
     *(([*each, *TURN, *MOVING, *EVERYWHERE], False) for each in (CONVERSATION, COMPARE, CONTEXT)),
-    ([*RANKING, *MOVING, *EVERYWHERE], False),
+    *(([*each, *MOVING, *EVERYWHERE], False) for each in (CHANGES, RANKING)),
     (EDITOR, True),
     (SEARCH, True),
 ]

@@ -11,7 +11,8 @@ from rich.text import Text
 from dsh_tui.i18n import tr
 from dsh_tui.model.diff.compare import Figures
 from dsh_tui.model.diff.words import Hunk, Line
-from dsh_tui.text import count, duration, escape_controls, one_line, padded, short_number
+from dsh_tui.text import count, duration, escape_controls, padded, short_number
+from dsh_tui.views.files import listed
 from dsh_tui.views.pairs import Pair, Section
 from dsh_tui.views.wrapping import wrap
 
@@ -65,15 +66,9 @@ class DiffLines:
     def _lines(self, sign: str, lines: Sequence[Line]) -> list[Text]:
         rows = []
         for line in lines:
-            text = Text(style=_ROLES[sign])
-            for words, changed in line:
-                if changed and not self._styled:
-                    # Spaces stay outside, or a row could break between a word and its bracket.
-                    core = words.strip() or words
-                    text.append(words.replace(core, _BRACKETS[sign].format(core), 1))
-                else:
-                    text.append(words, "reverse" if changed else None)
-            rows += self._signed(sign, text)
+            marked = ((words, "reverse" if changed else "") for words, changed in line)
+            parts = marked if self._styled else [bracketed(sign, line)]
+            rows += self._signed(sign, Text.assemble(*parts, style=_ROLES[sign]))
         return rows
 
     def _signed(self, sign: str, text: Text) -> list[Text]:
@@ -90,6 +85,16 @@ class DiffLines:
             row.truncate(self._column, pad=True)
             rows.append(Text.assemble(row, (" │ ", "faint"), theirs))
         return rows
+
+
+def bracketed(sign: str, line: Line) -> str:
+    """Return a line with its changed words in brackets, for where there is no colour."""
+    parts = []
+    for words, changed in line:
+        # Spaces stay outside, or a row could break between a word and its bracket.
+        core = words.strip() or words
+        parts.append(words.replace(core, _BRACKETS[sign].format(core), 1) if changed else words)
+    return "".join(parts)
 
 
 def portions(section: Section) -> Iterator[Section]:
@@ -116,7 +121,8 @@ def figure_names() -> list[str]:
 
 def figure_cells(sums: Figures) -> list[str]:
     counts = (f"{number:,}" for number in (sums.turns, sums.tools, sums.failures))
-    return [*counts, duration(sums.time), short_number(sums.tokens), str(len(sums.files))]
+    files = f"{len(sums.files):,}{'' if sums.files_complete else '+'}"
+    return [*counts, duration(sums.time), short_number(sums.tokens), files]
 
 
 def table(rows: Sequence[Sequence[str]], width: int) -> Iterator[Text]:
@@ -140,8 +146,7 @@ def summary(left: tuple[str, Figures], right: tuple[str, Figures], width: int) -
         row.stylize(role)
     for name, sums in sides:
         if sums.files:
-            files = ", ".join(map(one_line, sums.files))
-            changed = tr("{name} changed {files}", name=name, files=files)
+            changed = tr("{name} changed {files}", name=name, files=listed(sums.files))
             line = Text(escape_controls(changed), "muted")
             rows += wrap(line, width) if width else [line]
     return rows

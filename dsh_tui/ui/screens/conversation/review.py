@@ -1,10 +1,11 @@
-"""Opening the screens that compare, rank and show the context."""
+"""Opening the screens that show changes, compare, rank and show the context."""
 
 from __future__ import annotations
 
+from functools import partial
 from typing import TYPE_CHECKING
 
-from dsh_tui.i18n import tr
+from dsh_tui.i18n import N_, tr
 from dsh_tui.model.branches import Branch, alternatives, branch_to
 from dsh_tui.model.tree import Node, ancestry
 from dsh_tui.ui import keymap, screens
@@ -30,9 +31,25 @@ class Reviewing(Controller):
             self.say(tr("The mark is gone."))
         else:
             app.marked = node.id, self._here()
-            key = keymap.of("compare")
-            self.say(tr("Marked. {key} on any other turn compares it with this.", key=key))
+            message = N_(
+                "Marked. On any other turn, {c} compares with this and {f} shows the diff."
+            )
+            self.say(tr(message, c=keymap.of("compare"), f=keymap.of("changes")))
         self.shell.tree.redraw()
+
+    def changes(self) -> None:
+        tree, marked, here = self.state.tree, self.app.marked, self._here()
+        session, turns = here.branch
+        if not turns:
+            self.say(tr("No turn has run yet."))
+            return
+        forks = {
+            turn.index
+            for turn in session.turns
+            if turn.key and sum(bool(n.copies) for n in tree.siblings(tree.node_of(turn))) > 1
+        }
+        against = marked[1] if marked and marked[0] != self.state.node.id else None
+        self.app.push_screen(screens.ChangesScreen(self.home, here, against, forks))
 
     def compare(self) -> None:
         from dsh_tui.actions.compare import chosen_end
@@ -60,7 +77,7 @@ class Reviewing(Controller):
         way = reversed(list(ancestry(tree.heads[self.state.current])))
         return next((each for each in way if len(tree.siblings(each)) > 1), node)
 
-    def rank(self) -> None:
+    async def rank(self) -> None:
         from dsh_tui.actions.compare import attempts
 
         def go(branch: Branch) -> None:
@@ -68,7 +85,9 @@ class Reviewing(Controller):
                 self.shell.go(node, branch.session.id)
 
         tree = self.state.tree
-        found = attempts(tree, self._fork_end(), self.state.current)
+        found = await self.screen.work(
+            partial(attempts, self.home, tree, self._fork_end(), self.state.current)
+        )
         self.app.push_screen(screens.RankingScreen(self.home, self.conversation, found, go))
 
     def context(self) -> None:
