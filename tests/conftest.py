@@ -128,6 +128,6 @@ def call(home, capsys, monkeypatch):
 
 
 @pytest.fixture
-def bench(home):
-    """A workbench on that home, which has no DSH."""
+def opened_home(home):
+    """That home as the commands and the screen have it, with no DSH."""
     return Home(Places.find(), {"DSH_TURNS_DSH": "no-such-dsh"})

@@ -64,12 +64,12 @@ def test_its_subagents_are_found_once_it_is_unpacked_too(tmp_path, call):
     assert [each["id"] for each in call("tree", tmp_path / "a")["subagents"]] == ["session-kid"]
 
 
-async def test_the_screen_opens_it_and_can_find_its_subagents(tmp_path, bench):
-    async with visit(bench, str(packed(tmp_path / "a.zip", exported())), (100, 30)) as user:
+async def test_the_screen_opens_it_and_can_find_its_subagents(tmp_path, opened_home):
+    async with visit(opened_home, str(packed(tmp_path / "a.zip", exported())), (100, 30)) as user:
         await user.see("Re: two")
-    family = bench.conversation(str(tmp_path / "a.zip"))
-    family.look_nearby()
-    assert bench.named("session-kid")[1].turns[0].preview == "dig"
+    conversation = opened_home.conversation(str(tmp_path / "a.zip"))
+    conversation.look_nearby()
+    assert opened_home.named("session-kid")[1].turns[0].preview == "dig"
 
 
 def test_an_old_log_in_it_is_diagnosed_and_rescued(world):

@@ -20,22 +20,22 @@ def refusal(dsh, session):
     return None if error["code"] == "session/fork-unavailable" else error["message"]
 
 
-def refused_by_doctor(bench):
-    found = problems(bench, None, "0.2.1-rc.2")
+def refused_by_doctor(home):
+    found = problems(home, None, "0.2.1-rc.2")
     return {each.session: each.message for each in found if each.refuses == "log"}
 
 
-def test_doctor_names_the_cause_of_each_refusal(home, bench):
+def test_doctor_names_the_cause_of_each_refusal(home, opened_home):
     logs = list(logs_of_cases("/p"))
     for log in logs:
         log.write(home)
-    assert refused_by_doctor(bench).keys() == {log.header["id"] for log in logs if log.cause}
+    assert refused_by_doctor(opened_home).keys() == {log.header["id"] for log in logs if log.cause}
     for log in logs:
-        flaw = conversion_flaw(*bench.named(log.header["id"]))
+        flaw = conversion_flaw(*opened_home.named(log.header["id"]))
         assert log.cause in flaw if log.cause else flaw is None, (log.header["id"], flaw)
 
 
-def family_of(name, cwd, **listed):
+def parent_and_child(name, cwd, **listed):
     entry = CHILD | {"childId": f"{name}-kid"} | listed
     parent = OldLog(name, cwd, 3, lambda log: log.add("subagent/catalog", entry))
     header = {"origin": "subagent", "parentSession": name, "createdAt": 5, "delegationDepth": 1}
@@ -45,9 +45,9 @@ def family_of(name, cwd, **listed):
 
 def test_doctor_calls_a_log_refused_if_and_only_if_dsh_refuses_it(world):
     logs = list(logs_of_cases(world.project))
-    logs += family_of("agreed", world.project)
-    logs += family_of("older", world.project, childCreatedAt=4)
-    logs += family_of("labelled", world.project, label="Other")
+    logs += parent_and_child("agreed", world.project)
+    logs += parent_and_child("older", world.project, childCreatedAt=4)
+    logs += parent_and_child("labelled", world.project, label="Other")
     chance, changes = random.Random(1), {}
     for number in range(60):
         logs.append(log := OldLog(f"mutant-{number}", world.project, number % 3, OldLog.busy))
@@ -79,12 +79,12 @@ async def test_each_refused_log_is_rescued_into_one_that_dsh_resumes(world):
     logs = {log.header["id"].partition(".")[0]: log for log in logs_of_cases(world.project)}
     logs = {name: log for name, log in logs.items() if log.cause}
     logs["old_subagent"].header.update(origin="subagent", parentSession="gone", delegationDepth=1)
-    bench, children = world.open_home(), {}
+    home, children = world.open_home(), {}
     for name, log in logs.items():
         path = log.write(world.root / name)
-        family, session = bench.named(str(path))
-        children[name] = await rescue(bench, family, plan_rescue(family, session))
-    bench.hosts.close()
+        conversation, session = home.named(str(path))
+        children[name] = await rescue(home, conversation, plan_rescue(conversation, session))
+    home.hosts.close()
 
     requests = world.resume(*children.values())
     said = [
@@ -108,11 +108,13 @@ def test_the_command_gives_the_cause_and_points_to_rescue(home, call):
 
 
 @pytest.mark.parametrize(("version", "refused"), [("0.1.2-rc.1", 0), ("0.1.5", 1), ("0.3.0", 1)])
-def test_a_dsh_that_writes_the_old_format_has_nothing_to_convert(home, bench, version, refused):
+def test_a_dsh_that_writes_the_old_format_has_nothing_to_convert(
+    home, opened_home, version, refused
+):
     OldLog("a", "/p", 0, lambda log: log.note({"kind": "garden"})).write(home)
-    assert len(problems(bench, None, version)) == refused
+    assert len(problems(opened_home, None, version)) == refused
 
 
-def test_the_newest_format_needs_no_conversion(home, bench):
+def test_the_newest_format_needs_no_conversion(home, opened_home):
     Log("a").turns("one").write(home)
-    assert conversion_flaw(*bench.named("a")) is None
+    assert conversion_flaw(*opened_home.named("a")) is None

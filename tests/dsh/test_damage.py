@@ -270,7 +270,7 @@ def test_past_the_limits_a_log_is_refused_within_a_memory_cap(world, tail, code)
     assert f'"code": "{code}"'.encode() in done.stdout
 
 
-async def test_odd_tool_calls_and_a_huge_line_are_all_shown(home, call, bench):
+async def test_odd_tool_calls_and_a_huge_line_are_all_shown(home, call, opened_home):
     log = Log().turns("one")
     log.events[-2:] = []
     calls = [
@@ -289,7 +289,7 @@ async def test_odd_tool_calls_and_a_huge_line_are_all_shown(home, call, bench):
         ("t2", "second"),
     ]
     assert len(turn["replies"][1]["text"]) == 5_000_003
-    async with visit(bench, "a", (120, 40)) as user:
+    async with visit(opened_home, "a", (120, 40)) as user:
         await user.see("t0 no result", "t2")
         await user.press("tab", "G")
         await user.see("END")
@@ -354,15 +354,15 @@ def test_an_impossible_time_or_a_fork_without_its_marker_is_a_fault(home, call):
     assert found == {"late": "bad-event", "unmarked": "bad-header"}
 
 
-def test_a_backup_beside_a_session_does_not_take_its_place(home, bench):
+def test_a_backup_beside_a_session_does_not_take_its_place(home, opened_home):
     log = Log("a").turns("one")
     directory = log.write(home).parent
     shutil.copytree(directory, directory.with_name("a.bak"))
     log.turns("two").write(home)
-    family = bench.conversation("a")
+    conversation = opened_home.conversation("a")
     for _ in range(3):
-        family.look_nearby()
-        assert [len(session.turns) for session in family.sessions()] == [2]
+        conversation.look_nearby()
+        assert [len(session.turns) for session in conversation.sessions()] == [2]
 
 
 def test_an_older_copy_beside_an_empty_log_is_pointed_out(home, call):

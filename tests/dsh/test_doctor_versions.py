@@ -24,15 +24,17 @@ def test_the_real_dsh_says_the_version_that_its_stand_in_does(world):
 
 
 @pytest.mark.parametrize("version", ["0.2.2-rc.1", "0.2.10", "dsh 0.3.0", "1.0.0", "dev", None])
-def test_what_a_later_dsh_may_know_is_no_problem(home, bench, version):
+def test_what_a_later_dsh_may_know_is_no_problem(home, opened_home, version):
     unfamiliar(home)
-    assert problems(bench, None, version) == []
+    assert problems(opened_home, None, version) == []
 
 
 @pytest.mark.parametrize("version", ["0.2.1-rc.2", "v0.2.1", "0.2.0"])
-def test_an_earlier_dsh_refuses_it(home, bench, version):
+def test_an_earlier_dsh_refuses_it(home, opened_home, version):
     unfamiliar(home)
-    assert {each.session: (each.code, each.refuses) for each in problems(bench, None, version)} == {
+    assert {
+        each.session: (each.code, each.refuses) for each in problems(opened_home, None, version)
+    } == {
         "event": ("unknown-event", "log"),
         "envelope": ("unknown-key", "log"),
         "key": ("bad-header", "log"),
@@ -74,28 +76,28 @@ def test_a_rescue_of_a_later_log_goes_on_in_its_worktree(world):
     assert all(json.loads(line)["data"]["content"] for line in messages)
 
 
-def seed_of(bench, name, **options):
-    family, session = bench.named(name)
-    return salvage(family.items(name, session.spans), sort_out(session)[0], **options)
+def seed_of(home, name, **options):
+    conversation, session = home.named(name)
+    return salvage(conversation.items(name, session.spans), sort_out(session)[0], **options)
 
 
-def test_a_rescue_belongs_where_later_dsh_moved_it_but_not_where_the_model_went(home, bench):
+def test_a_rescue_belongs_where_later_dsh_moved_it_but_not_where_the_model_went(home, opened_home):
     log = Log("a").turns("one").add("workspace-root/change", {"cwd": "/tree"})
     log.add("working-directory/change", {"cwd": "/etc"}).write(home)
-    family, session = bench.named("a")
-    items = [item for _, items in family.items("a", session.spans) for item in items]
+    conversation, session = opened_home.named("a")
+    items = [item for _, items in conversation.items("a", session.spans) for item in items]
     assert workspace_of(session, items) == "/tree"
-    assert seed_of(bench, "a")[0]["data"] == {"cwd": "/etc"}
-    assert seed_of(bench, "a", moves=False)[0]["type"] == "turn/start"
+    assert seed_of(opened_home, "a")[0]["data"] == {"cwd": "/etc"}
+    assert seed_of(opened_home, "a", moves=False)[0]["type"] == "turn/start"
 
 
 @pytest.mark.parametrize(
     ("mode", "rescued"),
     [("read-only",) * 2, ("danger-full-access", "workspace-write"), ("no-network", "read-only")],
 )
-def test_a_rescue_never_leaves_its_sandbox_to_the_default(home, bench, mode, rescued):
+def test_a_rescue_never_leaves_its_sandbox_to_the_default(home, opened_home, mode, rescued):
     Log("a").add("sandbox/mode", {"mode": mode}).turns("one").write(home)
-    assert seed_of(bench, "a")[0]["data"] == {"mode": rescued}
+    assert seed_of(opened_home, "a")[0]["data"] == {"mode": rescued}
 
 
 def test_a_rescue_of_a_session_that_may_not_ask_may_not_either(world):

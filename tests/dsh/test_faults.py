@@ -190,9 +190,9 @@ def test_the_client_has_no_room_on_the_disk(cart):
 @pytest.mark.skipif(not hasattr(resource, "prlimit"), reason="needs Linux's prlimit")
 @pytest.mark.parametrize("action", ["branch", "truncate"])
 async def test_the_host_has_no_room_on_the_disk(cart, action):
-    bench, texts = cart.open_home(), []
-    with contextlib.closing(bench.hosts):
-        host = await bench.hosts.hold()
+    home, texts = cart.open_home(), []
+    with contextlib.closing(home.hosts):
+        host = await home.hosts.hold()
         cart.cli("send", cart.id, "--text", "four")
         # From no room at all, to room for the cut but not for the prompt or the reply.
         for room in (0, 300, 900, 1500):

@@ -68,13 +68,13 @@ def test_the_objective_stands_for_the_first_round_everywhere(garden):
 
 
 def test_a_plan_starts_from_the_first_round_and_reads_the_command(garden):
-    family = garden.open_home().conversation(garden.id)
-    session = family.session(garden.id)
+    conversation = garden.open_home().conversation(garden.id)
+    session = conversation.session(garden.id)
     plan = plan_from(session, find_target(session, "prompt", 1, None))
 
     assert (plan.kept, plan.dropped[:3]) == ((), (1, 2, 3))
     assert plan.anchor == Anchor(plan.target.said.id, "before-turn")
-    assert read_prompt(family, session, plan.target).text == plan.target.said.command == SAID
+    assert read_prompt(conversation, session, plan.target).text == plan.target.said.command == SAID
 
 
 def test_a_goal_that_the_model_set_is_no_prompt(garden):

@@ -102,14 +102,14 @@ async def test_the_root_context_is_under_a_symbol(cart, monkeypatch, connected):
     (bridge / "index.mjs").rename(bridge / "real.mjs")
     (bridge / "index.mjs").write_text(WITHOUT_ROOT)
     monkeypatch.setattr(install, "SOURCE", bridge)
-    bench = cart.open_home()
+    home = cart.open_home()
     if connected:
         install.install(cart.places, agent_tool=False)
-    with cart.stock() if connected else contextlib.nullcontext(), contextlib.closing(bench.hosts):
+    with cart.stock() if connected else contextlib.nullcontext(), contextlib.closing(home.hosts):
         if connected:
             cart.until(cart.hosts)
-        assert await truncate(bench, cart.id, "3") == "Re: 3"
-        assert [host.about.private for host in bench.hosts.reachable] == [not connected]
+        assert await truncate(home, cart.id, "3") == "Re: 3"
+        assert [host.about.private for host in home.hosts.reachable] == [not connected]
 
 
 def test_a_session_does_not_hand_out_its_whole_log(cart):
@@ -167,14 +167,14 @@ async def test_a_cut_is_tried_on_desktop_without_opening_a_window(cart, monkeypa
     if has != "the same dsh":
         cart.environ["DSH_TURNS_DSH"] = "echo 0.1.0"
     cart.plug(DESKTOP, program=str(program), script=str(cart.root / "index.js"))
-    bench = cart.open_home()
-    with cart.stock(), contextlib.closing(bench.hosts):
+    home = cart.open_home()
+    with cart.stock(), contextlib.closing(home.hosts):
         cart.cli("connect")
         if has == "another dsh":
             with pytest.raises(UserError, match="another version"):
-                await truncate(bench, cart.id, "3")
+                await truncate(home, cart.id, "3")
         else:
-            assert await truncate(bench, cart.id, "3") == "Re: 3"
+            assert await truncate(home, cart.id, "3") == "Re: 3"
     assert not (cart.root / "window").exists()
 
 

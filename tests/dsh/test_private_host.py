@@ -220,8 +220,8 @@ async def test_it_stays_for_a_screen_and_leaves_after_its_time(cart, monkeypatch
     first = cart.open_home()
     with contextlib.closing(first.hosts):
         host = await first.hosts.hold()
-        async with visit(bench := cart.open_home(), cart.id) as user:
-            await user.until(lambda: bench.hosts._own)
+        async with visit(home := cart.open_home(), cart.id) as user:
+            await user.until(lambda: home.hosts._own)
             first.hosts.close()
             # Longer than it would stay by itself.
             await asyncio.sleep(3)
@@ -308,10 +308,10 @@ def test_a_command_that_is_suspended_while_dsh_starts_holds_no_other_up(cart):
 
 async def test_a_host_that_is_suspended_is_named_and_not_waited_for_without_end(cart, monkeypatch):
     monkeypatch.setattr(client, "SILENT_SECONDS", client.QUIET_SECONDS + 1)
-    bench, said = cart.open_home(), []
-    bench.announce = said.append
-    with contextlib.closing(bench.hosts):
-        host = await bench.hosts.hold()
+    home, said = cart.open_home(), []
+    home.announce = said.append
+    with contextlib.closing(home.hosts):
+        host = await home.hosts.hold()
         # On a busy machine, it has said that DSH is slow to start.
         said.clear()
         _, ending = await host.start(Job(cart.id, prompts=[outgoing("slow four")]))

@@ -179,9 +179,9 @@ def test_a_branch_keeps_a_cut_that_another_plugin_made_inside_the_turn(world):
 
 
 def test_a_draft_that_reached_the_log_is_not_offered_again(cart):
-    bench = cart.open_home()
+    home = cart.open_home()
     logged = cart.session(cart.id).turns[-1].prompts[0].id
-    bench.drafts.save(Draft(for_session(cart.id), "three", sent_as=logged))
+    home.drafts.save(Draft(for_session(cart.id), "three", sent_as=logged))
     cart.fails("not-found", "send", cart.id)
     assert cart.drafts() == []
 
@@ -195,11 +195,11 @@ def test_stopping_the_host_stops_its_runs_in_good_order(cart):
 
 
 async def test_a_stop_that_comes_before_the_cut_leaves_history_alone(cart):
-    bench = cart.open_home()
+    home = cart.open_home()
     prompt = cart.session(cart.id).turns[1].prompts[0].id
     job = Job(cart.id, cut=Cutting(prompt, "m", 3), prompts=[outgoing("2")])
-    with contextlib.closing(bench.hosts):
-        host = await bench.hosts.hold()
+    with contextlib.closing(home.hosts):
+        host = await home.hosts.hold()
         started = asyncio.create_task(host.start(job))
         while cart.id not in host.runs:  # noqa: ASYNC110
             await asyncio.sleep(0)

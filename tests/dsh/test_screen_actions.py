@@ -117,9 +117,9 @@ async def test_approvals_and_questions_are_asked_on_the_screen(cart):
 
 
 async def test_a_failure_says_what_to_do_and_keeps_the_text(cart):
-    bench = cart.open_home()
-    del bench.environ["DEEPSEEK_API_KEY"]
-    async with visit(bench, cart.id) as user:
+    home = cart.open_home()
+    del home.environ["DEEPSEEK_API_KEY"]
+    async with visit(home, cart.id) as user:
         await user.press("e", "!", "ctrl+s")
         await user.see("no API key", "Editing turn 3", "three!")
         await user.press("!")

@@ -1,4 +1,4 @@
-"""The rest of the workbench through the screen, on real DSH."""
+"""The rest of the actions through the screen, on real DSH."""
 
 import asyncio
 import base64

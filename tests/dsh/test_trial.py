@@ -21,21 +21,21 @@ export function apply(ctx) {
 """
 
 
-async def truncate(bench, session_id, text):
-    family = bench.conversation(session_id)
-    session = family.session(session_id)
+async def truncate(home, session_id, text):
+    conversation = home.conversation(session_id)
+    session = conversation.session(session_id)
     plan = plan_from(session, find_target(session, "prompt", "last", None))
-    draft = edit_of(read_prompt(family, session, plan.target), text)
-    return await (await rerun.truncate(bench, family, plan, draft)).finish()
+    draft = edit_of(read_prompt(conversation, session, plan.target), text)
+    return await (await rerun.truncate(home, conversation, plan, draft)).finish()
 
 
 @pytest.fixture
 def untested(cart, monkeypatch):
     monkeypatch.setattr(trial, "TESTED", frozenset())
-    bench = cart.open_home()
-    bench.said = []
-    bench.announce = bench.said.append
-    return bench
+    home = cart.open_home()
+    home.said = []
+    home.announce = home.said.append
+    return home
 
 
 def test_the_runtime_of_these_tests_is_the_one_that_counts_as_tested(cart):

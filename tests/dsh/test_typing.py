@@ -73,9 +73,9 @@ def test_a_draft_that_the_disk_refuses_is_kept_and_printed_at_the_end(world):
         assert process.wait() == 0
 
 
-async def test_a_letter_that_begins_a_new_row_of_a_full_editor_is_in_view(home, bench):
+async def test_a_letter_that_begins_a_new_row_of_a_full_editor_is_in_view(home, opened_home):
     Log("s").turn("line\n" * 30 + "x" * 71, "ok").write(home)
-    async with visit(bench, "s") as user:
+    async with visit(opened_home, "s") as user:
         await user.press("e")
         await user.see("xxx")
         for letter in "αβγδεζ":

@@ -73,10 +73,10 @@ async def test_a_refused_log_is_rescued_there_and_then_and_the_text_goes_along(w
     assert world.drafts() == []
 
 
-async def test_an_enter_typed_ahead_does_not_choose_a_directory(bench, home, monkeypatch):
+async def test_an_enter_typed_ahead_does_not_choose_a_directory(opened_home, home, monkeypatch):
     monkeypatch.setattr("dsh_tui.ui.dialogs.base.GLANCE_SECONDS", 600)
     Log("a", home / "gone").turns("one").write(home)
-    async with visit(bench, "a") as user:
+    async with visit(opened_home, "a") as user:
         await user.press("e", "!", "ctrl+s")
         await user.see("in which directory?")
         await user.pilot.press("enter")

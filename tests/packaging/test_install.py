@@ -89,10 +89,10 @@ def test_an_installed_copy_does_the_main_job_under_each_name(cart, tmp_path, sou
 
 @pytest.fixture
 def demo(home):
-    with sample_home() as bench:
-        yield bench
-    assert not bench.places.home.exists()
-    assert not sockets_of(bench.places)
+    with sample_home() as opened_home:
+        yield opened_home
+    assert not opened_home.places.home.exists()
+    assert not sockets_of(opened_home.places)
     assert not list(home.parent.iterdir())
 
 

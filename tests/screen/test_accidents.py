@@ -46,10 +46,12 @@ def test_a_reader_is_not_kept_waiting():
 
 
 @pytest.mark.parametrize("keys", [["y"], ["n"], ["1", "enter"]])
-async def test_a_key_from_before_a_dialog_answers_nothing_however_late_it_comes(bench, home, keys):
+async def test_a_key_from_before_a_dialog_answers_nothing_however_late_it_comes(
+    opened_home, home, keys
+):
     Log("a").turns("one").write(home)
     answers = []
-    async with visit(bench, "a") as user:
+    async with visit(opened_home, "a") as user:
         early = [Key(key, key if len(key) == 1 else None) for key in keys]
         dialog = Confirm("Sure?", Content(), {"y": "Yes", "n": "No"})
         if keys[1:]:
@@ -68,9 +70,9 @@ async def test_a_key_from_before_a_dialog_answers_nothing_however_late_it_comes(
 async def test_a_key_held_over_three_approvals_allows_one_call(cart):
     names = ("first", "second", "third")
     sessions = [cart.cli("new", "--text", f"escalate {n}", "--no-wait")["session"] for n in names]
-    bench = cart.open_home()
-    async with visit(bench, sessions[0]) as user:
-        await user.until(lambda: sum(len(r.questions) for r in bench.hosts.runs.values()) == 3)
+    home = cart.open_home()
+    async with visit(home, sessions[0]) as user:
+        await user.until(lambda: sum(len(r.questions) for r in home.hosts.runs.values()) == 3)
         await user.until(lambda: getattr(user.app.screen, "ready", False))
         first, pressed = user.app.screen, Key("y", "y").time
 
@@ -88,7 +90,7 @@ async def test_a_key_held_over_three_approvals_allows_one_call(cart):
             await hold(0.7 + n * 0.05)
         await user.see("too soon")
         await user.until(lambda: any((cart.project / name).exists() for name in names))
-        assert sum(len(run.questions) for run in bench.hosts.runs.values()) == 2
+        assert sum(len(run.questions) for run in home.hosts.runs.values()) == 2
 
 
 def test_a_line_typed_before_a_prompt_is_no_answer(cart):

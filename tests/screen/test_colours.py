@@ -35,12 +35,12 @@ def in_colour(screen):
     ("view", "theme"),
     [("list", "dark"), ("conversation", "dark"), ("conversation", "light"), ("compare", "dark")],
 )
-async def test_view(home, bench, snapshot, monkeypatch, view, theme):
+async def test_view(home, opened_home, snapshot, monkeypatch, view, theme):
     shop(home)
     monkeypatch.setattr(time, "time", lambda: 1_800_000_000)
     monkeypatch.delenv("NO_COLOR", raising=False)
     keys, sign = VIEWS[view]
-    async with TurnsApp(bench, here=Path("/work/blog")).run_test(size=(80, 24)) as pilot:
+    async with TurnsApp(opened_home, here=Path("/work/blog")).run_test(size=(80, 24)) as pilot:
         pilot.app.theme = theme
         user = Visit(pilot)
         await user.see("100%")

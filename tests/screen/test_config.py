@@ -64,10 +64,10 @@ def test_the_keys_that_we_ship_do_not_clash(configure):
     assert keymap.choose(configure('[keys]\nedit = "e"')) == {"edit": "e"}
 
 
-async def test_chosen_keys_act_and_are_named_everywhere(home, bench, configure):
+async def test_chosen_keys_act_and_are_named_everywhere(home, opened_home, configure):
     shop(home)
-    bench.config = configure('ascii = true\n[keys]\nedit = ["ctrl+e", "f4"]\nsubmit = "f5"')
-    async with visit(bench) as user:
+    opened_home.config = configure('ascii = true\n[keys]\nedit = ["ctrl+e", "f4"]\nsubmit = "f5"')
+    async with visit(opened_home) as user:
         await user.press("/", *"Blog", "enter")
         await user.see("^e Edit", "> o 1 部署博客")
         await user.press("h")

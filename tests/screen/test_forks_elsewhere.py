@@ -12,11 +12,11 @@ def fork_in(cwd, source, session_id):
     return fork
 
 
-async def test_a_fork_in_another_directory_appears_and_is_followed(bench, home):
+async def test_a_fork_in_another_directory_appears_and_is_followed(opened_home, home):
     source = Log("a").turns("one", "two")
     source.write(home)
     fork_in("/early", source, "b").turns("made before").write(home)
-    async with visit(bench, "a") as user:
+    async with visit(opened_home, "a") as user:
         # Once this one shows, the one look through the whole store is over.
         await user.see("made before")
         fork = fork_in("/late", source, "c").turns("made since")
@@ -26,12 +26,14 @@ async def test_a_fork_in_another_directory_appears_and_is_followed(bench, home):
         await user.see("went on")
 
 
-async def test_a_fork_in_another_store_is_followed_and_listed(bench, home, tmp_path, monkeypatch):
+async def test_a_fork_in_another_store_is_followed_and_listed(
+    opened_home, home, tmp_path, monkeypatch
+):
     vault, source = Vault(tmp_path / "vault", monkeypatch), Log("a").turns("one", "two")
     source.write(home)
     fork = source.fork("b", 2).turns("in the vault")
     vault.put(fork)
-    async with visit(Home(bench.places, bench.environ)) as user:
+    async with visit(Home(opened_home.places, opened_home.environ)) as user:
         await user.see("Re: in the vault")
         await user.press("enter")
         await user.at("in the vault")

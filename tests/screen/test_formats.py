@@ -147,7 +147,7 @@ def test_what_later_dsh_added_is_read(home, call):
 
 
 async def test_unknown_events_and_blocks_are_visible_and_any_event_can_be_seen_raw(
-    home, call, bench
+    home, call, opened_home
 ):
     log = Log().turns("one").add("plugin:x/y", {"secret": [41, 42]}, ignorable=True)
     log.events[5]["data"]["content"] = [*text("one"), {"type": "audio", "text": {"hz": 440}}]
@@ -155,7 +155,7 @@ async def test_unknown_events_and_blocks_are_visible_and_any_event_can_be_seen_r
 
     assert call("events", "a") == [log.header, *log.events]
     assert call("events", "a", "--turn", 0) == [log.header, log.events[0]]
-    async with visit(bench, "a", (120, 40)) as user:
+    async with visit(opened_home, "a", (120, 40)) as user:
         await user.press("r")
         await user.see(
             "A block of type audio", "Event 9 of type plugin:x/y", "cannot be sent again"
@@ -244,7 +244,9 @@ async def test_our_own_branches_and_cuts_show_the_old_and_new_text(cart):
 
 
 @pytest.mark.parametrize("catalogued", [True, False])
-async def test_a_subagent_hangs_under_its_call_and_opens_with_one_key(home, bench, catalogued):
+async def test_a_subagent_hangs_under_its_call_and_opens_with_one_key(
+    home, opened_home, catalogued
+):
     parent = Log("a").turn("one", calls=[("subagent", {"description": "Count"})])
     child = Log("helper", origin="subagent", parentSession="a").turns("count the lines")
     call = parent.index_of("tool/call") - 1
@@ -257,7 +259,7 @@ async def test_a_subagent_hangs_under_its_call_and_opens_with_one_key(home, benc
     parent.write(home)
     child.write(home)
 
-    async with visit(bench, "a") as user:
+    async with visit(opened_home, "a") as user:
         await user.see("1 subagent", "↳ subagent helper", "o Subagent")
         assert "branches" not in user.text
         await user.press("o")

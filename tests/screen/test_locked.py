@@ -13,32 +13,35 @@ from tests.support.visit import visit
 @pytest.mark.parametrize(
     ("lock", "keys"),
     [
-        (lambda bench: bench.places.ours / "labels.lock", "*"),
-        (lambda bench: bench.places.ours / "hidden.lock", "X"),
-        (lambda bench: bench.rewrites._lock, "W"),
+        (lambda home: home.places.ours / "labels.lock", "*"),
+        (lambda home: home.places.ours / "hidden.lock", "X"),
+        (lambda home: home.rewrites._lock, "W"),
     ],
 )
-async def test_keys_work_while_a_change_waits_for_a_lock(bench, home, call, lock, keys):
+async def test_keys_work_while_a_change_waits_for_a_lock(opened_home, home, call, lock, keys):
     Log("a").turns("one", "two").write(home)
     call("rewrite", "a", "--turn", 2, "--text", "new")
-    async with visit(bench, "a", (240, 24)) as user:
-        with files.locked(lock(bench)):
+    async with visit(opened_home, "a", (240, 24)) as user:
+        with files.locked(lock(opened_home)):
             await user.press(keys, "k")
             await user.at("1 one")
             # Had the wait held the key up, moving would have cleared this.
-            await user.see("Another dsh-tui has held", lock(bench).name)
+            await user.see("Another dsh-tui has held", lock(opened_home).name)
 
 
-async def test_a_rewrite_that_meets_a_lock_keeps_its_text(bench, home):
+async def test_a_rewrite_that_meets_a_lock_keeps_its_text(opened_home, home):
     Log("a").turns("one").write(home)
-    async with visit(bench, "a") as user:
-        with files.locked(bench.rewrites._lock):
+    async with visit(opened_home, "a") as user:
+        with files.locked(opened_home.rewrites._lock):
             await user.press("w", "!", "ctrl+s")
             await user.see("Saving…")
             await user.see("Another dsh-tui has held", "Re: one!")
         await user.press("ctrl+s")
         await user.see("Rewritten.")
-    assert (list(bench.rewrites.texts("a").values()), bench.drafts.all()) == (["Re: one!"], [])
+    assert (list(opened_home.rewrites.texts("a").values()), opened_home.drafts.all()) == (
+        ["Re: one!"],
+        [],
+    )
 
 
 async def test_a_wait_for_a_lock_can_be_cancelled_and_has_an_end(tmp_path):

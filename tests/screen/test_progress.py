@@ -88,9 +88,9 @@ def slowed(monkeypatch, owner, name):
     return calls
 
 
-async def test_escape_cancels_an_export(home, bench, monkeypatch):
+async def test_escape_cancels_an_export(home, opened_home, monkeypatch):
     long_log().write(home)
-    async with visit(bench, "s") as user:
+    async with visit(opened_home, "s") as user:
         await user.see("e Edit")
         calls = slowed(monkeypatch, document.Document, "cards")
         await user.press("S")
@@ -104,11 +104,11 @@ async def test_escape_cancels_an_export(home, bench, monkeypatch):
         assert len(calls) == done < 100
 
 
-async def test_leaving_a_conversation_stops_its_reading(home, bench, monkeypatch):
+async def test_leaving_a_conversation_stops_its_reading(home, opened_home, monkeypatch):
     Log("s").turns(*(noise(50_000) for _ in range(40))).write(home)
-    bench.catalog.entries()
+    opened_home.catalog.entries()
     calls = slowed(monkeypatch, Outliner, "feed")
-    async with visit(bench, "s") as user:
+    async with visit(opened_home, "s") as user:
         await user.until(lambda: "% ─" in user.text)
         await user.press("escape")
         await user.see("1 conversation")
@@ -119,12 +119,12 @@ async def test_leaving_a_conversation_stops_its_reading(home, bench, monkeypatch
         assert len(calls) == done
 
 
-async def test_a_large_log_holds_up_no_row_of_the_list(home, bench, monkeypatch):
+async def test_a_large_log_holds_up_no_row_of_the_list(home, opened_home, monkeypatch):
     monkeypatch.setattr(source, "_LARGE", 100_000)
     os.utime(Log("small").turns("a small one").write(home), (1, 1))
     Log("large").turns("a large one", *(noise(50_000) for _ in range(12))).write(home)
     slowed(monkeypatch, Outliner, "feed")
-    async with visit(bench) as user:
+    async with visit(opened_home) as user:
         await user.see("a small one", "a large one", "reading 1 more log · ", "% ─")
         assert "Reading the log…" in user.text
         await user.see("2 conversations ─", "13 turns")

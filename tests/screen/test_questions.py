@@ -134,10 +134,10 @@ async def test_several_questions_and_several_options(cart):
 
 
 @pytest.mark.parametrize(("typed", "wanted"), [("２", ["Pear"]), ("2kg", "2kg"), ("12", "12")])
-async def test_a_number_that_more_follows_begins_an_answer(bench, home, typed, wanted):
+async def test_a_number_that_more_follows_begins_an_answer(opened_home, home, typed, wanted):
     Log("a").turns("one").write(home)
     answers = []
-    async with visit(bench, "a") as user:
+    async with visit(opened_home, "a") as user:
         await user.app.push_screen(Answer("Cart asks", ONE, Reply()), answers.append)
         await user.until(lambda: user.app.screen.ready)
         for key in [*(Key(each, each) for each in typed), Key("enter", "\r")]:
@@ -146,10 +146,10 @@ async def test_a_number_that_more_follows_begins_an_answer(bench, home, typed, w
     assert (answers[0].get("custom") or answers[0]["selected"]) == wanted
 
 
-async def test_each_of_many_long_options_can_be_read_below_a_long_question(bench, home):
+async def test_each_of_many_long_options_can_be_read_below_a_long_question(opened_home, home):
     Log("a").turns("one").write(home)
     options = [Option(f"[b]Way {n}.", "很长的说明 " * 20 + f"end {n}.") for n in range(14)]
-    async with visit(bench, "a") as user:
+    async with visit(opened_home, "a") as user:
         await user.app.push_screen(
             Answer("Cart asks", Question("q", "Why? " * 900, "", options), Reply())
         )

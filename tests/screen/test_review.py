@@ -23,8 +23,8 @@ def _shop(home, tmp_path, monkeypatch):
     monkeypatch.delenv("TMUX", raising=False)
 
 
-async def test_search_as_you_type_filters_and_lands_on_the_match(bench):
-    async with visit(bench) as user:
+async def test_search_as_you_type_filters_and_lands_on_the_match(opened_home):
+    async with visit(opened_home) as user:
         await user.press("s", "购")
         await user.see("1 hit ─", "看看购物车")
         await user.retype("100%")
@@ -58,10 +58,10 @@ async def test_search_as_you_type_filters_and_lands_on_the_match(bench):
         await user.see("2 hits")
 
 
-async def test_find_steps_through_a_long_turn_and_round_the_conversation(home, bench):
+async def test_find_steps_through_a_long_turn_and_round_the_conversation(home, opened_home):
     reply = "\n\n".join(f"{'针 ' * (n % 30 == 0)}paragraph {n}" for n in range(1, 61))
     Log("long").turns("no", "a 针").turn("later", reply).turn("none").write(home)
-    async with visit(bench, "long") as user:
+    async with visit(opened_home, "long") as user:
         await user.press("/", "针", "enter")
         await user.at("2 a 针")
         await user.press("n")
@@ -76,8 +76,8 @@ async def test_find_steps_through_a_long_turn_and_round_the_conversation(home, b
         await user.see("No turn here has “qx”")
 
 
-async def test_pick_the_best_of_four_attempts(bench, call):
-    async with visit(bench, "a", (120, 40)) as user:
+async def test_pick_the_best_of_four_attempts(opened_home, call):
+    async with visit(opened_home, "a", (120, 40)) as user:
         await user.press("T")
         await user.see("4 alternatives", "Failures↑")
         await user.at("Cart (3)")
@@ -96,8 +96,8 @@ async def test_pick_the_best_of_four_attempts(bench, call):
     assert call("labels") == [{"session": "b", "turn": None, "label": "", "star": True}]
 
 
-async def test_a_mark_is_compared_with_any_turn_even_of_another_conversation(bench):
-    async with visit(bench, "a") as user:
+async def test_a_mark_is_compared_with_any_turn_even_of_another_conversation(opened_home):
+    async with visit(opened_home, "a") as user:
         await user.press("m")
         await user.at("◆")
         await user.press("escape")
@@ -109,8 +109,8 @@ async def test_a_mark_is_compared_with_any_turn_even_of_another_conversation(ben
         await user.see("only the last turns", "- Thanks.")
 
 
-async def test_detail_levels_diffs_exit_status_and_jumps(bench):
-    async with visit(bench, "a", (120, 60)) as user:
+async def test_detail_levels_diffs_exit_status_and_jumps(opened_home):
+    async with visit(opened_home, "a", (120, 60)) as user:
         await user.press("g", "}")
         await user.at("2 Round the total.")
         await user.see("edit +1 −1 cart.py", "bash exit 1 pytest", "1 failed")
@@ -138,8 +138,8 @@ def test_show_has_the_same_levels(call):
     assert ["bash pytest (exit 1)" in text for text in levels.values()] == [False, False, True]
 
 
-async def test_labels_and_stars_show_in_the_tree_and_are_found(bench, call):
-    async with visit(bench, "b", (120, 30)) as user:
+async def test_labels_and_stars_show_in_the_tree_and_are_found(opened_home, call):
+    async with visit(opened_home, "b", (120, 30)) as user:
         await user.press("B")
         await user.choose("Label")
         await user.see("Label this branch")
@@ -161,8 +161,8 @@ async def test_labels_and_stars_show_in_the_tree_and_are_found(bench, call):
     assert ([mark["label"] for mark in call("labels", "a")], call("labels", "z")) == (["最好"], [])
 
 
-async def test_copy_takes_the_source_and_saving_never_overwrites(bench, tmp_path):
-    async with visit(bench, "a") as user:
+async def test_copy_takes_the_source_and_saving_never_overwrites(opened_home, tmp_path):
+    async with visit(opened_home, "a") as user:
         sent = []
         user.app.write_to_terminal = sent.append
         await user.press("g", "y")
@@ -244,11 +244,11 @@ def test_the_context_of_each_request_is_what_real_dsh_sent(cart):
     cart.fails("not-found", "context", cart.id, "--turn", 5, "--step", 3)
 
 
-async def test_the_context_view_labels_its_parts_and_steps_through_turns(home, bench, call):
+async def test_the_context_view_labels_its_parts_and_steps_through_turns(home, opened_home, call):
     log = Log("k").turns("one", "two", "three").turn("trois", cutting="three").summarise("one")
     log.write(home)
     call("rewrite", "k", "--turn", 2, "--text", "changed")
-    async with visit(bench, "k", (120, 30)) as user:
+    async with visit(opened_home, "k", (120, 30)) as user:
         await user.press("v")
         await user.see("To be sent next", "summary  SUMMARY", "rewrite  changed", "Turns were cut")
         await user.press("h", "h")
@@ -275,8 +275,8 @@ def test_keys_typed_ahead_go_to_the_dialog_that_they_were_meant_for(world):
     assert [(each["turn"], each["label"]) for each in world.cli("labels")] == [(1, "quick")]
 
 
-async def test_a_marked_session_that_is_deleted_is_named(home, bench):
-    async with visit(bench, "a") as user:
+async def test_a_marked_session_that_is_deleted_is_named(home, opened_home):
+    async with visit(opened_home, "a") as user:
         await user.press("l")
         await user.at("half up")
         await user.press("m", "h")
@@ -286,8 +286,8 @@ async def test_a_marked_session_that_is_deleted_is_named(home, bench):
         await user.see("The session b has been deleted.")
 
 
-async def test_sorting_keeps_the_cursor_on_its_attempt(bench):
-    async with visit(bench, "a", (120, 40)) as user:
+async def test_sorting_keeps_the_cursor_on_its_attempt(opened_home):
+    async with visit(opened_home, "a", (120, 40)) as user:
         await user.press("T")
         await user.at("Cart (3)")
         await user.press("G", "h")

@@ -147,12 +147,12 @@ def test_the_plugins_own_settings_are_followed_and_a_damaged_file_is_reported(ho
     assert call("doctor", status=1)["problems"][0]["path"] == str(edits)
 
 
-async def test_the_screen_lists_restores_and_says_what_has_no_effect(home, bench, call):
+async def test_the_screen_lists_restores_and_says_what_has_no_effect(home, opened_home, call):
     Log().turns("one", "two").turn("deux", cutting="two").write(home)
     write_edits(home, "session-a", {last_replies(call("show", "a"))[2]: "theirs"})
     for text in ("first", "second"):
         call("rewrite", "a", "--turn", 2, "--text", text)
-    async with visit(bench, "a", (120, 30)) as user:
+    async with visit(opened_home, "a", (120, 30)) as user:
         await user.see("rewritten by dsh-message-edit", "not in your own DSH", "C connects it")
         await user.press("k", "H")
         await user.see("Rewrites", "since the reply was cut")
@@ -163,7 +163,7 @@ async def test_the_screen_lists_restores_and_says_what_has_no_effect(home, bench
         await user.press(",")
         await user.see("rewrites.card")
         await user.press("j", "j", "enter")
-        await user.until(lambda: not bench.settings.rewrites.card)
+        await user.until(lambda: not opened_home.settings.rewrites.card)
         await user.see("rewrites.card")
         await user.press("escape")
         await user.lose("┃ first")

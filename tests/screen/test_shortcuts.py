@@ -140,21 +140,21 @@ def test_skimming_gives_up_on_a_log_that_is_past_a_limit(home, filler):
 
 
 @pytest.mark.parametrize("key", [b',"message":{', b',"content":[', b'},"surfaceOp"'])
-def test_a_reply_is_found_wherever_its_line_has_a_stream(home, bench, key):
+def test_a_reply_is_found_wherever_its_line_has_a_stream(home, opened_home, key):
     lines = (log := Log("a").turn("one", "needle").turn("two")).lines()
     old = next(line for line in lines if b"needle" in line)
     new = old.replace(key, b',"stream":[{"text":"piece"}]' + key, 1)
     assert new != old
     log.path(home).write_bytes(zstandard.compress(b"".join(lines).replace(old, new)))
-    steps = search(bench, Query("needle"))
+    steps = search(opened_home, Query("needle"))
     assert [hit.spot.number for step in steps for hit in step.hits] == [1]
 
 
-def test_a_search_says_so_when_lost_lines_may_have_held_the_text(home, bench):
+def test_a_search_says_so_when_lost_lines_may_have_held_the_text(home, opened_home):
     frames = (log := Log("a").turns("one", "needle", "three")).frames(size=1)
     lost = (frame for frame in frames if b"needle" not in zstandard.decompress(frame, 9999))
     log.path(home).write_bytes(b"".join(lost))
-    gaps = [gap for step in search(bench, Query("needle")) for gap in step.gaps]
+    gaps = [gap for step in search(opened_home, Query("needle")) for gap in step.gaps]
     assert gaps == [f"{log.path(home)}: Not all of the log can be read."]
 
 
@@ -190,9 +190,9 @@ def test_the_editors_rows_fit_and_keep_words_whole(line, width):
         assert not in_a_word or (len(row) == width and set(row).isdisjoint(" 车\t"))
 
 
-async def test_a_long_line_is_edited_where_its_cursor_is_drawn(home, bench):
+async def test_a_long_line_is_edited_where_its_cursor_is_drawn(home, opened_home):
     Log("s").turn("购物车 total\t" * 3000 + "end.", "ok").write(home)
-    async with visit(bench, "s") as user:
+    async with visit(opened_home, "s") as user:
         await user.press("e", "left", "!")
         await user.see("end!.")
         await user.press("shift+left", "shift+left", "车")
@@ -207,17 +207,17 @@ def test_marks_take_no_room_and_stay_with_their_character():
     assert row_starts("a" + "❤\ufe0f" * 3, 4) == [3]
 
 
-async def test_the_cursor_steps_over_a_character_with_its_marks(home, bench):
+async def test_the_cursor_steps_over_a_character_with_its_marks(home, opened_home):
     Log("s").turn("xe\u0301y", "ok").write(home)
-    async with visit(bench, "s") as user:
+    async with visit(opened_home, "s") as user:
         await user.press("e", "left", "left", "Q", "right", "R")
         await user.see("xQe\u0301Ry")
 
 
-async def test_the_editors_rows_stay_right_through_any_edits_and_undoing(home, bench):
+async def test_the_editors_rows_stay_right_through_any_edits_and_undoing(home, opened_home):
     Log("s").turn("one", "ok").write(home)
     chance = random.Random(1)
-    async with visit(bench, "s") as user:
+    async with visit(opened_home, "s") as user:
         await user.press("e")
         editor = user.app.screen.editor
         await user.paste("line\n" * 30)
@@ -234,9 +234,9 @@ async def test_the_editors_rows_stay_right_through_any_edits_and_undoing(home, b
             assert rows.height == len(lines) + sum(map(len, starts))
 
 
-async def test_a_turn_that_is_appended_below_a_full_pane_comes_into_view(home, bench):
+async def test_a_turn_that_is_appended_below_a_full_pane_comes_into_view(home, opened_home):
     (log := Log("s").turns(*map(str, range(40)))).write(home)
-    async with visit(bench, "s") as user:
+    async with visit(opened_home, "s") as user:
         await user.settle()
         log.turn("appended").write(home)
         await user.see("41 appended")

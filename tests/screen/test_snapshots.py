@@ -30,12 +30,12 @@ VIEWS = {
 @pytest.mark.parametrize("size", [(80, 24), (130, 30)], ids=["narrow", "wide"])
 @pytest.mark.parametrize("tongue", ["en", "zh"])
 @pytest.mark.parametrize("view", VIEWS)
-async def test_view(home, bench, snapshot, monkeypatch, view, tongue, size):
+async def test_view(home, opened_home, snapshot, monkeypatch, view, tongue, size):
     shop(home)
     monkeypatch.setattr(time, "time", lambda: 1_800_000_000)
     i18n.use(tongue)
     keys, sign = VIEWS[view]
-    async with TurnsApp(bench, here=Path("/work/blog")).run_test(size=size) as pilot:
+    async with TurnsApp(opened_home, here=Path("/work/blog")).run_test(size=size) as pilot:
         user = Visit(pilot)
         await user.see("100%")
         for key in keys.split():

@@ -32,7 +32,7 @@ def test_turns_that_another_plugin_cut_can_be_revived(world):
     assert world.resume(world.cli("revive", "a")["session"]).prompts == ["one", "two", "again"]
 
 
-def family(home):
+def write_versions(home):
     first = Log("a").turns("one", "two").title("A")
     second = first.fork("b", 2).turns("deux", "trois").title("B")
     third = second.fork("c", 3).turns("drei").title("C")
@@ -40,7 +40,7 @@ def family(home):
 
 
 def test_a_hidden_branch_keeps_its_children_and_its_log(home, call):
-    logs = {path: path.read_bytes() for path in family(home)}
+    logs = {path: path.read_bytes() for path in write_versions(home)}
     assert call("hide", "b") == {"session": "b", "hidden": True}
     assert [each["id"] for each in call("list")] == ["a", "c"]
     assert [each["hidden"] for each in call("list", "--all")] == [False, True, False]
@@ -50,9 +50,9 @@ def test_a_hidden_branch_keeps_its_children_and_its_log(home, call):
     assert (len(call("list")), {path: path.read_bytes() for path in logs}) == (3, logs)
 
 
-async def test_u_and_ctrl_r_step_through_forks_that_name_no_source(home, bench):
-    family(home)
-    async with visit(bench, "c") as user:
+async def test_u_and_ctrl_r_step_through_forks_that_name_no_source(home, opened_home):
+    write_versions(home)
+    async with visit(opened_home, "c") as user:
         await user.at("@ C")
         await user.press("u")
         await user.see("Version 2 of 3", "@ B")
@@ -69,9 +69,9 @@ async def test_u_and_ctrl_r_step_through_forks_that_name_no_source(home, bench):
         await user.see("No version was made from this one")
 
 
-async def test_hiding_on_the_screen_and_bringing_back(home, bench):
-    family(home)
-    async with visit(bench, "b") as user:
+async def test_hiding_on_the_screen_and_bringing_back(home, opened_home):
+    write_versions(home)
+    async with visit(opened_home, "b") as user:
         await user.press("X")
         await user.see("Hid “B”", "2 branches · 1 hidden", "drei")
         await user.lose("trois")
@@ -79,11 +79,11 @@ async def test_hiding_on_the_screen_and_bringing_back(home, bench):
         await user.see("trois", "hidden · B")
         await user.press("u", "X")
         await user.see("“B” is no longer hidden")
-    assert bench.hidden.all() == set()
+    assert opened_home.hidden.all() == set()
 
     for session in "abc":
-        bench.hidden.put(session, True)
-    async with visit(bench) as user:
+        opened_home.hidden.put(session, True)
+    async with visit(opened_home) as user:
         await user.see("Press . to show them")
         await user.press(".", "enter")
         await user.see("3 branches", "hidden · @ C")

@@ -102,8 +102,8 @@ class Visit:
 
 
 @contextlib.asynccontextmanager
-async def visit(bench, session=None, size=(80, 24)):
-    app = TurnsApp(bench, bench.conversation(session) if session else None)
+async def visit(home, session=None, size=(80, 24)):
+    app = TurnsApp(home, home.conversation(session) if session else None)
     async with app.run_test(size=size) as pilot:
         user = Visit(pilot)
         if session:

@@ -165,8 +165,8 @@ class World:
         return result
 
     def session(self, session_id):
-        family = self.open_home().conversation(session_id)
-        return family.session(family.named)
+        conversation = self.open_home().conversation(session_id)
+        return conversation.session(conversation.named)
 
     def log(self, session_id):
         return next(self.home.glob(f"sessions/*/{session_id}/*.zstd")).read_bytes()

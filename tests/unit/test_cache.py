@@ -81,10 +81,12 @@ def test_a_full_list_keeps_to_its_limit_and_to_the_newest(home, call, monkeypatc
     assert (holds(home, "word 29."), holds(home, "word 0.")) == ([file.name], [])
 
 
-def test_what_a_search_writes_after_a_deletion_was_noticed_is_forgotten_too(home, bench, call):
+def test_what_a_search_writes_after_a_deletion_was_noticed_is_forgotten_too(
+    home, opened_home, call
+):
     Log("kept").turns("harmless").write(home)
     path = Log("deleted").turns("secret").write(home)
-    steps = search(bench, Query("e"))
+    steps = search(opened_home, Query("e"))
     next(steps), next(steps)
     shutil.rmtree(path.parent)
     call("list")
@@ -93,14 +95,14 @@ def test_what_a_search_writes_after_a_deletion_was_noticed_is_forgotten_too(home
     assert holds(home, "secret") == []
 
 
-def test_a_process_forgets_what_only_another_had_cached(home, bench, call):
+def test_a_process_forgets_what_only_another_had_cached(home, opened_home, call):
     Log("kept").turns("harmless").write(home)
-    bench.catalog.entries()
+    opened_home.catalog.entries()
     path = Log("deleted").turns("secret").write(home)
     call("list")
     shutil.rmtree(path.parent)
     Log("new").turns("harmless").write(home)
-    bench.catalog.logs()
+    opened_home.catalog.logs()
     assert holds(home, "secret") == []
 
 

@@ -43,9 +43,9 @@ def plan(log, home):
     return plan_from(session, find_target(session, "prompt", 1, None))
 
 
-def escape_controls(log, home, bench):
+def escape_controls(log, home, opened_home):
     turn = log.read(home).turns[0]
-    return TurnDisplay(turn, bench.conversation("a").transcript("a", turn))
+    return TurnDisplay(turn, opened_home.conversation("a").transcript("a", turn))
 
 
 def row(what):
@@ -77,9 +77,9 @@ def test_a_patch_that_fails_may_have_done_some(home, output, error, meta, files,
     assert (NOTHING in notes) == (not doubtful)
 
 
-def test_a_patch_that_stopped_is_a_failed_call(home, bench):
+def test_a_patch_that_stopped_is_a_failed_call(home, opened_home):
     log = calling("apply_patch", {"input": PATCH}, "Patch stopped after 1 of 3 operations.")
-    what = escape_controls(log, home, bench)
+    what = escape_controls(log, home, opened_home)
     assert what.turn.failed_tools == 1
     assert row(what) == "▸ apply_patch failed new.py, old.py → moved.py, gone.py"
 
@@ -130,10 +130,10 @@ def test_a_file_is_named_from_the_directory_that_its_call_ran_in(home):
     assert plan(log.turn("two", calls=[write]), home).files == ("a", "/p/shed/a")
 
 
-def test_a_deleted_file_is_counted_only_if_the_log_has_its_text(home, bench):
+def test_a_deleted_file_is_counted_only_if_the_log_has_its_text(home, opened_home):
     def counted(*diffs):
         log = calling("apply_patch", {"input": PATCH}, meta={"diffs": diffs})
-        found = diffs_of(escape_controls(log, home, bench).body.calls[0])
+        found = diffs_of(escape_controls(log, home, opened_home).body.calls[0])
         return counts(found, unified(found))
 
     assert counted({"path": "/p/gone.py", "oldText": "x\ny\n", "newText": ""}) == (3, 3)
@@ -147,8 +147,8 @@ def over(new, name="a"):
     return calling("write", arguments, UPDATED, name=name, meta={"diffs": diffs})
 
 
-def test_a_write_over_a_file_shows_only_what_it_changed(home, bench, call):
-    what = escape_controls(over("A"), home, bench)
+def test_a_write_over_a_file_shows_only_what_it_changed(home, opened_home, call):
+    what = escape_controls(over("A"), home, opened_home)
     diff = " l0\n-l1\n-l2\n+A\n+B\n l3\n@@\n l9\n-l10\n+C"
     opened = Layout(what, {str(what.body.parts.index(what.body.calls[0]))}, 80, 40).pieces()
 
@@ -165,14 +165,14 @@ def test_two_writes_over_a_file_are_compared_by_what_they_changed(home, call):
     assert "far" not in compared
 
 
-def test_a_write_that_logged_no_difference_is_not_called_new(home, bench):
+def test_a_write_that_logged_no_difference_is_not_called_new(home, opened_home):
     log = calling("write", {"file_path": "a.txt", "content": "x\n"}, UPDATED, meta={"diffs": []})
-    assert row(escape_controls(log, home, bench)) == "▸ write a.txt"
+    assert row(escape_controls(log, home, opened_home)) == "▸ write a.txt"
 
 
-def test_an_edit_of_every_occurrence_counts_them_all(home, bench):
+def test_an_edit_of_every_occurrence_counts_them_all(home, opened_home):
     arguments = {"file_path": "a", "old_string": "x", "new_string": "y", "replace_all": True}
     diffs = [{"path": "/p/a", "oldText": "x\n-\nx", "newText": "y\n-\ny"}]
-    assert row(escape_controls(calling("edit", arguments, meta={"diffs": diffs}), home, bench)) == (
-        "▸ edit +2 −2 a"
-    )
+    assert row(
+        escape_controls(calling("edit", arguments, meta={"diffs": diffs}), home, opened_home)
+    ) == ("▸ edit +2 −2 a")

@@ -65,13 +65,13 @@ def structure(source):
 
 
 @pytest.fixture
-def family(home):
+def branches(home):
     a = Log().turns("one", "two", "three")
     a.fork("session-b", 2).turns("deux").write(home)
     a.turn("again", cutting="three").title("Counting").write(home)
 
 
-def test_a_branch_leaves_out_the_others_and_its_cut_turns(family, call):
+def test_a_branch_leaves_out_the_others_and_its_cut_turns(branches, call):
     def exported(*arguments):
         return [turn["prompts"][0]["text"] for turn in call("export", *arguments)["turns"]]
 
@@ -81,7 +81,7 @@ def test_a_branch_leaves_out_the_others_and_its_cut_turns(family, call):
     assert structure(call("export", "b", plain=True)) == ["one", "Turn 1", "Turn 2"]
 
 
-def test_json_has_turns_as_shown_and_the_tree(family, call):
+def test_json_has_turns_as_shown_and_the_tree(branches, call):
     turns = call("export", "a", "--all")["turns"]
     assert turns[0].items() >= call("show", "a")["turns"][0].items()
     nodes = call("tree", "a")["nodes"]
@@ -89,7 +89,7 @@ def test_json_has_turns_as_shown_and_the_tree(family, call):
         assert [turn[key] for turn in turns] == [node[key] for node in nodes]
 
 
-def test_markdown_names_each_alternative(family, call):
+def test_markdown_names_each_alternative(branches, call):
     assert structure(call("export", "a", "--all", plain=True)) == [
         *("Counting", "Turn 1", "Fork 1, after turn 1: alternative 1 of 2", "Turn 2"),
         *("Fork 2, after turn 2: alternative 1 of 2", "Turn 3"),
@@ -102,7 +102,7 @@ def test_markdown_names_each_alternative(family, call):
     ("name", "chosen"),
     [("a", ["f1-1", "f2-2"]), ("a@3", ["f1-1", "f2-1"]), ("b", ["f2-2", "f1-2"])],
 )
-def test_the_page_opens_on_the_named_branch(family, call, name, chosen):
+def test_the_page_opens_on_the_named_branch(branches, call, name, chosen):
     assert Page(call("export", name, "--all", "--format", "html")).chosen == chosen
 
 
@@ -117,7 +117,7 @@ def test_many_forks_do_not_nest_the_page_deeply(home, call):
 
 
 @pytest.mark.parametrize("form", ["md", "html"])
-def test_rewrites_are_shown_as_such(family, call, form):
+def test_rewrites_are_shown_as_such(branches, call, form):
     call("rewrite", "b", "--turn", 1, "--text", "Put right.")
     alone = call("export", "b", "--format", form)
     assert re.search(r"\(rewritten\).*Put right\..*Original reply.*Re: one", alone, re.DOTALL)
@@ -173,7 +173,7 @@ def test_replies_are_drawn_and_lose_no_address(home, call):
     assert re.findall(r"https://(\w)\.invalid", page.text) == ["a", "b", "c"]
 
 
-def test_the_policy_allows_the_style_sheet_alone(family, call):
+def test_the_policy_allows_the_style_sheet_alone(branches, call):
     source = call("export", "a", "--format", "html")
     style = re.search("<style>(.*)</style>", source, re.DOTALL)[1]
     digest = base64.b64encode(hashlib.sha256(style.encode()).digest()).decode()
@@ -181,7 +181,7 @@ def test_the_policy_allows_the_style_sheet_alone(family, call):
     assert "url(" not in style
 
 
-def test_a_file_is_never_overwritten(family, call, tmp_path):
+def test_a_file_is_never_overwritten(branches, call, tmp_path):
     path = tmp_path / "out.html"
     assert call("export", "a", "-o", path) == {"path": str(path)}
     written = path.read_text("utf-8")

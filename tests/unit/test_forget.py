@@ -18,23 +18,23 @@ from tests.support.terminal import at_a_terminal
 EVERYTHING = ["draft"] * 3 + ["hidden", "label", "label", "note", "requests", "rewrites"]
 
 
-def annotate(bench, call, name, *more, text="secret"):
+def annotate(home, call, name, *more, text="secret"):
     """Store one of each kind about a session and its last turn."""
     turn = call("show", name, *more)["turns"][-1]
     call("rewrite", name, "--turn", "last", "--text", text, *more)
     call("label", name, text, *more)
     call("label", name, text, "--turn", "last", *more)
     call("hide", name, *more)
-    bench.notes.put(name, "source", Origin("edit", "dsh-tui", text, text))
+    home.notes.put(name, "source", Origin("edit", "dsh-tui", text, text))
     reply, prompt = turn["replies"][0]["id"], turn["prompts"][0]["id"]
     for target in (for_session(name), for_reply(name, reply), for_prompt(prompt)):
-        bench.drafts.save(Draft(target, text))
-    (bench.places.ours / "sent").mkdir(exist_ok=True)
-    (bench.places.ours / "sent" / f"{digest(name)}.jsonl").write_text(text)
+        home.drafts.save(Draft(target, text))
+    (home.places.ours / "sent").mkdir(exist_ok=True)
+    (home.places.ours / "sent" / f"{digest(name)}.jsonl").write_text(text)
 
 
-def stored(bench):
-    paths = [*bench.places.ours.rglob("*.json*"), *bench.drafts.directory.rglob("*.json")]
+def stored(home):
+    paths = [*home.places.ours.rglob("*.json*"), *home.drafts.directory.rglob("*.json")]
     return {path: path.read_text() for path in paths}
 
 
@@ -43,20 +43,20 @@ def kinds(result):
 
 
 @pytest.fixture
-def log(home, bench, call):
+def log(home, opened_home, call):
     """The path of the session "gone", about which all is stored, as it is about "kept"."""
     Log("kept").turns("one").write(home)
     path = Log("gone").turns("two").write(home)
-    annotate(bench, call, "kept", text="wanted")
-    bench.drafts.save(Draft(for_new_session("/p"), "wanted"))
-    annotate(bench, call, "gone")
+    annotate(opened_home, call, "kept", text="wanted")
+    opened_home.drafts.save(Draft(for_new_session("/p"), "wanted"))
+    annotate(opened_home, call, "gone")
     return path
 
 
-def test_doctor_lists_what_forget_removes(log, bench, call):
+def test_doctor_lists_what_forget_removes(log, opened_home, call):
     assert call("doctor")["leftovers"] == []
     shutil.rmtree(log.parent)
-    before = stored(bench)
+    before = stored(opened_home)
 
     listed = call("doctor")
     assert (kinds(listed), listed["problems"]) == (EVERYTHING, [])
@@ -64,14 +64,14 @@ def test_doctor_lists_what_forget_removes(log, bench, call):
     assert "`dsh-tui forget` removes them." in call("doctor", plain=True)
     assert call("forget", "--dry-run")["leftovers"] == listed["leftovers"]
     assert call("forget", status=1)["error"]["code"] == "confirmation-needed"
-    assert stored(bench) == before
+    assert stored(opened_home) == before
 
     assert call("forget", "--yes")["leftovers"] == listed["leftovers"]
-    after = "".join(stored(bench).values())
+    after = "".join(stored(opened_home).values())
     assert "secret" not in after
     assert "gone" not in after
     assert after.count("wanted") == "".join(before.values()).count("wanted")
-    assert bench.hidden.all() == {"kept"}
+    assert opened_home.hidden.all() == {"kept"}
     assert call("forget", plain=True) == "There is nothing to remove.\n"
 
 
@@ -132,26 +132,26 @@ def root_row(root):
         lambda home: patch(home / "profiles/desktop", root_row(home / "unmounted")),
     ],
 )
-def test_nothing_is_removed_while_some_sessions_cannot_be_seen(log, home, bench, call, hide):
+def test_nothing_is_removed_while_some_sessions_cannot_be_seen(log, home, opened_home, call, hide):
     shutil.rmtree(log.parent)
     hide(home)
-    before = stored(bench)
+    before = stored(opened_home)
     error = call("forget", "--yes", status=1)["error"]
-    assert (error["code"], stored(bench)) == ("cannot-tell", before)
+    assert (error["code"], stored(opened_home)) == ("cannot-tell", before)
 
 
-def test_a_session_in_another_root_is_not_deleted(log, home, bench, call, tmp_path):
+def test_a_session_in_another_root_is_not_deleted(log, home, opened_home, call, tmp_path):
     Log("far").turns("three").write(tmp_path / "disk")
     root = tmp_path / "disk/sessions"
-    annotate(bench, call, "far", "--sessions", root)
-    shutil.rmtree(bench.places.cache)
+    annotate(opened_home, call, "far", "--sessions", root)
+    shutil.rmtree(opened_home.places.cache)
     assert call("forget", "--yes")["leftovers"] == []
     assert call("forget", "--yes", "--sessions", root)["leftovers"] == []
 
     root.rename(tmp_path / "unmounted")
     report = call("doctor")
     assert (report["leftovers"], str(root) in report["doubt"]) == ([], True)
-    [record] = bench.places.state.glob("roots/*/*")
+    [record] = opened_home.places.state.glob("roots/*/*")
     assert str(record) in report["doubt"]
     record.unlink()
     assert kinds(call("forget", "--yes")) == EVERYTHING
@@ -175,10 +175,10 @@ def test_a_copy_of_the_home_keeps_only_the_rewrites_that_it_shares(log, home, ca
     assert "rewrites" not in kinds(call("forget", "--dry-run"))
 
 
-def test_what_a_fork_shares_goes_with_its_last_session(home, bench, call):
+def test_what_a_fork_shares_goes_with_its_last_session(home, opened_home, call):
     source = Log("source").turns("one")
     path, fork = source.write(home), source.fork("fork", before=2).turns("two").write(home)
-    annotate(bench, call, "source")
+    annotate(opened_home, call, "source")
     shutil.rmtree(path.parent)
     assert len(call("forget", "--yes")["leftovers"]) == len(EVERYTHING) - 2
     assert [each["turn"] for each in call("labels", "fork")] == [1]
@@ -196,21 +196,21 @@ def test_a_subagent_keeps_the_rewrites_of_its_parent(log, home, call):
     assert "rewrites" not in kinds(call("forget", "--yes"))
 
 
-def test_a_file_from_a_newer_release_is_left(log, bench, call):
+def test_a_file_from_a_newer_release_is_left(log, opened_home, call):
     shutil.rmtree(log.parent)
-    note = bench.notes.directory / f"{digest('gone')}.json"
+    note = opened_home.notes.directory / f"{digest('gone')}.json"
     note.write_text(json.dumps({"version": 2, "session": "gone"}))
     assert "note" not in kinds(call("forget", "--yes"))
     assert note.exists()
 
 
 async def test_a_child_that_is_being_made_is_not_deleted(cart):
-    bench = cart.open_home()
-    family, source = bench.named(cart.id)
-    async with child_of(bench, family, source, 0, Origin("edit")):
+    home = cart.open_home()
+    conversation, source = home.named(cart.id)
+    async with child_of(home, conversation, source, 0, Origin("edit")):
         with pytest.raises(UserError, match="A branch is being made"):
-            leftovers.find(bench)
-    bench.hosts.close()
+            leftovers.find(home)
+    home.hosts.close()
 
 
 def test_a_session_that_is_put_back_during_the_question_keeps_its_data(world):

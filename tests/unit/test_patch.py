@@ -53,24 +53,24 @@ def test_what_the_user_changed_meanwhile_stays_and_dsh_can_still_read_it():
     "data",
     [b"a: b\n", b"- [unclosed\n", b"\xff\xfe-\x00", b"- insert:\n  - {id: dsh-turns, name: x}\n"],
 )
-def test_a_file_that_cannot_be_edited_safely_is_named_and_left(home, bench, data):
+def test_a_file_that_cannot_be_edited_safely_is_named_and_left(home, opened_home, data):
     home.mkdir()
     (home / "cordis.patch.yml").write_bytes(data)
     with pytest.raises(UserError, match=r"cordis\.patch\.yml"):
-        install.install(bench.places, agent_tool=False)
+        install.install(opened_home.places, agent_tool=False)
     assert (home / "cordis.patch.yml").read_bytes() == data
 
 
-def test_a_link_stays_a_link_and_its_file_keeps_its_mode(home, bench):
+def test_a_link_stays_a_link_and_its_file_keeps_its_mode(home, opened_home):
     home.mkdir()
     (real := home.parent / "dotfile.yml").write_text("[]\n")
     real.chmod(0o640)
     (home / "cordis.patch.yml").symlink_to(real)
 
-    install.install(bench.places, agent_tool=False)
-    install.install(bench.places, agent_tool=True)
+    install.install(opened_home.places, agent_tool=False)
+    install.install(opened_home.places, agent_tool=True)
     assert real.read_text().count("insert") == 1
     assert len(list((home / "dsh-turns/bridge").iterdir())) == 1
-    install.uninstall(bench.places)
+    install.uninstall(opened_home.places)
     assert (home / "cordis.patch.yml").is_symlink()
     assert (real.read_text(), real.stat().st_mode & 0o777) == ("[]\n", 0o640)

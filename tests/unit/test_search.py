@@ -34,12 +34,12 @@ def where(call):
     return lambda *words: [(hit["session"], hit["turn"]) for hit in call("search", *words)]
 
 
-def hits(bench, text, **options):
-    return [hit for step in search(bench, Query(text, **options)) for hit in step.hits]
+def hits(home, text, **options):
+    return [hit for step in search(home, Query(text, **options)) for hit in step.hits]
 
 
-def cache_files(bench, kind=""):
-    return sorted(bench.places.cache.glob(f"search-*/*{kind}"))
+def cache_files(home, kind=""):
+    return sorted(home.places.cache.glob(f"search-*/*{kind}"))
 
 
 def last_reply(log, home):
@@ -133,26 +133,26 @@ def test_bad_input_names_its_cause(call, words, cause):
     assert cause in call("search", *words, status=1 if cause == "UTF-8" else 2)["error"]["message"]
 
 
-def test_a_rewrite_is_searched_where_it_is_in_force(home, bench, where):
+def test_a_rewrite_is_searched_where_it_is_in_force(home, opened_home, where):
     source = Log("a").turn("one", "old words")
     source.fork("b", before=2).write(home)
     reply = last_reply(source, home)
     assert where("new") == []
-    bench.rewrites.put("b", reply, "ß new words")
-    (hit,) = hits(bench, "new")
+    opened_home.rewrites.put("b", reply, "ß new words")
+    (hit,) = hits(opened_home, "new")
     assert (hit.session.id, hit.kind, hit.snippet) == ("b", "rewrite", ("ß ", "new", " words"))
     assert where("old") == where("words") == [("a", 1)]
-    bench.rewrites.put("b", reply, None)
+    opened_home.rewrites.put("b", reply, None)
     assert where("new") == []
 
 
-def test_what_cannot_be_searched_is_named(home, bench):
-    bench.rewrites.put("a", last_reply(Log("a").turns("word"), home), "new")
-    next(bench.rewrites.directory.iterdir()).write_text("{")
+def test_what_cannot_be_searched_is_named(home, opened_home):
+    opened_home.rewrites.put("a", last_reply(Log("a").turns("word"), home), "new")
+    next(opened_home.rewrites.directory.iterdir()).write_text("{")
     Log("b").path(home).write_bytes(b"noise")
     Log("c").path(home).mkdir()
     for _ in range(2):
-        steps = list(search(bench, Query("word")))
+        steps = list(search(opened_home, Query("word")))
         assert sum(len(step.hits) for step in steps) == 1
         assert sum(len(step.gaps) for step in steps) == 3
 
@@ -165,62 +165,65 @@ def test_people_get_one_safe_line_for_each_hit(home, call):
     ]
 
 
-def test_steps_come_newest_first_and_can_be_dropped(home, bench):
+def test_steps_come_newest_first_and_can_be_dropped(home, opened_home):
     os.utime(Log("old").turns("word").write(home), (1, 1))
     Log("new").turns(*["word"] * 70).write(home)
-    steps = search(bench, Query("word"))
+    steps = search(opened_home, Query("word"))
     assert next(steps).done == 1
     steps.close()
-    assert [file.suffix or file.name for file in cache_files(bench)] == [".text", "prefilters"]
-    steps = [step for step in search(bench, Query("word")) if step.hits]
+    assert [file.suffix or file.name for file in cache_files(opened_home)] == [
+        ".text",
+        "prefilters",
+    ]
+    steps = [step for step in search(opened_home, Query("word")) if step.hits]
     assert [(s.done, s.total, s.hits[0].session.id, s.hits[0].spot.number) for s in steps] == [
         (1, 2, "new", 70),
         (2, 2, "old", 1),
     ]
 
 
-def test_the_cache_is_private_used_and_forgetful(home, bench, where, monkeypatch):
+def test_the_cache_is_private_used_and_forgetful(home, opened_home, where, monkeypatch):
     log = Log("a").turns("word")
     log.write(home)
     where("word", "--tools")
     path = log.turns("word").write(home)
     assert where("word") == [("a", 2), ("a", 1)]
-    text, prefilter = cache_files(bench)
+    text, prefilter = cache_files(opened_home)
     modes = [each.stat().st_mode & 0o777 for each in (prefilter, text, text.parent)]
     assert modes == [0o600, 0o600, 0o700]
     monkeypatch.delattr(searching, "read_prefilter")
     monkeypatch.delattr(search_index, "read_pages")
     assert where("word") == [("a", 2), ("a", 1)]
     path.unlink()
-    assert where("word") == cache_files(bench) == []
+    assert where("word") == cache_files(opened_home) == []
 
 
 @pytest.mark.parametrize("kind", ["prefilters", ".text"])
-def test_a_damaged_or_unwritable_cache_changes_nothing(home, bench, monkeypatch, kind):
+def test_a_damaged_or_unwritable_cache_changes_nothing(home, opened_home, monkeypatch, kind):
     monkeypatch.setattr(search_pages, "_PAGE_TURNS", 1)
     Log("a").turns("word", "word").write(home)
-    expected = hits(bench, "word")
-    (file,) = cache_files(bench, kind)
+    expected = hits(opened_home, "word")
+    (file,) = cache_files(opened_home, kind)
     sound = file.read_bytes()
     for at in range(len(sound)):
         for damaged in (sound[:at], sound[:at] + bytes([sound[at] ^ 0x81]) + sound[at + 1 :]):
             file.write_bytes(damaged)
-            assert hits(bench, "word") == expected
+            assert hits(opened_home, "word") == expected
             assert file.read_bytes() == sound
     file.unlink()
     file.mkdir()
-    assert hits(bench, "word") == expected
-    shutil.rmtree(bench.places.cache)
-    bench.places.cache.touch()
-    assert hits(bench, "word") == expected
+    assert hits(opened_home, "word") == expected
+    shutil.rmtree(opened_home.places.cache)
+    opened_home.places.cache.touch()
+    assert hits(opened_home, "word") == expected
 
 
-def test_a_full_cache_keeps_to_its_limit_and_takes_in_new_logs(home, bench, monkeypatch):
+def test_a_full_cache_keeps_to_its_limit_and_takes_in_new_logs(home, opened_home, monkeypatch):
     monkeypatch.setattr(search_index, "LIMIT", 4000)
     for number in range(30):
         os.utime(Log(f"s{number}").turns(f"word {number}.").write(home), (number, number))
-        assert len(hits(bench, "word")) == number + 1
-        kept = [file.read_bytes() for file in cache_files(bench)]
+        assert len(hits(opened_home, "word")) == number + 1
+        kept = [file.read_bytes() for file in cache_files(opened_home)]
         assert sum(map(len, kept)) <= 4000
         assert any(f"word {number}.".encode() in each for each in kept)
 
@@ -235,13 +238,13 @@ def test_processes_share_the_cache(home, call):
     assert len(answers[0]) == 40
 
 
-def held_to_a_full_read(bench, needle, tools):
+def held_to_a_full_read(home, needle, tools):
     """Check the hits, cold and warm, against every node of the tree. Return how many there are."""
-    paths = [log.address for log in bench.sources.sessions()]
+    paths = [log.address for log in home.sources.sessions()]
     sessions = {path: Follower(path).read() for path in paths}
     tree, needle, nodes, texts = Tree(sessions.values()), needle.casefold(), {}, {}
     for path, session in sessions.items():
-        rewrites = bench.rewrites.in_force(session.id)
+        rewrites = home.rewrites.in_force(session.id)
         nodes[session.id, None, session.updated] = session.id
         texts[session.id, None, session.updated] = [session.title or ""]
         for turn, body in transcripts(Follower(path), [turn for turn in session.turns if turn.key]):
@@ -253,8 +256,8 @@ def held_to_a_full_read(bench, needle, tools):
             nodes[session.id, turn.number, turn.time] = tree.node_of(turn).id
             texts[session.id, turn.number, turn.time] = said
     expected = {nodes[at] for at in texts if any(needle in t.casefold() for t in texts[at])}
-    found = hits(bench, needle, tools=tools)
-    assert hits(bench, needle, tools=tools) == found
+    found = hits(home, needle, tools=tools)
+    assert hits(home, needle, tools=tools) == found
     places = [(hit.session.id, hit.spot.number, hit.spot.time) for hit in found]
     assert sorted(map(nodes.get, places)) == sorted(expected)
     for hit, at in zip(found, places, strict=True):
@@ -274,7 +277,7 @@ def test_the_fast_path_finds_what_a_full_read_does(moves):
     with tempfile.TemporaryDirectory() as root, pytest.MonkeyPatch.context() as patch:
         patch.setattr(search_pages, "_PAGE_TURNS", 2)
         home = Path(root)
-        bench, logs = Home(Places.of(home, home / "state", home / "cache")), [Log("s0")]
+        opened_home, logs = Home(Places.of(home, home / "state", home / "cache")), [Log("s0")]
         for clock, (move, pick, one, two, needle) in enumerate(moves, 1):
             log = logs[pick % len(logs)]
             if move == "fork":
@@ -284,7 +287,7 @@ def test_the_fast_path_finds_what_a_full_read_does(moves):
             elif move == "rewrite" and log.number:
                 replies = [said for turn in log.read(home).turns for said in turn.replies]
                 for reply in replies[pick % 3 :: 3]:
-                    bench.rewrites.put(log.header["id"], reply.id, one)
+                    opened_home.rewrites.put(log.header["id"], reply.id, one)
             else:
                 log.turn(one, two, [("bash", {"x": two}, one * 2)] if move == "call" else ())
             frames = log.frames()
@@ -292,7 +295,7 @@ def test_the_fast_path_finds_what_a_full_read_does(moves):
                 frames[1 + pick % (len(frames) - 1)] = b"noise"
             log.path(home).write_bytes(b"".join(frames))
             os.utime(log.path(home), (clock, clock))
-            held_to_a_full_read(bench, needle, tools=pick % 2 == 0)
+            held_to_a_full_read(opened_home, needle, tools=pick % 2 == 0)
 
 
 @given(WORDS, NEEDLES)
@@ -306,19 +309,19 @@ def test_a_span_is_the_least_text_that_holds_the_match(text, needle):
 
 
 @pytest.mark.parametrize("damage", [checksum, lost_start, backwards, repeated])
-def test_damaged_logs(home, bench, damage):
+def test_damaged_logs(home, opened_home, damage):
     log = three("a", "/p")
     log.fork("b", before=3).write(home)
     log.path(home).write_bytes(b"".join(damage(log)))
-    assert held_to_a_full_read(bench, "o", tools=True) >= 2
+    assert held_to_a_full_read(opened_home, "o", tools=True) >= 2
 
 
 @pytest.mark.skipif(not CORPUS.is_dir(), reason="set DSH_TURNS_CORPUS to a corpus of homes")
 @pytest.mark.parametrize("name", ["v4", "v3", "v0", "mixed"])
 def test_logs_of_every_format(home, name):
-    bench = Home(Places.find(str(CORPUS / name / "home")))
+    opened_home = Home(Places.find(str(CORPUS / name / "home")))
     for tools in (False, True):
-        assert all(held_to_a_full_read(bench, needle, tools) for needle in ("e", "."))
+        assert all(held_to_a_full_read(opened_home, needle, tools) for needle in ("e", "."))
 
 
 def test_a_reply_matches_as_it_is_written_and_as_it_is_shown(home, where):

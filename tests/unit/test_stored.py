@@ -33,32 +33,32 @@ def store(directory, text):
     return path
 
 
-def test_format_1_opens_whole(home, bench):
+def test_format_1_opens_whole(home, opened_home):
     tag = hashlib.sha256(bytes(home)).hexdigest()[:12]
     store(home / "dsh-turns/rewrites", REWRITES_1)
     store(home / "dsh-turns/notes", NOTE_1)
-    store(bench.places.state / "drafts" / tag, DRAFT_1)
+    store(opened_home.places.state / "drafts" / tag, DRAFT_1)
 
-    assert bench.rewrites.in_force("s") == {"m1": "乙"}
-    assert [revision.text for revision in bench.rewrites.history("s")["m2"]] == ["丙", None]
-    assert bench.notes.origins(["s"]) == {"s": Origin("edit", "dsh-tui", "Old", "New")}
-    draft = bench.drafts.latest("session:s", ())
+    assert opened_home.rewrites.in_force("s") == {"m1": "乙"}
+    assert [revision.text for revision in opened_home.rewrites.history("s")["m2"]] == ["丙", None]
+    assert opened_home.notes.origins(["s"]) == {"s": Origin("edit", "dsh-tui", "Old", "New")}
+    draft = opened_home.drafts.latest("session:s", ())
     assert draft.text == "草稿"
     assert draft.attachments == (Block("image", attachment={"attachmentId": "sha256:00"}),)
 
 
-def test_format_1_of_settings_and_hidden_branches_opens_whole(home, bench):
+def test_format_1_of_settings_and_hidden_branches_opens_whole(home, opened_home):
     store(home / "kept", REWRITES_1_BY)
-    bench.places.ours.mkdir()
+    opened_home.places.ours.mkdir()
     (home / "dsh-turns/hidden.json").write_text(HIDDEN_1, encoding="utf-8")
     (home / "dsh-turns/settings.json").write_text(SETTINGS_1 % (home / "kept"))
 
-    assert bench.hidden.all() == {"s", "会话"}
-    assert bench.rewrites.current("s") == {"m1": ("甲", False, "dsh-message-edit")}
-    assert (bench.settings.rewrites.card, bench.settings.rewrites.limit) == (False, 7)
+    assert opened_home.hidden.all() == {"s", "会话"}
+    assert opened_home.rewrites.current("s") == {"m1": ("甲", False, "dsh-message-edit")}
+    assert (opened_home.settings.rewrites.card, opened_home.settings.rewrites.limit) == (False, 7)
 
 
-def test_format_1_of_labels_still_finds_its_turns_and_a_draft_its_model(home, bench, call):
+def test_format_1_of_labels_still_finds_its_turns_and_a_draft_its_model(home, opened_home, call):
     log = Log("s").turns("one", "two")
     starts, prompts, replies = (
         [event for event in log.events if event["type"] == kind]
@@ -68,8 +68,8 @@ def test_format_1_of_labels_still_finds_its_turns_and_a_draft_its_model(home, be
     prompts[0]["data"]["id"], prompts[1]["data"]["id"] = "first", "second"
     replies[1]["data"]["message"]["id"] = "reply"
     log.write(home)
-    store(bench.drafts.directory, DRAFT_1_MODEL)
-    bench.places.ours.mkdir()
+    store(opened_home.drafts.directory, DRAFT_1_MODEL)
+    opened_home.places.ours.mkdir()
     (home / "dsh-turns/labels.json").write_text(LABELS_1, encoding="utf-8")
 
     assert [(each["turn"], each["label"]) for each in call("labels", "s")] == [
@@ -77,7 +77,7 @@ def test_format_1_of_labels_still_finds_its_turns_and_a_draft_its_model(home, be
         (2, "b"),
         (None, "最好"),
     ]
-    assert [(each.model, each.effort) for each in bench.drafts.all()] == [("p/m", "max")]
+    assert [(each.model, each.effort) for each in opened_home.drafts.all()] == [("p/m", "max")]
 
 
 def test_a_later_format_is_named_and_left_as_it_is(home, call):
