@@ -8,7 +8,7 @@ from dsh_tui.checkpoints.git import split
 from dsh_tui.checkpoints.ignoring import hidden_at
 from dsh_tui.checkpoints.snapshot import Checkpoint
 from dsh_tui.checkpoints.store import ProjectStore
-from dsh_tui.checkpoints.working import Working, usual_mode
+from dsh_tui.checkpoints.working import Working
 from dsh_tui.model.files.records import Blob, Change
 
 
@@ -53,4 +53,4 @@ def _differences(store: ProjectStore, before: Checkpoint, after: Checkpoint) -> 
 def _blob(checkpoint: Checkpoint, path: str, git_mode: str, blob_id: str) -> Blob | None:
     if not (mode := int(git_mode, 8)):
         return None
-    return Blob(checkpoint.facts.modes.get(path) or usual_mode(mode), blob_id)
+    return Blob(checkpoint.facts.modes.get(path) or checkpoint.facts.usual_for(mode), blob_id)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import copy
 import os
 import re
 import shutil
@@ -22,6 +23,8 @@ _ALONE = {
     "GIT_ALLOW_PROTOCOL": "",
     "GIT_NO_REPLACE_OBJECTS": "1",
     "LC_ALL": "C",
+    # Or glibc hands memory back to the system after each object, and asks for it again.
+    "MALLOC_TOP_PAD_": str(4 << 20),
     **{f"GIT_{who}_NAME": "dsh-tui" for who in ("AUTHOR", "COMMITTER")},
     **{f"GIT_{who}_EMAIL": "" for who in ("AUTHOR", "COMMITTER")},
     **{f"GIT_{who}_DATE": "@0 +0000" for who in ("AUTHOR", "COMMITTER")},
@@ -34,6 +37,12 @@ class GitError(Exception):
 
 class TooSlowError(GitError):
     pass
+
+
+class _Process(subprocess.Popen[bytes]):
+    def wait(self, timeout: float | None = None) -> int:
+        """Its output has ended by now. With a limit, this would sleep for as long as git ran."""
+        return super().wait()
 
 
 def has_git(environ: Mapping[str, str]) -> bool:
@@ -75,18 +84,28 @@ class Git:
             "GIT_WORK_TREE": str(files),
         }
 
+    def with_index(self, index: Path) -> Git:
+        other = copy.copy(self)
+        other._environ = self._environ | {"GIT_INDEX_FILE": str(index)}
+        return other
+
     def attempt(self, *arguments: str, given: bytes = b"") -> subprocess.CompletedProcess[bytes]:
         """Run a command whose exit status is an answer."""
         try:
-            return subprocess.run(
+            with _Process(
                 [self._program, *_SAFE, *arguments],
-                input=given,
-                capture_output=True,
+                stdin=subprocess.PIPE,
+                stdout=subprocess.PIPE,
+                stderr=subprocess.PIPE,
                 cwd=self._files,
                 env=self._environ,
-                timeout=SECONDS,
                 umask=0o077,
-            )
+            ) as process:
+                try:
+                    output, errors = process.communicate(given, SECONDS)
+                finally:
+                    process.kill()
+            return subprocess.CompletedProcess(arguments, process.returncode, output, errors)
         except subprocess.TimeoutExpired as error:
             raise TooSlowError from error
         except OSError as error:

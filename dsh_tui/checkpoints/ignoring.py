@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import contextlib
+import hashlib
 import os
 import re
 import tempfile
@@ -53,6 +54,24 @@ class Rules:
             self._asked_at = stamps
         of_project = _text_of(repository.common / "info/exclude") if repository else ""
         return "\n".join([*_USUAL, _text_of(self._users_file), of_project, *self._own, ""])
+
+
+class Tracked:
+    """Which paths the project's own index has. Most that is written to it leaves them alone."""
+
+    def __init__(self, store: ProjectStore) -> None:
+        self._store = store
+        self._asked_at: object = None
+        self._digest = b""
+
+    def digest(self, repository: Repository | None) -> bytes:
+        if repository is None:
+            return b""
+        if (stamp := stamp_of(repository.directory / "index")) != self._asked_at:
+            git = Git(repository.directory, self._store.project, self._store.environ)
+            self._digest = hashlib.sha256(git.run("ls-files", "-z")).digest()
+            self._asked_at = stamp
+        return self._digest
 
 
 def hidden_at(store: ProjectStore, commit: str, rules: str, paths: Collection[str]) -> set[str]:

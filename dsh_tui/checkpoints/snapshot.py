@@ -2,22 +2,25 @@
 
 from __future__ import annotations
 
+import contextlib
 import os
 import stat
 import time
+from collections import Counter
 from collections.abc import Collection
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import NamedTuple
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from dsh_tui import codec
 from dsh_tui.checkpoints.git import GitError, TooSlowError, joined, split
-from dsh_tui.checkpoints.ignoring import Rules
+from dsh_tui.checkpoints.ignoring import Rules, Tracked
 from dsh_tui.checkpoints.project import Repository
 from dsh_tui.checkpoints.store import ProjectStore
 from dsh_tui.checkpoints.working import usual_mode
-from dsh_tui.disk import stamp_of
 from dsh_tui.model.files.records import File, Flaw
 from dsh_tui.model.files.secrets import is_secret
 from dsh_tui.userdata import files
@@ -28,8 +31,14 @@ MAX_BYTES = 1 << 30
 """Of the files that are new or changed in one checkpoint."""
 _REST_SECONDS = 300
 """How long a project that is over a limit is left alone, so that no turn waits for nothing."""
+_CLOCK_LAG = 0.02
+"""Seconds by which the times of files may be behind the clock."""
 _MANY = 500
 """So many files are written as one pack."""
+_SHARE = 16 << 20
+"""So many bytes are worth a process of their own."""
+_ADD = ("update-index", "--add", "--remove", "--replace", "-z", "--stdin")
+_AS_PACK = ("-c", "core.bigFileThreshold=1")
 _UNBORN = "ref: refs/heads/none\n"
 _SETTINGS = f"""
 [core]
@@ -50,6 +59,8 @@ auto = 0
 """
 _AS_THEY_ARE = "* -text -eol -filter -ident -working-tree-encoding !diff\n"
 
+_Found = dict[str, os.stat_result]
+
 
 class OverLimitError(Exception):
     def __init__(self, flaw: Flaw) -> None:
@@ -60,8 +71,10 @@ class Facts(Struct, frozen=True):
     """What a checkpoint knows beside its tree. It is the commit's message."""
 
     rules: str = ""
+    usual: tuple[int, int] = usual_mode(0), usual_mode(stat.S_IXUSR)
+    """The modes that most files have, and most programs."""
     modes: dict[str, int] = {}
-    """Of the files whose modes git would not give back."""
+    """Of the files that have another."""
     left_out: dict[str, tuple[int, int]] = {}
     """The size and time of each file that is too large, a secret or unreadable, and not ignored."""
     forced: list[str] = []
@@ -70,10 +83,28 @@ class Facts(Struct, frozen=True):
     """Those of them that the tree lacks, and that git would not report if they came."""
     count: int = 0
 
+    def usual_for(self, mode: int) -> int:
+        """Return the mode of a file of that kind, unless `modes` has it."""
+        return usual_mode(mode) if stat.S_ISLNK(mode) else self.usual[bool(mode & stat.S_IXUSR)]
+
 
 class Checkpoint(NamedTuple):
     id: str
     facts: Facts
+
+
+def _with_modes(was: Facts, changed: Collection[str], added: _Found) -> Facts:
+    """The first files say which modes are usual, so that few need be listed whatever the umask."""
+    if not was.count and len(added) > _MANY:
+        counts = Counter(status.st_mode for status in added.values())
+        rarest_first = (mode for mode, _ in reversed(counts.most_common()) if stat.S_ISREG(mode))
+        most = {mode & stat.S_IXUSR: mode for mode in (*was.usual, *rarest_first)}
+        was = replace(was, usual=(most[0], most[stat.S_IXUSR]))
+    now = ((path, status.st_mode) for path, status in added.items())
+    odd = {path: mode for path, mode in now if mode != was.usual_for(mode)}
+    if not odd and not any(path in was.modes for path in changed):
+        return was
+    return replace(was, modes={p: mode for p, mode in was.modes.items() if p not in changed} | odd)
 
 
 class Snapshotter:
@@ -83,13 +114,15 @@ class Snapshotter:
         self._store, self._git = store, store.git
         self._rules = Rules(store, private)
         self._last = Checkpoint("", Facts())
-        self._their_index: object = None
+        self._tracked = Tracked(store)
+        self._reconciled: object = None
         self._over_limit: tuple[float, Flaw] = (0, "")
         self._top = f"{store.project}/"
 
     def take(self) -> Checkpoint:
         if time.monotonic() < self._over_limit[0]:
             raise OverLimitError(self._over_limit[1])
+        began = time.time()
         try:
             return self._take()
         except (OverLimitError, TooSlowError) as error:
@@ -100,6 +133,8 @@ class Snapshotter:
             # A file may have changed under git's hands, or the index or an object be lost.
             self._start_afresh()
             return self._take()
+        finally:
+            self._date_index(began)
 
     def lacking(self, paths: Collection[str]) -> set[str]:
         """Return those of some files that the last checkpoint does not hold."""
@@ -132,8 +167,7 @@ class Snapshotter:
         return self._last
 
     def _take(self) -> Checkpoint:
-        git, previous = self._git, self._previous()
-        was = previous.facts
+        git, was = self._git, self._previous().facts
         repository = Repository.of(self._store.project, self._store.environ)
         rules, rules_file = self._rules.text(repository), git.repository / "info/exclude"
         if not rules_file.exists() or rules_file.read_bytes() != os.fsencode(rules):
@@ -141,10 +175,11 @@ class Snapshotter:
         changed = self._status()
 
         forced, wanted = was.forced, was.wanted
-        their_index = repository and stamp_of(repository.directory / "index")
+        tracked = self._tracked.digest(repository)
         new_rules = rules != was.rules or any(path.endswith(".gitignore") for path in changed)
-        if new_rules or their_index != self._their_index:
+        if new_rules or tracked != self._reconciled:
             forced = repository.tracked_although_ignored(rules_file) if repository else []
+        if new_rules or forced != was.forced or self._reconciled is None:
             ignored = set(split(git.run("ls-files", "-ciz", "--exclude-standard")))
             wanted = [path for path in forced if path not in ignored]
             changed |= dict.fromkeys(ignored.difference(forced), " D")
@@ -152,17 +187,18 @@ class Snapshotter:
             if os.path.realpath(self._top + path + "/..") == os.path.dirname(self._top + path):  # noqa: PTH120
                 changed.setdefault(path, "??")
 
-        added, removed, modes, left_out = self._sort(changed, was)
+        added, removed, left_out = self._sort(changed)
         count = was.count + sum(changed[path][0] in "?A" for path in added) - len(removed)
         if count > MAX_FILES:
             raise OverLimitError("too-many-files")
         absent = {*wanted, *removed}.difference(added)
         wanted = [path for path in forced if path in absent]
-        facts = Facts(rules, modes, left_out, forced, wanted, max(count, 0))
+        kept = _with_modes(was, changed, added)
+        facts = Facts(rules, kept.usual, kept.modes, left_out, forced, wanted, max(count, 0))
         is_staged = any(code[0] not in " ?" for code in changed.values())
         if added or removed or is_staged or facts != was:
             self._last = Checkpoint(self._commit(added, removed, facts), facts)
-        self._their_index = their_index
+        self._reconciled = tracked
         return self._last
 
     def _status(self) -> dict[str, str]:
@@ -178,27 +214,31 @@ class Snapshotter:
             entries = (f"100644 {File(0, b'').id}\t{path}.dsh-turns-absent" for path in nested)
             self._git.run("update-index", "--replace", "-z", "--index-info", given=joined(entries))
 
+    def _date_index(self, began: float) -> None:
+        """Git compares whole seconds, and looks again only at what is as new as its index.
+
+        Dated from its writing, the index would hide a change made while we were at work.
+        """
+        index, earliest = self._git.repository / "index", began - _CLOCK_LAG
+        with contextlib.suppress(FileNotFoundError):
+            if index.stat().st_mtime > earliest:
+                os.utime(index, (earliest, earliest))
+
     def _sort(
-        self, changed: dict[str, str], was: Facts
-    ) -> tuple[list[str], list[str], dict[str, int], dict[str, tuple[int, int]]]:
-        """Return the paths to add and to remove, and the new `modes` and `left_out`."""
-        added, removed, modes, left_out, size = [], [], dict(was.modes), {}, 0
+        self, changed: dict[str, str]
+    ) -> tuple[_Found, list[str], dict[str, tuple[int, int]]]:
+        """Return the files to add and to remove, and the new `left_out`."""
+        added, removed, left_out = {}, [], {}
         for path, code in changed.items():
             status = None if code[1] == "D" else self._look(path)
-            modes.pop(path, None)
             if status and self._may_hold(path, status):
-                added.append(path)
-                size += status.st_size
-                if status.st_mode != usual_mode(status.st_mode):
-                    modes[path] = status.st_mode
+                added[path] = status
                 continue
             if status:
                 left_out[path] = status.st_size, status.st_mtime_ns
             if code != "??":
                 removed.append(path)
-        if size > MAX_BYTES:
-            raise OverLimitError("too-large")
-        return added, removed, modes, left_out
+        return added, removed, left_out
 
     def _look(self, path: str) -> os.stat_result | None:
         try:
@@ -211,14 +251,34 @@ class Snapshotter:
         is_readable = stat.S_ISLNK(status.st_mode) or os.access(self._top + path, os.R_OK)
         return is_readable and status.st_size <= MAX_FILE and not is_secret(path)
 
-    def _commit(self, added: list[str], removed: list[str], facts: Facts) -> str:
-        git = self._git
+    def _commit(self, added: _Found, removed: list[str], facts: Facts) -> str:
+        git, size = self._git, sum(status.st_size for status in added.values())
+        if size > MAX_BYTES:
+            raise OverLimitError("too-large")
         if removed:
             git.run("update-index", "--force-remove", "-z", "--stdin", given=joined(removed))
         if added:
-            as_pack = ("-c", "core.bigFileThreshold=1") if len(added) > _MANY else ()
-            adding = ("update-index", "--add", "--remove", "--replace", "-z", "--stdin")
-            git.run(*as_pack, *adding, given=joined(added))
+            as_pack = len(added) > _MANY and not self._store_in_shares(list(added), size)
+            git.run(*(_AS_PACK if as_pack else ()), *_ADD, given=joined(added))
         commit = git.line("commit-tree", git.line("write-tree"), given=codec.encode(facts))
-        git.run("update-ref", "--no-deref", "HEAD", commit)
+        with files.replacing(git.repository / "HEAD") as head:
+            head.write(f"{commit}\n".encode())
         return commit
+
+    def _store_in_shares(self, paths: list[str], size: int) -> bool:
+        """Compress the files on several processors, if that is worth reading them twice."""
+        count = min(os.cpu_count() or 1, 8, size // _SHARE)
+        if count < 2:
+            return False
+
+        def store(number: int) -> None:
+            index = self._git.repository / f"share-{number}"
+            for left in (index, index.with_suffix(".lock")):
+                left.unlink(missing_ok=True)
+            apart = ("-c", "core.splitIndex=false", *_AS_PACK, *_ADD)
+            self._git.with_index(index).run(*apart, given=joined(paths[number::count]))
+            index.unlink(missing_ok=True)
+
+        with ThreadPoolExecutor(count) as threads:
+            list(threads.map(store, range(count)))
+        return True

@@ -5,9 +5,10 @@ from __future__ import annotations
 import shutil
 import time
 from collections.abc import Callable, Container
+from pathlib import Path
 
 from dsh_tui.checkpoints.store import ProjectStore
-from dsh_tui.disk import entries
+from dsh_tui.disk import entries, stamp_of
 from dsh_tui.model.files.parts import time_in
 
 MAX_DAYS = 30
@@ -15,12 +16,21 @@ MAX_BYTES = 2 << 30
 _DAY = 86_400_000
 _LOOSE = 64
 """How many directories of loose objects make packing worth its while."""
+_FULL_PACK = 8 << 20
+"""A pack of this size is not merged with others, which would take long and save little."""
 
 
 def pack(store: ProjectStore) -> None:
     """It drops nothing, and so needs no lock."""
     if len(entries(store.path / "git/objects")) > _LOOSE:
+        for each in _packs(store):
+            if stamp_of(each)[1] > _FULL_PACK:
+                each.with_suffix(".keep").touch(0o600)
         store.objects.run("repack", "-dnq", "--geometric=2")
+
+
+def _packs(store: ProjectStore) -> list[Path]:
+    return list(store.path.glob("git/objects/pack/pack-*.pack"))
 
 
 def expire(store: ProjectStore, starred: Callable[[], Container[str]]) -> None:
@@ -69,6 +79,8 @@ def _collect(store: ProjectStore) -> None:
         return
     refs = "".join(f"{commit} refs/checkpoints/{commit}\n" for commit in sorted(commits))
     (git.repository / "packed-refs").write_text(refs)
-    git.run("repack", "-adnq")
+    for each in _packs(store):
+        each.with_suffix(".keep").unlink(missing_ok=True)
+    git.run("repack", "-adnq", "--window=0")
     git.run("prune")
     (git.repository / "packed-refs").unlink()
