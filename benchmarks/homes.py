@@ -55,13 +55,15 @@ def timed(command, environ=None):
 class Homes:
     """Each is made when it is first wanted. `shrink` divides every size."""
 
-    def __init__(self, root, kit, seed, shrink):
-        self.root, self.kit, self._seed, self._shrink = root, kit, seed, shrink
+    def __init__(self, root, kit, seed, shrink, source=None):
+        self.root, self.kit, self.seed, self._shrink = root, kit, seed, shrink
+        self.source = source
+        """A large source tree, of which projects are made."""
         self._random = random.Random(seed)
 
     @functools.cached_property
     def tenth(self):
-        return Homes(self.root, self.kit, self._seed, self._shrink * 10)
+        return Homes(self.root, self.kit, self.seed, self._shrink * 10)
 
     def scaled(self, number):
         return max(int(number / self._shrink), min(number, 40))
@@ -90,14 +92,14 @@ class Homes:
 
     def of(self, name, logs):
         """Return a home of the logs that a function gives."""
-        if not (path := self.root / f"{name}-{self._seed}-{self._shrink:g}").exists():
+        if not (path := self.root / f"{name}-{self.seed}-{self._shrink:g}").exists():
             for log in logs():
                 log.write(path)
         return Home(path)
 
     def fork_of_big(self):
         """Return big beside a fork at its end. As in DSH's forks, what it inherits is one frame."""
-        source, path = self["big"], self.root / f"fork-of-big-{self._seed}-{self._shrink:g}"
+        source, path = self["big"], self.root / f"fork-of-big-{self.seed}-{self._shrink:g}"
         if not path.exists():
             shutil.copytree(source.path / "sessions", path / "sessions")
             with zstandard.open(log := Path(Home(path).log), "rb") as file:
@@ -112,9 +114,9 @@ class Homes:
 
     def __getitem__(self, name):
         sessions, turns = map(self.scaled, SIZES[name])
-        path = self.root / f"{name}-{self._seed}-{self._shrink:g}"
+        path = self.root / f"{name}-{self.seed}-{self._shrink:g}"
         if self.kit and not path.exists():
-            sizes = ("--sessions", sessions, "--turns", turns, "--seed", self._seed)
+            sizes = ("--sessions", sessions, "--turns", turns, "--seed", self.seed)
             timed([sys.executable, *map(str, (self.kit / "make_home.py", "--out", path, *sizes))])
         counts = enumerate([turns - 1, *[5] * (sessions - 1)])
         return self.of(name, lambda: (self.talk(f"s{n}", k).turn(NEEDLE) for n, k in counts))

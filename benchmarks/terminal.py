@@ -129,20 +129,22 @@ class Terminal:
         return sum(int(each.read_text().split()[0]) for each in threads) / 1e6
 
     def peak_mb(self):
-        return _mb(f"/proc/{self._process.pid}/status", "VmHWM")
+        return status_mb(f"/proc/{self._process.pid}/status", "VmHWM")
 
     def peak_mb_until(self, text):
         """Sample the process together with what its helpers do not share with it."""
         pid, peak = self._process.pid, 0
         while not self.drew(text) and since(self.started) < 300_000:
             children = Path(f"/proc/{pid}/task/{pid}/children").read_text().split()
-            theirs = sum(_mb(f"/proc/{each}/smaps_rollup", "Private_Dirty") for each in children)
-            peak = max(peak, _mb(f"/proc/{pid}/status", "VmRSS") + theirs)
+            theirs = sum(
+                status_mb(f"/proc/{each}/smaps_rollup", "Private_Dirty") for each in children
+            )
+            peak = max(peak, status_mb(f"/proc/{pid}/status", "VmRSS") + theirs)
             self.listen(0.01)
         return peak
 
 
-def _mb(file, name):
+def status_mb(file, name):
     with contextlib.suppress(OSError, IndexError):
         return int(Path(file).read_text().partition(f"{name}:")[2].split()[0]) / 1024
     return 0
