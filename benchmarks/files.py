@@ -109,7 +109,7 @@ class _Project:
         key, times = max(store.keys()), []
         for forwards in (False, True) * self._homes.few(5):
             started = time.perf_counter()
-            order = moves.Order(project, project, store.last_move()[0], [Step(key, forwards)])
+            order = moves.Order(project, [], store.last_move()[0], [Step(key, forwards)])
             assert len(moves.make(store, order).paths) == count
             times.append(since(started))
         yield "moving 100 files, with its undo", statistics.median(times)

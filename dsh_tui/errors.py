@@ -51,11 +51,18 @@ class RunFailed(UserError):  # noqa: N818
     """A run that failed after it had changed a session's history."""
 
     def __init__(
-        self, code: ErrorCode, message: str, session: str, accepted: bool, left: int
+        self,
+        code: ErrorCode,
+        message: str,
+        session: str,
+        accepted: bool,
+        left: int,
+        moved: list[str],
     ) -> None:
         super().__init__(code, message)
         self.session = session
         self.accepted = accepted
         """Whether its first prompt is in the log."""
+        self.moved = moved
         self.left = left
         """How many prompts of a replay that had begun were not sent."""

@@ -67,6 +67,6 @@ def shared(
                 at_once = other.started < record.ended and record.started < (
                     other.ended or math.inf
                 )
-                if at_once and other.session != record.session:
+                if at_once:
                     found.update(each.path for each in record.changes if each.path in theirs)
     return sorted(found.intersection(paths))

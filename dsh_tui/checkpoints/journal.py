@@ -8,7 +8,7 @@ from __future__ import annotations
 
 import contextlib
 import shutil
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from pathlib import Path
 
 import msgspec
@@ -39,19 +39,28 @@ def saved(store: ProjectStore, directory: Path, move: Move) -> list[Write]:
 
 
 def commit(
-    store: ProjectStore, number: int, move: Move, writes: Sequence[Write], keep: Mapping[str, int]
+    store: ProjectStore,
+    number: int,
+    move: Move,
+    writes: Sequence[Write],
+    keep: Mapping[str, int],
+    going: Collection[str],
 ) -> None:
-    """Make a move, or raise with the files as they were. `keep` are directories to stay."""
+    """Make a move, or raise with the files as they were.
+
+    The directories in `keep` are there afterwards, and those in `going` go if they are empty.
+    """
     working = Working(store.project)
     try:
         move.paths = [write.path for write in writes]
-        move.directories = working.directories(writes)
+        move.directories, move.made = working.directories(writes, going), working.missing(keep)
         if writes:
             packed = msgspec.msgpack.encode([(old, new) for _, old, new in writes])
             compressor = zstandard.ZstdCompressor(level=1, write_checksum=True)
             files.write_bytes(store.pending / _SIDES, compressor.compress(packed))
         JsonFile(store.pending / "move.json", Move).write(move)
         working.write(writes, keep, "new")
+        working.tidy(writes, going, keep)
         files.private_directory(store.moves)
         store.pending.rename(store.moves / str(number))
     except BaseException as error:
@@ -76,7 +85,7 @@ def recover(store: ProjectStore) -> bool:
     move = JsonFile(store.pending / "move.json", Move).read()
     if move and store.project.is_dir():
         try:
-            _take_back(store.project, saved(store, store.pending, move), move.directories)
+            _take_back(store.project, saved(store, store.pending, move), move)
         except OSError as error:
             message = tr(
                 "A move of the files in {project} was cut short, and cannot be taken back yet: "
@@ -91,7 +100,8 @@ def recover(store: ProjectStore) -> bool:
     return bool(move and move.paths)
 
 
-def _take_back(project: Path, writes: list[Write], directories: Mapping[str, int]) -> None:
+def _take_back(project: Path, writes: list[Write], move: Move) -> None:
+    directories = move.directories
     back = [Write(path, new, old) for path, old, new in writes]
     working = Working(project)
     for tag in ("new", "old"):
@@ -106,4 +116,4 @@ def _take_back(project: Path, writes: list[Write], directories: Mapping[str, int
     written = list(filter(was_written, back))
     blocked = working.blocked(written)
     working.write([write for write in written if write.path not in blocked], directories, "old")
-    working.tidy(back, directories)
+    working.tidy(back, move.made, directories)

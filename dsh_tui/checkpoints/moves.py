@@ -15,7 +15,7 @@ from dsh_tui.checkpoints import hazards, journal, signs
 from dsh_tui.checkpoints.git import Git, GitError, has_git
 from dsh_tui.checkpoints.project import Repository, inside
 from dsh_tui.checkpoints.store import ProjectStore
-from dsh_tui.checkpoints.working import Working, Write, above, usual_mode
+from dsh_tui.checkpoints.working import Working, Write, above
 from dsh_tui.errors import UserError
 from dsh_tui.i18n import N_, tr
 from dsh_tui.model.files import carry
@@ -33,11 +33,13 @@ class Order(Struct, frozen=True):
     """A move, as the bridge is handed it."""
 
     project: str
-    cwd: str
+    directories: list[str]
+    """Those that the session works in."""
     after: int
     """The number of the last move that its steps take into account."""
     steps: list[Step]
     overwrite: bool = False
+    cut: str = ""
 
 
 @dataclass
@@ -211,10 +213,13 @@ def make(store: ProjectStore, order: Order) -> Outcome:
         move = _turned(last, dict.fromkeys(step.key for step in order.steps))
         if outcome.writes:
             move.undoable = [*last.undoable, number + 1]
+        staying, going = carry.empty_directories(order.steps, records_of(store, order.steps))
         # A session cannot run without its directory.
-        cwd = inside(store.project, order.cwd) or "."
-        keep = {} if cwd == "." else dict.fromkeys([cwd, *above(cwd)], usual_mode(0o755))
-        journal.commit(store, number + 1, move, outcome.writes, keep)
+        needed = (inside(store.project, each) for each in order.directories if Path(each).is_dir())
+        staying.update(each for each in needed if each and each != ".")
+        keep = {each: 0 for path in staying for each in (path, *above(path))}
+        move.cut = order.cut
+        journal.commit(store, number + 1, move, outcome.writes, keep, going)
     return outcome
 
 
@@ -250,5 +255,5 @@ def undo(store: ProjectStore, overwrite: bool) -> Outcome:
         move.undoable = last.undoable[:-1]
         if outcome.obstacles.conflicts and outcome.writes:
             move.undoable.append(number + 1)
-        journal.commit(store, number + 1, move, outcome.writes, taken.directories)
+        journal.commit(store, number + 1, move, outcome.writes, taken.directories, taken.made)
     return outcome

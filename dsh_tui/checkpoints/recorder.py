@@ -17,6 +17,7 @@ from dsh_tui.checkpoints.git import GitError
 from dsh_tui.checkpoints.project import Repository, inside
 from dsh_tui.checkpoints.snapshot import Checkpoint, OverLimitError, Snapshotter
 from dsh_tui.checkpoints.store import ProjectStore
+from dsh_tui.checkpoints.working import above
 from dsh_tui.errors import UserError
 from dsh_tui.model.calls import tools
 from dsh_tui.model.files.parts import key_of
@@ -95,7 +96,7 @@ class Recorder:
         self._begin(notice, notice)
 
     def _begin(self, began: Notice, notice: Notice) -> _Open:
-        record = Record(notice.session, notice.cwd, _now())
+        record = Record(_now())
         part = self._open[notice.session] = _Open(began, record, None, notice.jobs)
         # No other run moves the files under it while this shows.
         with contextlib.suppress(UserError):
@@ -182,11 +183,16 @@ class Recorder:
             with self._checkpointing(part):
                 after = self._snapshotter.take() if part.is_stale else before
                 changes, unseen = changes_between(self._store, before, after)
+                were, are = set(before.facts.empty), set(after.facts.empty)
+                were, are = were - are, are - were
                 if (named := part.named) is not None:
                     # What else changed meanwhile was the user's doing, or another session's.
                     folded = {path.casefold() for path in named}
                     changes = [each for each in changes if each.path.casefold() in folded]
+                    around = {directory for each in changes for directory in above(each.path)}
+                    were, are = were & around, are & around
                     unseen = (unseen & named) | self._not_held(named - {c.path for c in changes})
+                record.were_empty, record.are_empty = sorted(were), sorted(are)
                 record.after, record.changes, record.left_out = after.id, changes, sorted(unseen)
         record.unfinished = part.is_stale = bool(part.work_in(notice))
         if part.has_ended and (record.unfinished or record.ended - turn_ended > _LONG_JOB_MS):
@@ -207,7 +213,7 @@ class Recorder:
         if (running := part.work_in(notice)) and not part.has_ended:
             with contextlib.suppress(UserError):
                 sign = signs.show(self._store, part.key, "job")
-                self._jobs[part.record.session, part.key] = running, sign
+                self._jobs[part.began.session, part.key] = running, sign
         if part.sign:
             part.sign.close()
 

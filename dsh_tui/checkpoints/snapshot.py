@@ -16,11 +16,13 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from dsh_tui import codec
+from dsh_tui.checkpoints.empty import EmptyDirectories
 from dsh_tui.checkpoints.git import GitError, TooSlowError, joined, split
 from dsh_tui.checkpoints.ignoring import Rules, Tracked
 from dsh_tui.checkpoints.project import Repository
 from dsh_tui.checkpoints.store import ProjectStore
 from dsh_tui.checkpoints.working import usual_mode
+from dsh_tui.disk import stamp_of
 from dsh_tui.model.files.records import File, Flaw
 from dsh_tui.model.files.secrets import is_secret
 from dsh_tui.userdata import files
@@ -82,6 +84,8 @@ class Facts(Struct, frozen=True):
     wanted: list[str] = []
     """Those of them that the tree lacks, and that git would not report if they came."""
     count: int = 0
+    empty: list[str] = []
+    """The directories that hold nothing."""
 
     def usual_for(self, mode: int) -> int:
         """Return the mode of a file of that kind, unless `modes` has it."""
@@ -116,6 +120,7 @@ class Snapshotter:
         self._last = Checkpoint("", Facts())
         self._tracked = Tracked(store)
         self._reconciled: object = None
+        self._empty: EmptyDirectories | None = None
         self._over_limit: tuple[float, Flaw] = (0, "")
         self._top = f"{store.project}/"
 
@@ -160,10 +165,10 @@ class Snapshotter:
         (repository / "index.lock").unlink(missing_ok=True)
         head = (repository / "HEAD").read_text()
         if head == _UNBORN:
-            self._last = Checkpoint("", Facts())
+            self._last, self._empty = Checkpoint("", Facts()), None
         elif head.strip() != self._last.id:
             message = self._git.run("cat-file", "commit", "HEAD").partition(b"\n\n")[2]
-            self._last = Checkpoint(head.strip(), codec.decode(message, Facts))
+            self._last, self._empty = Checkpoint(head.strip(), codec.decode(message, Facts)), None
         return self._last
 
     def _take(self) -> Checkpoint:
@@ -172,7 +177,10 @@ class Snapshotter:
         rules, rules_file = self._rules.text(repository), git.repository / "info/exclude"
         if not rules_file.exists() or rules_file.read_bytes() != os.fsencode(rules):
             files.write_bytes(rules_file, os.fsencode(rules))
+        index = stamp_of(git.repository / "index")
         changed = self._status()
+        # Git writes its index anew when it finds that a directory has changed.
+        has_stirred = bool(changed) or stamp_of(git.repository / "index") != index
 
         forced, wanted = was.forced, was.wanted
         tracked = self._tracked.digest(repository)
@@ -194,7 +202,8 @@ class Snapshotter:
         absent = {*wanted, *removed}.difference(added)
         wanted = [path for path in forced if path in absent]
         kept = _with_modes(was, changed, added)
-        facts = Facts(rules, kept.usual, kept.modes, left_out, forced, wanted, max(count, 0))
+        empty = self._empty_directories(added) if has_stirred else was.empty
+        facts = Facts(rules, kept.usual, kept.modes, left_out, forced, wanted, max(count, 0), empty)
         is_staged = any(code[0] not in " ?" for code in changed.values())
         if added or removed or is_staged or facts != was:
             self._last = Checkpoint(self._commit(added, removed, facts), facts)
@@ -213,6 +222,14 @@ class Snapshotter:
             entered |= nested
             entries = (f"100644 {File(0, b'').id}\t{path}.dsh-turns-absent" for path in nested)
             self._git.run("update-index", "--replace", "-z", "--index-info", given=joined(entries))
+
+    def _empty_directories(self, added: Collection[str]) -> list[str]:
+        if self._empty is None:
+            asked = ("ls-tree", "-r", "-d", "-z", "--name-only", self._last.id)
+            recorded = split(self._git.run(*asked)) if self._last.id else []
+            self._empty = EmptyDirectories(self._store.project, recorded)
+        self._empty.note(added)
+        return [path for path in self._empty.find() if not is_secret(f"{path}/")]
 
     def _date_index(self, began: float) -> None:
         """Git compares whole seconds, and looks again only at what is as new as its index.

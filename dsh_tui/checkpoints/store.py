@@ -131,6 +131,11 @@ class ProjectStore:
         number = max(self.move_numbers(), default=0)
         return number, self.move(number) or Move(0, set(), {})
 
+    def moved_with(self, cut: str) -> list[str]:
+        """Return the files that were moved with a truncation, by the id of its marker."""
+        moves = filter(None, map(self.move, reversed(self.move_numbers())))
+        return next((move.paths for move in moves if move.cut == cut), [])
+
     def kept(self) -> dict[str, list[str]]:
         found = self._kept.read()
         return found.parts if found else {}

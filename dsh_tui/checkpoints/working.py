@@ -6,7 +6,7 @@ import contextlib
 import errno
 import os
 import stat
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
@@ -94,13 +94,17 @@ class Working:
 
         return {path for path in coming if any(map(stays, (*above(path), *self._below(path))))}
 
-    def directories(self, writes: Sequence[Write]) -> dict[str, int]:
+    def directories(self, writes: Sequence[Write], going: Iterable[str]) -> dict[str, int]:
         """Return the mode of each directory that writing may remove."""
         near = {each for path, _, _ in writes for each in (path, *above(path), *self._below(path))}
+        near.update(each for path in going for each in (path, *above(path)))
         return {path: self._modes[path] for path in sorted(near) if self._is_directory(path)}
 
+    def missing(self, paths: Iterable[str]) -> list[str]:
+        return sorted(path for path in paths if not self._mode(path))
+
     def write(self, writes: Sequence[Write], directories: Mapping[str, int], tag: str) -> None:
-        """Change the files. Directories that this empties go, but for those that are given.
+        """Change the files. A directory that is made gets its mode from `directories`, if not 0.
 
         All new bytes are on disk before the first file changes, so a full disk changes none.
         """
@@ -119,7 +123,6 @@ class Working:
                 self._require(path, old)
                 self._make_way(path, directories)
                 os.replace(staged[path], self._top + path)  # noqa: PTH105
-        self.tidy(writes, directories)
 
     def _require(self, path: str, expected: File | None) -> None:
         if self.read(path) != expected:
@@ -136,13 +139,16 @@ class Working:
         for each in reversed([path, *above(path)]):
             if not self._is_directory(each):
                 os.mkdir(self._top + each)  # noqa: PTH102
-                if each in modes:
+                if modes.get(each):
                     os.chmod(self._top + each, stat.S_IMODE(modes[each]))  # noqa: PTH101
                 self._modes[each] = stat.S_IFDIR
 
-    def tidy(self, writes: Sequence[Write], directories: Mapping[str, int]) -> None:
-        """Remove the empty directories above deleted files, and make those that are given."""
+    def tidy(
+        self, writes: Sequence[Write], going: Iterable[str], directories: Mapping[str, int]
+    ) -> None:
+        """Remove what is empty, of `going` and above deleted files. Make the `directories`."""
         emptied = {each for path, _, new in writes if new is None for each in above(path)}
+        emptied.update(each for path in going for each in (path, *above(path)))
         for each in sorted(emptied - directories.keys(), reverse=True):
             with contextlib.suppress(OSError):
                 if self._is_directory(each):

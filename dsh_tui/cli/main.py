@@ -91,6 +91,8 @@ def _as_json(error: UserError) -> dict[str, object]:
         report |= {"history_changed": True, "session": error.session, "accepted": error.accepted}
         if error.left:
             report["left"] = error.left
+        if error.moved:
+            report["moved"] = error.moved
     return report
 
 

@@ -18,7 +18,6 @@ from dsh_tui.i18n import N_, tr
 from dsh_tui.model.calls import tools
 from dsh_tui.sources.dsh_config import PATCH_FILE
 from dsh_tui.userdata import files
-from dsh_tui.userdata.config import config_path
 from dsh_tui.userdata.places import Places, digest, socket_directory
 
 SOURCE = Path(__file__).with_name("bridge")
@@ -48,7 +47,7 @@ def settings(places: Places, agent_tool: bool) -> dict[str, object]:
     command = [sys.executable, "-P", "-m", "dsh_tui", "message-edit", "--json"]
     command += ["--home", str(places.home), "--sessions", str(places.sessions)]
     worker = [sys.executable, "-P", "-m", "dsh_tui.actions.files.worker"]
-    worker += map(str, (places.home, places.sessions, config_path()))
+    worker += map(str, (places.home, places.sessions))
     return {
         # A new release makes a new copy, and so ends a worker that has the old code.
         "version": __version__,

@@ -106,13 +106,20 @@ class Launch:
                 # It is held only for the moment of starting, so that no suspended process has it.
                 async with files.locked_async(self._places.ours / "host.lock", _SLOW_SECONDS):
                     if not (_answers(self.socket) or self._is_coming()):
-                        _clear_away(self._places)
-                        self._start()
+                        await self._start_in_thread()
             if time.monotonic() > slow_at:
                 slow_at = float("inf")
                 announce(tr("DSH is slow to start. Waiting, {n} seconds at most…", n=START_SECONDS))
             await asyncio.sleep(0.02)
         self._process = None
+
+    async def _start_in_thread(self) -> None:
+        """It is waited for even when cancelled, so that `abandon` finds the process."""
+        starting = asyncio.get_running_loop().run_in_executor(None, self._start)
+        try:
+            await asyncio.shield(starting)
+        finally:
+            await asyncio.wait([starting])
 
     def abandon(self) -> None:
         """End a start of ours that has not come up, with all that it has started."""
@@ -168,6 +175,7 @@ class Launch:
             raise self.failure(trouble)
 
     def _start(self) -> None:
+        _clear_away(self._places)
         places = self._places
         self._scratch = self.socket.with_name(f"{self.socket.stem}-{time.time_ns():x}")
         patch = self._scratch / "patch.yml"

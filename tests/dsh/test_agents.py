@@ -64,7 +64,9 @@ def test_the_tool_lists_freely_and_edits_another_idle_session_only_if_approved(c
         assert (result["cut"], result["reply"]) == ([2, 3], "Re: two")
         repeat = cart.cli("truncate", cart.id, "--turn", 2, "--request-id", "r1")
         assert repeat == result | {"repeated": True}
-    assert cart.resume(cart.id).prompts == ["one", "two", "again"]
+    one, note, *rest = cart.resume(cart.id).prompts
+    assert (one, rest, (cart.project / "cart.py").exists()) == ("one", ["two", "again"], True)
+    assert note.endswith("\n- cart.py")
 
 
 def test_the_command_edits_and_both_give_way_to_pencil(cart):

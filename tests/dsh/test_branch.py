@@ -186,7 +186,8 @@ def test_a_replay_that_fails_later_leaves_no_draft_of_what_has_run(cart):
 
 def test_branches_made_at_once_get_different_numbers(cart):
     with ThreadPoolExecutor() as pool:
-        list(pool.map(lambda turn: cart.cli("branch", cart.id, "--turn", turn), (1, 1, 3)))
+        branch = ("branch", cart.id, "--files", "keep", "--turn")
+        list(pool.map(lambda turn: cart.cli(*branch, turn), (1, 1, 3)))
     assert sorted(row["title"] for row in cart.cli("list")[1:]) == [f"Cart ({n})" for n in "123"]
 
 

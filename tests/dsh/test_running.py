@@ -61,7 +61,7 @@ def test_truncate_asks_at_a_terminal(cart):
         question = expect("[y/N]", "\n")
         assert (process.wait(), cart.requests) == (1, [])
     assert "turns 2–3" in question
-    assert "stay changed: cart.py" in question
+    assert "This moves 1 file: cart.py" in question
     with at_a_terminal(cart, *command) as (process, expect):
         expect("[y/N]", " Y\n")
         assert process.wait() == 0

@@ -9,7 +9,7 @@ from dsh_tui.actions.files.storage import starred_parts
 from dsh_tui.checkpoints import snapshot, upkeep
 from dsh_tui.checkpoints.project import project_of
 from tests.support.logs import noise
-from tests.support.projects import commit_all, files_in, git, put
+from tests.support.projects import commit_all, directories_in, files_in, git, put
 
 
 @pytest.mark.parametrize(
@@ -111,6 +111,29 @@ def test_a_record_of_a_later_format_is_refused_and_left_alone(played, call):
     record.write_text(later := json.dumps(json.loads(record.read_text()) | {"version": 2}))
     error = call("checkout", "session-a", "--before", status=1)["error"]
     assert (error["code"], record.read_text()) == ("bad-store", later)
+
+
+def test_empty_directories_follow_the_turns_and_the_users_stay(played, call):
+    for name in ("uploads", "old/deep", "src/logs"):
+        (played.project / name).mkdir(parents=True)
+    put(played.project, {"src/a": "x"})
+    before = directories_in(played.project)
+
+    def work():
+        put(played.project, {"uploads/new": "x", "src/logs/new": "x", "new/file": "x"})
+        (played.project / "old/deep").rmdir()
+        (played.project / "made/empty").mkdir(parents=True)
+
+    log = played.turn(played.start(), work)
+    after = directories_in(played.project)
+    call("checkout", "session-a", "--before")
+    assert directories_in(played.project) == before
+    call("checkout", "--undo")
+    assert directories_in(played.project) == after
+    played.turn(log, (played.project / "src/alone").mkdir)
+    (played.project / "mine").mkdir()
+    call("checkout", "session-a@1")
+    assert directories_in(played.project).keys() == {*after, played.project / "mine"}
 
 
 def test_nothing_is_written_through_a_link_or_over_what_is_in_the_way(played, call, tmp_path):

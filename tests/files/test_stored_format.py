@@ -10,12 +10,14 @@ from tests.support.projects import files_in, git, put
 
 OLD, NEW = "5626abf0f72e58d7a153368ba57db4c673c0e171", "f719efd430d52bcfc8566a43b2eb655688d38871"
 KEY = "1700000000014-" + hashlib.sha256(b"prompt").hexdigest()[:12]
-RECORD = f"""{{"version": 1, "session": "session-a", "cwd": "/p", "started": 1700000000015.5,
+RECORD = f"""{{"version": 1, "started": 1700000000015.5,
 "ended": 1700000000900.5, "head": "", "before": "{"1" * 40}", "after": "{"2" * 40}",
 "changes": [["a.txt", [33188, "{OLD}"], [33188, "{NEW}"], 1, 1]], "left_out": [".env"],
+"were_empty": [], "are_empty": [],
 "unsure": [], "unfinished": false, "interrupted": false, "flaw": "", "cause": ""}}"""
 MOVE = f"""{{"version": 1, "time": 1700000001000.5, "undone": ["{KEY}"], "redone": {{}},
-"turned": ["{KEY}"], "paths": ["a.txt"], "directories": {{}}, "undoable": [1]}}"""
+"turned": ["{KEY}"], "paths": ["a.txt"], "directories": {{}},
+"made": [], "cut": "", "undoable": [1]}}"""
 SIDES = b"\x91\x92\x92\xcd\x81\xa4\xc4\x04two\n\x92\xcd\x81\xa4\xc4\x04one\n"
 
 

@@ -6,10 +6,9 @@ from dsh_tui.model.calls.diffs import counts, diffs_of, unified
 from dsh_tui.model.lookup import find_target
 from dsh_tui.model.plan import plan_from
 from dsh_tui.ui.widgets.transcript.layout import Layout, TurnDisplay
-from dsh_tui.views.plan_wording import notes as notes_of
+from dsh_tui.views.plan_wording import leftovers
 from tests.support.logs import Log, text
 
-NOTHING = "No tool in the dropped turns changed a file."
 PATCH = """*** Begin Patch
 *** Add File: new.py
 +one
@@ -70,11 +69,11 @@ def test_every_operation_of_a_patch_names_its_files(home, patch):
 )
 def test_a_patch_that_fails_may_have_done_some(home, output, error, meta, files, doubtful):
     found = plan(calling("apply_patch", {"input": PATCH}, output, error, meta=meta), home)
-    notes = " ".join(notes_of(found, False))
+    notes = " ".join(leftovers(found))
 
     assert (found.files, found.doubtful) == (files, doubtful)
     assert all(path in notes for path in files + doubtful)
-    assert (NOTHING in notes) == (not doubtful)
+    assert bool(notes) == bool(doubtful)
 
 
 def test_a_patch_that_stopped_is_a_failed_call(home, opened_home):
@@ -95,12 +94,12 @@ def test_a_patch_in_a_script_counts_and_so_does_the_script(home):
     ["subagent", "subagent_fork", "workflow", "send_message", "mcp__db__dump", "apply_patch"],
 )
 def test_a_tool_that_is_not_known_to_only_read_is_named(home, name):
-    notes = notes_of(plan(calling(name, {}), home), False)
+    notes = leftovers(plan(calling(name, {}), home))
     assert notes == [f"What calls of {name} changed is not known, and is not undone."]
 
 
 def test_a_background_job_of_a_kept_turn_is_named(home):
-    notes = notes_of(plan(calling("job_output", {}), home), False)
+    notes = leftovers(plan(calling("job_output", {}), home))
     assert notes == ["What background jobs changed is not known, and is not undone."]
 
 
@@ -113,7 +112,7 @@ def test_a_background_job_of_a_kept_turn_is_named(home):
     ],
 )
 def test_reading_and_a_refused_edit_change_nothing(home, call):
-    assert notes_of(plan(calling(*call), home), False) == [NOTHING]
+    assert leftovers(plan(calling(*call), home)) == []
 
 
 def test_a_write_that_was_cut_short_may_have_happened(home):

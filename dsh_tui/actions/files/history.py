@@ -83,10 +83,7 @@ class History:
         return {
             key: part
             for key, part in parts.items()
-            if (record := self.record(part)) is None
-            or record.changes
-            or record.left_out
-            or record.unfinished
+            if (record := self.record(part)) is None or record.has_effect
         }
 
     def way_to(

@@ -132,7 +132,8 @@ def _plan(home: Home, conversation: Conversation, point: Point, cwd: str, of_run
     number, last = store.last_move()
     way = history.way_to(point, store, last, _left_alone(store, point) if of_run else ())
     steps = history.steps(way)
-    order = Order(str(store.project), cwd, number, steps.steps)
+    works_in = point.session.cwd_before(point.before.seq) if point.before else point.session.cwd
+    order = Order(str(store.project), [cwd, works_in or cwd], number, steps.steps)
     is_unrecorded = any(history.tried(part) is None for part in steps.partial)
     outcome = moves.work_out(store, order)
     gaps = gaps_in(history, steps)
@@ -193,7 +194,8 @@ async def before_run(home: Home, job: Job, start: Start) -> tuple[Job, list[str]
         raise NotAgreed(found)
     found.require_safe(choice, of_run=True)
     if found.way:
-        order = replace(found.order, overwrite=choice == "overwrite")
+        cut = job.cut.id if job.cut else ""
+        order = replace(found.order, overwrite=choice == "overwrite", cut=cut)
         job = replace(job, move=Moving(order, i18n.current()))
     return job, [*found.gaps, *await asyncio.to_thread(_offer_to_connect, home, found)]
 
@@ -255,7 +257,7 @@ async def carry_out(home: Home, found: MovePlan, overwrite: bool) -> Outcome:
     )
     found.gaps += await asyncio.to_thread(_offer_to_connect, home, found)
     if found.is_unrecorded:
-        found.gaps += await asyncio.to_thread(notices, home, found.order.cwd)
+        found.gaps += await asyncio.to_thread(notices, home, found.order.project)
     return outcome
 
 

@@ -24,7 +24,7 @@ from dsh_tui.checkpoints.projects import Projects
 from dsh_tui.checkpoints.recorder import Notice, Recorder
 from dsh_tui.checkpoints.store import ProjectStore
 from dsh_tui.errors import UserError
-from dsh_tui.userdata.config import read_config
+from dsh_tui.userdata.config import config_path, read_config
 from dsh_tui.userdata.places import Places, socket_directory
 
 _EXPIRY_SECONDS = 3600
@@ -37,8 +37,8 @@ class Request(Notice, frozen=True):
 
 
 class Worker:
-    def __init__(self, places: Places, config: Path) -> None:
-        self._places, self._config = places, config
+    def __init__(self, places: Places) -> None:
+        self._places = places
         self._projects = Projects(places, os.environ)
         self._lanes: dict[Path, tuple[Recorder, ThreadPoolExecutor]] = {}
         """Each project has one thread, so that a large one holds no other up."""
@@ -99,7 +99,7 @@ class Worker:
         """With a config that cannot be read, it is not known that the user wants it."""
         is_wanted = False
         with contextlib.suppress(UserError):
-            is_wanted = read_config(self._config).record
+            is_wanted = read_config(config_path()).record
         return is_wanted and self._has_git and project.is_dir() and not is_too_wide(project)
 
     def _keep_small(self, store: ProjectStore) -> None:
@@ -119,9 +119,9 @@ class Worker:
         return starred_parts(Home(self._places))
 
 
-def main(home: str, sessions: str, config: str) -> None:
+def main(home: str, sessions: str) -> None:
     places = replace(Places.find(home), sessions=Path(sessions))
-    with contextlib.closing(Worker(places, Path(config))) as worker:
+    with contextlib.closing(Worker(places)) as worker:
         for line in sys.stdin.buffer:
             worker.take(codec.decode(line, Request))
 

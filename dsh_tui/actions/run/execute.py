@@ -87,7 +87,7 @@ class Running:
                 message += " " + tr("Your text is kept as the session's draft.")
 
         if changed:
-            return RunFailed(code, message, job.session, accepted=sent > 0, left=len(left))
+            return RunFailed(code, message, job.session, sent > 0, len(left), self.moved)
         return UserError(code, message)
 
     def _count_sent(self, session: Session | None) -> int:

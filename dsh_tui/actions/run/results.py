@@ -4,6 +4,8 @@ from __future__ import annotations
 
 from msgspec import UNSET, Struct, UnsetType
 
+from dsh_tui.actions.home import Home
+from dsh_tui.checkpoints.project import project_of
 from dsh_tui.host.protocol import Progress
 from dsh_tui.model.lookup import own_cut
 from dsh_tui.model.origins import OUR_MARKER
@@ -35,13 +37,13 @@ def truncation_result(plan: Plan, start: Progress, reply: str | None) -> Truncat
 
 
 def earlier_result(
-    conversation: Conversation, session: Session, request_id: str | None
+    home: Home, conversation: Conversation, session: Session, request_id: str | None
 ) -> Truncated | None:
     """Return the answer that the first truncation with this id got, if there was one."""
     if not request_id or (cut := own_cut(session, OUR_MARKER + request_id)) is None:
         return None
     turn = next(iter(session.turns[cut.turn + 1 :]), None)
     accepted, reply = bool(turn and turn.prompts), last_reply(conversation, session, turn)
-    return Truncated(
-        session.id, cut.first, cut.seq, cut.turns, accepted=accepted, reply=reply, repeated=True
-    )
+    moved = home.projects.of(project_of(session.header.cwd or "/")).moved_with(cut.id)
+    place = session.id, cut.first, cut.seq, cut.turns
+    return Truncated(*place, accepted=accepted, reply=reply, moved=moved, repeated=True)

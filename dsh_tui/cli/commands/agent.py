@@ -76,7 +76,7 @@ async def message_edit(home: Home, _: Namespace) -> None:
         raise UserError("usage", tr("An edit needs seq, originalText and text."))
     if session.id == call.caller and not call.by_user:
         raise UserError("busy", tr("An agent cannot edit its own session. Name another, idle one."))
-    if earlier := earlier_result(conversation, session, request.request_id):
+    if earlier := earlier_result(home, conversation, session, request.request_id):
         return emit(earlier)
     target = next((each for each in editable(session) if each.said.seq == request.seq), None)
     if target is None:

@@ -94,7 +94,7 @@ async def branch(home: Home, options: Namespace) -> None:
 async def truncate(home: Home, options: Namespace) -> None:
     how = _how(options)
     conversation, session = home.named(options.session)
-    if earlier := earlier_result(conversation, session, options.request_id):
+    if earlier := earlier_result(home, conversation, session, options.request_id):
         done = tr(
             "Request {request_id} was carried out before. Nothing was changed now.",
             request_id=options.request_id,

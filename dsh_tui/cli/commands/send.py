@@ -22,6 +22,7 @@ from dsh_tui.i18n import tr
 from dsh_tui.model.session import Session
 from dsh_tui.text import normalize_input
 from dsh_tui.userdata.drafts import Draft, for_new_session, for_session
+from dsh_tui.views.files import after_move
 
 
 def chosen(options: Namespace) -> Options:
@@ -42,8 +43,10 @@ async def with_attachments(home: Home, draft: Draft, options: Namespace) -> Draf
 
 
 async def outcome(running: Running, options: Namespace) -> str | None:
+    in_json = after_move(running.moved, ()) if options.json else []
     for note in running.notes:
-        remark(note)
+        if note not in in_json:
+            remark(note)
     return None if options.no_wait else await watch(running, stream=not options.json)
 
 

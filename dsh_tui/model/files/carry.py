@@ -11,7 +11,7 @@ from msgspec import Struct
 
 from dsh_tui.model.files import edits
 from dsh_tui.model.files.edits import Edit, MisfitError
-from dsh_tui.model.files.records import Blob, Change, File
+from dsh_tui.model.files.records import Blob, Change, File, Record
 
 _RUNS = 0o111
 _AS_DSH_CREATES = stat.S_IFREG | 0o600
@@ -61,6 +61,20 @@ def operations(
             if old != new:
                 earlier.append(Swap(old, new))
     return {path: found[path] for path in sorted(found) if found[path]}
+
+
+def empty_directories(
+    steps: Iterable[Step], records: Mapping[str, Record]
+) -> tuple[set[str], set[str]]:
+    """Return the directories that the steps leave there although empty, and those that they end."""
+    staying: set[str] = set()
+    going: set[str] = set()
+    for step in steps:
+        if record := records.get(step.key):
+            were, are = set(record.were_empty), set(record.are_empty)
+            ended, begun = (were, are) if step.forwards else (are, were)
+            staying, going = staying - ended | begun, going - begun | ended
+    return staying, going
 
 
 def _same(one: File | None, other: File | None) -> bool:

@@ -49,8 +49,6 @@ class Change(Struct, frozen=True, array_like=True, gc=False):
 class Record(Struct, omit_defaults=True):
     """The checkpoints before and after one part, and what differs between them."""
 
-    session: str
-    cwd: str
     started: float
     ended: float = 0
     head: str = ""
@@ -59,6 +57,9 @@ class Record(Struct, omit_defaults=True):
     after: str = ""
     """Empty while the part is at work, and if its checkpoint failed."""
     changes: list[Change] = []
+    were_empty: list[str] = []
+    are_empty: list[str] = []
+    """The directories that were there and empty only before it, and those only after it."""
     left_out: list[str] = []
     """Files that it changed, and that no checkpoint holds."""
     unsure: list[str] = []
@@ -69,6 +70,12 @@ class Record(Struct, omit_defaults=True):
     """Whether `after` was taken because the bridge went, which the turn may have outlived."""
     flaw: Flaw = ""
     cause: str = ""
+
+    @property
+    def has_effect(self) -> bool:
+        """Whether the part has changed anything, or may have."""
+        known = (self.changes, self.were_empty, self.are_empty, self.left_out)
+        return any(known) or self.unfinished
 
 
 class Move(Struct, omit_defaults=True):
@@ -83,6 +90,10 @@ class Move(Struct, omit_defaults=True):
     """The keys of the parts that it undid or redid."""
     paths: list[str] = []
     directories: dict[str, int] = {}
-    """The mode of each directory that its paths had above or below them beforehand."""
+    """The mode of each directory that was there beforehand, and that it might remove."""
+    made: list[str] = []
+    """The empty directories that it made."""
+    cut: str = ""
+    """The id of the marker of the truncation that it went with."""
     undoable: list[int] = []
     """The numbers of the moves that can be taken back after it, the next one last."""
