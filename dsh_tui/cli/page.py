@@ -6,13 +6,14 @@ import sys
 from collections.abc import Iterable
 
 from rich.console import Console
+from rich.style import Style
 from rich.text import Text
 from rich.theme import Theme
 
 from dsh_tui.cli.output import say
 from dsh_tui.cli.progress import PROGRESS
 
-_COLOURS = {
+_COLOURS: dict[str, str | Style] = {
     "error": "red",
     "good": "green",
     "warning": "yellow",
@@ -23,9 +24,9 @@ _COLOURS = {
     "place": "cyan",
     "same": "none",
     "added": "green",
-    "added-words": "reverse green",
+    "added-words": Style(color="green", reverse=True),
     "removed": "red",
-    "removed-words": "reverse red",
+    "removed-words": Style(color="red", reverse=True),
 }
 
 

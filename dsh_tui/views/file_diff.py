@@ -162,13 +162,14 @@ def _cells(block: Block, styled: bool) -> list[tuple[list[_Cell], list[_Cell]]]:
         )
         tokens = () if window.start else run.tokens.get(run.start + index, ())
         text = _text(sign, words, tokens) if styled else Text(bracketed(sign, words))
-        if window.start:
-            text = Text.assemble((f"[{count(window.start, 'character')}]…", "muted"), text)
-        if (rest := len(whole[side][index]) - window.stop) > 0:
-            text.append(f"…[{count(rest, 'character')}]", "muted")
-        yield _Cell(sign, (first, second), text)
+        size = len(whole[side][index])
+        before, after = ("…" if more else "" for more in (window.start, window.stop < size))
+        yield _Cell(sign, (first, second), Text.assemble((before, "muted"), text, (after, "muted")))
+        if before or after:
+            part = N_("Characters {start:,}–{end:,} of {size:,}")
+            yield _remark(tr(part, start=window.start + 1, end=min(window.stop, size), size=size))
         if not (block.same or run.lines[index].endswith("\n")):
-            yield _Cell("", (None, None), Text(tr("No newline at the end of the file"), "muted"))
+            yield _remark(tr("No newline at the end of the file"))
 
     groups, done = [], [0, 0]
     for hunk in by_words(old, new) if old and new and not block.same else [plain]:
@@ -179,6 +180,10 @@ def _cells(block: Block, styled: bool) -> list[tuple[list[_Cell], list[_Cell]]]:
             done[side] += len(lines)
         groups.append(group)
     return groups
+
+
+def _remark(text: str) -> _Cell:
+    return _Cell("", (None, None), Text(text, "muted"))
 
 
 def _windows(old: str, new: str) -> list[slice]:

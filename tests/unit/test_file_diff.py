@@ -51,8 +51,10 @@ def test_odd_files(old, new, expected):
 
 def test_a_long_line_is_shown_where_it_changes():
     line = ",".join(f"x{n}" for n in range(50_000)) + "\n"
-    old, new = shown(file(line), file(line.replace("x30000", "y")))
-    assert re.search(r"characters\]….*\[-x30000-\].*…\[[\d,]+ characters\]$", old)
+    old, part, new, _ = shown(file(line), file(line.replace("x30000", "y")))
+    assert re.search(r"- ….*\[-x30000-\].*…$", old)
+    start = line.index("x30000")
+    assert part.endswith(f"Characters {start - 59:,}–{start + 66:,} of {len(line) - 1:,}")
     assert "{+y+}" in new
     assert len(old) < 200
 

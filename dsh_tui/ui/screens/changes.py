@@ -119,11 +119,8 @@ class ChangesScreen(MainScreen):
         self._turns = whole if whole[: len(turns)] == turns else turns
         """Those that the reader can step through."""
 
-    def compose(self) -> ComposeResult:
-        yield self._bar
-        yield from super().compose()
-
     def compose_panes(self) -> ComposeResult:
+        yield self._bar
         yield self._files
         yield self._diff
 
