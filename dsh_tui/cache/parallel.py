@@ -9,7 +9,6 @@ import contextlib
 import contextvars
 import os
 import pickle
-import select
 import signal
 import threading
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -50,9 +49,6 @@ class _Child(Generic[T]):
         os.close(writing)
         self._pipe = os.fdopen(reading, "rb")
 
-    def is_ready(self, seconds: float | None) -> bool:
-        return self._pid < 0 or bool(select.select([self._pipe], [], [], seconds)[0])
-
     def take(self) -> T | None:
         with contextlib.suppress(EOFError, pickle.UnpicklingError):
             result: T = pickle.load(self._pipe)
@@ -75,13 +71,13 @@ def _hand_over(results: Callable[[], Iterable[object]], descriptor: int) -> None
             pipe.flush()
 
 
-def ahead(work: Callable[[], T], patience: float | None = None) -> Callable[[], T | None]:
-    """Begin work, and return what waits for its result: None if it was not done, or not in time."""
+def ahead(work: Callable[[], T]) -> Callable[[], T | None]:
+    """Begin work, and return what waits for its result: None if it was not done."""
     child = _Child(lambda: [work()])
 
     def wait() -> T | None:
         with contextlib.closing(child):
-            return child.take() if child.is_ready(patience) else None
+            return child.take()
 
     return wait
 
