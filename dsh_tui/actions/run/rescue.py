@@ -4,9 +4,10 @@ from __future__ import annotations
 
 import asyncio
 import math
-import tempfile
 from dataclasses import dataclass
 from pathlib import Path
+
+from aiofiles.tempfile import NamedTemporaryFile
 
 from dsh_tui import codec
 from dsh_tui.actions.home import Home
@@ -104,13 +105,11 @@ async def rescue(home: Home, conversation: Conversation, plan: Rescue) -> str:
     origin = Origin("rescue", OURS)
     async with child_of(home, conversation, source, math.inf, origin, plan.cwd) as child:
         # A file, since a history can be larger than a request may be.
-        with (
-            files.writing(home.places.ours),
-            tempfile.NamedTemporaryFile(dir=home.places.ours, suffix=".tmp") as file,
-        ):
-            file.write(data)
-            file.flush()
-            create = Creating(plan.cwd, source.id, file.name, header.agent_preset)
-            job = Job(child.id, create=create, model=source.route, title=child.title)
-            await make_session(home, child.host, job)
+        with files.writing(home.places.ours):
+            async with NamedTemporaryFile(dir=home.places.ours, suffix=".tmp") as file:
+                await file.write(data)
+                await file.flush()
+                create = Creating(plan.cwd, source.id, str(file.name), header.agent_preset)
+                job = Job(child.id, create=create, model=source.route, title=child.title)
+                await make_session(home, child.host, job)
     return child.id

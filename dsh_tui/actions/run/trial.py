@@ -76,7 +76,7 @@ async def require_trial(home: Home, host: Host) -> None:
             )
             raise UserError("unproven", message) from error
         with contextlib.suppress(UserError):
-            record.write(verdict)
+            await asyncio.to_thread(record.write, verdict)
     if verdict.refusal or verdict.prompts != ["kept", "new", "later"]:
         wrong = tr("After a restart the model was sent {prompts}.", prompts=verdict.prompts)
         message = tr(
@@ -105,7 +105,7 @@ async def _trial(home: Home, host: Host) -> _Verdict:
         root = files.absolute(name)
         sent = root / "request.json"
         stand_in = {"id": "trial", "name": str(SOURCE / "trial.mjs"), "config": {"file": str(sent)}}
-        files.write(root / "dsh" / PATCH_FILE, [{"insert": [stand_in]}])
+        await asyncio.to_thread(files.write, root / "dsh" / PATCH_FILE, [{"insert": [stand_in]}])
         environ = {
             "PATH": home.environ.get("PATH", os.defpath),
             "HOME": str(root),
