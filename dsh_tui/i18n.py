@@ -75,7 +75,3 @@ def worded(text: Wording) -> str:
         return text
     values = {key: worded(each) if isinstance(each, Phrase) else each for key, each in text.values}
     return tr(text.message, **values)
-
-
-def english(text: Wording) -> str:
-    return text if isinstance(text, str) else text.message.format(**dict(text.values))

@@ -25,7 +25,7 @@ from dsh_tui.userdata.places import Places, digest
 LIMIT = 512 << 20
 """Bytes for one home, of which a quarter is for the prefilters."""
 
-_FORMAT = 5
+_FORMAT = 6
 _HEAD = struct.Struct("<5I")
 """The sizes of a page's four parts, and their checksum."""
 _END = b"end"

@@ -6,7 +6,7 @@ from collections.abc import Container, Iterable
 
 from msgspec import Struct
 
-from dsh_tui.i18n import english
+from dsh_tui.i18n import Wording
 from dsh_tui.log.events import Fault
 from dsh_tui.model.session import OPEN, Session, Turn
 
@@ -15,7 +15,7 @@ class Summary(Struct, frozen=True, gc=False, array_like=True):
     id: str
     kin: tuple[str, ...]
     title: str | None = None
-    label: str = ""
+    name: Wording = ""
     cwd: str | None = None
     format: int | None = None
     subagent: bool = False
@@ -26,7 +26,7 @@ class Summary(Struct, frozen=True, gc=False, array_like=True):
     own_turns: int = 0
     inherited: int = 0
     later: bool = False
-    opening: str = ""
+    opening: Wording = ""
     last: Turn | None = None
     faults: tuple[Fault, ...] = ()
 
@@ -51,7 +51,7 @@ def summarise(session: Session) -> Summary:
         id=session.id,
         kin=tuple(sorted(session.kin)),
         title=session.title,
-        label=session.label,
+        name=session.name,
         cwd=header.cwd,
         format=header.version,
         subagent=header.subagent,
@@ -62,7 +62,7 @@ def summarise(session: Session) -> Summary:
         own_turns=sum(map(session.owns, turns)),
         inherited=session.inherited,
         later=session.later,
-        opening=english(turns[0].preview) if turns else "",
+        opening=turns[0].preview if turns else "",
         last=session.turns[session.tip] if session.tip >= 0 else None,
         faults=session.faults,
     )

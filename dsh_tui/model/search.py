@@ -13,7 +13,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from dsh_tui.errors import UserError
-from dsh_tui.i18n import lazy
+from dsh_tui.i18n import Wording, lazy
 from dsh_tui.model.calls.tools import spelled_out
 from dsh_tui.model.grammar import HARMLESS
 from dsh_tui.model.marks import Marks
@@ -80,7 +80,7 @@ class Cover(Struct, frozen=True, gc=False, array_like=True):
     """What a hit says about its session."""
 
     id: str
-    label: str
+    name: Wording
     cwd: str | None
     created: float
     subagent: bool
@@ -133,7 +133,7 @@ class Hit(Struct, frozen=True, gc=False):
 def cover_of(session: Session) -> Cover:
     header = session.header
     partial = any(fault.code not in HARMLESS for fault in session.faults)
-    return Cover(session.id, session.label, header.cwd, header.created_at, header.subagent, partial)
+    return Cover(session.id, session.name, header.cwd, header.created_at, header.subagent, partial)
 
 
 def title_section(session: Session) -> Section:

@@ -9,7 +9,7 @@ from typing import Literal, NamedTuple
 
 from msgspec import Struct, field, msgpack
 
-from dsh_tui.i18n import Wording, english
+from dsh_tui.i18n import Wording
 from dsh_tui.log.events import Failure, Fault, Header, Message, Route
 from dsh_tui.log.frames import Position
 from dsh_tui.model.origins import Origin
@@ -170,6 +170,8 @@ class Session(Struct, frozen=True):
     faults: tuple[Fault, ...] = ()
     moves: tuple[tuple[int, str], ...] = ()
     """The seq of each change of directory, and the new directory."""
+    label: str = ""
+    """`name` in the user's language. The reader fills it in, and it is never cached."""
 
     @property
     def id(self) -> str:
@@ -188,10 +190,9 @@ class Session(Struct, frozen=True):
         return tuple(fault for fault in self.faults if fault.is_damage)
 
     @property
-    def label(self) -> str:
-        """What to call the session on the screen."""
-        previews = (english(turn.preview) for turn in self.turns if turn.preview)
-        return self.title or next(previews, self.id)
+    def name(self) -> Wording:
+        """What to call the session."""
+        return self.title or next((turn.preview for turn in self.turns if turn.preview), self.id)
 
     @property
     def tip(self) -> int:

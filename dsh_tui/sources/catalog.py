@@ -24,7 +24,7 @@ from dsh_tui.userdata.places import Places
 LIMIT = 64 << 20
 """Bytes of cache for one home. A session takes about 1 KB."""
 
-_CACHE_FORMAT = 5
+_CACHE_FORMAT = 6
 
 
 class _Cache(Struct):
@@ -106,9 +106,9 @@ class Catalog:
         return logs
 
     def _forget_all_but(self, logs: list[SessionRef]) -> None:
-        of_any_language = storage.path_for(self._places, "sessions", "*").name
+        of_any_release = storage.path_for(self._places, "sessions", "*").name
         with contextlib.suppress(OSError):
-            for path in self._cache.parent.glob(of_any_language):
+            for path in self._cache.parent.glob(of_any_release):
                 if path != self._cache or not self._known():
                     files.remove(path)
         # The file may have what another process has read since.

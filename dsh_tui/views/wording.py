@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dsh_tui.i18n import tr, worded
+from dsh_tui.i18n import Wording, tr, worded
 from dsh_tui.log.events import Block, Fault
 from dsh_tui.model.calls import tools
 from dsh_tui.model.listing import Summary
@@ -13,9 +13,13 @@ from dsh_tui.model.tree import Tree
 from dsh_tui.text import dotted, duration, one_line, short_id, short_number
 
 
+def name_text(name: Wording) -> str:
+    """Word the name of a session, or a turn's preview."""
+    return name if isinstance(name, str) else one_line(worded(name), PREVIEW)
+
+
 def preview(turn: Turn) -> str:
-    text = turn.preview
-    return text if isinstance(text, str) else one_line(worded(text), PREVIEW)
+    return name_text(turn.preview)
 
 
 def facts(turn: Turn, *notes: object, figures: bool = True) -> str:

@@ -129,3 +129,17 @@ def test_people_get_chinese_and_programs_english(world):
     assert "usage" in text("--help")
     file.write_text('language = "zh"')
     assert "用法" in text("--help", LANG="C.UTF-8")
+
+
+def test_a_session_that_begins_with_a_retry_is_named_in_each_language(world):
+    log = Log("a").turn("again", "Done at last.")
+    for event in log.events:
+        if event["type"] == "user/message":
+            event["data"].update(content=[], source={"kind": "retry"})
+    log.write(world.home)
+    english = "Retry of the failed turn"
+
+    # The second language finds the caches that the first has made.
+    for locale, name in (("zh_CN.UTF-8", CHINESE[english]), ("C.UTF-8", english)):
+        for command in (["list"], ["show", "a"], ["search", "Done"], ["export", "a"]):
+            assert name in world.run(*command, LANG=locale).stdout.decode().splitlines()[0]

@@ -9,7 +9,7 @@ from dsh_tui.actions.home import Home
 from dsh_tui.cli.commands.table import GROUPS
 from dsh_tui.cli.output import report, say
 from dsh_tui.cli.parser import parser_for
-from dsh_tui.i18n import tr
+from dsh_tui.i18n import tr, worded
 from dsh_tui.text import one_line
 from dsh_tui.userdata.places import Places
 
@@ -78,4 +78,4 @@ def _candidates(home: Home, before: list[str], word: str) -> Iterator[tuple[str,
             name = summary.id if word.startswith("s") else summary.id.removeprefix("session-")
             # An id can be any text, and a shell would put it on the command line as it is.
             if not summary.subagent and name.replace("-", "").replace("_", "").isalnum():
-                yield name, summary.label
+                yield name, worded(summary.name)

@@ -10,7 +10,7 @@ from dsh_tui.actions.home import Home
 from dsh_tui.actions.search import Filters, search
 from dsh_tui.cli.inputs import text_option
 from dsh_tui.cli.output import emit, remark, say, warn
-from dsh_tui.i18n import tr
+from dsh_tui.i18n import tr, worded
 from dsh_tui.model.search import Hit
 from dsh_tui.text import count, one_line, padded, short_id, when
 from dsh_tui.views.json import hit_json
@@ -47,7 +47,7 @@ def _lines(hits: list[Hit]) -> Iterator[str]:
     now = time.time() * 1000
     for group in groups.values():
         session = group[0].session
-        words = (short_id(session.id), one_line(session.label, 60), session.cwd or "")
+        words = (short_id(session.id), one_line(worded(session.name), 60), session.cwd or "")
         yield "  ".join(map(one_line, words)).rstrip()
         for hit in group:
             number = "" if hit.spot.number is None else hit.spot.number

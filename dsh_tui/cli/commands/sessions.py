@@ -7,7 +7,7 @@ from argparse import Namespace
 
 from dsh_tui.actions.home import Home
 from dsh_tui.cli.output import emit, remark, report, say, warn
-from dsh_tui.i18n import tr
+from dsh_tui.i18n import tr, worded
 from dsh_tui.model.lanes import gutter, lay_out
 from dsh_tui.model.listing import conversations
 from dsh_tui.model.marks import Marks
@@ -49,7 +49,7 @@ def list_sessions(home: Home, options: Namespace) -> None:
             f"{short_id(summary.id):<14}{padded(age(now - summary.updated), 8, right=True)}"
             f"{padded(count(summary.turns, 'turn'), 11, right=True)}  "
             f"{'' if summary.id == conversation else '└ '}"
-            f"{one_line(summary.label, 60)}{state}  {one_line(summary.cwd or '')}".rstrip()
+            f"{one_line(worded(summary.name), 60)}{state}  {one_line(summary.cwd or '')}".rstrip()
         )
 
 

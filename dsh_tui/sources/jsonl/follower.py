@@ -22,6 +22,7 @@ from dsh_tui.model.session import Session, Turn
 from dsh_tui.progress import tracked
 from dsh_tui.sources.jsonl import reader
 from dsh_tui.sources.jsonl.layout import MOVED, log_at
+from dsh_tui.views.wording import name_text
 
 _Progress = tuple[Stamp | None, Outliner | None, Position]
 
@@ -87,7 +88,7 @@ class Follower:
                     session = self._read(False, head_only)
                 if stamp == MOVED:
                     session = self._without_turns(Fault("sqlite-store", _MOVED), session.header)
-                self.last, self._stamp = session, None if head_only else stamp
+                self.last, self._stamp = self._completed(session), None if head_only else stamp
             return self.last
 
     def items(self, turns: Sequence[Turn]) -> Iterator[tuple[Turn, list[Item]]]:
@@ -114,7 +115,7 @@ class Follower:
                     items[index] = HEADER
                 outliner.feed(items, at)
             if (session := outliner.session()).tip >= 0:
-                return session
+                return self._completed(session)
         return None
 
     def raw(self, turns: Sequence[Turn]) -> Iterator[bytes | Fault]:
@@ -166,11 +167,11 @@ class Follower:
             size = stamp_of(self.path)[1]
             why = lazy("The log has no complete line.") if size else lazy("The log is empty.")
             return self._without_turns(Fault("empty", why))
-        session = self._outliner.session()
-        return session if session.updated else replace(session, updated=self._changed_at())
+        return self._outliner.session()
 
-    def _changed_at(self) -> float:
-        return stamp_of(self.path)[2] / 1e6
+    def _completed(self, session: Session) -> Session:
+        updated = session.updated or stamp_of(self.path)[2] / 1e6
+        return replace(session, updated=updated, label=name_text(session.name))
 
     def _feed(self, at: Position, content: bytes | Fault) -> Outliner:
         first: list[Item] = []
@@ -197,4 +198,4 @@ class Follower:
     def _without_turns(self, fault: Fault, header: Header | None = None) -> Session:
         header = header or reader.presumed_header(self.path)
         kin = frozenset({f"session:{header.id}"})
-        return Session(header, kin=kin, updated=self._changed_at(), faults=(fault,))
+        return Session(header, kin=kin, faults=(fault,))

@@ -18,7 +18,7 @@ from dsh_tui.actions.home import Home
 from dsh_tui.actions.listing import Listing, listings
 from dsh_tui.actions.rewrite import all_rewritten
 from dsh_tui.disk import stamp_of
-from dsh_tui.i18n import tr
+from dsh_tui.i18n import tr, worded
 from dsh_tui.model.listing import ConversationSummary
 from dsh_tui.model.status import is_live, status_of
 from dsh_tui.progress import Meter
@@ -40,7 +40,7 @@ _OWN_ACTIONS = keymap.actions(keymap.CONVERSATIONS)
 
 
 def _matches(group: ConversationSummary, words: list[str]) -> bool:
-    facts = (f"{s.label}\n{s.cwd}\n{s.opening}\n{s.id}" for s in group.sessions)
+    facts = (f"{worded(s.name)}\n{s.cwd}\n{worded(s.opening)}\n{s.id}" for s in group.sessions)
     text = "\n".join(facts).casefold()
     return all(word in text for word in words)
 
@@ -85,7 +85,7 @@ class ConversationRows(Rows):
             figures += padded(forks, 12, right=True)
         figures += padded(age(time.time() * 1000 - group.latest.updated), 9, right=True)
         right = line([(word and f"{word} ", role)]) + project + line([(figures, "muted")])
-        return fitted(line([(one_line(group.first.label), "")]), right, width)
+        return fitted(line([(one_line(worded(group.first.name)), "")]), right, width)
 
 
 class ConversationsScreen(MainScreen):
@@ -224,13 +224,13 @@ class ConversationsScreen(MainScreen):
             unread = latest.id in rows.listing.uncounted
             why = tr("Reading the log…") if unread else tr("It has no turn to show.")
             faults = " ".join(map(fault_text, latest.faults))
-            self._preview.explain(one_line(latest.label), faults or why)
+            self._preview.explain(one_line(worded(latest.name)), faults or why)
             return
         run = self.home.hosts.runs.get(latest.id)
         running = latest.is_open and is_live(run, True, latest.id in rows.listing.held)
         address, stream = rows.listing.addresses[latest.id], run.stream if run and running else None
         self._preview.preview(
-            f"{one_line(latest.label, 40)} · {caption(turn)}",
+            f"{one_line(worded(latest.name), 40)} · {caption(turn)}",
             latest.id,
             turn,
             lambda: next(transcripts(self.home.sources.open(address), [turn]))[1],

@@ -18,7 +18,7 @@ from textual.widgets import Input
 from dsh_tui.actions.home import Home
 from dsh_tui.actions.search import Filters
 from dsh_tui.errors import UserError
-from dsh_tui.i18n import spaced, tr
+from dsh_tui.i18n import spaced, tr, worded
 from dsh_tui.model.search import Hit, Query, Role
 from dsh_tui.text import count, dotted, one_line, padded, when
 from dsh_tui.ui import keymap
@@ -39,7 +39,7 @@ class _Hits(Rows, can_focus=False):
 
     def draw(self, index: int, width: int) -> Text:
         hit = self.hits[index]
-        name = line([(one_line(hit.session.label), "muted")])
+        name = line([(one_line(worded(hit.session.name)), "muted")])
         name.truncate(max(10, width // 4), overflow="ellipsis", pad=True)
         before, match, after = (" ".join(f".{part}.".split())[1:-1] for part in hit.snippet)
         lead = line([(before, "")])
@@ -144,7 +144,7 @@ class SearchScreen(MainScreen):
         find, pane = partial(self.home.named, hit.path), self._preview
         conversation, session = await in_thread(find, lambda meter: pane.say(str(meter)))
         turns = [turn for turn in session.turns if turn.key and hit.spot.key in ("", turn.key)]
-        title = f"{one_line(hit.session.label, 30)} · {PurePath(hit.session.cwd or '').name}"
+        title = f"{one_line(worded(hit.session.name), 30)} · {PurePath(hit.session.cwd or '').name}"
         if not turns:
             pane.explain(title, "")
             return
