@@ -77,7 +77,7 @@ class LineWidget(Widget):
     COMPONENT_CLASSES = {f"line--{role}" for role in (*ROLES, "cursor")}
 
     def __init__(self, classes: str | None = None) -> None:
-        self._inks: _Palette | None = None
+        self._palette: _Palette | None = None
         self._border: tuple[object, _Border] | None = None
         self._border_text = ""
         self._content = Size(0, 0)
@@ -95,12 +95,12 @@ class LineWidget(Widget):
 
     def notify_style_update(self) -> None:
         super().notify_style_update()
-        self._inks = self._border = None
+        self._palette = self._border = None
         self.strips = {}
 
     @property
-    def inks(self) -> _Palette:
-        if self._inks is None:
+    def palette(self) -> _Palette:
+        if self._palette is None:
             styles = {role: self.get_component_rich_style(f"line--{role}") for role in ROLES}
             plain = {
                 role: Style(color=style.color, bold=style.bold or None, dim=style.dim or None)
@@ -109,8 +109,8 @@ class LineWidget(Widget):
             plain["match"] = plain["warning"] + Style(reverse=True)
             console = Console(theme=Theme(plain), color_system="truecolor")
             cursor = self.get_component_rich_style("line--cursor")
-            self._inks = _Palette(console, self.rich_style, cursor, self.background_colors[1])
-        return self._inks
+            self._palette = _Palette(console, self.rich_style, cursor, self.background_colors[1])
+        return self._palette
 
     def retitle(self, title: str) -> None:
         if title != self._border_text:
@@ -123,7 +123,7 @@ class LineWidget(Widget):
 
     def render_line(self, y: int) -> Strip:
         """Textual is asked only for the border, and draws it around this."""
-        return Strip.blank(self._content.width, self.inks.plain)
+        return Strip.blank(self._content.width, self.palette.plain)
 
     def render_lines(self, crop: Region) -> list[Strip]:
         content = self.size
@@ -155,11 +155,11 @@ class LineWidget(Widget):
         return self._border[1]
 
     def _strip(self, text: Text, cursor: bool, border: _Border) -> Strip:
-        inks, width = self.inks, self._content.width
-        fitting = Segment.adjust_line_length(list(text.render(inks.console)), width)
-        styled = Segment.apply_style(fitting, inks.cursor if cursor else inks.plain)
+        palette, width = self.palette, self._content.width
+        fitting = Segment.adjust_line_length(list(text.render(palette.console)), width)
+        styled = Segment.apply_style(fitting, palette.cursor if cursor else palette.plain)
         segments = list(Segment.simplify(styled))
         for each in self.get_line_filters():
-            segments = each.apply(segments, inks.background)
+            segments = each.apply(segments, palette.background)
         length = border.left.cell_length + width + border.right.cell_length
         return Strip([*border.left, *segments, *border.right], length)

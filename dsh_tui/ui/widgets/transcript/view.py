@@ -198,7 +198,7 @@ class PieceView(LineWidget, can_focus=True):
             case "markdown":
                 from dsh_tui.ui.widgets.transcript.markdown import draw_markdown
 
-                return draw_markdown(piece.text, width, self.inks.console)
+                return draw_markdown(piece.text, width, self.palette.console)
             case "code":
                 return code.draw_code(piece.text, piece.style, width)
             case "diff":
