@@ -23,6 +23,13 @@ def entries(directory: str | Path) -> list[os.DirEntry[str]]:
         return []
 
 
+def content(path: Path) -> bytes:
+    try:
+        return path.read_bytes()
+    except OSError:
+        return b""
+
+
 def stamp_of(path: str | Path) -> Stamp:
     try:
         status = os.stat(path)  # noqa: PTH116

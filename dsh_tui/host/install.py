@@ -12,6 +12,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from dsh_tui import codec
+from dsh_tui.disk import content
 from dsh_tui.errors import UserError
 from dsh_tui.host import patch
 from dsh_tui.i18n import N_, tr
@@ -79,14 +80,8 @@ def outdated(places: Places) -> bool:
     if now.plugin is None:
         return False
     directory, contents = _copy(places, now.agent_tool)
-    intact = all(_has(directory / name, data) for name, data in contents.items())
+    intact = all(content(directory / name) == data for name, data in contents.items())
     return now.plugin.parent != directory or not intact
-
-
-def _has(file: Path, data: bytes) -> bool:
-    with contextlib.suppress(OSError):
-        return file.read_bytes() == data
-    return False
 
 
 def _copy(places: Places, agent_tool: bool) -> tuple[Path, dict[str, bytes]]:
@@ -124,7 +119,7 @@ def install(places: Places, agent_tool: bool) -> None:
     with _editing(places) as (file, text):
         new = patch.with_row(text, str(directory / "index.mjs"))
         for name, data in contents.items():
-            if not _has(directory / name, data):
+            if content(directory / name) != data:
                 files.write_bytes(directory / name, data)
         _save(file, new)
         for old in set(directory.parent.iterdir()) - {directory}:

@@ -17,6 +17,7 @@ from collections.abc import Callable, Mapping
 from pathlib import Path
 
 from dsh_tui import codec
+from dsh_tui.disk import content
 from dsh_tui.errors import UserError
 from dsh_tui.host import install, private
 from dsh_tui.host.runtime import Runtime
@@ -143,9 +144,7 @@ class Launch:
         return UserError("host-failed", f"{trouble} {check}")
 
     def _said(self) -> str:
-        with contextlib.suppress(OSError):
-            return self._output.read_text(errors="replace")
-        return ""
+        return content(self._output).decode(errors="replace")
 
     def _is_coming(self) -> bool:
         return any(map(_is_starting, self.socket.parent.glob(f"{self.socket.stem}-*")))
@@ -178,17 +177,11 @@ class Launch:
             # An earlier host may still be writing to the old file.
             self._output.unlink(missing_ok=True)
             output = self._output.open("wb")
-        command = [
-            *self._runtime.command,
-            "--profile",
-            private.profile(places),
-            "--patch",
-            str(patch),
-        ]
+        arguments = "--profile", private.profile(places), "--patch", str(patch)
         try:
             with output:
                 self._process = subprocess.Popen(
-                    command,
+                    [*self._runtime.command, *arguments],
                     cwd=private.directory(places),
                     env={**self._environ, "DSH_HOME": str(places.home)},
                     stdin=subprocess.DEVNULL,

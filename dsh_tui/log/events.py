@@ -62,10 +62,6 @@ class Source(Record):
     model: str = ""
     round: int = 0
 
-    @property
-    def name(self) -> str:
-        return self.plugin or self.kind
-
 
 class Message(Record):
     id: str = ""
@@ -96,7 +92,7 @@ class Message(Record):
 
     @property
     def origin(self) -> str:
-        return self.source.name if self.source else ""
+        return (self.source.plugin or self.source.kind) if self.source else ""
 
 
 class Usage(Record):
@@ -174,7 +170,6 @@ class Data(Message):
     step: int | None = None
     message: Message | None = None
     usage: Usage | None = None
-    interrupted: bool = False
     reason: Reason | str | None = None
     failure: Failure | None = None
     header: Request | None = None

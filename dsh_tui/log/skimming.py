@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import io
-import threading
 from collections.abc import Iterator
 from typing import BinaryIO
 
@@ -19,16 +18,6 @@ _TYPE = len('{"type":"')
 
 class UnsoundError(Exception):
     """The log needs a full reading, which will say what is wrong."""
-
-
-class _PerThread(threading.local):
-    """A context is used again, since its buffers are slow to make."""
-
-    def __init__(self) -> None:
-        self.context = zstandard.ZstdDecompressor()
-
-
-_PER_THREAD = _PerThread()
 
 
 def _without_stream(line: bytes) -> bytes:
@@ -47,7 +36,7 @@ def skim(
     starts = {f'{{"type":"{name}'.encode() for name in unwanted}
     lines, total, seen = file, 0, 0
     if compressed:
-        frames = _PER_THREAD.context.stream_reader(file, read_across_frames=True)
+        frames = zstandard.ZstdDecompressor().stream_reader(file, read_across_frames=True)
         lines = io.BufferedReader(frames, _STEP)
     try:
         header = parse_header(lines.readline(MAX_LINE))

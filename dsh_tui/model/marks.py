@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import NamedTuple, Protocol
+from typing import Protocol
 
 from msgspec import Struct
 
@@ -39,7 +39,7 @@ def start_in(name: str) -> str:
     return "-".join(name.split("-", 2)[:2])
 
 
-class Marks(NamedTuple):
+class Marks(Struct, frozen=True):
     turns: dict[str, Mark]
     """By the turn's name, so a turn has its mark in every session that shares it."""
     sessions: dict[str, Mark]

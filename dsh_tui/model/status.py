@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import Literal, Protocol
+from typing import Any, Literal, Protocol
 
 Status = Literal["waiting", "running", "held", "idle"]
 
@@ -10,10 +10,8 @@ Status = Literal["waiting", "running", "held", "idle"]
 class Hosted(Protocol):
     """What a host that we can reach says of a session that it has open."""
 
-    @property
-    def running(self) -> bool: ...
-    @property
-    def questions(self) -> object: ...
+    running: bool
+    questions: list[Any]
 
 
 def is_live(run: Hosted | None, is_open: bool, held: bool) -> bool:

@@ -39,7 +39,6 @@ class Reasoning(Struct, frozen=True):
 class Reply(Struct, frozen=True):
     id: str
     text: str
-    interrupted: bool = False
 
 
 class ToolCall(Struct):
@@ -176,7 +175,7 @@ class Transcript:
                 self._calls.append(call)
                 self.parts.append(call)
             elif block.type == "text" and reply.strip():
-                self.parts.append(Reply(message.id, reply, event.data.interrupted))
+                self.parts.append(Reply(message.id, reply))
                 reply = ""
 
     def _unfinished(self) -> None:

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import threading
 from collections.abc import Container, Iterable, Iterator, Sequence
-from typing import NamedTuple
 
 from msgspec.structs import replace
 
@@ -21,11 +20,6 @@ from dsh_tui.sources.catalog import Catalog
 from dsh_tui.sources.source import Entry, SessionReader, transcripts
 
 
-class _Member(NamedTuple):
-    address: str
-    reader: SessionReader
-
-
 class Conversation:
     """A session and the relatives found so far. Each log is read when it is first asked for."""
 
@@ -40,8 +34,9 @@ class Conversation:
         """That session's folder, where most of its relatives are."""
         self._entries = {self.named: chosen}
         """By id, every session that was looked at, related or not."""
-        reader = self._sources.open(chosen.address, keep)
-        self._members = {self.named: _Member(chosen.address, reader)}
+        self.addresses = {self.named: chosen.address}
+        """By id, the sessions of the conversation."""
+        self._readers = {chosen.address: self._sources.open(chosen.address, keep)}
         self._seen: dict[str, Entry] = {}
         """By address."""
         self._first_signs: dict[str, object] | None = None
@@ -50,19 +45,17 @@ class Conversation:
         """Those that any of these sessions started, oldest first."""
         self._looking = threading.Lock()
 
-    @property
-    def addresses(self) -> dict[str, str]:
-        return {session_id: member.address for session_id, member in self._members.items()}
-
     def addresses_of(self, session_ids: Iterable[str]) -> list[str]:
         """Return the addresses of those that are still there."""
-        return sorted(member.address for member in map(self._members.get, session_ids) if member)
+        return sorted(filter(None, map(self.addresses.get, session_ids)))
 
     def address(self, session_id: str) -> str:
-        return self._member(session_id).address
+        if address := self.addresses.get(session_id):
+            return address
+        raise UserError("not-found", tr("The session {id} has been deleted.", id=session_id))
 
     def reader(self, session_id: str) -> SessionReader:
-        return self._member(session_id).reader
+        return self._readers[self.address(session_id)]
 
     def is_held(self, session_id: str) -> bool:
         """Say whether some DSH has the session open."""
@@ -72,21 +65,14 @@ class Conversation:
         address = self.address(session_id)
         return self._sources.of(address).older_hint(address)
 
-    def _member(self, session_id: str) -> _Member:
-        if member := self._members.get(session_id):
-            return member
-        raise UserError("not-found", tr("The session {id} has been deleted.", id=session_id))
-
     def _group(self) -> None:
         summaries = [entry.summary for entry in self._entries.values()]
         groups = ([each.id for each in group.sessions] for group in conversations(summaries))
         ids = next(group for group in groups if self.named in group)
-        kept = {member.address: member for member in self._members.values()}
-        members = {}
-        for session_id in ids:
-            address = self._entries[session_id].address
-            members[session_id] = kept.get(address) or _Member(address, self._sources.open(address))
-        self._members = members
+        members = {session_id: self._entries[session_id].address for session_id in ids}
+        for address in set(members.values()) - self._readers.keys():
+            self._readers[address] = self._sources.open(address)
+        self.addresses = members
         started = (each for each in summaries if each.subagent and each.parent in members)
         self.subagents = sorted(started, key=lambda summary: summary.created)
 
@@ -178,9 +164,10 @@ class Conversation:
 
     def sessions(self, only: Container[str] | None = None) -> list[Session]:
         """With `only`, the others are as they were last read."""
+        readers = {key: self._readers[address] for key, address in self.addresses.items()}
         return [
             log.read() if only is None or key in only else log.last or log.read()
-            for key, (_, log) in tracked(N_("Reading…"), self._members.items())
+            for key, log in tracked(N_("Reading…"), readers.items())
         ]
 
     def titles(self) -> list[str]:

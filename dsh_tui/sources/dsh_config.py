@@ -5,6 +5,7 @@ from __future__ import annotations
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from dsh_tui.disk import content
 from dsh_tui.i18n import tr
 from dsh_tui.userdata.files import absolute
 
@@ -77,10 +78,7 @@ def rows_of(patch: object) -> list[dict[str, Any]]:
 
 def configs_in(file: Path, ids: tuple[str, ...]) -> list[tuple[str, dict[str, Any]]]:
     """Return the id and settings of those rows, if the file can be read, or raise ValueError."""
-    try:
-        data = file.read_bytes()
-    except OSError:
-        return []
+    data = content(file)
     # As a rule this saves importing the parser.
     rows = rows_of(parse_patch(data)) if any(each.encode() in data for each in ids) else []
     wanted = (row for row in rows if row.get("id") in ids)

@@ -83,11 +83,8 @@ class SessionReader(Protocol):
     def items(self, turns: Sequence[Turn]) -> Iterator[tuple[Turn, list[Item]]]:
         """Yield the events of some turns, which are in log order. They may be another reader's."""
 
-    def raw(self, turns: Sequence[Turn]) -> Iterator[bytes | Fault]:
-        """Yield the same events as they are stored."""
-
-    def lines(self) -> Iterator[bytes | Fault]:
-        """Yield all that is stored, from the header on."""
+    def raw(self, turns: Sequence[Turn] | None = None) -> Iterator[bytes | Fault]:
+        """Yield the same events as they are stored, or else all there is, from the header on."""
 
     def skim(self, ignored: frozenset[str]) -> Iterator[tuple[Header, list[Event]]]:
         """Yield the events but for some types, quickly. Raise UnsoundError if anything is amiss."""
@@ -154,5 +151,5 @@ class SessionSource(Protocol):
     def problems(self, entries: Sequence[Entry]) -> Iterator[Problem]:
         """Yield what is wrong with the store that has these sessions."""
 
-    def survivors(self, other_homes: bool) -> Survivors:
+    def add_survivors(self, found: Survivors, other_homes: bool) -> None:
         """Look wherever the home's sessions may be, or raise if some cannot be seen from here."""

@@ -4,6 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Mapping
 
+from dsh_tui.i18n import N_
+from dsh_tui.progress import tracked
 from dsh_tui.sources.jsonl.source import JsonlSource
 from dsh_tui.sources.source import SessionReader, SessionRef, SessionSource, Survivors
 from dsh_tui.userdata.places import Places
@@ -17,11 +19,7 @@ class Sources:
         self.all = [make(places) for make in SOURCES]
 
     def of(self, address: str) -> SessionSource:
-        # This is asked thousands of times for one list, and `next` would take three times as long.
-        for source in self.all:
-            if source.owns(address):
-                return source
-        raise LookupError(address)
+        return next(source for source in self.all if source.owns(address))
 
     def open(self, address: str, keep: bool = False) -> SessionReader:
         return self.of(address).open(address, keep)
@@ -52,11 +50,14 @@ class Sources:
         return found
 
     def survivors(self, other_homes: bool) -> Survivors:
-        total = Survivors(set(), set(), set(), [])
+        found = Survivors(set(), set(), set(), [])
         for source in self.all:
-            found = source.survivors(other_homes)
-            total.ids.update(found.ids)
-            total.spawners.update(found.spawners)
-            total.without_log.update(found.without_log)
-            total.logs.extend(found.logs)
-        return total
+            source.add_survivors(found, other_homes)
+        found.without_log.intersection_update(found.ids)
+        # A log that was moved or renamed is known only by its header.
+        for log in tracked(N_("Reading the sessions…"), found.logs):
+            header = self.open(log.address).read(head_only=True).header
+            found.ids.add(header.id)
+            if header.subagent and header.parent_session:
+                found.spawners.add(header.parent_session)
+        return found

@@ -238,7 +238,7 @@ class TurnsApp(PatchedApp):
         topmost(self).attempt(manage_connection(topmost(self)), asks=True)
 
     def action_settings(self) -> None:
-        from dsh_tui.ui.dialogs.settings import edit_settings
+        from dsh_tui.ui.dialogs.rewrites import edit_settings
 
         topmost(self).attempt(edit_settings(self, self._home), asks=True)
 

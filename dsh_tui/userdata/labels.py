@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 
-from msgspec import Struct
 from msgspec.structs import replace
 
 from dsh_tui.disk import Fresh
@@ -19,21 +18,15 @@ from dsh_tui.userdata.store import Holding, Kind, SingleFileStore
 MAX_LABEL = 200
 
 
-class _Content(Struct):
-    turns: dict[str, Mark]
-    sessions: dict[str, Mark]
-
-
-class Labels(SingleFileStore[_Content]):
+class Labels(SingleFileStore[Marks]):
     kind: Kind = Kind("label", N_("label or star"))
 
     def __init__(self, places: Places) -> None:
-        super().__init__(places.ours / "labels.json", _Content)
+        super().__init__(places.ours / "labels.json", Marks)
         self._marks = Fresh(self.path, self._read)
 
     def _read(self) -> Marks:
-        found = self._file.read()
-        return Marks(found.turns, found.sessions) if found else Marks({}, {})
+        return self._file.read() or Marks({}, {})
 
     def all(self) -> Marks:
         return self._marks.get()
@@ -63,7 +56,7 @@ class Labels(SingleFileStore[_Content]):
             mark = mark if star is None else replace(mark, star=star)
             if mark.label or mark.star:
                 table[key] = mark
-            self._file.write(_Content(*marks))
+            self._file.write(marks)
         return mark
 
     def holdings(self) -> Iterator[Holding]:
@@ -81,4 +74,4 @@ class Labels(SingleFileStore[_Content]):
                     marks.turns.pop(each.turn, None)
                 elif each.session:
                     marks.sessions.pop(each.session, None)
-            self._file.write(_Content(*marks))
+            self._file.write(marks)

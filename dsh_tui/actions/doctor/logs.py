@@ -61,7 +61,7 @@ def _conversion_flaw(
     def lines(log: SessionReader | None) -> Iterator[bytes]:
         """Yield those that can be read. What stops that is a fault of its own."""
         with contextlib.suppress(UserError):
-            for line in log.lines() if log else ():
+            for line in log.raw() if log else ():
                 if isinstance(line, Fault):
                     return
                 yield line

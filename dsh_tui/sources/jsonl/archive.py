@@ -12,7 +12,7 @@ import zipfile
 import zlib
 from pathlib import Path
 
-from dsh_tui.disk import Stamp, stamp_of
+from dsh_tui.disk import Stamp
 from dsh_tui.errors import UserError
 from dsh_tui.i18n import tr
 from dsh_tui.sources.jsonl.layout import SUBAGENTS
@@ -25,13 +25,9 @@ _MEMBER = re.compile(rf"(?:[^/]+/)??(?:{SUBAGENTS}/([\w-]+)/)?session(?:\.v\d+)?
 _METHODS = (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED)
 
 
-def logs_of(archive: str) -> dict[str, bytes]:
-    """Return the logs by the paths that they go by."""
-    return _read(archive, stamp_of(archive))
-
-
 @functools.lru_cache(maxsize=2)
-def _read(archive: str, _: Stamp) -> dict[str, bytes]:
+def logs_of(archive: str, _: Stamp) -> dict[str, bytes]:
+    """Return the logs by the paths that they go by. They are read again when the stamp changes."""
     try:
         with zipfile.ZipFile(archive) as packed:
             logs = {}

@@ -93,7 +93,8 @@ class Follower:
 
     def items(self, turns: Sequence[Turn]) -> Iterator[tuple[Turn, list[Item]]]:
         if (kept := self._kept) is None:
-            return reader.by_turn(self.path, turns, reader.parser_of(self.path))
+            header = reader.header_of(self.path)
+            return reader.by_turn(self.path, turns, lambda lines: parse_lines(lines, header))
         return ((t, kept[t.index : t.index + t.length]) for t in tracked(reader.TURNS, turns))
 
     def tail(self) -> Session | None:
@@ -108,9 +109,8 @@ class Follower:
                     return None
                 items = parse_lines(content, outliner.header)
                 for index, item in enumerate(items):
-                    if started := started or (
-                        isinstance(item, Event) and item.type == "turn/start"
-                    ):
+                    started |= isinstance(item, Event) and item.type == "turn/start"
+                    if started:
                         break
                     items[index] = HEADER
                 outliner.feed(items, at)
@@ -118,12 +118,11 @@ class Follower:
                 return self._completed(session)
         return None
 
-    def raw(self, turns: Sequence[Turn]) -> Iterator[bytes | Fault]:
-        return (
-            line for _, lines in reader.by_turn(self.path, turns, split_lines) for line in lines
-        )
-
-    def lines(self) -> Iterator[bytes | Fault]:
+    def raw(self, turns: Sequence[Turn] | None = None) -> Iterator[bytes | Fault]:
+        if turns is not None:
+            for _, stored in reader.by_turn(self.path, turns, split_lines):
+                yield from stored
+            return
         with reader.lines_of(self.path, Position()) as lines:
             for _, content in reader.through(self.path, lines):
                 yield from [content] if isinstance(content, Fault) else split_lines(content)

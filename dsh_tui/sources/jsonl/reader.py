@@ -11,9 +11,9 @@ from typing import TypeVar
 from dsh_tui.disk import stamp_of
 from dsh_tui.errors import UserError
 from dsh_tui.i18n import N_, tr
-from dsh_tui.log.events import Fault, Header, Item
+from dsh_tui.log.events import Fault, Header
 from dsh_tui.log.frames import BATCH, Batch, Lines, Position, Read
-from dsh_tui.log.parsing import parse_header, parse_lines
+from dsh_tui.log.parsing import parse_header
 from dsh_tui.model.session import Turn
 from dsh_tui.progress import tracked
 from dsh_tui.sources.jsonl.layout import LOG_NAME, archive_of
@@ -32,7 +32,7 @@ def is_compressed(path: str) -> bool:
 def archived(archive: str) -> dict[str, bytes]:
     from dsh_tui.sources.jsonl.archive import logs_of
 
-    return logs_of(archive)
+    return logs_of(archive, stamp_of(archive))
 
 
 @contextlib.contextmanager
@@ -87,20 +87,11 @@ def _read(path: str, start: Position, cut: Callable[[bytes], Sequence[T]]) -> It
             yield from [content] if isinstance(content, Fault) else cut(content)
 
 
-def parser_of(path: str) -> Callable[[bytes], list[Item]]:
+def header_of(path: str) -> Header:
     try:
-        header = parse_header(first_batch(path))
+        return parse_header(first_batch(path))
     except UserError:
-        header = presumed_header(path)
-
-    def parse(lines: bytes) -> list[Item]:
-        # The header is no event, and would have its whole batch parsed line by line.
-        if lines.startswith(b'{"type":"session",'):
-            first, end, rest = lines.partition(b"\n")
-            return parse_lines(first + end, header) + parse_lines(rest, header)
-        return parse_lines(lines, header)
-
-    return parse
+        return presumed_header(path)
 
 
 def by_turn(

@@ -101,9 +101,8 @@ class JsonlSource:
     def problems(self, entries: Sequence[Entry]) -> Iterator[Problem]:
         return checks.store_problems(self._places, entries)
 
-    def survivors(self, other_homes: bool) -> Survivors:
-        # Only doctor and forget pay for importing these.
-        from dsh_tui.sources.jsonl.survivors import survivors_in
-        from dsh_tui.sources.roots import all_roots
+    def add_survivors(self, found: Survivors, other_homes: bool) -> None:
+        # Only doctor and forget pay for importing this.
+        from dsh_tui.sources.jsonl.survivors import add_survivors
 
-        return survivors_in(all_roots(self._places, other_homes))
+        add_survivors(found, self._places, other_homes)

@@ -3,16 +3,13 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Iterable
 from pathlib import Path
 
-from dsh_tui.i18n import N_
-from dsh_tui.progress import tracked
 from dsh_tui.sources.jsonl import locks
-from dsh_tui.sources.jsonl.follower import Follower
 from dsh_tui.sources.jsonl.layout import id_of, log_at
-from dsh_tui.sources.roots import NOT_A_PROJECT
+from dsh_tui.sources.roots import NOT_A_PROJECT, all_roots
 from dsh_tui.sources.source import Survivors
+from dsh_tui.userdata.places import Places
 
 _LOCK = "session.lock"
 _LOGS = (".jsonl", ".jsonl.zstd")
@@ -20,21 +17,12 @@ _DEPTH = 3
 """A log lies two directories below its root, or one more if someone has tidied up."""
 
 
-def survivors_in(roots: Iterable[Path]) -> Survivors:
-    found = Survivors(set(), set(), set(), [])
+def add_survivors(found: Survivors, places: Places, other_homes: bool) -> None:
     lock_files: dict[str, str] = {}
-    for root in roots:
+    for root in all_roots(places, other_homes):
         _walk(str(root), 0, found, lock_files)
     # DSH takes a session's lock before it writes the log.
     found.ids.update(locks.held(lock_files))
-    found.without_log.intersection_update(found.ids)
-    # A log that was moved or renamed is known only by its header.
-    for log in tracked(N_("Reading the sessions…"), found.logs):
-        header = Follower(log.address).read(head_only=True).header
-        found.ids.add(header.id)
-        if header.subagent and header.parent_session:
-            found.spawners.add(header.parent_session)
-    return found
 
 
 def _walk(directory: str, depth: int, found: Survivors, lock_files: dict[str, str]) -> None:

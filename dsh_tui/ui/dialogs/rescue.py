@@ -2,15 +2,15 @@
 
 from __future__ import annotations
 
-import os
+from asyncio import to_thread
 from collections.abc import Callable
 from functools import partial
 from typing import TYPE_CHECKING
 
-import aiofiles.os
 from textual.app import ComposeResult
 from textual.widgets import Input
 
+from dsh_tui.actions.run.checks import is_usable
 from dsh_tui.actions.run.rescue import Rescue, plan_rescue, rescue
 from dsh_tui.errors import UserError
 from dsh_tui.i18n import tr
@@ -22,10 +22,6 @@ from dsh_tui.userdata.files import absolute
 
 if TYPE_CHECKING:
     from dsh_tui.ui.screens.conversation.shell import Shell
-
-
-async def _is_usable(cwd: str) -> bool:
-    return await aiofiles.os.path.isdir(cwd) and await aiofiles.os.access(cwd, os.X_OK)
 
 
 class _Directory(Guarded[str]):
@@ -49,7 +45,7 @@ class _Directory(Guarded[str]):
         text = event.value.strip()
         if not text:
             self.say(tr("Type the path of a directory."))
-        elif "\0" in text or not await _is_usable(cwd := str(absolute(text))):
+        elif "\0" in text or not await to_thread(is_usable, cwd := str(absolute(text))):
             self.say(tr("There is no directory {path}.", path=text))
         elif self.is_active:
             self.dismiss(cwd)
@@ -69,7 +65,7 @@ async def _plan(shell: Shell, session: Session) -> Rescue | None:
     plan, gone = partial(plan_rescue, shell.state.conversation, session), session.header.cwd
     try:
         found = await screen.work(plan)
-        if await _is_usable(gone := found.cwd):
+        if await to_thread(is_usable, gone := found.cwd):
             return found
     except UserError as error:
         if error.code != "no-directory":

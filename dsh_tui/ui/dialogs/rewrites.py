@@ -1,4 +1,4 @@
-"""Browsing rewrites, and going back in the history of one."""
+"""Browsing rewrites, going back in the history of one, and changing their settings."""
 
 from __future__ import annotations
 
@@ -7,12 +7,13 @@ from collections.abc import Callable, Iterable
 
 from textual.app import App
 
+from dsh_tui.actions import settings
 from dsh_tui.actions.home import Home
 from dsh_tui.actions.rewrite import Rewritten, effect_text, restore
 from dsh_tui.i18n import tr
 from dsh_tui.text import ago, dotted, one_line
 from dsh_tui.ui import keymap
-from dsh_tui.ui.dialogs.picker import Item, pick
+from dsh_tui.ui.dialogs.picker import Item, ask_line, pick
 from dsh_tui.ui.screens.base import MainScreen, topmost
 from dsh_tui.ui.workers import in_order
 
@@ -50,3 +51,23 @@ async def _go_back(app: App[None], home: Home, what: Rewritten) -> bool:
     done = tr("That rewrite is back.") if text else tr("The original reply is back.")
     topmost(app).notice.say(done)
     return True
+
+
+async def edit_settings(app: App[None], home: Home) -> None:
+    async def take(text: str) -> None:
+        await in_order(lambda: settings.change(home, name, text))
+
+    index = None
+    while True:
+        values = settings.values(home)
+        items = [
+            Item(key, settings.spelled(values[key]), tr(settings.MEANINGS[key])) for key in values
+        ]
+        index = await pick(app, tr("Settings"), items, verb=tr("Change"), start=index)
+        if index is None:
+            return
+        name, value = list(values.items())[index]
+        if isinstance(value, bool):
+            await take(settings.spelled(not value))
+        else:
+            await ask_line(app, name, tr("Blank text sets the default."), take, str(value))
