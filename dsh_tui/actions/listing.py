@@ -3,14 +3,18 @@
 from __future__ import annotations
 
 import time
-from collections.abc import Collection, Iterator
+from collections.abc import Callable, Collection, Iterator
 from typing import NamedTuple
 
 from dsh_tui.actions.home import Home
+from dsh_tui.cache.parallel import ahead
 from dsh_tui.model.listing import ConversationSummary, conversations
 from dsh_tui.sources.catalog import Flags
 from dsh_tui.sources.source import Entry
 
+_AHEAD_SECONDS = 0.1
+_AHEAD_ROWS = 300
+_PATIENCE_SECONDS = 0.2
 _FIRST_SECONDS = 0.05
 _LATER_SECONDS = 0.3
 
@@ -27,10 +31,10 @@ class Listing(NamedTuple):
     """The sessions of which only the ends have been read."""
 
 
-def listings(home: Home, here: str) -> Iterator[Listing]:
+def listings(home: Home, here: str, seconds: float = _FIRST_SECONDS) -> Iterator[Listing]:
     """Read the logs newest first, and yield what is known now and then. The last has all."""
     entries: dict[str, Entry] = {}
-    deadline, seconds = 0.0, _FIRST_SECONDS
+    deadline = 0.0
     for unread, entry in home.catalog.scan():
         if entry:
             entries[entry.address] = entry
@@ -39,6 +43,29 @@ def listings(home: Home, here: str) -> Iterator[Listing]:
             yield _listing(home, entries.values(), unread, here)
             deadline, seconds = 0, _LATER_SECONDS
     yield _listing(home, entries.values(), 0, here)
+
+
+def list_ahead(home: Home, here: str) -> Callable[[], Listing | None]:
+    """Have another process make the top of the first listing while the screen starts."""
+
+    def top() -> Listing:
+        # Handing thousands of rows over would take as long as drawing the first frame.
+        listing = next(listings(home, here, _AHEAD_SECONDS))
+        groups = listing.conversations[:_AHEAD_ROWS]
+        addresses = {
+            each.id: listing.addresses[each.id] for group in groups for each in group.sessions
+        }
+        left_out = (
+            len(listing.addresses) - len(addresses) if listing.conversations[_AHEAD_ROWS:] else 0
+        )
+        return listing._replace(
+            conversations=groups,
+            addresses=addresses,
+            held=listing.held & addresses.keys(),
+            unread=listing.unread + left_out,
+        )
+
+    return ahead(top, _PATIENCE_SECONDS)
 
 
 def _listing(home: Home, entries: Collection[Entry], unread: int, here: str) -> Listing:

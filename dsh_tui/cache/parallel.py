@@ -9,6 +9,7 @@ import contextlib
 import contextvars
 import os
 import pickle
+import select
 import signal
 import threading
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -49,6 +50,9 @@ class _Child(Generic[T]):
         os.close(writing)
         self._pipe = os.fdopen(reading, "rb")
 
+    def is_ready(self, seconds: float | None) -> bool:
+        return self._pid < 0 or bool(select.select([self._pipe], [], [], seconds)[0])
+
     def take(self) -> T | None:
         with contextlib.suppress(EOFError, pickle.UnpicklingError):
             result: T = pickle.load(self._pipe)
@@ -71,13 +75,13 @@ def _hand_over(results: Callable[[], Iterable[object]], descriptor: int) -> None
             pipe.flush()
 
 
-def ahead(work: Callable[[], T]) -> Callable[[], T | None]:
-    """Begin work, and return what waits for its result: None if it was not done."""
+def ahead(work: Callable[[], T], patience: float | None = None) -> Callable[[], T | None]:
+    """Begin work, and return what waits for its result: None if it was not done, or not in time."""
     child = _Child(lambda: [work()])
 
     def wait() -> T | None:
         with contextlib.closing(child):
-            return child.take()
+            return child.take() if child.is_ready(patience) else None
 
     return wait
 

@@ -33,6 +33,7 @@ from dsh_tui.ui.workers import in_thread
 
 if TYPE_CHECKING:
     from dsh_tui.actions.compare import Chosen
+    from dsh_tui.actions.listing import Listing
 
 _DISCOVER_SECONDS = 1
 _DIALOG_SECONDS = 0.4
@@ -51,12 +52,13 @@ class TurnsApp(PatchedApp):
         conversation: Conversation | None = None,
         banner: str = "",
         here: Path | None = None,
+        listed: Callable[[], Listing | None] | None = None,
     ) -> None:
         super().__init__()
         self.sub_title = banner
         self.left_running = 0
         self._home = home
-        self._conversation = conversation
+        self._conversation, self._listed = conversation, listed
         self.here = here or Path.cwd()
         self.runs = Runs(self, home)
         self._misplaced = MisplacedTyping()
@@ -96,7 +98,8 @@ class TurnsApp(PatchedApp):
 
     def _listing(self) -> MainScreen:
         named = self._conversation.named if self._conversation else None
-        return screens.ConversationsScreen(self._home, self.here, named)
+        first = self._listed() if self._listed else None
+        return screens.ConversationsScreen(self._home, self.here, named, first)
 
     async def open_conversation(self, name: str) -> screens.ConversationScreen:
         conversation = await in_thread(lambda: self._home.conversation(name))

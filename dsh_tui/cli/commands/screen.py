@@ -5,8 +5,10 @@ from __future__ import annotations
 import gc
 import sys
 from argparse import Namespace
+from pathlib import Path
 
 from dsh_tui.actions.home import Home
+from dsh_tui.actions.listing import list_ahead
 from dsh_tui.cli.progress import PROGRESS
 from dsh_tui.errors import UserError
 from dsh_tui.i18n import N_, tr
@@ -29,9 +31,10 @@ def screen(home: Home, options: Namespace) -> int:
     gc.disable()
     if conversation:
         conversation.reader(conversation.named).read_ahead()
+    listed = None if conversation else list_ahead(home, str(Path.cwd()))
     from dsh_tui.ui.app import TurnsApp
 
-    app = TurnsApp(home, conversation)
+    app = TurnsApp(home, conversation, listed=listed)
     try:
         status = app.run_at_terminal(on_hangup=app.save_drafts)
     finally:

@@ -92,17 +92,21 @@ class ConversationsScreen(MainScreen):
     BINDINGS = keymap.CONVERSATIONS
     AUTO_FOCUS = "ConversationRows"
 
-    def __init__(self, home: Home, here: Path, chosen: str | None = None) -> None:
+    def __init__(
+        self, home: Home, here: Path, chosen: str | None = None, first: Listing | None = None
+    ) -> None:
+        """`first` is shown until as much has been read again."""
         super().__init__(home)
         self._here = str(here)
         self._rows = ConversationRows(home)
+        self._rows.listing = first or Listing()
         self._preview = Preview(home)
         self._filter = Input(placeholder=tr("Filter"), compact=True, select_on_focus=False)
         self._changes = ChangeDetector()
         self._activity: object = None
         self._facts = ""
         self._archived = False
-        self._loading = True
+        self._loading = first is None or first.unread > 0
         self._has_rows = asyncio.Event()
         self._chosen = chosen
         """A session of the row that the cursor stays on. Without one it stays at the top."""
@@ -124,9 +128,10 @@ class ConversationsScreen(MainScreen):
         self.supersede("previews", self._begin_previews)
         # Ages go on. Only a row that reads differently is sent.
         self.set_interval(60, self._rows.redraw)
-        # Drawing an empty list first would only hold the rows up.
-        with contextlib.suppress(TimeoutError):
-            await asyncio.wait_for(self._has_rows.wait(), _PATIENCE_SECONDS)
+        if not self._rows.listing.addresses:
+            # Drawing an empty list first would only hold the rows up.
+            with contextlib.suppress(TimeoutError):
+                await asyncio.wait_for(self._has_rows.wait(), _PATIENCE_SECONDS)
 
     async def _begin_previews(self) -> None:
         """The rows go first, since a preview needs the Markdown parser to be imported."""
@@ -142,6 +147,8 @@ class ConversationsScreen(MainScreen):
         return self._changes.is_due(sign)
 
     async def _follow(self) -> None:
+        if self._rows.listing.addresses:
+            await self.drawn.wait()
         while True:
             if self.is_active and await in_thread(self._is_due):
                 with self._changes.looking():
