@@ -14,7 +14,7 @@ def test_a_branch_gets_the_earlier_turns_and_only_the_new_prompt(cart):
     result = cart.cli("branch", cart.id, "--turn", 2, "--text", "two")
     child = result["session"]
 
-    assert result == {"session": child, "source": cart.id, "reply": "Re: two"}
+    assert result == {"session": child, "source": cart.id, "reply": "Re: two", "moved": ["cart.py"]}
     assert [request.prompts for request in cart.requests] == [["one", "two"]]
     assert cart.log(cart.id) == before
     assert cart.drafts() == []
@@ -152,7 +152,7 @@ def test_a_branch_without_sending_waits_with_its_draft_and_runs_nothing_old(cart
         for text in ("3", "iii")
     )
     assert cart.requests == []
-    assert cart.cli("send", first) == {"session": first, "reply": "Re: 3"}
+    assert cart.cli("send", first) == {"session": first, "reply": "Re: 3", "moved": []}
     assert "image" in [block["type"] for block in last_prompt(cart.requests[0])]
     assert cart.drafts() == ["iii"]
     assert cart.resume(second).prompts == ["one", "write cart.py", "again"]

@@ -22,6 +22,7 @@ from dsh_tui.model.session import Session, Turn
 from dsh_tui.progress import tracked
 from dsh_tui.sources.jsonl import reader
 from dsh_tui.sources.jsonl.layout import MOVED, log_at
+from dsh_tui.views.wording import name_text
 
 _Progress = tuple[Stamp | None, Outliner | None, Position]
 
@@ -87,12 +88,13 @@ class Follower:
                     session = self._read(False, head_only)
                 if stamp == MOVED:
                     session = self._without_turns(Fault("sqlite-store", _MOVED), session.header)
-                self.last, self._stamp = session, None if head_only else stamp
+                self.last, self._stamp = self._completed(session), None if head_only else stamp
             return self.last
 
     def items(self, turns: Sequence[Turn]) -> Iterator[tuple[Turn, list[Item]]]:
         if (kept := self._kept) is None:
-            return reader.by_turn(self.path, turns, reader.parser_of(self.path))
+            header = reader.header_of(self.path)
+            return reader.by_turn(self.path, turns, lambda lines: parse_lines(lines, header))
         return ((t, kept[t.index : t.index + t.length]) for t in tracked(reader.TURNS, turns))
 
     def tail(self) -> Session | None:
@@ -107,22 +109,20 @@ class Follower:
                     return None
                 items = parse_lines(content, outliner.header)
                 for index, item in enumerate(items):
-                    if started := started or (
-                        isinstance(item, Event) and item.type == "turn/start"
-                    ):
+                    started |= isinstance(item, Event) and item.type == "turn/start"
+                    if started:
                         break
                     items[index] = HEADER
                 outliner.feed(items, at)
             if (session := outliner.session()).tip >= 0:
-                return session
+                return self._completed(session)
         return None
 
-    def raw(self, turns: Sequence[Turn]) -> Iterator[bytes | Fault]:
-        return (
-            line for _, lines in reader.by_turn(self.path, turns, split_lines) for line in lines
-        )
-
-    def lines(self) -> Iterator[bytes | Fault]:
+    def raw(self, turns: Sequence[Turn] | None = None) -> Iterator[bytes | Fault]:
+        if turns is not None:
+            for _, stored in reader.by_turn(self.path, turns, split_lines):
+                yield from stored
+            return
         with reader.lines_of(self.path, Position()) as lines:
             for _, content in reader.through(self.path, lines):
                 yield from [content] if isinstance(content, Fault) else split_lines(content)
@@ -166,11 +166,11 @@ class Follower:
             size = stamp_of(self.path)[1]
             why = lazy("The log has no complete line.") if size else lazy("The log is empty.")
             return self._without_turns(Fault("empty", why))
-        session = self._outliner.session()
-        return session if session.updated else replace(session, updated=self._changed_at())
+        return self._outliner.session()
 
-    def _changed_at(self) -> float:
-        return stamp_of(self.path)[2] / 1e6
+    def _completed(self, session: Session) -> Session:
+        updated = session.updated or stamp_of(self.path)[2] / 1e6
+        return replace(session, updated=updated, label=name_text(session.name))
 
     def _feed(self, at: Position, content: bytes | Fault) -> Outliner:
         first: list[Item] = []
@@ -197,4 +197,4 @@ class Follower:
     def _without_turns(self, fault: Fault, header: Header | None = None) -> Session:
         header = header or reader.presumed_header(self.path)
         kin = frozenset({f"session:{header.id}"})
-        return Session(header, kin=kin, updated=self._changed_at(), faults=(fault,))
+        return Session(header, kin=kin, faults=(fault,))

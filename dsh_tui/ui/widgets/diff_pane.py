@@ -39,7 +39,7 @@ class DiffPane(PieceView):
         self.lay_out()
 
     def line_keys(self, height: int) -> Sequence[Hashable]:
-        if (console := self.inks.console) is not self._taught:
+        if (console := self.palette.console) is not self._taught:
             self._taught = console
             console.push_theme(Theme(self._roles(console), inherit=False))
         return super().line_keys(height)
@@ -56,7 +56,9 @@ class DiffPane(PieceView):
             # Without a tint, the colour of the text has to tell the lines apart.
             roles[name] = Style(bgcolor=line) if line else console.get_style(role)
             marked = (
-                Style(color=self.inks.plain.color, bgcolor=words) if words else Style(reverse=True)
+                Style(color=self.palette.plain.color, bgcolor=words)
+                if words
+                else Style(reverse=True)
             )
             roles[f"{name}-words"] = roles[name] + marked
         return roles
