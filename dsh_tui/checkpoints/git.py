@@ -115,7 +115,7 @@ class Git:
         done = self.attempt(*arguments, given=given)
         if done.returncode:
             said = done.stderr.decode(errors="replace").strip()
-            raise GitError(said.partition("\n")[0] or f"git ended with status {done.returncode}")
+            raise GitError(said.partition("\n")[0] or f"git: {done.returncode}")
         return done.stdout
 
     def line(self, *arguments: str, given: bytes = b"") -> str:

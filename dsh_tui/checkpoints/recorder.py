@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import contextlib
 import os
+import threading
 import time
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass, field
@@ -24,6 +25,8 @@ from dsh_tui.model.files.parts import key_of
 from dsh_tui.model.files.records import Flaw, Record
 
 _LONG_JOB_MS = 600_000
+_HEAD_START = 0.1
+"""Seconds in which DSH sends a turn's request, before git takes every processor."""
 
 
 class Notice(Struct, frozen=True):
@@ -84,10 +87,9 @@ class Recorder:
         """By session."""
         self._jobs: dict[tuple[str, str], tuple[frozenset[str], contextlib.ExitStack]] = {}
         """By session and key, what a part has left running, and the sign of that."""
-
-    @property
-    def is_idle(self) -> bool:
-        return not self._open
+        self.awaited = threading.Event()
+        """Set unless it is known that nothing waits for a turn's first checkpoint yet."""
+        self.awaited.set()
 
     def start(self, notice: Notice) -> None:
         self.end_gaps(notice)
@@ -101,6 +103,7 @@ class Recorder:
         # No other run moves the files under it while this shows.
         with contextlib.suppress(UserError):
             part.sign = signs.show(self._store, key_of(began.time, 0, notice.session), "turn")
+        self.awaited.wait(_HEAD_START)
         with self._checkpointing(part):
             self._store.note_directory(notice.cwd)
             part.before = self._snapshotter.take()

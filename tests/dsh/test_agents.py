@@ -65,7 +65,7 @@ def test_the_tool_lists_freely_and_edits_another_idle_session_only_if_approved(c
         repeat = cart.cli("truncate", cart.id, "--turn", 2, "--request-id", "r1")
         assert repeat == result | {"repeated": True}
     one, note, *rest = cart.resume(cart.id).prompts
-    assert (one, rest, (cart.project / "cart.py").exists()) == ("one", ["two", "again"], True)
+    assert (one, rest, (project / "cart.py").exists()) == ("one", ["two", "again"], True)
     assert note.endswith("\n- cart.py")
 
 

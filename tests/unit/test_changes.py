@@ -42,7 +42,7 @@ def plan(log, home):
     return plan_from(session, find_target(session, "prompt", 1, None))
 
 
-def escape_controls(log, home, opened_home):
+def shown(log, home, opened_home):
     turn = log.read(home).turns[0]
     return TurnDisplay(turn, opened_home.conversation("a").transcript("a", turn))
 
@@ -78,7 +78,7 @@ def test_a_patch_that_fails_may_have_done_some(home, output, error, meta, files,
 
 def test_a_patch_that_stopped_is_a_failed_call(home, opened_home):
     log = calling("apply_patch", {"input": PATCH}, "Patch stopped after 1 of 3 operations.")
-    what = escape_controls(log, home, opened_home)
+    what = shown(log, home, opened_home)
     assert what.turn.failed_tools == 1
     assert row(what) == "▸ apply_patch failed new.py, old.py → moved.py, gone.py"
 
@@ -132,7 +132,7 @@ def test_a_file_is_named_from_the_directory_that_its_call_ran_in(home):
 def test_a_deleted_file_is_counted_only_if_the_log_has_its_text(home, opened_home):
     def counted(*diffs):
         log = calling("apply_patch", {"input": PATCH}, meta={"diffs": diffs})
-        found = diffs_of(escape_controls(log, home, opened_home).body.calls[0])
+        found = diffs_of(shown(log, home, opened_home).body.calls[0])
         return counts(found, unified(found))
 
     assert counted({"path": "/p/gone.py", "oldText": "x\ny\n", "newText": ""}) == (3, 3)
@@ -147,7 +147,7 @@ def over(new, name="a"):
 
 
 def test_a_write_over_a_file_shows_only_what_it_changed(home, opened_home, call):
-    what = escape_controls(over("A"), home, opened_home)
+    what = shown(over("A"), home, opened_home)
     diff = " l0\n-l1\n-l2\n+A\n+B\n l3\n@@\n l9\n-l10\n+C"
     opened = Layout(what, {str(what.body.parts.index(what.body.calls[0]))}, 80, 40).pieces()
 
@@ -160,18 +160,20 @@ def test_two_writes_over_a_file_are_compared_by_what_they_changed(home, call):
     over("A").write(home)
     over("Z", "b").write(home)
     compared = call("diff", "a", "b", "--file", "a.txt", plain=True)
-    assert "Replaces" in compared
-    assert "far" not in compared
+    assert [line.split()[-2:] for line in compared.splitlines() if line[4:5] in ("-", "+")] == [
+        ["-", "A"],
+        ["+", "Z"],
+    ]
 
 
 def test_a_write_that_logged_no_difference_is_not_called_new(home, opened_home):
     log = calling("write", {"file_path": "a.txt", "content": "x\n"}, UPDATED, meta={"diffs": []})
-    assert row(escape_controls(log, home, opened_home)) == "▸ write a.txt"
+    assert row(shown(log, home, opened_home)) == "▸ write a.txt"
 
 
 def test_an_edit_of_every_occurrence_counts_them_all(home, opened_home):
     arguments = {"file_path": "a", "old_string": "x", "new_string": "y", "replace_all": True}
     diffs = [{"path": "/p/a", "oldText": "x\n-\nx", "newText": "y\n-\ny"}]
-    assert row(
-        escape_controls(calling("edit", arguments, meta={"diffs": diffs}), home, opened_home)
-    ) == ("▸ edit +2 −2 a")
+    assert row(shown(calling("edit", arguments, meta={"diffs": diffs}), home, opened_home)) == (
+        "▸ edit +2 −2 a"
+    )

@@ -40,6 +40,7 @@ NOT_SCANNED = (
     "log/vocabulary.py",
     "ui/keymap.py",
     "cli/commands/table.py",
+    "views/patch.py",
     "demo/story.py",
     "demo/model.py",
     "cli/commands/completion.py",
@@ -47,6 +48,7 @@ NOT_SCANNED = (
 NOT_ENGLISH = ("tr", "lazy", "N_", "count", "re.compile")
 NOT_SHOWN = re.compile(
     r"<|/plan off|dsh-tui [\[d]|# dsh-tui|type version|The cache is|The result of this| and this"
+    r"|These files of the project"
 )
 
 

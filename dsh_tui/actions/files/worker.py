@@ -62,6 +62,10 @@ class Worker:
             private = (places.home, places.sessions, places.state, places.cache, socket_directory())
             self._lanes[project] = Recorder(store, private), ThreadPoolExecutor(1)
         recorder, thread = self._lanes[project]
+        if request.type == "start":
+            recorder.awaited.clear()
+        elif request.type != "prompt":
+            recorder.awaited.set()
         thread.submit(self._answer, store, recorder, request)
 
     def close(self) -> None:
