@@ -151,14 +151,17 @@ class TurnsApp(PatchedApp):
             return False
         if self._answered and not guard and event.key != "escape":
             return True
-        return await self._command(event)
+        return await self._command(event, repeats)
 
-    async def _command(self, event: events.Key) -> bool:
+    async def _command(self, event: events.Key, repeats: bool) -> bool:
         """Run a key's action at once. Textual would first route the keys behind it."""
         screen = self.screen
         if event.key == "escape" and isinstance(screen, MainScreen) and screen.cancel_work():
             return True
         active = screen.active_bindings.get(event.key)
+        if repeats and active and active.binding.id == "unmove":
+            # Held down, it would take back one move after another.
+            return True
         is_text = event.is_printable or (event.key == "enter" and screen.is_modal)
         if is_text and self._misplaced.swallows(event.character or "\r", event.time, bool(active)):
             say = getattr(screen, "say", topmost(self).notice.say)

@@ -132,7 +132,7 @@ async def test_p_puts_a_turns_files_on_disk_and_capital_p_takes_it_back(played):
         await user.press("P")
         await user.see("There is no move to undo")
         await user.press("p")
-        await user.see("These files are on disk.")
+        await user.see("No file needs to move.")
         await user.press("g", "p")
         await user.see("Moved 2 files: a.txt, b.txt. P takes the move back.")
         assert texts(played) == {"a.txt": "one\n"}
@@ -141,12 +141,16 @@ async def test_p_puts_a_turns_files_on_disk_and_capital_p_takes_it_back(played):
         assert texts(played) == {"a.txt": "two\n", "b.txt": "new\n"}
 
 
-async def test_a_move_made_by_command_is_taken_back_too(played, call):
+async def test_a_held_key_takes_back_one_move_though_a_command_made_it(played, call, monkeypatch):
+    monkeypatch.setattr("dsh_tui.readiness.PAUSE_SECONDS", 600)
+    await asyncio.to_thread(call, "checkout", "a@1")
     await asyncio.to_thread(call, "checkout", "a@1", "--before")
     async with visit(played.home, "a") as user:
         await user.press("P")
         await user.see("Took the last move back.")
-    assert texts(played) == {"a.txt": "two\n", "b.txt": "new\n"}
+        await user.press("P", "P", "e")
+        await user.see("Moves a.txt, b.txt")
+    assert texts(played) == {"a.txt": "one\n"}
 
 
 async def test_p_asks_before_it_overwrites_and_the_undo_has_the_users_side(played):
@@ -190,7 +194,6 @@ async def test_a_slow_plan_holds_no_key_up_and_a_slow_move_says_so(played, monke
         await user.see("Comparing… · esc cancels")
         go_on.release()
         await user.see("Moving 2 files…")
-        await user.press("P")
         go_on.release()
         await user.see("Moved 2 files")
         await user.press("e", *"abc")

@@ -28,7 +28,8 @@ class Question(NamedTuple):
     """By key, what each says and how the run then goes. `k` is not among them, as it scrolls."""
 
 
-def before_move(move: MovePlan, options: Options) -> Question:
+def before_move(move: MovePlan, plan: Plan | None, options: Options) -> Question:
+    """With no plan, it is the move before a new prompt."""
     obstacles, answers = move.outcome.obstacles, {}
     title = tr("The files are not safe to move")
     if not obstacles.stop():
@@ -37,7 +38,13 @@ def before_move(move: MovePlan, options: Options) -> Question:
     elif not obstacles.is_live:
         answers["o"] = tr("Overwrite and run"), replace(options, files="overwrite")
     answers["l"] = tr("Leave the files and run"), replace(options, files="keep")
-    return Question(title, described(move.outcome, move.gaps), answers)
+    lead = tr("Your prompt runs on the files as this branch left them.")
+    if plan:
+        lead = tr(
+            "Turn {number} runs again on the files that it began on.", number=plan.turn.number
+        )
+    lines = [label(lead).stylize("bold"), described(move.outcome, move.gaps)]
+    return Question(title, Content("\n").join(lines), answers)
 
 
 def without_move(why: str, options: Options) -> Question:

@@ -271,7 +271,9 @@ class InConversation(Submission):
 
     async def _agree_to(self, move: moving.MovePlan) -> bool:
         self._agreed = move.stakes
-        if goes_on := await self._take_answer(questions.before_move(move, self._options)):
+        if goes_on := await self._take_answer(
+            questions.before_move(move, self._plan, self._options)
+        ):
             self._say_moving(move, self._options)
         return goes_on
 

@@ -39,9 +39,7 @@ class Moving(Controller):
             found = await wait_for_plan(self.screen, planning)
             overwrite = await self._must_overwrite(found.outcome, found.gaps)
             outcome = await self._move(found.paths, moving.carry_out(self.home, found, overwrite))
-        said = moved.with_undo(outcome.paths, outcome.stuck)
-        if not said:
-            said = [tr("No file needs to move.") if found.gaps else tr("These files are on disk.")]
+        said = moved.with_undo(outcome.paths, outcome.stuck) or [tr("No file needs to move.")]
         await self._tell([*said, *moved.with_keys(found.gaps)], bool(outcome.stuck or found.gaps))
 
     async def undo(self) -> None:

@@ -160,10 +160,14 @@ class Editor(LongTextArea):
         if described != self._described:
             self._described = described
             self.border_title, self.border_subtitle = label(title), label(hint)
+            is_about_files = not (self.read_only or self._instead_of_a_run(edit))
+            if is_about_files and self.outlook.warns(self.files):
+                self.border_subtitle = label(hint).stylize("bold $text-error")
             self.refresh_bindings()
 
     def shut(self) -> None:
         self.subject, self.display, self._described = None, False, None
+        self.outlook = Outlook()
         self.workers.cancel_group(self, "host")
 
     def _revise(self) -> None:
@@ -251,8 +255,9 @@ class Editor(LongTextArea):
                 draft = replace(draft, text=normalize_input(draft.text))
             is_told = self.files != "keep" and not self._instead_of_a_run(self.subject)
             agreed = self.outlook.seen if is_told else frozenset()
-            moves = bool(agreed) and way in ("branch", "send")
-            self.wait(tr("Saving…") if self.subject.reply else handing(moves))
+            is_plain = way in ("branch", "send") and not self.outlook.warns(self.files)
+            doing = handing(moves=is_plain and bool(agreed))
+            self.wait(tr("Saving…") if self.subject.reply else doing)
             self.post_message(self.Submitted(self, way, self.subject, draft, self.options, agreed))
 
     def action_close(self) -> None:

@@ -24,9 +24,12 @@ class Outlook:
         self.trouble = False
         """Whether it cannot be."""
         self._since: dict[tuple[str, str], float] = {}
+        self._lines: dict[tuple[str, str, int], str] = {}
+        """The border is asked for at every key, and a move may have thousands of files."""
 
     def take(self, move: MovePlan | None, trouble: bool = False) -> None:
         self.move, self.trouble, now = move, trouble, time.monotonic()
+        self._lines = {}
         self._since = {each: self._since.get(each, now) for each in move.stakes} if move else {}
 
     @property
@@ -35,8 +38,17 @@ class Outlook:
         by = time.monotonic() - GLANCE_SECONDS
         return frozenset(each for each, since in self._since.items() if since <= by)
 
+    def warns(self, choice: str) -> bool:
+        is_risky = self.move is not None and not self.move.is_safe("auto")
+        return choice != "keep" and (self.trouble or is_risky)
+
     def line(self, choice: str, rest: str, width: int) -> str:
         """Put the files before the `rest`, with as many of their names as there is room for."""
+        if (key := (choice, rest, width)) not in self._lines:
+            self._lines[key] = self._line(*key)
+        return self._lines[key]
+
+    def _line(self, choice: str, rest: str, width: int) -> str:
         if self.trouble and choice != "keep":
             return dotted(tr("The files cannot be moved"), rest)
         if (move := self.move) is None:
@@ -55,23 +67,23 @@ class Outlook:
 def _facts(move: MovePlan, choice: str) -> tuple[str, list[str], list[str]]:
     """Return what matters most, the files that it is about, and what else there is to say."""
     obstacles, paths = move.outcome.obstacles, move.paths
+    risky = list(dict.fromkeys([*obstacles.conflicts, *obstacles.committed, *obstacles.shared]))
     partial = [tr("partial")] if move.is_partial else []
+    if not (paths or obstacles.stop()):
+        return "", [], [tr("Partial: shell changes stay")] if move.is_partial else []
     if choice == "keep":
-        paths, partial = sorted({*paths, *obstacles.conflicts}), []
-        if paths:
-            return N_("Does not move {names}"), paths, []
-    elif obstacles.is_live:
-        busy = N_("Work is going on: cannot move {names}")
-        return busy, paths, partial if paths else [tr("Work is going on: cannot move the files")]
-    elif risky := obstacles.conflicts or obstacles.committed or obstacles.shared:
-        sentence = N_("Conflict in {names}") if obstacles.conflicts else N_("Not safe: {names}")
-        files = count(len(paths), "file")
-        if choice == "overwrite":
-            risky = sorted({*obstacles.conflicts, *obstacles.committed, *obstacles.shared})
-            return N_("Overwrites {names}"), risky, [tr("moves {files}", files=files), *partial]
-        return sentence, risky, [tr("asks first"), *partial]
-    if move.is_partial and not paths:
-        partial = [tr("Partial: shell changes stay")]
+        return N_("Does not move {names}"), sorted({*paths, *obstacles.conflicts}), []
+    if obstacles.is_live and not paths:
+        return "", [], [tr("Work is going on: cannot move the files")]
+    if obstacles.is_live:
+        return N_("Work is going on: cannot move {names}"), paths, partial
+    if risky and choice == "overwrite":
+        moves = tr("moves {files}", files=count(len(paths), "file"))
+        return N_("Overwrites {names}"), risky, [moves, *partial]
+    if obstacles.conflicts:
+        return N_("Conflict in {names}"), obstacles.conflicts, [tr("asks first"), *partial]
+    if risky:
+        return N_("Not safe: {names}"), risky, [tr("asks first"), *partial]
     return N_("Moves {names}"), paths, partial
 
 
