@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from itertools import accumulate
 
 from dsh_tui.errors import UserError
 from dsh_tui.i18n import N_, tr
@@ -11,6 +12,7 @@ from dsh_tui.model.files.records import Record
 from dsh_tui.text import count, one_line
 
 _NAMED = 12
+_LINE = 72
 _TOLD = 60
 _FLAWS = {
     "failed": N_("its checkpoint failed: {cause}"),
@@ -37,11 +39,17 @@ def listed(paths: Sequence[str], most: int = _NAMED) -> str:
     return ", ".join(one_line(path, 200) for path in paths[:most]) + more
 
 
+def few(paths: Sequence[str]) -> int:
+    """Return how many of some files a line of the screen can name."""
+    lengths = accumulate(len(path) + 2 for path in paths[:_NAMED])
+    return max(1, sum(length <= _LINE for length in lengths))
+
+
 def lines_changed(added: int, removed: int) -> str:
     return " ".join(f"{sign}{n}" for sign, n in (("+", added), ("−", removed)) if n)
 
 
-def causes(obstacles: Obstacles, most: int = _NAMED) -> list[str]:
+def causes(obstacles: Obstacles, short: bool = False) -> list[str]:
     lines = []
     if obstacles.running:
         lines.append(tr("Another run is at work in this project."))
@@ -53,7 +61,7 @@ def causes(obstacles: Obstacles, most: int = _NAMED) -> list[str]:
         (obstacles.shared, N_("Perhaps changed by you or by another run: {names}.")),
     ):
         if paths:
-            lines.append(tr(sentence, names=listed(paths, most)))
+            lines.append(tr(sentence, names=listed(paths, few(paths) if short else _NAMED)))
     return lines
 
 
@@ -75,8 +83,9 @@ def offer_to_connect() -> str:
     return tr("`dsh-tui connect` records the turns that you run in your own DSH too.")
 
 
-def after_move(paths: Sequence[str], stuck: Sequence[str], most: int = _NAMED) -> list[str]:
-    lines = []
+def after_move(paths: Sequence[str], stuck: Sequence[str], short: bool = False) -> list[str]:
+    """A `short` one leaves room on the screen for the key that undoes the move."""
+    lines, most = [], few(paths or stuck) if short else _NAMED
     if paths:
         files = count(len(paths), "file")
         lines.append(tr("Moved {files}: {names}.", files=files, names=listed(paths, most)))

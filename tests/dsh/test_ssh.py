@@ -85,7 +85,10 @@ def test_a_replay_and_an_approval_outlive_the_connection(cart):
             terminal.press("C-u")
             terminal.type("slow 第二")
             terminal.press("C-r")
+            terminal.wait_for("Moves cart.py")
             terminal.wait_for("3 prompts replayed")
+            # A move that there was no time to read of would be asked about.
+            time.sleep(1)
             terminal.press("C-s")
             terminal.wait_for("Re: slow 第二")
             terminal.press("g", "w")

@@ -92,6 +92,17 @@ async def test_a_retry_asks_only_if_files_would_move(played):
     assert texts(played) == {"a.txt": "two\n", "b.txt": "new\n"}
 
 
+async def test_long_names_leave_the_mark_and_the_undo_in_view(played):
+    names = [f"{'deep/' * 20}模块_{n}.py" for n in range(9)]
+    played.turn(played.log, dict.fromkeys(names, "new"))
+    put(played.project, {names[5]: "mine"})
+    async with visit(played.home, "a") as user:
+        await user.press("k", "p")
+        await user.see("delete  …", "/模块_5.py  conflict")
+        await user.press("o")
+        await told(user, "and 8 more. P takes the move back.")
+
+
 async def test_an_unsafe_retry_has_the_causes_and_under_a_run_no_overwrite(played):
     commit_all(played.project)
     async with visit(played.home, "a") as user:

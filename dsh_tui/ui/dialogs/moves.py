@@ -4,23 +4,27 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from rich.cells import cell_len
+from rich.cells import cell_len, set_cell_size
 from textual.content import Content
 
 from dsh_tui.checkpoints.moves import Outcome
 from dsh_tui.i18n import tr
-from dsh_tui.text import count, one_line, padded
+from dsh_tui.text import count, escape_controls, padded
 from dsh_tui.ui import keymap
 from dsh_tui.ui.widgets.lines import label
 from dsh_tui.views import files as wording
 
 _MOST_ROWS = 200
+_ROW = 71
+"""The cells of a dialog's line, beside its scroll bar."""
 
 
 def described(outcome: Outcome, gaps: Sequence[str] = ()) -> Content:
     """The list is last, since it may be long."""
     obstacles = outcome.obstacles
-    lines = [label(cause).stylize("$text-warning") for cause in wording.causes(obstacles, most=3)]
+    lines = [
+        label(cause).stylize("$text-warning") for cause in wording.causes(obstacles, short=True)
+    ]
     if obstacles.is_live:
         lines.append(label(tr("Stop it or wait for it.")))
     elif obstacles.stop():
@@ -45,14 +49,22 @@ def _rows(outcome: Outcome) -> list[Content]:
         fates[path] = tr("delete") if new is None else tr("change") if old else tr("create")
     paths = sorted(fates, key=lambda path: (path not in marks, path))
     width = max(map(cell_len, set(fates.values())), default=0)
-    rows = [
-        Content.assemble(
-            (f"  {padded(fates[path], width)}  ", "dim"),
-            label(one_line(path, 200)),
-            (f"  {marks[path]}" if path in marks else "", "$text-warning"),
+    rows = []
+    for path in paths[:_MOST_ROWS]:
+        fate, mark = (
+            f"  {padded(fates[path], width)}  ",
+            f"  {marks[path]}" if path in marks else "",
         )
-        for path in paths[:_MOST_ROWS]
-    ]
+        name = _end_of(path, _ROW - cell_len(fate + mark))
+        rows.append(Content.assemble((fate, "dim"), name, (mark, "$text-warning")))
     if more := paths[_MOST_ROWS:]:
         rows.append(label("  " + tr("and {n} more", n=len(more))))
     return rows
+
+
+def _end_of(path: str, width: int) -> str:
+    """A long path loses its start, which says least."""
+    name = escape_controls(" ".join(path.split()))
+    if cell_len(name) <= width:
+        return name
+    return "…" + set_cell_size(name[::-1], width - 1)[::-1]

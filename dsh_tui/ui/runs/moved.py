@@ -8,13 +8,10 @@ from dsh_tui.i18n import tr
 from dsh_tui.ui import keymap
 from dsh_tui.views import files as wording
 
-NAMED = 4
-"""So that the key which undoes the move is still in view."""
-
 
 def with_undo(paths: Sequence[str], stuck: Sequence[str] = ()) -> list[str]:
     undo = [tr("{key} takes the move back.", key=keymap.of("unmove"))] if paths else []
-    return [*wording.after_move(paths, stuck, NAMED), *undo]
+    return [*wording.after_move(paths, stuck, short=True), *undo]
 
 
 def with_keys(notes: Sequence[str], moved: Sequence[str] = ()) -> list[str]:

@@ -44,7 +44,6 @@ class Moving(Controller):
 
     async def undo(self) -> None:
         from dsh_tui.actions.files import moving
-        from dsh_tui.ui.runs import moved
         from dsh_tui.ui.runs.planning import wait_for_plan
         from dsh_tui.views.files import after_move
 
@@ -57,7 +56,7 @@ class Moving(Controller):
         onward = tr("{undo} goes one move further back; {put} puts a turn's files on disk.", **keys)
         if outcome.obstacles.conflicts and outcome.paths:
             onward = tr("{key} brings back what was overwritten.", key=keys["undo"])
-        said = after_move(outcome.paths, outcome.stuck, moved.NAMED)
+        said = after_move(outcome.paths, outcome.stuck, short=True)
         await self._tell([tr("Took the last move back."), *said, onward], bool(outcome.stuck))
 
     @contextlib.contextmanager
