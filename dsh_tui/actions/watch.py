@@ -7,11 +7,13 @@ from collections.abc import Mapping
 
 from msgspec import Struct, field
 
+from dsh_tui.actions.files.overview import Surveyor
 from dsh_tui.actions.home import Home
 from dsh_tui.actions.rewrite import Overlays, overlays
 from dsh_tui.disk import stamp_of
 from dsh_tui.errors import UserError
 from dsh_tui.host.install import patch_file
+from dsh_tui.model.files.overview import Overview
 from dsh_tui.model.lanes import Row, lay_out
 from dsh_tui.model.marks import Marks
 from dsh_tui.model.session import Session
@@ -34,12 +36,14 @@ class Snapshot(Struct, frozen=True):
     hidden: frozenset[str] = frozenset()
     """The hidden sessions, which are in the tree only on request."""
     marks: Marks = field(default_factory=lambda: Marks({}, {}))
+    files: Overview = field(default_factory=Overview)
     whole: bool = True
     """False while it holds only one session, or its end."""
 
     @property
     def trouble(self) -> str:
-        return next((each.trouble for each in self.overlays.values() if each.trouble), "")
+        troubles = (each.trouble for each in self.overlays.values() if each.trouble)
+        return next(troubles, self.files.trouble)
 
 
 class Watch:
@@ -53,6 +57,7 @@ class Watch:
         """As they were last read, hidden or not."""
         self._left_out: frozenset[str] = frozenset()
         self._stores: object = None
+        self._surveyor = Surveyor(home)
         self._held: frozenset[str] = frozenset()
         self._likely: set[str] = set()
         """The sessions that are looked at even when nothing points to a change in them."""
@@ -74,7 +79,8 @@ class Watch:
         shown = list(self._last.tree.sessions) if self._last else []
         self._likely = {current, *self._held, *shown[-_NEWEST:]}
         nearby = [self._conversation.folder, *self._conversation.addresses_of(self._likely)]
-        return self._nearby_changes.is_due(self._home.sources.signs(nearby))
+        moves = list(map(stamp_of, self._home.projects.watched()))
+        return self._nearby_changes.is_due((self._home.sources.signs(nearby), moves))
 
     def tail_snapshot(self) -> Snapshot | None:
         """Return the end of the session that was asked for, if its whole is slow to read."""
@@ -113,12 +119,14 @@ class Watch:
             hidden = home.hidden.known() & {session.id for session in sessions}
         left_out = frozenset() if self.hidden_too else hidden
         if last and same_logs and left_out == self._left_out:
-            if same_stores and self._held == last.held:
-                return None
             tree, rows = last.tree, last.rows
         else:
             tree = home.join(sessions, left_out)
             rows = lay_out(tree)
+        files = self._surveyor.look(tree, sessions)
+        is_same = last and tree is last.tree and files is last.files and self._held == last.held
+        if is_same and same_stores:
+            return None
         self._sessions, self._stores, self._left_out = sessions, stores, left_out
         self._last = Snapshot(
             tree,
@@ -128,5 +136,6 @@ class Watch:
             self._held,
             hidden,
             self._marks(),
+            files,
         )
         return self._last

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import asyncio
 import contextlib
+import functools
 import os
 import shlex
 import signal
@@ -18,8 +19,9 @@ from dsh_tui.actions.home import Home
 from dsh_tui.actions.rewrite import rewrite
 from dsh_tui.actions.run import carry_on, prompts, rerun
 from dsh_tui.actions.run.execute import Running
+from dsh_tui.checkpoints.git import Git, has_git
 from dsh_tui.demo import story
-from dsh_tui.demo.model import ScriptedModel
+from dsh_tui.demo.model import Answer, ScriptedModel
 from dsh_tui.host.runtime import bundled_runtime, find_runtime
 from dsh_tui.i18n import N_, tr
 from dsh_tui.model.lookup import find_target
@@ -42,7 +44,7 @@ def sample_home(config: Config | None = None) -> Iterator[Home]:
     runtime = bundled_runtime() or find_runtime(os.environ)
     with (
         tempfile.TemporaryDirectory(prefix="dsh-demo-", ignore_cleanup_errors=True) as directory,
-        ScriptedModel(story.told) as model,
+        ScriptedModel(lambda _: Answer()) as model,
     ):
         root = Path(directory).resolve()
         settings = {"dsh/cordis.patch.yml": codec.encode(_SETTINGS).decode()}
@@ -52,15 +54,23 @@ def sample_home(config: Config | None = None) -> Iterator[Home]:
         environ = model.environment(root, os.environ.get("PATH", os.defpath))
         environ["DSH_TURNS_DSH"] = shlex.join(runtime.command)
         places = Places.of(root / "dsh", root / "state", root / "cache")
+        if has_git(environ):
+            _commit(root / "shop", environ)
         try:
-            asyncio.run(_play(Home(places, environ), root))
-            model.script = story.improvised
+            asyncio.run(_play(Home(places, environ), root, model))
             yield Home(places, environ, config)
         finally:
             asyncio.run(Home(places, environ).hosts.stop_all())
 
 
-async def _play(home: Home, root: Path) -> None:
+def _commit(project: Path, environ: dict[str, str]) -> None:
+    git = Git(project / ".git", project, environ)
+    git.run("init", "--quiet", "--template=")
+    git.run("add", "--all")
+    git.run("commit", "--quiet", "--message", "A cart with a total")
+
+
+async def _play(home: Home, root: Path, model: ScriptedModel) -> None:
     async def finish(running: Running) -> str:
         await running.finish()
         return running.job.session
@@ -84,7 +94,8 @@ async def _play(home: Home, root: Path) -> None:
         return await finish(await action(home, conversation, plan, draft))
 
     with contextlib.closing(home.hosts):
-        await home.hosts.hold()
+        has_sandbox = not (await home.hosts.hold()).about.sandbox
+        model.script = functools.partial(story.told, has_sandbox=has_sandbox)
         await start("blog", story.LANGUAGES)
         await start("blog", story.DEPLOY, story.DRY_RUN)
         cart = await start("shop", story.LOOK, story.FIX, story.ROUND, story.DISCOUNT)
@@ -94,6 +105,7 @@ async def _play(home: Home, root: Path) -> None:
         second = await change(cart, 3, story.CENTS, in_place=False)
         await change(second, 3, story.DECIMAL, in_place=True)
         await say(second, story.TEST)
+    model.script = functools.partial(story.improvised, has_sandbox=has_sandbox)
 
 
 def run_demo(config: Config) -> int:

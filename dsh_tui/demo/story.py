@@ -2,10 +2,15 @@
 
 from __future__ import annotations
 
-from dsh_tui.demo.model import Answer, Json, Request
+from dataclasses import replace
 
+from dsh_tui.demo.model import Answer, Json, Request
+from dsh_tui.views.files import note_for_model
+
+_RULE = "Money is never a float."
 FILES = {
-    "shop/AGENTS.md": "Keep answers short. Money is never a float.\n",
+    "shop/AGENTS.md": f"Keep answers short. {_RULE} Keep CHANGELOG.md up to date.\n",
+    "shop/CHANGELOG.md": "# Changes\n\n- A cart with a total.\n",
     "shop/cart.py": """\
 from dataclasses import dataclass
 
@@ -45,6 +50,20 @@ _TEST_FILE = (
     '    tea = Item("tea", Decimal("0.535"), 5)\n'
     '    assert total([tea]) == Decimal("2.68")\n'
 )
+_DISCOUNT_FILE = """\
+from cart import total
+
+
+def payable(items):
+    \"""满 100 减 20。\"""
+    amount = total(items)
+    return amount - 20 if amount >= 100 else amount
+"""
+_SUM = "sum(item.price * item.qty for item in items)"
+_LOG_IT = {
+    "command": "echo '- Totals are exact to the cent.' >> CHANGELOG.md",
+    "description": "Add a line to the changelog",
+}
 
 
 def _read(path: str) -> tuple[str, Json]:
@@ -72,20 +91,30 @@ _STEPS = {
         Answer("Fixed. `total` now multiplies by the quantity, and floats are fine for prices."),
     ],
     ROUND: [
+        Answer("", "See how the total is worked out now.", [_read("cart.py")]),
         Answer(
-            "Round once, at the end:\n\n```python\ndef total(items):\n"
-            "    return round(sum(item.price * item.qty for item in items), 2)\n```\n\n"
-            "This hides the error but does not remove it: `round(2.675, 2)` is `2.67`.",
+            "",
             "Binary floats cannot hold 0.1. Rounding treats the symptom.",
-        )
+            [_edit(_SUM, f"round({_SUM}, 2)")],
+        ),
+        Answer(
+            "It is rounded once, at the end:\n\n```python\ndef total(items):\n"
+            "    return round(sum(item.price * item.qty for item in items), 2)\n```\n\n"
+            "This hides the error but does not remove it: `round(2.675, 2)` is `2.67`."
+        ),
     ],
     CENTS: [
+        Answer("", "Find where prices are used.", [_read("cart.py")]),
+        Answer(
+            "",
+            "Exact and fast, but it changes the interface.",
+            [_edit("price: float", "cents: int"), _edit("item.price", "item.cents")],
+        ),
         Answer(
             "Integers are exact, so this works:\n\n```python\n@dataclass\nclass Item:\n"
             "    name: str\n    cents: int\n    qty: int = 1\n```\n\n"
-            "Every caller must then divide by 100 to show a price.",
-            "Exact and fast, but it changes the interface.",
-        )
+            "Every caller must then divide by 100 to show a price."
+        ),
     ],
     DECIMAL: [
         Answer("", "Money needs exact arithmetic.", [_read("cart.py")]),
@@ -120,16 +149,22 @@ _STEPS = {
             "Cover the quantity and the rounding in one case.",
             [("write", {"file_path": "test_cart.py", "content": _TEST_FILE})],
         ),
+        Answer("", "AGENTS.md asks for a line in the changelog.", [("bash", _LOG_IT)]),
         Answer("`test_cart.py` checks the quantity and the rounding. Run it with `pytest`."),
     ],
     DISCOUNT: [
+        Answer(
+            "",
+            "优惠单独放一个模块。",
+            [("write", {"file_path": "discount.py", "content": _DISCOUNT_FILE})],
+        ),
         Answer(
             "在总价算完之后再减，这样优惠不受单价精度的影响：\n\n```python\n"
             "def payable(items):\n    amount = total(items)\n"
             "    return amount - 20 if amount >= 100 else amount\n```\n\n"
             "> 需要确认：满 200 是减 20，还是减 40？",
             "满减要不要叠加，需求没有说。",
-        )
+        ),
     ],
     DEPLOY: [
         Answer("", "Read the script first.", [_read("deploy.sh"), _read("Makefile")]),
@@ -156,21 +191,43 @@ _APPROVAL = {
 }
 
 
-def told(request: Request) -> Answer:
+def _steps(request: Request, prompt: str, has_sandbox: bool) -> list[Answer]:
+    """Without a sandbox DSH refuses shell commands, so the story leaves them out."""
+    has_bash = has_sandbox and any(tool.get("name") == "bash" for tool in request.body["tools"])
+    steps = _STEPS.get(prompt, [])
+    return [step for step in steps if has_bash or "bash" not in dict(step.calls)]
+
+
+def _is_about_the_cart(request: Request) -> bool:
+    """DSH's request for a summary is not, and has to be answered with text."""
+    texts = request.texts("user")
+    return any(_RULE in text for text in texts) and "compaction" not in texts[-1].lower()
+
+
+def told(request: Request, has_sandbox: bool) -> Answer:
     """Play the sample conversations."""
     if "tools" not in request.body:
         asked = "".join(request.texts("user"))
         return Answer(next((title for p, title in _TITLES.items() if p in asked), "Demo"))
-    return _STEPS[request.prompts[-1]][request.step]
+    return _steps(request, request.prompts[-1], has_sandbox)[request.step]
 
 
-def improvised(request: Request) -> Answer:
-    """Answer anything by saying what was received, which shows what each action did."""
+def improvised(request: Request, has_sandbox: bool) -> Answer:
+    """Do a prompt of the story again. Note any other in the cart, and say what was received."""
     if "tools" not in request.body:
         return Answer("Demo")
-    prompts = request.prompts or [""]
-    if "approv" in prompts[-1].lower() and request.step == 0:
-        return Answer("", "This one needs your approval.", [("bash", _APPROVAL)], pause=0.01)
+    prompts = [text for text in request.prompts if not text.startswith(note_for_model([]))] or [""]
+    steps = _steps(request, prompts[-1], has_sandbox)
+    if "approv" in prompts[-1].lower():
+        steps = [Answer("", "This one needs your approval.", [("bash", _APPROVAL)])]
+    elif not steps and _is_about_the_cart(request):
+        note = f"# TODO: {' '.join(prompts[-1].split())[:70]}\n"
+        steps = [
+            Answer("", "See what the cart is like at this point.", [_read("cart.py")]),
+            Answer("", "All I can do is note it down.", [_edit("def total(", f"{note}def total(")]),
+        ]
+    if request.step < len(steps):
+        return replace(steps[request.step], pause=0.01)
     lines = [f"{n}. {' '.join(prompt.split())[:70]}" for n, prompt in enumerate(prompts, 1)]
     text = "I am the demo's **offline scripted model**, so I only report what DSH sent me.\n\n"
     text += "Your prompts:\n\n" + "\n".join(lines)

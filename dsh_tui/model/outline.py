@@ -350,7 +350,7 @@ class Outliner:
             self._turn.commands += 1
         elif call.name not in tools.READERS:
             cwd = self._moves[-1][1] if self._moves else ""
-            self._changes = self._changes or Changes()
+            self._changes = self._changes or Changes(self.header.cwd or "")
             self._changes.call(call, "" if cwd == self.header.cwd else cwd)
 
     def _on_splice(self, event: Event) -> None:

@@ -40,6 +40,17 @@ MessageRefs = tuple[tuple[MessageRef, ...], tuple[MessageRef, ...]]
 _UNPACK = msgpack.Decoder(MessageRefs).decode
 
 
+class FileLines(NamedTuple):
+    """How a turn left one file."""
+
+    path: str
+    status: Literal["added", "modified", "deleted"]
+    added: int
+    removed: int
+    known: bool = True
+    """False if the log lacks some of the lines."""
+
+
 class Turn(Struct, gc=False):
     """One DSH turn, with whatever was logged between its end and the next turn."""
 
@@ -72,6 +83,8 @@ class Turn(Struct, gc=False):
     failed_tools: int = 0
     commands: int = 0
     files: tuple[str, ...] = ()
+    lines: tuple[FileLines, ...] = ()
+    """What its calls came to. Paths are absolute, if the session's directory is known."""
     doubtful: tuple[str, ...] = ()
     """The files of calls that were cut short, and may have changed them."""
     opaque: tuple[str, ...] = ()

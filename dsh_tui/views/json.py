@@ -13,11 +13,13 @@ from dsh_tui.model.session import Session, Turn
 from dsh_tui.model.transcript import Transcript
 from dsh_tui.model.tree import Node, Tree
 from dsh_tui.model.versions import VersionPlace, came_from, versions
+from dsh_tui.views.files import why_missing
 from dsh_tui.views.wording import fault_text
 
 if TYPE_CHECKING:
     from dsh_tui.model.diff.compare import Figures, Side
     from dsh_tui.model.files.diffs import FileChange
+    from dsh_tui.model.files.overview import Disk, Overview
     from dsh_tui.model.search import Hit
     from dsh_tui.views.context import Context
 
@@ -63,12 +65,42 @@ def turn_json(turn: Turn, body: Transcript, rewrites: Mapping[str, str]) -> Json
     }
 
 
+def _files_json(files: Overview, session: Session, turn: Turn, on_disk: bool) -> Json:
+    tally = files.tally(session, turn)
+    changes = {
+        "files": [
+            {"path": each.path, "status": each.status, "added": each.added, "removed": each.removed}
+            for each in tally.files
+        ],
+        "complete": tally.complete,
+        "recorded": tally.recorded,
+        "problem": why_missing(tally.flawed) or None,
+    }
+    return {"changes": changes, "on_disk": on_disk}
+
+
+def _disk_json(disk: Disk | None, session_id: str) -> Json | None:
+    return {"at": disk.state, "node": disk.node_for(session_id) or None} if disk else None
+
+
 def session_json(
-    session: Session, turns: Iterable[tuple[Turn, Transcript]], rewrites: Mapping[str, str]
+    session: Session,
+    turns: Iterable[tuple[Turn, Transcript]],
+    rewrites: Mapping[str, str],
+    files: Overview,
+    marked: Turn | None,
 ) -> Json:
-    shown = [turn_json(turn, body, rewrites) for turn, body in turns]
-    problems = faults_json(session.faults)
-    return {"id": session.id, "title": session.title, "turns": shown, "problems": problems}
+    """`marked` is the turn whose files are on disk."""
+    return {
+        "id": session.id,
+        "title": session.title,
+        "turns": [
+            turn_json(turn, body, rewrites) | _files_json(files, session, turn, turn is marked)
+            for turn, body in turns
+        ],
+        "problems": faults_json(session.faults),
+        "disk": _disk_json(files.disk(session.id), session.id),
+    }
 
 
 def summary_json(
@@ -97,8 +129,16 @@ def tree_json(
     prompts: Mapping[str, str],
     origin: Callable[[Tree, Node], Origin | None],
     subagents: Iterable[Summary],
+    files: Overview,
+    current: str,
 ) -> Json:
-    """`prompts` is by the id of the node."""
+    """`prompts` is by the id of the node, and `current` is the session that was named."""
+
+    def files_of(node: Node) -> Json:
+        session = tree.session_at(node, current)
+        return _files_json(files, session, node.copies[session.id], node.id == marked)
+
+    marked = files.marked(current)
     ages = {session_id: age for age, session_id in enumerate(tree.sessions)}
     nodes = [
         {
@@ -107,6 +147,7 @@ def tree_json(
             "prompt": prompts.get(node.id),
             "sessions": sorted(node.copies, key=ages.__getitem__),
             "origin": origin(tree, node),
+            **files_of(node),
         }
         for node in (row.node for row in lay_out(tree) if not row.fault)
         if node.copies
@@ -122,7 +163,8 @@ def tree_json(
         for session in tree.sessions.values()
     ]
     started = [{"id": each.id, "parent": each.parent} for each in subagents]
-    return {"nodes": nodes, "sessions": sessions, "subagents": started}
+    disk = _disk_json(files.disk(current), current)
+    return {"nodes": nodes, "sessions": sessions, "subagents": started, "disk": disk}
 
 
 def versions_json(tree: Tree, current: Node) -> Json:

@@ -11,10 +11,12 @@ from pathlib import Path
 
 import pytest
 
+from dsh_tui.actions.files.overview import of_tree
 from dsh_tui.demo import story
 from dsh_tui.demo.run import sample_home
 from dsh_tui.host.launch import sockets_of
 from dsh_tui.host.runtime import bundled_runtime
+from tests.support.projects import git
 from tests.support.terminal import at_a_terminal
 from tests.support.visit import visit
 
@@ -103,3 +105,22 @@ async def test_the_demo_has_a_story_and_runs_a_branch_without_touching_the_users
         await user.see(story.LOOK, "rewritten", f"○ 3 {story.CENTS}", "scripted-model")
         await user.press("e", *" Please.", "ctrl+s")
         await user.see("offline scripted model", f"4. {story.TEST} Please.")
+        await user.at("on disk")
+        await user.see("1 file +1  cart.py")
+    shop = demo.places.home.with_name("shop")
+    assert f"# TODO: {story.TEST} Please." in (shop / "cart.py").read_text()
+    assert git(shop, "status", "--short") == " M cart.py\n"
+
+    # What real DSH logs of its file tools comes to the same figures as the checkpoints.
+    conversation = demo.conversation(
+        next(each.summary.id for each in demo.catalog.entries() if each.summary.cwd == str(shop))
+    )
+    tree = demo.tree(conversation, conversation.session(conversation.named))
+    recorded = of_tree(demo, conversation, tree)
+    logged = recorded._replace(records={})
+    turns = [(s, t) for s in tree.sessions.values() for t in s.turns if t.files and not t.commands]
+    assert all(recorded.tally(*each).recorded for each in turns)
+    assert [logged.tally(*each).files for each in turns] == [
+        recorded.tally(*each).files for each in turns
+    ]
+    assert len({turn.key for _, turn in turns}) >= 6

@@ -13,7 +13,7 @@ from dsh_tui.model.listing import conversations
 from dsh_tui.model.marks import Marks
 from dsh_tui.model.tree import Node
 from dsh_tui.model.versions import VersionPlace, came_from, start_of, versions
-from dsh_tui.text import age, count, one_line, padded, short_id
+from dsh_tui.text import age, count, dotted, one_line, padded, short_id
 from dsh_tui.views.glyphs import ASCII
 from dsh_tui.views.json import summary_json, tree_json, versions_json
 from dsh_tui.views.wording import fault_row, origin_word, preview, trouble_word
@@ -54,26 +54,45 @@ def list_sessions(home: Home, options: Namespace) -> None:
 
 
 def tree(home: Home, options: Namespace) -> None:
+    from dsh_tui.actions.files.overview import of_tree
+    from dsh_tui.views import tallies
+
     conversation, session = home.named(options.session, keep=options.json)
     joined, marks = home.tree(conversation, session, options.all), home.labels.all()
     glyphs = ASCII if home.config.ascii else {}
+    files, current = of_tree(home, conversation, joined), session.id
+    warn(files.trouble)
     if options.json:
         prompts: dict[str, str] = {}
         for session in joined.sessions.values():
             unread = [t for t in session.turns if t.key and joined.node_of(t).id not in prompts]
             for turn, body in conversation.turns(session.id, [t for t in unread if t.prompts]):
                 prompts[joined.node_of(turn).id] = body.prompts[0].text
-        emit(tree_json(joined, prompts, conversation.origin, conversation.subagents))
+        emit(
+            tree_json(joined, prompts, conversation.origin, conversation.subagents, files, current)
+        )
         return
+
+    def about_files(node: Node) -> str:
+        session = joined.session_at(node, current)
+        turn = node.copies.get(session.id)
+        figures = tallies.plain(tallies.figures(files.tally(session, turn))) if turn else ""
+        return dotted(figures, node.id == files.marked(current) and tr("on disk"))
+
     for index, row in enumerate(lay_out(joined)):
-        line = fault_row(joined, *row.fault) if row.fault else _node_line(row.node, marks)
+        if row.fault:
+            line = fault_row(joined, *row.fault)
+        else:
+            line = _node_line(row.node, marks, about_files(row.node))
         say((gutter(row, first=index == 0) + line).translate(glyphs))
     for each in conversation.subagents:
         parent = short_id(each.parent or "")
         say("↳ " + tr("subagent {id} of {value}", id=short_id(each.id), value=parent))
+    if (disk := files.disk(current)) and not disk.nodes:
+        say(f"({tallies.where(disk, joined, '', current)})")
 
 
-def _node_line(node: Node, marks: Marks) -> str:
+def _node_line(node: Node, marks: Marks, files: str) -> str:
     if turn := next(iter(node.copies.values()), None):
         mark, cut = ("○", " " + tr("(cut)")) if node.cut else ("●", "")
         line = f"{mark} {turn.number} {one_line(preview(turn), 60)}{cut}"
@@ -81,6 +100,7 @@ def _node_line(node: Node, marks: Marks) -> str:
         line = "◌ " + tr("cannot be read")
     else:
         line = "◌ " + tr("no turn of its own")
+    line += f"  {files}" if files else ""
     if node.origin:
         line += f"  [{origin_word(node.origin)}]"
     own, branch = marks.at(node)

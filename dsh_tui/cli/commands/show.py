@@ -19,16 +19,32 @@ from dsh_tui.views.wording import caption, fault_text
 
 
 def show(home: Home, options: Namespace) -> None:
+    from dsh_tui.actions.files.overview import of_session
+    from dsh_tui.views import tallies
+
     conversation, session = home.named(options.session, keep=True, readable=True)
+    tree, files = of_session(home, conversation, session)
+    node = tree.nodes.get(files.marked(session.id))
+    marked = node.copies.get(session.id) if node else None
+    warn(files.trouble)
     rewrites = home.rewrites.texts(session.id)
     turns = conversation.turns(session.id, [turn for turn in session.turns if not turn.hidden])
     if options.json:
-        emit(session_json(session, turns, rewrites))
+        emit(session_json(session, turns, rewrites, files, marked))
         return
     say(f"{one_line(session.label)}  ({session.id})")
     for turn, body in turns:
-        say(f"\n── {caption(turn)}")
+        tally = files.tally(session, turn)
+        about = tallies.plain(tallies.figures(tally)), tallies.gap(tally, turn)
+        say("\n── " + dotted(caption(turn), *about, turn is marked and tr("on disk")))
+        if options.detail == "all":
+            for each in tally.files:
+                say(f"   {tallies.plain(tallies.file_line(each))}")
+            for note, _ in tallies.notes(tally):
+                say(f"   {note}")
         say("\n".join(turn_lines(body, rewrites, options.detail)))
+    if (disk := files.disk(session.id)) and not marked:
+        say(f"\n({tallies.where(disk, tree, files.marked(session.id), session.id)})")
     warn(*map(fault_text, session.faults))
 
 

@@ -9,6 +9,7 @@ from rich.text import Text
 from textual import events
 from textual.message import Message
 
+from dsh_tui.text import dotted
 from dsh_tui.ui import keymap
 from dsh_tui.ui.textual_patches.frames import EarlyPaintScreen
 from dsh_tui.ui.widgets.lines import LineWidget
@@ -79,7 +80,11 @@ class Rows(LineWidget, can_focus=True):
         # It changes only when the list scrolls, since a new border redraws the whole pane.
         beyond = (("↑", self._top), ("↓", self.length - self._top - height))
         more = " ".join(f"{arrow} {rows:,}" for arrow, rows in beyond if rows > 0 and height)
-        self.resubtitle(more)
+        self.resubtitle(dotted(self.footnote(), more))
+
+    def footnote(self) -> str:
+        """Return what the lower border says before how many rows are out of view."""
+        return ""
 
     def line_keys(self, height: int) -> Sequence[Hashable]:
         if not self.length:

@@ -9,6 +9,7 @@ from rich.text import Text
 
 from dsh_tui.i18n import N_, tr
 from dsh_tui.log.events import Fault
+from dsh_tui.model.files.overview import Tally
 from dsh_tui.model.lanes import Row, gutter
 from dsh_tui.model.session import OPEN, Session, Turn
 from dsh_tui.model.tree import Node
@@ -19,9 +20,12 @@ from dsh_tui.ui.screens.conversation.state import ConversationState
 from dsh_tui.ui.widgets.lines import Span, clipped, fitted, line
 from dsh_tui.ui.widgets.row_list import Rows
 from dsh_tui.userdata.drafts import for_prompt, for_reply, for_session
+from dsh_tui.views import tallies
 from dsh_tui.views.wording import fault_row, origin_word, preview
 
 _NO_MARKUP = str.maketrans("", "", "*`#>|")
+_PROMPT_CELLS = 52
+"""A prompt that is left so many cells gives way to the long form of its figures."""
 _OUTCOMES = {
     "error": (N_("failed"), "error"),
     "aborted": (N_("stopped"), "warning"),
@@ -77,6 +81,7 @@ class TreeView(Rows):
         state, before = self._state, self._state.current
         state.follow_cursor()
         if state.current != before:
+            self._settle()
             self.redraw()
         self.retitle(self._heading() if state.snapshot.whole else self._reading)
         super().cursor_moved()
@@ -91,6 +96,14 @@ class TreeView(Rows):
         if session.header.subagent:
             return tr("Subagent {id} · {title}", id=short_id(session.id), title=title)
         return title
+
+    def footnote(self) -> str:
+        """Say where the disk is, unless a row in view does."""
+        state = self._state
+        marked = state.on_disk
+        if not self.in_view or any(state.rows[n].node.id == marked for n in self.in_view):
+            return ""
+        return tallies.where(state.disk, state.tree, marked, state.current)
 
     def action_edge(self, end: int) -> None:
         self._state.wants_top = end < 0
@@ -120,6 +133,9 @@ class TreeView(Rows):
         words = "bold" if on_path else "muted" if node.cut else ""
         left += line([self._words(session, turn, words)])
         tags = list(self._tags(row, session, turn))
+        tally = state.tally(session, turn) if turn else Tally()
+        short, long = (line(tallies.figures(tally, short)) for short in (True, False))
+        room -= short.cell_len + 2 * bool(short)
         if node.ends and len(tree.sessions) > 1:
             name = clipped(node.ends.label, max(14, room * 2 // 5 - _dotted(tags).cell_len))
             tags.append((f"@ {name}", "user") if node.ends is state.session else (name, "muted"))
@@ -127,15 +143,19 @@ class TreeView(Rows):
             tags.append((str(branch), "good"))
         right = _dotted(tags)
         right.truncate(max(1, room - 8), overflow="ellipsis")
+        tagged, right = right, _beside(right, short)
         if turn and (latest := self._arriving(session, turn)):
             space = width - right.cell_len - 5
             left.truncate(max(space // 2, space - cell_len(latest)), overflow="ellipsis")
             tail = set_cell_size(latest[::-1], max(0, space - left.cell_len))[::-1]
             left += line([(" → ", "accent"), (tail.lstrip(), "muted")])
         elif turn:
-            # Counts are the first thing to give way.
-            counted = _dotted([*_counts(turn), *tags])
-            right = counted if left.cell_len + counted.cell_len < width else right
+            # Counts are the first thing to give way, and then the number of files.
+            counted, fuller = _beside(_dotted([*_counts(turn), *tags]), long), _beside(tagged, long)
+            if left.cell_len + counted.cell_len < width:
+                right = counted
+            elif min(left.cell_len, _PROMPT_CELLS) + fuller.cell_len < width:
+                right = fuller
         return fitted(left, right, width)
 
     def _words(self, session: Session, turn: Turn | None, role: str) -> Span:
@@ -147,6 +167,8 @@ class TreeView(Rows):
         state = self._state
         drafts, ends = state.snapshot.drafts, row.node.ends
         own, _ = state.snapshot.marks.at(row.node)
+        if row.node.id == state.on_disk:
+            yield tr("on disk"), "assistant"
         if turn and turn.failed_tools:
             yield tr("{failed_tools} failed", failed_tools=turn.failed_tools), "error"
         if row.node.id == self._marked():
@@ -203,11 +225,15 @@ def _dotted(tags: list[Span]) -> Text:
     return line([span for tag in tags for span in ((" · ", "faint"), tag)][1:])
 
 
+def _beside(tags: Text, figures: Text) -> Text:
+    return Text.assemble(tags, "  " if tags and figures else "", figures)
+
+
 def _counts(turn: Turn) -> list[Span]:
     files, tools = turn.attachments - turn.images, turn.tools - turn.subagents
     counts = (
         turn.images and count(turn.images, "image"),
-        files and count(files, "file"),
+        files and count(files, "attachment"),
         tools and count(tools, "tool"),
         turn.subagents and count(turn.subagents, "subagent"),
     )

@@ -8,9 +8,10 @@ from dsh_tui.actions.home import Home
 from dsh_tui.actions.watch import Snapshot
 from dsh_tui.host.protocol import Run
 from dsh_tui.log.events import NEWEST_FORMAT, Fault
+from dsh_tui.model.files.overview import Disk, Tally
 from dsh_tui.model.lanes import Row, lay_out
 from dsh_tui.model.marks import name_of
-from dsh_tui.model.session import Session, Turn
+from dsh_tui.model.session import OPEN, Session, Turn
 from dsh_tui.model.status import Status, is_live, status_of
 from dsh_tui.model.transcript import Detail
 from dsh_tui.model.tree import Node, Tree, ancestry
@@ -34,6 +35,8 @@ class ConversationState:
         """The keys of the turns in which the needle was found."""
         self.detail: Detail = "all"
         self.raw = False
+        self.placed = ""
+        """The node whose files were put on disk from here, where others have the same."""
 
     @property
     def tree(self) -> Tree:
@@ -87,6 +90,24 @@ class ConversationState:
         held, connected = session.id in self.snapshot.held, bool(self.home.hosts.connected)
         return status_of(self.runs.get(session.id), session.is_open, held, connected)
 
+    @property
+    def disk(self) -> Disk | None:
+        return self.snapshot.files.disk(self.current)
+
+    @property
+    def on_disk(self) -> str:
+        """The id of the node that is marked as having its files on disk, if any is."""
+        if (disk := self.disk) is None:
+            return ""
+        return self.placed if self.placed in disk.nodes else disk.node_for(self.current)
+
+    def tally(self, session: Session, turn: Turn) -> Tally:
+        """A turn that is running has no checkpoint yet, and that is no fault."""
+        tally = self.snapshot.files.tally(session, turn)
+        if turn.outcome == OPEN and self.is_live(session) and not tally.has_failed:
+            return tally._replace(complete=True, flawed=None)
+        return tally
+
     def has_match(self, node: Node) -> bool:
         names = map(name_of, node.copies.values())
         return bool(self.matches) and not self.matches.isdisjoint(names)
@@ -107,6 +128,12 @@ class ConversationState:
         if self.wants_top and not (self.snapshot.whole or self.cursor):
             wanted = snapshot.rows[0].node
         fault = self.fault if wanted else None
+        was, now = self.disk, snapshot.files.disk(self.current)
+        if before is None or len(tree.nodes) != len(self.tree.nodes) or not self.snapshot.whole:
+            self.placed = ""
+        elif now and now.move != (was.move if was else 0):
+            # A move does not say where it went, but one that is made here goes to the cursor.
+            self.placed = before.id
         self.snapshot = snapshot
         return wanted or tree.heads[self.current], fault
 

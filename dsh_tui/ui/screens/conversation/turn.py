@@ -12,6 +12,7 @@ from dsh_tui.ui import keymap
 from dsh_tui.ui.screens.conversation.state import ConversationState
 from dsh_tui.ui.widgets.transcript.layout import TurnDisplay
 from dsh_tui.ui.widgets.transcript.turn import Loaded, TurnPane
+from dsh_tui.views import tallies
 from dsh_tui.views.wording import caption, fault_text
 
 DETAILS: dict[Detail, str] = {
@@ -33,6 +34,7 @@ def show_turn(pane: TurnPane, state: ConversationState, editing: str | None) -> 
     run, raw = state.runs.get(session.id), state.raw and editing is None
     running = state.is_live(session) and turn is session.turns[-1]
     source, copy = node.nearest_copy(session.id)
+    tally = state.tally(session, turn)
 
     def read() -> Loaded:
         spans = [session.preamble, turn] if turn is session.turns[0] else [turn]
@@ -57,10 +59,11 @@ def show_turn(pane: TurnPane, state: ConversationState, editing: str | None) -> 
             stream=run.stream if run and running else None,
             editing=editing or "",
             subagents=conversation.subagents,
+            tally=tally,
         )
 
     form = tr("raw events") if raw else tr(DETAILS[state.detail])
-    title = dotted(caption(turn, place=place), form)
+    title = dotted(caption(turn, place=place), form, tallies.gap(tally, turn))
     key = conversation.addresses.get(session.id), turn, node.origin, raw
     pane.load(title, turn if raw else copy, key, read, display)
 

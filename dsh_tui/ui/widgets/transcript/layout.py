@@ -16,6 +16,7 @@ from dsh_tui.i18n import N_, tr, worded
 from dsh_tui.log.events import Fault, Message
 from dsh_tui.model.calls import tools
 from dsh_tui.model.calls.diffs import diff_lines
+from dsh_tui.model.files.overview import Tally
 from dsh_tui.model.listing import Summary
 from dsh_tui.model.origins import OURS, Origin
 from dsh_tui.model.session import OPEN, Turn
@@ -34,6 +35,7 @@ from dsh_tui.model.transcript import (
 from dsh_tui.text import count, escape_controls, one_line, short_id
 from dsh_tui.ui import keymap
 from dsh_tui.ui.widgets.transcript.calls import call_pieces
+from dsh_tui.ui.widgets.transcript.files import file_pieces
 from dsh_tui.ui.widgets.transcript.folds import INSIDE, Folds
 from dsh_tui.ui.widgets.transcript.view import Growing, Piece, row, text_pieces
 from dsh_tui.views.wording import attachment_name, fault_text
@@ -80,6 +82,7 @@ class TurnDisplay(Struct, frozen=True):
     """Those of the whole conversation."""
     raw: Sequence[bytes | Fault] | None = None
     """The turn's lines, if they are to be shown in place of what they mean."""
+    tally: Tally = field(default_factory=Tally)
 
     def subagents_of(self, call: ToolCall) -> list[Summary]:
         """Format 0 does not log which call started a subagent, but the times tell."""
@@ -130,6 +133,8 @@ class Layout:
             heading = row((tr("Original reply"), "assistant"))
             return [heading, *text_pieces(Piece("markdown"), self._edited.text)]
         pieces = list(self._origin(what.origin)) if what.origin and not what.editing else []
+        if what.detail == "all" and not (what.running or what.editing):
+            pieces += file_pieces(what.tally, self._folds)
         work = self._crowding_work()
         first_work = min(work, default=-1)
         for index, part in enumerate(parts):
@@ -154,7 +159,7 @@ class Layout:
         if what.running or not what.body.calls or what.detail != "all":
             return set()
         last = max(n for n, part in enumerate(parts) if isinstance(part, Reply | ToolCall))
-        work, rows = set(), 0
+        work, rows = set(), 2 * bool(what.tally.files)
         for index, part in enumerate(parts[:last]):
             if isinstance(part, Prompt):
                 rows += 2 + min(_PROMPT_LINES + 1, self._rows(part.message.text))
