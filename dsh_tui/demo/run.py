@@ -67,7 +67,7 @@ def _commit(project: Path, environ: dict[str, str]) -> None:
     git = Git(project / ".git", project, environ)
     git.run("init", "--quiet", "--template=")
     git.run("add", "--all")
-    git.run("commit", "--quiet", "--message", "A cart with a total")
+    git.run("commit", "--quiet", "--message", story.COMMIT)
 
 
 async def _play(home: Home, root: Path, model: ScriptedModel) -> None:

@@ -28,6 +28,7 @@ def total(items):
     "blog/deploy.sh": "#!/bin/sh\nhugo --minify\nrsync -a --delete public/ blog:/srv/www\n",
     "blog/config.toml": 'baseURL = "https://example.com"\nlanguageCode = "zh-cn"\n',
 }
+COMMIT = "A cart with a total"
 
 LOOK = "你好！请看看这个购物车项目"
 FIX = "The total ignores the quantity. Fix it."

@@ -9,7 +9,7 @@ from dsh_tui.log.events import Fault
 from dsh_tui.model.lanes import lay_out
 from dsh_tui.model.listing import Summary
 from dsh_tui.model.origins import Origin
-from dsh_tui.model.session import Session, Turn
+from dsh_tui.model.session import FileLines, Session, Turn
 from dsh_tui.model.transcript import Transcript
 from dsh_tui.model.tree import Node, Tree
 from dsh_tui.model.versions import VersionPlace, came_from, versions
@@ -19,7 +19,7 @@ from dsh_tui.views.wording import fault_text
 if TYPE_CHECKING:
     from dsh_tui.model.diff.compare import Figures, Side
     from dsh_tui.model.files.diffs import FileChange
-    from dsh_tui.model.files.overview import Disk, Overview
+    from dsh_tui.model.files.overview import Disk, Overview, Tally
     from dsh_tui.model.search import Hit
     from dsh_tui.views.context import Context
 
@@ -65,18 +65,9 @@ def turn_json(turn: Turn, body: Transcript, rewrites: Mapping[str, str]) -> Json
     }
 
 
-def _files_json(files: Overview, session: Session, turn: Turn, on_disk: bool) -> Json:
-    tally = files.tally(session, turn)
-    changes = {
-        "files": [
-            {"path": each.path, "status": each.status, "added": each.added, "removed": each.removed}
-            for each in tally.files
-        ],
-        "complete": tally.complete,
-        "recorded": tally.recorded,
-        "problem": why_missing(tally.flawed) or None,
-    }
-    return {"changes": changes, "on_disk": on_disk}
+def _tally_json(tally: Tally) -> Json:
+    more = {"recorded": tally.recorded, "problem": why_missing(tally.flawed) or None}
+    return changes_json(tally.files, tally.complete) | more
 
 
 def _disk_json(disk: Disk | None, session_id: str) -> Json | None:
@@ -90,14 +81,17 @@ def session_json(
     files: Overview,
     marked: Turn | None,
 ) -> Json:
-    """`marked` is the turn whose files are on disk."""
+    """`marked` is the turn whose files are on disk. A turn has one shape wherever it is shown."""
+    shown, changes = [], []
+    for turn, body in turns:
+        shown.append(turn_json(turn, body, rewrites))
+        place = {"turn": turn.number, "on_disk": turn is marked}
+        changes.append(place | _tally_json(files.tally(session, turn)))
     return {
         "id": session.id,
         "title": session.title,
-        "turns": [
-            turn_json(turn, body, rewrites) | _files_json(files, session, turn, turn is marked)
-            for turn, body in turns
-        ],
+        "turns": shown,
+        "changes": changes,
         "problems": faults_json(session.faults),
         "disk": _disk_json(files.disk(session.id), session.id),
     }
@@ -136,7 +130,8 @@ def tree_json(
 
     def files_of(node: Node) -> Json:
         session = tree.session_at(node, current)
-        return _files_json(files, session, node.copies[session.id], node.id == marked)
+        tally = files.tally(session, node.copies[session.id])
+        return {"changes": _tally_json(tally), "on_disk": node.id == marked}
 
     marked = files.marked(current)
     ages = {session_id: age for age, session_id in enumerate(tree.sessions)}
@@ -190,7 +185,9 @@ def hit_json(hit: Hit) -> Json:
     return {"session": hit.session.id, "turn": hit.spot.number, "snippet": str(hit.snippet)}
 
 
-def changes_json(files: Iterable[FileChange], complete: bool, patch: bytes | None = None) -> Json:
+def changes_json(
+    files: Iterable[FileChange | FileLines], complete: bool, patch: bytes | None = None
+) -> Json:
     listed = [
         {"path": each.path, "status": each.status, "added": each.added, "removed": each.removed}
         for each in files

@@ -48,7 +48,7 @@ def forked(played, run):
 
 
 def marked(run, name):
-    return [turn["turn"] for turn in run("show", name, "--json")["turns"] if turn["on_disk"]]
+    return [turn["turn"] for turn in run("show", name, "--json")["changes"] if turn["on_disk"]]
 
 
 def hunks(old, new):
@@ -73,11 +73,11 @@ def test_lines_that_are_edited_again_count_as_in_the_diff_of_the_whole_turn():
 
 
 def test_recorded_turns_have_the_figures_of_the_changes_command(forked, run):
-    turns = run("show", "a", "--json")["turns"]
+    turns = run("show", "a", "--json")["changes"]
     for turn in turns:
         expected = run("changes", "a", "--turn", str(turn["turn"]), "--json")
-        assert turn["changes"] == expected | {"recorded": True, "problem": None}
-    assert [len(turn["changes"]["files"]) for turn in turns] == [1, 2, 0, 1]
+        assert turn == turn | expected | {"recorded": True, "problem": None}
+    assert [len(turn["files"]) for turn in turns] == [1, 2, 0, 1]
     assert "● 2 Turn 2  2 files +1 −3\n" in run("tree", "a")
     assert "   D a.txt  −3\n   A new.txt  +1\n" in run("show", "a")
 
@@ -95,10 +95,10 @@ def test_unrecorded_turns_have_them_from_the_log(played, run):
     log.turn("Fail", calls=[(*write("n.txt", "x\n", "No."), True)])
     log.turn("Shell", calls=[("bash", {"command": "make"}), write("s.txt", "s")])
     log.write(played.home.places.home)
-    turns = run("show", "a", "--json")["turns"]
+    turns = run("show", "a", "--json")["changes"]
     for turn in turns:
         expected = run("changes", "a", "--turn", str(turn["turn"]), "--json")
-        assert turn["changes"] == expected | {"recorded": False, "problem": None}
+        assert turn == turn | expected | {"recorded": False, "problem": None}
     assert run("tree", "a").splitlines()[:4] == [
         "● 1 Create  1 file +3",
         "● 2 Patch  1 file +2 −1",

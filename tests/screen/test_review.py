@@ -113,7 +113,7 @@ async def test_detail_levels_diffs_exit_status_and_jumps(opened_home):
         await user.press("g", "}")
         await user.at("2 Round the total.")
         await user.see("edit +1 −1 cart.py", "bash exit 1 pytest", "1 failed")
-        await user.press("tab", *"jjjjj", "space")
+        await user.press("tab", *"jjjjjj", "space")
         await user.see("line 20", "36 more lines; | opens the pager")
         assert "line 21" not in user.text
         await user.press("d")

@@ -86,7 +86,7 @@ async def test_a_busy_turn_keeps_its_reply_in_view_and_unfolds(opened_home, home
     Log().turn("long\n" * 80, "**Done** at last.", [edit, failing, *reads]).write(home)
     async with visit(opened_home, "a") as user:
         await user.see("32 tool calls · 1 failed", "Done at last.", "The whole prompt")
-        await user.press("tab", "j", "j", "j", "space")
+        await user.press("tab", "j", "j", "j", "j", "space")
         await user.see("Thinking  Use a tool.", "edit +1 −1 a.py", "bash exit 3 make", "boom")
         await user.press("j", "j", "space")
         await user.see("│ -old", "│ +new")
