@@ -26,6 +26,8 @@ from dsh_tui.views.wording import fault_row, origin_word, preview
 _NO_MARKUP = str.maketrans("", "", "*`#>|")
 _PROMPT_CELLS = 52
 """A prompt that is left so many cells gives way to the long form of its figures."""
+_FEWEST_CELLS = 16
+"""Figures that would leave a prompt fewer take the place of the word for its origin."""
 _OUTCOMES = {
     "error": (N_("failed"), "error"),
     "aborted": (N_("stopped"), "warning"),
@@ -135,12 +137,16 @@ class TreeView(Rows):
         tags = list(self._tags(row, session, turn))
         tally = state.tally(session, turn) if turn else Tally()
         short, long = (line(tallies.figures(tally, short)) for short in (True, False))
-        room -= short.cell_len + 2 * bool(short)
         if node.ends and len(tree.sessions) > 1:
             name = clipped(node.ends.label, max(14, room * 2 // 5 - _dotted(tags).cell_len))
             tags.append((f"@ {name}", "user") if node.ends is state.session else (name, "muted"))
         if branch := state.snapshot.marks.at(node)[1]:
             tags.append((str(branch), "good"))
+        if short:
+            room -= short.cell_len + 2
+            if node.origin and room - _dotted(tags).cell_len < _FEWEST_CELLS:
+                # The turn's pane says it too.
+                tags.remove((origin_word(node.origin), "muted"))
         right = _dotted(tags)
         right.truncate(max(1, room - 8), overflow="ellipsis")
         tagged, right = right, _beside(right, short)
