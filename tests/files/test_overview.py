@@ -72,6 +72,12 @@ def test_lines_that_are_edited_again_count_as_in_the_diff_of_the_whole_turn():
         assert ((found.added, found.removed) if found else (0, 0)) == expected, seed
 
 
+def test_a_line_that_moves_is_removed_and_added():
+    lines = LineCount("f")
+    lines.change("a\nb\nc\n", "b\nc\na\n")
+    assert lines.result() == ("f", "modified", 1, 1, True)
+
+
 def test_recorded_turns_have_the_figures_of_the_changes_command(forked, run):
     turns = run("show", "a", "--json")["changes"]
     for turn in turns:
@@ -186,6 +192,15 @@ async def test_the_border_names_a_marked_turn_that_is_out_of_view(played):
         await user.at("on disk")
         await user.press("g")
         await user.see("on disk: turn 30 · ↓")
+
+
+async def test_the_border_names_another_branch_in_plain_text(played):
+    a = played.turn(played.start(), {"f": "1\n"})
+    b = played.fork(a, "session-b", 2).turns(*map(str, range(2, 31)))
+    played.turn(b.title("[/b]\x1b[2J"), {"f": "2\n"})
+    async with visit(played.home, "a") as user:
+        await user.press("g")
+        await user.see("on disk: turn 31 of [/b]␛[2J")
 
 
 @pytest.mark.parametrize("size", [(80, 24), (160, 12)], ids=["narrow", "wide"])

@@ -56,7 +56,7 @@ class LineCount:
         self._hunks.append(hunk)
 
     def _count(self, hunk: _Hunk, sign: int) -> None:
-        same = sum(len(each.left) for each in align(*hunk) if each.same)
+        same = _unchanged(*hunk)
         self._added += sign * (len(hunk.new) - same)
         self._removed += sign * (len(hunk.old) - same)
 
@@ -71,6 +71,13 @@ class LineCount:
         return FileLines(path, "modified", added, removed, known) if differs else None
 
 
+def _unchanged(old: list[str], new: list[str]) -> int:
+    """As a rule the lines that both sides have are in the same order, and need no lining up."""
+    shared = set(old).intersection(new)
+    old, new = [line for line in old if line in shared], [line for line in new if line in shared]
+    return len(old) if old == new else sum(len(each.left) for each in align(old, new) if each.same)
+
+
 def _lines(text: str) -> list[str]:
     return text.removesuffix("\n").split("\n") if text else []
 
@@ -80,6 +87,8 @@ def _joined(first: _Hunk, second: _Hunk) -> _Hunk | None:
     left, found = first.new, second.old
     if not (left and found):
         return None if left or found else _Hunk(first.old, second.new)
+    if found[0] not in left and left[0] not in found:
+        return None
     starts = [(place, 0) for place in _places(found[0], left)]
     starts += [(0, place) for place in _places(left[0], found)]
     for here, there in starts:
@@ -92,6 +101,4 @@ def _joined(first: _Hunk, second: _Hunk) -> _Hunk | None:
 
 
 def _places(line: str, lines: list[str]) -> list[int]:
-    if line not in lines:
-        return []
     return list(islice((place for place, each in enumerate(lines) if each == line), _NEAR))

@@ -12,7 +12,7 @@ from textual.message import Message
 from dsh_tui.text import dotted
 from dsh_tui.ui import keymap
 from dsh_tui.ui.textual_patches.frames import EarlyPaintScreen
-from dsh_tui.ui.widgets.lines import LineWidget
+from dsh_tui.ui.widgets.lines import LineWidget, label
 from dsh_tui.views.wrapping import wrap
 
 
@@ -31,6 +31,7 @@ class Rows(LineWidget, can_focus=True):
         self.empty = Text()
         """What to say while there are no rows."""
         self._top = 0
+        self._foot = ""
 
     def draw(self, index: int, width: int) -> Text:
         raise NotImplementedError
@@ -80,7 +81,9 @@ class Rows(LineWidget, can_focus=True):
         # It changes only when the list scrolls, since a new border redraws the whole pane.
         beyond = (("↑", self._top), ("↓", self.length - self._top - height))
         more = " ".join(f"{arrow} {rows:,}" for arrow, rows in beyond if rows > 0 and height)
-        self.resubtitle(dotted(self.footnote(), more))
+        # A footnote may have a user's words, which are no markup.
+        if (foot := dotted(self.footnote(), more)) != self._foot:
+            self._foot, self.border_subtitle = foot, label(foot) if foot else ""
 
     def footnote(self) -> str:
         """Return what the lower border says before how many rows are out of view."""
