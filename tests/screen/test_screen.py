@@ -156,7 +156,7 @@ async def test_the_users_own_editor_gets_the_text(opened_home, forked, monkeypat
 
 
 async def test_help_and_the_palette_come_from_the_keys(opened_home, forked):
-    async with visit(opened_home, "a", (100, 180)) as user:
+    async with visit(opened_home, "a", (100, 220)) as user:
         await user.press("?")
         await user.see(*(key.tooltip for section in keys.SECTIONS.values() for key in section))
         await user.press("escape", "ctrl+p", *"rewrite")

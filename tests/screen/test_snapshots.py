@@ -14,7 +14,7 @@ from tests.support.visit import Visit
 VIEWS = {
     "list": ("", "100%"),
     "conversation": ("j enter k k", "十进制"),
-    "editor": ("j enter k k e", "cart.py"),
+    "editor": ("j enter k k e", "^t"),
     "options": ("j enter k e ctrl+o", "^n"),
     "new-session": ("i", "^s"),
     "search": ("s t o t a l", "100%"),
