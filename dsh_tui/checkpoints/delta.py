@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import contextlib
 import os
+from pathlib import Path
 
 from dsh_tui.checkpoints.git import split
 from dsh_tui.checkpoints.ignoring import hidden_at
@@ -10,6 +12,8 @@ from dsh_tui.checkpoints.snapshot import Checkpoint
 from dsh_tui.checkpoints.store import ProjectStore
 from dsh_tui.checkpoints.working import Working
 from dsh_tui.model.files.records import Blob, Change
+
+_CLOCKS_APART_MS = 1000
 
 
 def changes_between(
@@ -32,6 +36,23 @@ def changes_between(
     if come and (new_rules or any(os.path.basename(c.path) == ".gitignore" for c in changes)):  # noqa: PTH119
         unseen |= hidden_at(store, before.id, was.rules, come)
     return [each for each in changes if each.path not in unseen], unseen
+
+
+def brought_in(store: ProjectStore, changes: list[Change], since: float) -> list[str]:
+    """Return the new files that are older than a time, and that were not just renamed.
+
+    One may have been moved from an ignored place, or from outside, and be the only copy.
+    """
+    known = {each.old.id for each in changes if each.old}
+    new = (each.path for each in changes if each.new and not each.old and each.new.id not in known)
+    limit = (since - _CLOCKS_APART_MS) * 1e6
+    return [path for path in new if 0 < _written(store.project / path) < limit]
+
+
+def _written(path: Path) -> int:
+    with contextlib.suppress(OSError):
+        return path.lstat().st_mtime_ns
+    return 0
 
 
 def _differences(store: ProjectStore, before: Checkpoint, after: Checkpoint) -> list[Change]:

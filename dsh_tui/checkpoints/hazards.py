@@ -4,10 +4,11 @@ from __future__ import annotations
 
 import math
 from collections.abc import Collection, Mapping, Sequence
+from pathlib import Path
 
-from dsh_tui.checkpoints.project import Repository
+from dsh_tui.checkpoints.project import Repository, repository_of
 from dsh_tui.checkpoints.store import ProjectStore
-from dsh_tui.checkpoints.working import Write
+from dsh_tui.checkpoints.working import Write, above
 from dsh_tui.model.files.carry import Step
 from dsh_tui.model.files.edits import alike
 from dsh_tui.model.files.parts import time_in
@@ -17,35 +18,60 @@ _LONGEST_TURN = 24 * 3_600_000
 
 
 def committed(
-    repository: Repository,
-    head: str,
+    store: ProjectStore,
     steps: Sequence[Step],
     records: Mapping[str, Record],
     writes: Sequence[Write],
 ) -> list[str]:
     """Return the files to be written that have been committed since their parts began."""
-    moving = {write.path: write for write in writes}
-    by_commit: dict[str, set[str]] = {}
-    for record in records.values():
-        by_commit.setdefault(record.head, set()).update(each.path for each in record.changes)
     found: set[str] = set()
-    for commit, paths in by_commit.items():
-        if commit != head and (paths := paths & moving.keys()):
-            found |= repository.changed_between(commit, head, paths)
-
-    # A log names no commit, so the time has to do.
-    logged = [step for step in steps if step.edits]
-    if paths := {edit.path for step in logged for edit in step.edits or ()} & moving.keys():
-        commit = repository.commit_at(min(time_in(step.key) for step in logged))
-        since = repository.changed_between(commit, head, paths) if commit != head else set()
-        held = repository.files_at(head, since)
-        for path in since:
-            # A commit that holds the files of before or between the turns holds none of them.
-            _, now, new = moving[path]
-            is_target = alike(held.get(path), new.data if new else None)
-            if not is_target and (path in held or now):
-                found.add(path)
+    for top, own in _by_repository(store.project, writes).items():
+        repository = Repository.of(store.project / top, store.environ)
+        if not (repository and (head := repository.head())):
+            continue
+        by_commit: dict[str, set[str]] = {}
+        timed: dict[str, float] = {}
+        for step in steps:
+            record = records.get(step.key)
+            touched = record.changes if record else step.edits or ()
+            paths = {each.path.removeprefix(top) for each in touched if each.path.startswith(top)}
+            # A log names no commit, and a record only that of the project's own repository.
+            if record and not top:
+                by_commit.setdefault(record.head, set()).update(paths & own.keys())
+            else:
+                for path in paths & own.keys():
+                    timed[path] = min(timed.get(path, math.inf), time_in(step.key))
+        since = _since(repository, head, timed, own) if timed else set()
+        for commit, paths in by_commit.items():
+            if paths and commit != head:
+                since |= repository.changed_between(commit, head, paths)
+        found.update(top + path for path in since)
     return sorted(found)
+
+
+def _by_repository(project: Path, writes: Sequence[Write]) -> dict[str, dict[str, Write]]:
+    """Return the writes by the nearest repository's top, with its slash, and the path below it."""
+    directories = {each for write in writes for each in above(write.path)}
+    tops = {each for each in directories if repository_of(project / each)}
+    found: dict[str, dict[str, Write]] = {}
+    for write in writes:
+        top = next((f"{each}/" for each in above(write.path) if each in tops), "")
+        found.setdefault(top, {})[write.path.removeprefix(top)] = write
+    return found
+
+
+def _since(
+    repository: Repository, head: str, times: Mapping[str, float], writes: Mapping[str, Write]
+) -> set[str]:
+    commit = repository.commit_at(min(times.values()))
+    changed = repository.changed_between(commit, head, times) if commit != head else set()
+    held, found = repository.files_at(head, changed), set()
+    for path in changed:
+        # A commit of the same second that holds the files of before the turns holds none of them.
+        _, now, new = writes[path]
+        if not alike(held.get(path), new.data if new else None) and (path in held or now):
+            found.add(path)
+    return found
 
 
 def shared(

@@ -141,13 +141,12 @@ def work_out(store: ProjectStore, order: Order) -> Outcome:
 
     repository = Repository.of(store.project, store.environ)
     try:
-        can_ask = repository and outcome.writes and (records or has_git(store.environ))
-        if repository and can_ask and (head := repository.head()):
+        if outcome.writes and (records or has_git(store.environ)):
             logged = {path for path, some in operations.items() if isinstance(some[-1], Call)}
-            _take_endings(repository.files_at(head, logged), operations, outcome)
-            outcome.obstacles.committed = hazards.committed(
-                repository, head, order.steps, records, outcome.writes
-            )
+            if repository and logged:
+                _take_endings(repository.files_at("HEAD", logged), operations, outcome)
+            found = hazards.committed(store, order.steps, records, outcome.writes)
+            outcome.obstacles.committed = found
     except GitError as error:
         message = tr(
             "Git cannot tell what has been committed in {project} ({cause}). No file was moved.",

@@ -8,7 +8,9 @@ from collections.abc import Collection, Mapping
 from pathlib import Path
 
 from dsh_tui.checkpoints.git import Git, GitError, split
+from dsh_tui.model.files.secrets import DIRECTORIES
 from dsh_tui.userdata.files import absolute
+from dsh_tui.userdata.places import Places
 
 
 def repository_of(top: Path) -> Path | None:
@@ -25,6 +27,12 @@ def repository_of(top: Path) -> Path | None:
 def is_too_wide(directory: Path) -> bool:
     """Whether it is the user's home directory, or holds that."""
     return absolute("~").is_relative_to(directory) or directory == directory.parent
+
+
+def is_off_limits(project: Path, places: Places) -> bool:
+    """DSH's home has its keys, its logs and our own store."""
+    is_private = project == places.home or project.is_relative_to(places.ours)
+    return is_private or is_too_wide(project) or not DIRECTORIES.isdisjoint(project.parts)
 
 
 def project_of(cwd: str) -> Path:

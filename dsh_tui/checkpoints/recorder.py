@@ -11,20 +11,22 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from dsh_tui.checkpoints import journal, signs
-from dsh_tui.checkpoints.delta import changes_between
+from dsh_tui.checkpoints.delta import brought_in, changes_between
 from dsh_tui.checkpoints.git import GitError
 from dsh_tui.checkpoints.project import Repository, inside
 from dsh_tui.checkpoints.snapshot import Checkpoint, OverLimitError, Snapshotter
-from dsh_tui.checkpoints.store import ProjectStore
+from dsh_tui.checkpoints.store import ProjectStore, tag_of
 from dsh_tui.checkpoints.working import above
 from dsh_tui.errors import UserError
 from dsh_tui.model.calls import tools
 from dsh_tui.model.files.parts import key_of
 from dsh_tui.model.files.records import Flaw, Record
 
-_LONG_JOB_MS = 600_000
+GAP_SECONDS = 60
+"""For so long after a turn, what changes beside its jobs is taken for their work."""
 _HEAD_START = 0.1
 """Seconds in which DSH sends a turn's request, before git takes every processor."""
 
@@ -45,6 +47,24 @@ class Notice(Struct, frozen=True):
     jobs: frozenset[str] = frozenset()
     subagents: frozenset[str] = frozenset()
     """Like `jobs`, those that are running."""
+    completed: frozenset[str] = frozenset()
+    """The jobs that have come to their own end."""
+    parent: str = ""
+
+
+@dataclass
+class _Gap:
+    """The time after a turn in which its jobs or subagents go on, and so may the user."""
+
+    record: Record
+    """As it was when the turn, or the last of its subagents, was at work."""
+    jobs: frozenset[str]
+    happened: object
+    """What had happened in the project by the turn's end."""
+
+    @property
+    def is_long(self) -> bool:
+        return _now() - self.record.ended > GAP_SECONDS * 1000
 
 
 @dataclass
@@ -62,9 +82,7 @@ class _Open:
     """The files that its calls named, or None once one of them could change any."""
     is_stale: bool = False
     """Whether files may have changed since its last checkpoint."""
-    has_ended: bool = False
-    seen: object = None
-    """What had happened in the project when its turn ended."""
+    gap: _Gap | None = None
     sign: contextlib.ExitStack | None = None
 
     @property
@@ -98,14 +116,14 @@ class Recorder:
         self._begin(notice, notice)
 
     def _begin(self, began: Notice, notice: Notice) -> _Open:
-        record = Record(_now())
+        record = Record(_now(), tag_of(notice.session))
         part = self._open[notice.session] = _Open(began, record, None, notice.jobs)
         # No other run moves the files under it while this shows.
         with contextlib.suppress(UserError):
             part.sign = signs.show(self._store, key_of(began.time, 0, notice.session), "turn")
         self.awaited.wait(_HEAD_START)
         with self._checkpointing(part):
-            self._store.note_directory(notice.cwd)
+            self._store.note_session(notice.cwd, notice.session, notice.parent)
             part.before = self._snapshotter.take()
             repository = Repository.of(self._store.project, self._store.environ)
             record.before, record.head = part.before.id, repository.head() if repository else ""
@@ -116,6 +134,8 @@ class Recorder:
         if notice.type in ("work", "end"):
             self._end_jobs(notice)
         if (part := self._open.get(notice.session)) is None:
+            return
+        if part.gap and notice.type not in ("work", "tool"):
             return
         match notice.type:
             case "prompt" if notice.step > part.step:
@@ -136,24 +156,47 @@ class Recorder:
             case "end" if part.work_in(notice):
                 self._settle(part, notice)
                 self._take_down(part, notice)
-                part.has_ended, part.seen = True, self._happened()
+                jobs = notice.jobs - part.earlier_jobs
+                part.gap = _Gap(replace(part.record), jobs, self._happened())
             case "end":
                 self._close(self._open.pop(notice.session), notice)
-            case "work" if part.has_ended and not part.work_in(notice):
-                self._close(self._open.pop(notice.session), notice)
+            case "work" if part.gap:
+                self._follow_gap(part, part.gap, notice)
+                if not part.work_in(notice):
+                    del self._open[notice.session]
+
+    def _follow_gap(self, part: _Open, gap: _Gap, notice: Notice) -> None:
+        if gap.happened != self._happened():
+            # Another process has run a turn or moved the files, and that is not this part's work.
+            return
+        if notice.subagents or not gap.is_long:
+            self._settle(part, notice)
+            if notice.subagents:
+                gap.record = replace(part.record)
+        elif gap.jobs <= notice.completed and not part.work_in(notice):
+            self._settle(part, notice)
+            later = set(part.record.changes).difference(gap.record.changes)
+            part.record.unsure = sorted({*part.record.unsure, *(each.path for each in later)})
+            self._save(part)
+        elif part.record != gap.record:
+            # A job that goes on and on is a server, and what changes beside it is the user's work.
+            part.record = replace(gap.record)
+            self._save(part)
 
     def end_gaps(self, notice: Notice) -> None:
         """From now on, what changes is no longer the work of jobs that turns have left running."""
         self._end_jobs(notice)
         for session, part in list(self._open.items()):
-            if part.has_ended:
+            if part.gap:
                 running = self._jobs.get((session, part.key), (frozenset(),))[0]
-                self._close(self._open.pop(session), Notice(jobs=running))
+                self._follow_gap(part, part.gap, Notice(jobs=running, completed=notice.completed))
+                del self._open[session]
 
     def close(self) -> None:
         """The bridge has gone."""
+        self.end_gaps(Notice())
         for part in self._open.values():
-            part.record.interrupted = not part.has_ended
+            part.record.interrupted = True
             self._close(part, Notice())
         for _, sign in self._jobs.values():
             sign.close()
@@ -173,10 +216,6 @@ class Recorder:
     def _settle(self, part: _Open, notice: Notice) -> None:
         """Bring a part's record up to now."""
         record, before = part.record, part.before
-        was, turn_ended = set(record.changes), record.ended
-        if part.has_ended and part.seen != self._happened():
-            # Another process has run a turn or moved the files, and that is not this part's work.
-            return
         if not (part.is_stale or part.prompt or record.after or record.flaw):
             return
         if record.after and not part.is_stale:
@@ -195,11 +234,10 @@ class Recorder:
                     around = {directory for each in changes for directory in above(each.path)}
                     were, are = were & around, are & around
                     unseen = (unseen & named) | self._not_held(named - {c.path for c in changes})
+                record.unsure = brought_in(self._store, changes, record.started)
                 record.were_empty, record.are_empty = sorted(were), sorted(are)
                 record.after, record.changes, record.left_out = after.id, changes, sorted(unseen)
         record.unfinished = part.is_stale = bool(part.work_in(notice))
-        if part.has_ended and (record.unfinished or record.ended - turn_ended > _LONG_JOB_MS):
-            record.unsure = [each.path for each in record.changes if each not in was]
         self._save(part)
 
     def _not_held(self, paths: set[str]) -> set[str]:
@@ -213,7 +251,7 @@ class Recorder:
         self._take_down(part, notice)
 
     def _take_down(self, part: _Open, notice: Notice) -> None:
-        if (running := part.work_in(notice)) and not part.has_ended:
+        if running := part.work_in(notice):
             with contextlib.suppress(UserError):
                 sign = signs.show(self._store, part.key, "job")
                 self._jobs[part.began.session, part.key] = running, sign

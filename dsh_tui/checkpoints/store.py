@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import contextlib
 import os
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -14,6 +14,7 @@ from msgspec import Struct
 from dsh_tui.disk import Stamp, entries, stamp_of
 from dsh_tui.errors import UserError
 from dsh_tui.i18n import tr
+from dsh_tui.log.events import Header
 from dsh_tui.model.files.records import Blob, File, Move, Record
 from dsh_tui.userdata import files
 from dsh_tui.userdata.jsonfile import JsonFile
@@ -26,15 +27,23 @@ LOCK_SECONDS = 150
 """Longer than any one step of a checkpoint."""
 
 
+def tag_of(session_id: str) -> str:
+    """The id itself is not kept, since the session may be deleted and forgotten."""
+    return digest(session_id)[:16]
+
+
 class About(Struct):
     project: str
     directories: list[str] = []
     """Those in which its recorded turns ran."""
+    sessions: dict[str, str] = {}
+    """The tag of each session that ran one, and that of its parent if it has one."""
 
 
 class Kept(Struct):
-    parts: dict[str, list[str]]
-    """By a prompt that ran on the files as they were, the parts that it left where they were."""
+    parts: dict[str, dict[str, bool]]
+    """By a prompt that ran on the files as they were, the parts that it would have moved, each
+    with whether its changes were on disk."""
 
 
 class ProjectStore:
@@ -75,9 +84,27 @@ class ProjectStore:
         about = self._about.read()
         return set(about.directories if about else ())
 
-    def note_directory(self, cwd: str) -> None:
-        if cwd not in (known := self.directories()):
-            self._about.write(About(str(self.project), sorted({*known, cwd})))
+    def note_session(self, cwd: str, session_id: str, parent_id: str) -> None:
+        about, tag = self._about.read() or About(str(self.project)), tag_of(session_id)
+        if cwd not in about.directories or tag not in about.sessions:
+            about.directories = sorted({*about.directories, cwd})
+            about.sessions[tag] = parent_id and tag_of(parent_id)
+            self._about.write(about)
+
+    def left_by_deleted(self, sessions: Collection[Header]) -> dict[str, Record]:
+        """Return the records of a conversation's other sessions, given those that are there."""
+        about = self._about.read()
+        parents = about.sessions if about else {}
+        there = {tag_of(each.id) for each in sessions}
+        kin = there | {tag_of(each.parent_session) for each in sessions if each.parent_session}
+        # A child is noted after its parent.
+        for tag, parent in parents.items():
+            if parent in kin:
+                kin.add(tag)
+        if not (gone := kin.intersection(parents) - there):
+            return {}
+        records = ((key, self.record(key)) for key in self.keys())
+        return {key: record for key, record in records if record and record.session in gone}
 
     # Records
 
@@ -136,13 +163,13 @@ class ProjectStore:
         moves = filter(None, map(self.move, reversed(self.move_numbers())))
         return next((move.paths for move in moves if move.cut == cut), [])
 
-    def kept(self) -> dict[str, list[str]]:
+    def kept(self) -> dict[str, dict[str, bool]]:
         found = self._kept.read()
         return found.parts if found else {}
 
-    def keep(self, prompt_id: str, keys: list[str]) -> None:
+    def keep(self, prompt_id: str, on_disk: dict[str, bool]) -> None:
         with self.locked():
-            self._kept.write(Kept(self.kept() | {prompt_id: keys}))
+            self._kept.write(Kept(self.kept() | {prompt_id: on_disk}))
 
     def size(self) -> int:
         """Return the bytes of disk that it takes."""

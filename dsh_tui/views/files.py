@@ -107,6 +107,21 @@ def left_out(paths: Sequence[str]) -> str:
     )
 
 
+def of_deleted_branches(paths: Sequence[str]) -> str:
+    return tr("What a deleted branch changed stays: {names}.", names=listed(paths))
+
+
+def ran_elsewhere(cwd: str) -> str:
+    return tr("The source's turns ran in {cwd}, so what they changed is not undone here.", cwd=cwd)
+
+
+def not_on_disk(paths: Sequence[str]) -> str:
+    return tr(
+        "A command moves no file, and these are not as this branch left them: {names}.",
+        names=listed(paths),
+    )
+
+
 def why_missing(record: Record | None) -> str:
     """Say why a turn has no checkpoint, or nothing if none was tried."""
     if record is None:

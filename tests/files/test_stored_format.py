@@ -10,7 +10,7 @@ from tests.support.projects import files_in, git, put
 
 OLD, NEW = "5626abf0f72e58d7a153368ba57db4c673c0e171", "f719efd430d52bcfc8566a43b2eb655688d38871"
 KEY = "1700000000014-" + hashlib.sha256(b"prompt").hexdigest()[:12]
-RECORD = f"""{{"version": 1, "started": 1700000000015.5,
+RECORD = f"""{{"version": 1, "session": "0123456789abcdef", "started": 1700000000015.5,
 "ended": 1700000000900.5, "head": "", "before": "{"1" * 40}", "after": "{"2" * 40}",
 "changes": [["a.txt", [33188, "{OLD}"], [33188, "{NEW}"], 1, 1]], "left_out": [".env"],
 "were_empty": [], "are_empty": [],
@@ -31,10 +31,10 @@ def test_version_1(played, call):
     log.write(played.home.places.home)
     name = hashlib.sha256(f"'{played.project}'".encode()).hexdigest()[:16]
     store = played.home.places.home / "dsh-turns/files" / name
-    about = f'{{"version": 1, "project": "{played.project}", "directories": []}}'
+    about = f'{{"version": 1, "project": "{played.project}", "directories": [], "sessions": {{}}}}'
     put(store, {"project.json": about, f"turns/{KEY}.json": RECORD, "moves/1/move.json": MOVE})
     put(store, {"moves/1/files.zst": zstandard.compress(SIDES)})
-    put(store, {"kept.json": f'{{"version": 1, "parts": {{"other": ["{KEY}"]}}}}'})
+    put(store, {"kept.json": f'{{"version": 1, "parts": {{"other": {{"{KEY}": true}}}}}}'})
     git(store, "init", "--quiet", "--bare", "git")
     for text in (b"one\n", b"two\n"):
         git(store / "git", "hash-object", "-w", "--stdin", given=text)

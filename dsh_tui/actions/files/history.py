@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Container, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 
@@ -16,7 +16,8 @@ from dsh_tui.log.events import Event
 from dsh_tui.model.calls import tools
 from dsh_tui.model.files.carry import Step
 from dsh_tui.model.files.logged import Logged
-from dsh_tui.model.files.parts import Part, Point
+from dsh_tui.model.files.overview import is_sound
+from dsh_tui.model.files.parts import Part, Point, time_in
 from dsh_tui.model.files.position import Way, may_change_files, parts_in, unsettled, way_to
 from dsh_tui.model.files.records import Move, Record
 from dsh_tui.model.files.secrets import is_secret
@@ -70,9 +71,7 @@ class History:
 
     def record(self, part: Part) -> Record | None:
         record = self.tried(part)
-        if record is None or not record.after:
-            return None
-        return None if record.interrupted and part.turn.outcome == "completed" else record
+        return record if record and is_sound(record, part.turn) else None
 
     @cached_property
     def parts(self) -> dict[str, Part]:
@@ -80,20 +79,26 @@ class History:
         return self._changing(parts_in(self._sessions))
 
     def _changing(self, parts: dict[str, Part]) -> dict[str, Part]:
-        return {
-            key: part
-            for key, part in parts.items()
-            if (record := self.record(part)) is None or record.has_effect
-        }
+        def changes(part: Part) -> bool:
+            record = self.record(part)
+            return record.has_effect if record else may_change_files(part.turn)
 
-    def way_to(
-        self, point: Point, store: ProjectStore, last: Move, left: Container[str] = ()
-    ) -> Way:
-        """Return the way from one project's files. Parts that are `left` stay as they are."""
-        begun = unsettled(self._sessions, point, last)
+        return {key: part for key, part in parts.items() if changes(part)}
+
+    def way_to(self, point: Point, store: ProjectStore, last: Move) -> Way:
+        """Return the way from one project's files."""
+        kept = _kept_for(point, store)
+        begun = unsettled(self._sessions, point, last) | set(map(time_in, kept))
         changing = self._changing(parts_in(self._sessions, begun)).items()
         parts = {key: part for key, part in changing if self.store_of(part.session) is store}
-        return way_to(point.path(begun), parts, last, left) if parts else []
+        return way_to(point.path(begun), parts, last, kept) if parts else []
+
+    def of_deleted_branches(self, store: ProjectStore, last: Move) -> list[str]:
+        """Return the files whose changes are on disk, by turns that no log has any more."""
+        records = store.left_by_deleted([session.header for session in self._sessions])
+        keys = records.keys() - last.undone
+        keys -= parts_in(self._sessions, set(map(time_in, keys))).keys() if keys else set()
+        return sorted({change.path for key in keys for change in records[key].changes})
 
     def steps(self, way: Way) -> Steps:
         found, records = Steps(), {part.key: self.record(part) for part, _ in way}
@@ -106,7 +111,9 @@ class History:
             else:
                 edits, project = [], self.store_of(part.session).project
                 for edit in logged[part.key].edits:
-                    if (path := inside(project, edit.path)) and not is_secret(path):
+                    if (path := inside(project, edit.path)) and not is_secret(
+                        f"{project.name}/{path}"
+                    ):
                         edits.append(replace(edit, path=path))
                     else:
                         found.left_out.add(path or edit.path)
@@ -175,6 +182,16 @@ class History:
                 own = (t for t in session.turns if session.owns(t) and may_change_files(t))
                 for _, items in reader.items([turn for turn in own if first <= turn.time < last]):
                     logged.take(session, items)
+
+
+def _kept_for(point: Point, store: ProjectStore) -> dict[str, bool]:
+    """Return the parts that prompts on the path were run beside, or without, by choice."""
+    if not (point.turn and (kept := store.kept())):
+        return {}
+    before = point.before.seq if point.before else math.inf
+    turns = reversed([point.turn, *point.earlier()])
+    prompts = (said.id for turn in turns for said in turn.prompts if said.seq < before)
+    return {key: is_there for each in prompts for key, is_there in kept.get(each, {}).items()}
 
 
 def _addresses_subagents(turn: Turn) -> bool:

@@ -6,7 +6,7 @@ import asyncio
 import contextlib
 from contextvars import ContextVar
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from msgspec.structs import replace
 
@@ -18,7 +18,7 @@ from dsh_tui.actions.run.prompts import outgoing
 from dsh_tui.checkpoints import journal, moves, signs
 from dsh_tui.checkpoints.git import OLDEST, has_git
 from dsh_tui.checkpoints.moves import Order, Outcome
-from dsh_tui.checkpoints.project import is_too_wide, project_of
+from dsh_tui.checkpoints.project import is_off_limits, project_of
 from dsh_tui.checkpoints.store import ProjectStore
 from dsh_tui.errors import UserError
 from dsh_tui.host import install
@@ -35,7 +35,9 @@ from dsh_tui.views.plan_wording import turns_named
 Stakes = frozenset[tuple[str, str]]
 """What there is to agree to in a move: each file that it writes, and each risk to a file."""
 
-AGREED: ContextVar[Stakes | None] = ContextVar("agreed", default=None)
+Agreed = Stakes | Literal["any safe move"]
+
+AGREED: ContextVar[Agreed | None] = ContextVar("agreed", default=None)
 """Set by a caller that can ask. A run whose move has more at stake then raises `NotAgreed`."""
 
 
@@ -116,27 +118,21 @@ def gaps_in(history: History, steps: Steps) -> list[str]:
     return lines
 
 
-def _left_alone(store: ProjectStore, point: Point) -> set[str]:
-    """Return the parts that an earlier prompt on the path was run beside, or without, by choice."""
-    if not (kept := store.kept()):
-        return set()
-    before = point.before.seq if point.before else float("inf")
-    turns = (point.turn, *point.earlier()) if point.turn else ()
-    prompts = (said.id for turn in turns for said in turn.prompts if said.seq < before)
-    return {key for prompt_id in prompts for key in kept.get(prompt_id, ())}
-
-
-def _plan(home: Home, conversation: Conversation, point: Point, cwd: str, of_run: bool) -> MovePlan:
+def _plan(home: Home, conversation: Conversation, point: Point, cwd: str) -> MovePlan:
     store = home.projects.of(project_of(cwd))
     history = History.of(home, conversation, point.session)
     number, last = store.last_move()
-    way = history.way_to(point, store, last, _left_alone(store, point) if of_run else ())
+    way = history.way_to(point, store, last)
     steps = history.steps(way)
     works_in = point.session.cwd_before(point.before.seq) if point.before else point.session.cwd
     order = Order(str(store.project), [cwd, works_in or cwd], number, steps.steps)
     is_unrecorded = any(history.tried(part) is None for part in steps.partial)
     outcome = moves.work_out(store, order)
     gaps = gaps_in(history, steps)
+    if way and (paths := history.of_deleted_branches(store, last)):
+        gaps.append(wording.of_deleted_branches(paths))
+    if point.before and history.store_of(point.session) is not store:
+        gaps.append(wording.ran_elsewhere(point.session.header.cwd or "?"))
     return MovePlan(store, order, way, outcome, gaps, bool(steps.partial), is_unrecorded)
 
 
@@ -145,13 +141,12 @@ async def plan(
     conversation: Conversation,
     point: Point,
     cwd: str | None = None,
-    of_run: bool = True,
     cuts: bool = False,
 ) -> MovePlan:
     """It changes nothing. `cuts` says that a truncation first ends the session's own jobs."""
     where = cwd or point.session.header.cwd or "/"
     try:
-        found = await asyncio.to_thread(_plan, home, conversation, point, where, of_run)
+        found = await asyncio.to_thread(_plan, home, conversation, point, where)
     except UserError as error:
         raise Unmovable(error.code, error.why) from error
     if found.way:
@@ -190,7 +185,8 @@ async def before_run(home: Home, job: Job, start: Start) -> tuple[Job, list[str]
             return await asyncio.to_thread(_keep, await planning, job), []
         return job, []
     found, agreed = await planning, AGREED.get()
-    if agreed is not None and not (found.is_safe(choice) and found.stakes <= agreed):
+    is_more = isinstance(agreed, frozenset) and not found.stakes <= agreed
+    if agreed is not None and (is_more or not found.is_safe(choice)):
         raise NotAgreed(found)
     found.require_safe(choice, of_run=True)
     if found.way:
@@ -200,12 +196,21 @@ async def before_run(home: Home, job: Job, start: Start) -> tuple[Job, list[str]
     return job, [*found.gaps, *await asyncio.to_thread(_offer_to_connect, home, found)]
 
 
+async def not_on_disk(home: Home, start: Start) -> list[str]:
+    """Warn of a command that begins turns, since no command moves the files."""
+    if (start.choice or home.config.files) != "keep":
+        with contextlib.suppress(UserError):
+            if paths := (await plan(home, start.conversation, start.point)).paths:
+                return [wording.not_on_disk(paths)]
+    return []
+
+
 def _keep(found: MovePlan, job: Job) -> Job:
-    """The model is told once, and later prompts of the branch leave those turns as they are."""
+    """The model is told once, and from then on the branch's files are those that it ran on."""
     if not (found.way and job.prompts):
         return job
     with contextlib.suppress(UserError):
-        found.store.keep(job.prompts[0].id, [part.key for part, _ in found.way])
+        found.store.keep(job.prompts[0].id, {part.key: not redo for part, redo in found.way})
     differing = sorted({*found.paths, *found.outcome.obstacles.conflicts})
     return replace(job, note=outgoing(wording.note_for_model(differing))) if differing else job
 
@@ -223,9 +228,9 @@ def _offer_to_connect(home: Home, found: MovePlan) -> list[str]:
 
 def _hindrance(home: Home, store: ProjectStore) -> str:
     """Say why a project's turns cannot be recorded, if that is so."""
-    if is_too_wide(store.project):
+    if is_off_limits(store.project, home.places):
         return tr(
-            "Turns in {project} are not recorded, since it is or holds your home directory. "
+            "Turns in {project} are not recorded, since it is a home directory or one of secrets. "
             "Files are moved from the logs, without what shell commands changed.",
             project=store.project,
         )
@@ -241,7 +246,7 @@ def _hindrance(home: Home, store: ProjectStore) -> str:
 def notices(home: Home, cwd: str) -> list[str]:
     """Return what a user has to be told, once, about running in a directory."""
     store = home.projects.of(project_of(cwd))
-    name = f"wide {store.path.name}" if is_too_wide(store.project) else "git"
+    name = f"wide {store.path.name}" if is_off_limits(store.project, home.places) else "git"
     if not home.config.record or home.projects.has_told(name):
         return []
     return [why] if (why := _hindrance(home, store)) and home.projects.tell_once(name) else []

@@ -117,7 +117,7 @@ class Surveyor:
                 if record is None or not is_sound(record, turn):
                     on_disk[key] = key not in last.undone
                     has_changes = has_changes or bool(turn.files)
-                elif record.changes or record.left_out or record.unfinished:
+                elif record.has_effect:
                     on_disk[key], has_changes = key not in last.undone, True
         if has_changes or not all(on_disk.values()):
             return find_disk(tree, shown, self._keys, on_disk, number)

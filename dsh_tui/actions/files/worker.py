@@ -19,7 +19,7 @@ from msgspec.structs import replace
 from dsh_tui import codec, i18n
 from dsh_tui.checkpoints import moves, upkeep
 from dsh_tui.checkpoints.git import GitError, has_git
-from dsh_tui.checkpoints.project import is_too_wide, project_of
+from dsh_tui.checkpoints.project import is_off_limits, project_of
 from dsh_tui.checkpoints.projects import Projects
 from dsh_tui.checkpoints.recorder import Notice, Recorder
 from dsh_tui.checkpoints.store import ProjectStore
@@ -104,7 +104,12 @@ class Worker:
         is_wanted = False
         with contextlib.suppress(UserError):
             is_wanted = read_config(config_path()).record
-        return is_wanted and self._has_git and project.is_dir() and not is_too_wide(project)
+        return (
+            is_wanted
+            and self._has_git
+            and project.is_dir()
+            and not is_off_limits(project, self._places)
+        )
 
     def _keep_small(self, store: ProjectStore) -> None:
         with contextlib.suppress(GitError):

@@ -16,7 +16,7 @@ from dsh_tui.actions.run import keeping
 from dsh_tui.actions.run.advice import explain
 from dsh_tui.actions.run.checks import sharing
 from dsh_tui.actions.run.results import last_reply
-from dsh_tui.actions.run.slash_commands import as_prompt_note, help_text
+from dsh_tui.actions.run.slash_commands import STARTS_TURNS, as_prompt_note, help_text
 from dsh_tui.errors import RunFailed, UserError
 from dsh_tui.host.client import Host
 from dsh_tui.host.protocol import CommandResult, Job, Outgoing, Progress
@@ -227,6 +227,8 @@ async def _submit(
     source, gaps = start.point.session if start else None, list[str]()
     if start and (job.prompts or job.cut) and not (joins or job.command):
         job, gaps = await moving.before_run(home, job, start)
+    elif start and not joins and job.command and job.command.name in STARTS_TURNS:
+        gaps = await moving.not_on_disk(home, start)
     if source and source.id == job.session:
         job = replace(job, route=source.route)
         await keeping.shelve(home, job.session, () if joins else source.queued, but=draft)

@@ -31,7 +31,7 @@ async def checkout(home: Home, options: Namespace) -> None:
         require_directory(point.session.header.cwd)
         if options.before and point.turn:
             point = Point.ahead_of(point.session, point.turn)
-        found = await moving.plan(home, chosen.conversation, point, of_run=False)
+        found = await moving.plan(home, chosen.conversation, point)
         outcome = (
             found.outcome if options.dry_run else await moving.carry_out(home, found, overwrite)
         )

@@ -66,7 +66,9 @@ def _forget_project(home: Home, options: Namespace) -> None:
             "This would remove {items} for good. Pass --dry-run to look, or --yes to go ahead.",
             items=what,
         )
-        asyncio.run(prompter.require_yes([tr("Remove {items} for good?", items=what)], refusal))
+        loss = tr("The changes of branches that are not on disk go with them, and so do the undos.")
+        question = [loss, tr("Remove {items} for good?", items=what)]
+        asyncio.run(prompter.require_yes(question, refusal))
     if not options.dry_run:
         storage.forget(home, store)
     done = tr("Removed {items}.", items=what)

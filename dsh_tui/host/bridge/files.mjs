@@ -10,6 +10,7 @@ import { isRunning, workOf } from './work.mjs';
 const HOLD_MS = 20_000;
 const RESTART_MS = 5_000;
 const LOOK_MS = 100;
+const REMIND_MS = 2_000;
 const GONE = { error: { code: 'no-recorder', message: '' } };
 
 // Returns `ask`, which never rejects, and `close`.
@@ -77,22 +78,35 @@ export function recordFiles(ctx, { worker: command, readers }, faults) {
   const dsh = new Proxy({}, { get: (_, service) => ctx.get(service) });
   const worker = startWorker(command);
   const steps = new WeakMap();
-  // By session, what it had running when its turn ended or was last looked at.
+  // By session, what it had running when the worker was last told, and when that was.
   const lasting = new Map();
   const isOwn = (session) => session.header.origin !== 'subagent' && Boolean(session.header.cwd);
 
   function workIn({ header }) {
     const { jobs, subagents } = workOf(dsh, header);
-    return { jobs: jobs.filter(isRunning).map((job) => job.id), subagents };
+    const ids = (test) => jobs.filter(test).map((job) => job.id);
+    return { jobs: ids(isRunning), subagents, completed: ids((job) => job.status === 'completed') };
   }
   function tell(type, session, facts) {
-    const { id, cwd } = session.header;
-    return worker.ask({ type, session: id, cwd, ...workIn(session), ...facts });
+    const { id, cwd, parentSession } = session.header;
+    return worker.ask({
+      type,
+      session: id,
+      cwd,
+      parent: parentSession ?? '',
+      ...workIn(session),
+      ...facts,
+    });
   }
   function keepTrack(session) {
-    const work = Object.values(workIn(session)).flat().join();
-    if (lasting.has(session) && lasting.get(session) !== work) tell('work', session);
-    if (work) lasting.set(session, work);
+    const { jobs, subagents } = workIn(session);
+    const work = [...jobs, ...subagents].join();
+    const told = lasting.get(session);
+    if (told?.work === work && (told.waiting || Date.now() - told.time < REMIND_MS)) return;
+    const now = { work, time: Date.now(), waiting: Boolean(told) };
+    if (told)
+      tell('work', session).then(() => Object.assign(now, { time: Date.now(), waiting: false }));
+    if (work) lasting.set(session, now);
     else lasting.delete(session);
   }
   function rootOf(session) {

@@ -35,8 +35,12 @@ def parts_in(sessions: Iterable[Session], begun: Container[float] | None = None)
     """
     best: dict[str, tuple[tuple[bool, int], Session, Turn]] = {}
     for session in sessions:
+        # A subagent's calls go into the record of whichever turn is running.
+        has_subagents = False
         for turn in session.turns:
-            if (begun is None or round(turn.time) in begun) and turn.key and may_change_files(turn):
+            is_asked = begun is None or round(turn.time) in begun
+            has_subagents = has_subagents or turn.subagents > 0
+            if is_asked and turn.key and (has_subagents or may_change_files(turn)):
                 rank = session.owns(turn), turn.length
                 if turn.key not in best or rank > best[turn.key][0]:
                     best[turn.key] = rank, session, turn
@@ -46,16 +50,20 @@ def parts_in(sessions: Iterable[Session], begun: Container[float] | None = None)
 
 
 def way_to(
-    path: Sequence[Part], parts: Mapping[str, Part], last: Move, left: Container[str] = ()
+    path: Sequence[Part], parts: Mapping[str, Part], last: Move, kept: Mapping[str, bool]
 ) -> Way:
     """Undo, newest first, what is on disk and not on the path, and redo what is missing from it.
 
-    `parts` are all that count. Those that are `left` stay as they are.
+    `parts` are all that count. `kept` has those that the path was run beside, or without.
     """
-    wanted = {part.key: None for part in path if part.key in parts}
-    extra = [parts[key] for key in parts.keys() - wanted.keys() - last.undone if key not in left]
+    on_path = [part for part in path if part.key in parts and kept.get(part.key, True)]
+    wanted = {part.key for part in on_path} | {key for key in kept if kept[key] and key in parts}
+    extra = [parts[key] for key in parts.keys() - wanted - last.undone]
     extra.sort(key=_came_at(last), reverse=True)
-    missing = [parts[key] for key in wanted if key in last.undone and key not in left]
+    missing = [parts[part.key] for part in on_path if part.key in last.undone]
+    if kept:
+        missing = [parts[key] for key in wanted & last.undone]
+        missing.sort(key=lambda part: (part.turn.time, part.start))
     return [(part, False) for part in extra] + [(part, True) for part in missing]
 
 

@@ -50,6 +50,8 @@ class Record(Struct, omit_defaults=True):
     """The checkpoints before and after one part, and what differs between them."""
 
     started: float
+    session: str
+    """The tag of the one that ran it."""
     ended: float = 0
     head: str = ""
     """The commit that the project was at."""
@@ -63,7 +65,7 @@ class Record(Struct, omit_defaults=True):
     left_out: list[str] = []
     """Files that it changed, and that no checkpoint holds."""
     unsure: list[str] = []
-    """Files that changed beside a long job of the part's, so perhaps by the user's hand."""
+    """Those of its changes that may be the user's: beside a long job, or older than the part."""
     unfinished: bool = False
     """Whether its jobs or subagents were still at work at `after`."""
     interrupted: bool = False

@@ -6,20 +6,21 @@ import fnmatch
 import re
 
 NAMES = (
-    *(".env", ".env.*", "*.env", ".envrc", ".dev.vars", ".netrc", ".npmrc", ".pypirc", ".pgpass"),
-    *(".git-credentials", ".htpasswd", "credentials.json", ".credentials.*", "secrets.json"),
-    *("secrets.yaml", "secrets.yml", "secrets.toml", "*.tfstate", "*.tfstate.*", "*.kdbx"),
-    *("id_rsa", "id_dsa", "id_ecdsa", "id_ed25519", "id_ecdsa_sk", "id_ed25519_sk"),
-    *("*.pem", "*.key", "*.p12", "*.pfx", "*.ppk", "*.jks", "*.keystore"),
+    *(".env", ".env[._~-]*", "*.env", ".envrc", ".dev.vars", ".netrc", ".npmrc", ".pypirc"),
+    *(".pgpass", ".git-credentials", ".htpasswd", "credentials.json", ".credentials.*"),
+    *("secrets.json", "secrets.yaml", "secrets.yml", "secrets.toml", "kubeconfig", "*.kdbx"),
+    *("service-account*.json", "client_secret*.json", "*.tfstate", "*.tfstate.*", "*.tfvars"),
+    *("id_rsa*", "id_dsa*", "id_ecdsa*", "id_ed25519*"),
+    *("*.pem", "*.key", "*.p8", "*.p12", "*.pfx", "*.ppk", "*.jks", "*.keystore"),
 )
 DIRECTORIES = frozenset({".git", ".ssh", ".aws", ".gnupg", ".kube"})
 _NAMED = re.compile("|".join(map(fnmatch.translate, NAMES)))
-_SAMPLES = (".example", ".sample", ".template", ".dist")
+_SAMPLES = (".example", ".sample", ".template", ".dist", ".pub")
 
 
 def is_secret(path: str) -> bool:
     """The path is relative to the project."""
     names = path.lower().split("/")
-    if not DIRECTORIES.isdisjoint(names):
+    if not DIRECTORIES.isdisjoint(names) or names[-2:] == [".docker", "config.json"]:
         return True
     return _NAMED.match(names[-1]) is not None and not names[-1].endswith(_SAMPLES)

@@ -213,7 +213,7 @@ class InConversation(Submission):
         self._shell, self._conversation = shell, shell.state.conversation
         self._session, self._plan = session, plan
         self._in_place = asked is not None and asked.way == "truncate"
-        self._agreed: moving.Stakes = asked.agreed if asked else frozenset()
+        self._agreed: moving.Agreed = asked.agreed if asked else frozenset()
 
     async def _arrive(self, session_id: str, prompt_id: str = "") -> None:
         self._close_editor()

@@ -35,7 +35,7 @@ class Moving(Controller):
         point = Point(session, turn) if turn else Point.end_of(session)
         with self._one_at_a_time():
             await _directory_of(session)
-            planning = moving.plan(self.home, self.conversation, point, of_run=False)
+            planning = moving.plan(self.home, self.conversation, point)
             found = await wait_for_plan(self.screen, planning)
             overwrite = await self._must_overwrite(found.outcome, found.gaps)
             outcome = await self._move(found.paths, moving.carry_out(self.home, found, overwrite))

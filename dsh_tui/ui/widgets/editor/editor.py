@@ -32,7 +32,7 @@ from dsh_tui.userdata.drafts import Draft
 from dsh_tui.views import plan_wording
 
 if TYPE_CHECKING:
-    from dsh_tui.actions.files.moving import Stakes
+    from dsh_tui.actions.files.moving import Agreed
 
 _CORNERS = 6
 """The cells of a border that its label cannot have."""
@@ -55,7 +55,7 @@ class Editor(LongTextArea):
         edit: Subject
         draft: Draft
         options: Options
-        agreed: Stakes
+        agreed: Agreed
         """What the border had said of the files."""
 
     class Left(Message):
@@ -256,7 +256,7 @@ class Editor(LongTextArea):
             is_told = self.files != "keep" and not self._instead_of_a_run(self.subject)
             agreed = self.outlook.seen if is_told else frozenset()
             is_plain = way in ("branch", "send") and not self.outlook.warns(self.files)
-            doing = handing(moves=is_plain and bool(agreed))
+            doing = handing(moves=is_plain and isinstance(agreed, frozenset) and bool(agreed))
             self.wait(tr("Saving…") if self.subject.reply else doing)
             self.post_message(self.Submitted(self, way, self.subject, draft, self.options, agreed))
 

@@ -2,17 +2,15 @@
 
 from __future__ import annotations
 
-import time
 from typing import TYPE_CHECKING
 
 from rich.cells import cell_len
 
 from dsh_tui.i18n import N_, tr
-from dsh_tui.readiness import GLANCE_SECONDS
 from dsh_tui.text import count, dotted, escape_controls, one_line
 
 if TYPE_CHECKING:
-    from dsh_tui.actions.files.moving import MovePlan, Stakes
+    from dsh_tui.actions.files.moving import Agreed, MovePlan
 
 _MOST_NAMES = 8
 
@@ -23,20 +21,17 @@ class Outlook:
         """None until it has been worked out."""
         self.trouble = False
         """Whether it cannot be."""
-        self._since: dict[tuple[str, str], float] = {}
         self._lines: dict[tuple[str, str, int], str] = {}
         """The border is asked for at every key, and a move may have thousands of files."""
 
     def take(self, move: MovePlan | None, trouble: bool = False) -> None:
-        self.move, self.trouble, now = move, trouble, time.monotonic()
+        self.move, self.trouble = move, trouble
         self._lines = {}
-        self._since = {each: self._since.get(each, now) for each in move.stakes} if move else {}
 
     @property
-    def seen(self) -> Stakes:
-        """What has stood in the border for long enough to be read."""
-        by = time.monotonic() - GLANCE_SECONDS
-        return frozenset(each for each, since in self._since.items() if since <= by)
+    def seen(self) -> Agreed:
+        """Whoever submits before it is worked out does not wait to be told."""
+        return self.move.stakes if self.move else "any safe move"
 
     def warns(self, choice: str) -> bool:
         is_risky = self.move is not None and not self.move.is_safe("auto")
