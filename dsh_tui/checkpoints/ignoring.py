@@ -7,13 +7,15 @@ import hashlib
 import os
 import re
 import tempfile
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
 from pathlib import Path
 
 from dsh_tui.checkpoints.git import Git, GitError, joined, split
 from dsh_tui.checkpoints.project import Repository
 from dsh_tui.checkpoints.store import ProjectStore
 from dsh_tui.disk import stamp_of
+from dsh_tui.errors import UserError
+from dsh_tui.userdata import files
 
 # A project's own rules come later, and so can take these back.
 _USUAL = (
@@ -29,13 +31,35 @@ def _text_of(path: Path) -> str:
     return ""
 
 
+def _rule_for(path: str) -> str:
+    return "/" + re.sub(r"[^\w/\r\n]", r"\\\g<0>", path).replace("\n", "?").replace("\r", "?")
+
+
+def _ignored(store: ProjectStore) -> set[str]:
+    return set(split(store.git.run("ls-files", "-oiz", "--exclude-standard", "--directory")))
+
+
+@contextlib.contextmanager
+def still_ignoring(store: ProjectStore, moving: Collection[str]) -> Iterator[None]:
+    """A move that takes a rule away must not get what the rule hid recorded."""
+    before: set[str] = set()
+    if any(path.endswith(".gitignore") for path in moving):
+        with contextlib.suppress(GitError):
+            before = _ignored(store)
+    yield
+    with contextlib.suppress(GitError, UserError):
+        if exposed := before and before.difference(_ignored(store), moving):
+            rules = _text_of(store.hidden) + "".join(f"{_rule_for(each)}\n" for each in exposed)
+            files.write_bytes(store.hidden, os.fsencode(rules))
+
+
 class Rules:
     def __init__(self, store: ProjectStore, private: Collection[Path]) -> None:
         """`private` are directories of DSH's and ours, which may lie inside the project."""
         self._store = store
         within = (each for each in private if store.project in each.parents)
         names = (each.relative_to(store.project).as_posix() for each in within)
-        self._own = ["/" + re.sub(r"[^\w/]", r"\\\g<0>", name) + "/" for name in names]
+        self._own = [_rule_for(f"{name}/") for name in names]
         home = Path(store.environ.get("HOME", "/"))
         settings = Path(store.environ.get("XDG_CONFIG_HOME") or home / ".config") / "git"
         self._settings = [home / ".gitconfig", settings / "config"]
@@ -53,7 +77,8 @@ class Rules:
             self._users_file = store.project / named[0] if named else self._usual_file
             self._asked_at = stamps
         of_project = _text_of(repository.common / "info/exclude") if repository else ""
-        return "\n".join([*_USUAL, _text_of(self._users_file), of_project, *self._own, ""])
+        of_user, hidden = _text_of(self._users_file), _text_of(store.hidden)
+        return "\n".join([*_USUAL, of_user, of_project, hidden, *self._own, ""])
 
 
 class Tracked:

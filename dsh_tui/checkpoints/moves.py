@@ -13,6 +13,7 @@ from msgspec import Struct
 
 from dsh_tui.checkpoints import hazards, journal, signs
 from dsh_tui.checkpoints.git import Git, GitError, has_git
+from dsh_tui.checkpoints.ignoring import still_ignoring
 from dsh_tui.checkpoints.project import Repository, inside
 from dsh_tui.checkpoints.store import ProjectStore
 from dsh_tui.checkpoints.working import Working, Write, above
@@ -27,6 +28,7 @@ from dsh_tui.progress import tracked
 from dsh_tui.views.files import refusal
 
 MAX_BYTES = 1 << 30
+LOCK_SECONDS = 10
 
 
 class Order(Struct, frozen=True):
@@ -182,7 +184,7 @@ def _take_endings(
 
 @contextlib.contextmanager
 def _moving(store: ProjectStore) -> Iterator[tuple[int, Move]]:
-    with store.locked():
+    with store.locked(LOCK_SECONDS):
         journal.recover(store)
         yield store.last_move()
 
@@ -211,14 +213,15 @@ def make(store: ProjectStore, order: Order) -> Outcome:
         _require_safe(store, outcome, order.overwrite)
         move = _turned(last, dict.fromkeys(step.key for step in order.steps))
         if outcome.writes:
-            move.undoable = [*last.undoable, number + 1]
+            move.undoable = [*sorted({*last.undoable} & {*store.move_numbers()}), number + 1]
         staying, going = carry.empty_directories(order.steps, records_of(store, order.steps))
         # A session cannot run without its directory.
         needed = (inside(store.project, each) for each in order.directories if Path(each).is_dir())
         staying.update(each for each in needed if each and each != ".")
         keep = {each: 0 for path in staying for each in (path, *above(path))}
         move.cut = order.cut
-        journal.commit(store, number + 1, move, outcome.writes, keep, going)
+        with still_ignoring(store, outcome.paths):
+            journal.commit(store, number + 1, move, outcome.writes, keep, going)
     return outcome
 
 
@@ -254,5 +257,6 @@ def undo(store: ProjectStore, overwrite: bool) -> Outcome:
         move.undoable = last.undoable[:-1]
         if outcome.obstacles.conflicts and outcome.writes:
             move.undoable.append(number + 1)
-        journal.commit(store, number + 1, move, outcome.writes, taken.directories, taken.made)
+        with still_ignoring(store, outcome.paths):
+            journal.commit(store, number + 1, move, outcome.writes, taken.directories, taken.made)
     return outcome

@@ -86,6 +86,7 @@ class Facts(Struct, frozen=True):
     count: int = 0
     empty: list[str] = []
     """The directories that hold nothing."""
+    version: int = 1
 
     def usual_for(self, mode: int) -> int:
         """Return the mode of a file of that kind, unless `modes` has it."""

@@ -54,6 +54,7 @@ class ProjectStore:
         self.turns, self.moves = self.path / "turns", self.path / "moves"
         self.pending = self.path / "pending"
         """The journal of a move that has not been finished."""
+        self.hidden = self.path / "still-ignored"
         self.at_work = self.path / "at-work"
         self._about = JsonFile(self.path / "project.json", About)
         self._kept = JsonFile(self.path / "kept.json", Kept)

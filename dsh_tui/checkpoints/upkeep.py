@@ -63,9 +63,12 @@ def _expirable(store: ProjectStore, protected: Container[str]) -> list[tuple[flo
     number, last = store.last_move()
     undo = max(last.undoable, default=0)
     turned = (store.move(undo) or last).turned
-    found = [(time_in(key), key) for key in store.keys().difference(turned) if key not in protected]
-    older = (str(each) for each in store.move_numbers() if each not in (number, undo))
-    found += [((store.moves / name).stat().st_mtime * 1000, name) for name in older]
+    moves = {each: move for each in store.move_numbers() if (move := store.move(each))}
+    # What has been moved lately is in use, however old its turn.
+    used = {key: move.time for move in moves.values() for key in move.turned}
+    keys = (key for key in store.keys().difference(turned) if key not in protected)
+    found = [(max(time_in(key), used.get(key, 0)), key) for key in keys]
+    found += [(move.time, str(each)) for each, move in moves.items() if each not in (number, undo)]
     return sorted(found)
 
 

@@ -84,7 +84,7 @@ class Working:
                 yield f"{path}/{name}"
 
     def blocked(self, writes: Sequence[Write]) -> set[str]:
-        """Return the paths that cannot be written, since a file that stays is in their way."""
+        """Return the paths that cannot be written, for a file in the way or a lack of rights."""
         going = {write.path for write in writes if write.new is None}
         coming = {write.path for write in writes if write.new}
 
@@ -92,7 +92,15 @@ class Working:
             is_file = not self._is_directory(path) and self._modes[path] != 0
             return path in coming or (is_file and path not in going)
 
-        return {path for path in coming if any(map(stays, (*above(path), *self._below(path))))}
+        found = {path for path in coming if any(map(stays, (*above(path), *self._below(path))))}
+        nearest = {path: self._nearest_directory(path) for path in (*going, *coming)}
+        closed = {
+            each for each in set(nearest.values()) if not os.access(self._top + each, os.W_OK)
+        }
+        return found | {path for path in nearest if nearest[path] in closed}
+
+    def _nearest_directory(self, path: str) -> str:
+        return next(filter(self._is_directory, above(path)), ".")
 
     def directories(self, writes: Sequence[Write], going: Iterable[str]) -> dict[str, int]:
         """Return the mode of each directory that writing may remove."""
@@ -109,11 +117,12 @@ class Working:
         All new bytes are on disk before the first file changes, so a full disk changes none.
         """
         staged = {}
-        for number, (path, _, new) in enumerate(writes):
+        for number, (path, old, new) in enumerate(writes):
             if new:
-                nearest = next(filter(self._is_directory, above(path)), ".")
+                nearest = self._nearest_directory(path)
                 staged[path] = f"{self._top}{nearest}/{_temporary(tag, number)}"
                 _create(staged[path], new)
+                _give_to_owner(staged[path], self._top + (path if old else nearest))
         for path, old, new in writes:
             if new is None:
                 self._require(path, old)
@@ -168,6 +177,14 @@ class Working:
 
 def _temporary(tag: str, number: int) -> str:
     return f".dsh-turns-{tag}-{number}.tmp"
+
+
+def _give_to_owner(path: str, like: str) -> None:
+    """It matters where root moves the files of another user, as in a container."""
+    status = os.lstat(like)
+    if hasattr(os, "lchown") and status.st_uid != os.geteuid():
+        with contextlib.suppress(PermissionError):
+            os.lchown(path, status.st_uid, status.st_gid)
 
 
 def _create(path: str, file: File) -> None:

@@ -57,6 +57,29 @@ def test_a_truncation_ends_the_job_first_and_then_undoes_what_it_wrote(agent):
     assert agent.cli("send", session)["reply"] == "Re: calm"
 
 
+def test_the_plan_of_a_truncation_names_what_a_job_has_written_since_its_turn(agent):
+    writing = "until [ -e .cache/go ]; do sleep 0.05; done; touch out; sleep 600"
+    session = agent.new(in_background(writing))
+    put(agent.project, {".cache/go": ""})
+    agent.world.until(lambda: agent.cli("truncate", session, "--turn", 1, "--dry-run")["moved"])
+    agent.cli("stop", session)
+
+
+def test_a_move_that_would_have_to_wait_is_refused_before_anything_is_cut(agent):
+    session = agent.new("touch one")
+    log = agent.world.log(session)
+    with agent.store.locked():
+        agent.refusal("locked", "truncate", session, "--turn", 1, "--text", "x", "--yes")
+    assert (agent.world.log(session), (agent.project / "one").exists()) == (log, True)
+
+
+def test_a_goal_on_another_branchs_files_is_warned_of(agent):
+    session = agent.new("touch one")
+    agent.cli("branch", session, "--turn", 1, "--text", "other")
+    assert agent.cli("send", session, "--text", "/plan think")["moved"] == []
+    assert "not as this branch left them: one." in agent.said
+
+
 def test_a_server_of_an_earlier_turn_is_no_obstacle_and_takes_no_blame(agent):
     session = agent.new(job(".cache/go"))
     agent.send(session, "touch two")

@@ -29,7 +29,7 @@ async def write(user, key, text, border):
 
 
 async def submit_as_read(user):
-    await user.until(lambda: user.app.screen.editor.outlook.seen)
+    await user.until(lambda: user.app.screen.editor.outlook.move)
     await user.press("ctrl+s")
 
 
@@ -74,8 +74,8 @@ async def test_three_attempts_at_a_turn_each_start_clean_and_the_good_one_goes_o
 
 async def test_what_the_border_had_not_said_is_asked_and_a_rewind_runs_nothing(world, monkeypatch):
     session = begin(world)
-    # No border stands for long enough to be read.
-    monkeypatch.setattr("dsh_tui.ui.widgets.editor.outlook.GLANCE_SECONDS", 600)
+    # The border is out of date, and has none of the files.
+    monkeypatch.setattr("dsh_tui.ui.widgets.editor.outlook.Outlook.seen", frozenset())
     async with visit(world.open_home(), session, (200, 30)) as user:
         await write(user, "e", "two", "Moves round.log")
         await user.press("ctrl+s")

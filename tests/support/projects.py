@@ -70,24 +70,25 @@ class Played:
         self.home, self.project = home, project
         self.store = home.projects.of(project)
         self.recorder = Recorder(self.store, [home.places.home])
-        self.logs = {}
+        self.logs, self._parents = {}, {}
 
     def start(self, name="session-a"):
         self.logs[name] = Log(name, self.project)
         return self.logs[name]
 
     def fork(self, log, name, before):
-        self.logs[name] = log.fork(name, before)
+        self.logs[name], self._parents[name] = log.fork(name, before), log.header["id"]
         self.logs[name].write(self.home.places.home)
         return self.logs[name]
 
-    def turn(self, log, work):
+    def turn(self, log, work, leaving=frozenset()):
         """Add a turn with one shell call, which does some work or writes some files."""
         log.turn(f"Turn {log.number + 1}", calls=[("bash", {"command": "work"})])
         began = next(event for event in reversed(log.events) if event["type"] == "turn/start")
         began["time"] = time.time_ns() // 1_000_000 + 1
         prompt = next(event for event in reversed(log.events) if event["type"] == "user/message")
         where = {"session": log.header["id"], "cwd": str(self.project)}
+        where["parent"] = self._parents.get(log.header["id"], "")
         self.recorder.start(Notice("start", time=began["time"], turn=log.number, **where))
         self.recorder.follow(Notice("prompt", prompt=prompt["data"]["id"], step=1, **where))
         self.recorder.follow(Notice("tool", tool="bash", **where))
@@ -95,6 +96,6 @@ class Played:
             work()
         else:
             put(self.project, work)
-        self.recorder.follow(Notice("end", **where))
+        self.recorder.follow(Notice("end", jobs=leaving, **where))
         log.write(self.home.places.home)
         return log

@@ -111,9 +111,7 @@ class History:
             else:
                 edits, project = [], self.store_of(part.session).project
                 for edit in logged[part.key].edits:
-                    if (path := inside(project, edit.path)) and not is_secret(
-                        f"{project.name}/{path}"
-                    ):
+                    if (path := inside(project, edit.path)) and not is_secret(f"{project}/{path}"):
                         edits.append(replace(edit, path=path))
                     else:
                         found.left_out.add(path or edit.path)

@@ -32,6 +32,7 @@ _EXPIRY_SECONDS = 3600
 
 class Request(Notice, frozen=True):
     id: int = 0
+    project: str = ""
     order: moves.Order | None = None
     language: str = "en"
 
@@ -49,8 +50,8 @@ class Worker:
         self._has_git = has_git(os.environ)
 
     def take(self, request: Request) -> None:
-        if request.order:
-            project = Path(request.order.project)
+        if named := request.order.project if request.order else request.project:
+            project = Path(named)
         else:
             # A turn stays with its project, though it may make a repository of a directory.
             if request.type == "start" or request.session not in self._project_of:
@@ -86,6 +87,11 @@ class Worker:
             sys.stdout.flush()
 
     def _do(self, store: ProjectStore, recorder: Recorder, request: Request) -> object:
+        if request.type == "ready":
+            # It is asked before a job changes anything, so that its move is unlikely to wait.
+            i18n.use(request.language)
+            with store.locked(moves.LOCK_SECONDS):
+                return None
         if request.order:
             i18n.use(request.language)
             recorder.end_gaps(request)

@@ -90,7 +90,10 @@ def _of_move(code: str, message: str) -> UserError:
     """Our own worker has worded it, unless the bridge could not reach that."""
     keep = tr("--files keep runs on the files as they are.")
     if code == "no-recorder":
-        message = tr("DSH cannot start dsh-tui to move the files. Run `dsh-tui connect` again.")
+        message = tr(
+            "The process that moves the files does not answer. Try again, or "
+            "after an upgrade run `dsh-tui connect` again."
+        )
         return UserError("host-failed", f"{message} {keep}")
     return UserError(cast(ErrorCode, code), f"{message} {keep}")
 

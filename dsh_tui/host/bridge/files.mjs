@@ -18,6 +18,7 @@ function startWorker([program, ...args]) {
   const waiting = new Map();
   let child;
   let started = -RESTART_MS;
+  let closed = false;
   let count = 0;
   function start() {
     started = Date.now();
@@ -43,7 +44,8 @@ function startWorker([program, ...args]) {
     for (const handle of [own, own.stdin, own.stdout]) handle.unref();
   }
   async function ask(request) {
-    if (!child && Date.now() - started > RESTART_MS) start();
+    const mayStart = request.type === 'ready' || Date.now() - started > RESTART_MS;
+    if (!child && mayStart && !closed) start();
     if (!child) return GONE;
     count += 1;
     const id = count;
@@ -54,7 +56,7 @@ function startWorker([program, ...args]) {
   return {
     ask: (request) => ask(request).catch(() => GONE),
     close() {
-      started = Number.POSITIVE_INFINITY;
+      closed = true;
       child?.stdin.end();
     },
   };
@@ -74,12 +76,20 @@ async function inTime(answer, signal) {
   return result;
 }
 
+function resultOf({ value, error }) {
+  if (error) throw refusal(`files:${error.code}`, error.message);
+  return value;
+}
+
 export function recordFiles(ctx, { worker: command, readers }, faults) {
   const dsh = new Proxy({}, { get: (_, service) => ctx.get(service) });
   const worker = startWorker(command);
   const steps = new WeakMap();
   // By session, what it had running when the worker was last told, and when that was.
   const lasting = new Map();
+  // The sessions whose turn has made a call, and those that the worker has kept waiting in vain.
+  const calling = new WeakSet();
+  const behind = new WeakSet();
   const isOwn = (session) => session.header.origin !== 'subagent' && Boolean(session.header.cwd);
 
   function workIn({ header }) {
@@ -97,6 +107,17 @@ export function recordFiles(ctx, { worker: command, readers }, faults) {
       ...workIn(session),
       ...facts,
     });
+  }
+  // Once it has been late, nothing waits for it again until it has caught up.
+  async function hold(type, session, signal, facts) {
+    const answer = tell(type, session, facts);
+    if (behind.has(session)) return false;
+    const isReady = await inTime(answer, signal);
+    if (!isReady && !signal?.aborted) {
+      behind.add(session);
+      answer.then(() => behind.delete(session));
+    }
+    return isReady;
   }
   function keepTrack(session) {
     const { jobs, subagents } = workIn(session);
@@ -116,7 +137,10 @@ export function recordFiles(ctx, { worker: command, readers }, faults) {
 
   watch(ctx, faults, 'session/event', (session, { type, time, data }) => {
     if (!isOwn(session)) return;
-    if (type === 'turn/start') tell('start', session, { time, turn: data.turn });
+    if (type === 'turn/start') {
+      calling.delete(session);
+      tell('start', session, { time, turn: data.turn });
+    }
     if (type === 'step/start') steps.set(session, data.step);
     if (type === 'user/message' && fromPerson(data))
       tell('prompt', session, { prompt: data.id, step: steps.get(session) });
@@ -133,7 +157,8 @@ export function recordFiles(ctx, { worker: command, readers }, faults) {
     const path = given?.file_path ?? given?.path;
     const directory = dsh.workingDirectory?.get(agent.session) ?? agent.session.header.cwd;
     const call = { tool: name, directory, ...(typeof path === 'string' && { path }) };
-    const isReady = await inTime(tell('tool', session, call), signal);
+    calling.add(session);
+    const isReady = await hold('tool', session, signal, call);
     if (!isReady && !signal?.aborted) tell('late', session);
   }
   // A throw would become the tool's error, or the turn's.
@@ -144,7 +169,7 @@ export function recordFiles(ctx, { worker: command, readers }, faults) {
 
   // The checkpoint is there by the time that anyone sees the turn end.
   async function holdEnd({ agent: { session }, signal }) {
-    if (isOwn(session)) await inTime(tell('stopping', session), signal);
+    if (calling.has(session)) await hold('stopping', session, signal);
   }
   ctx.on('agent/turn-stopping', (turn) => holdEnd(turn).catch(faults.report), { global: true });
 
@@ -162,11 +187,12 @@ export function recordFiles(ctx, { worker: command, readers }, faults) {
   });
 
   return {
-    settled: async ({ session }) => isOwn(session) && inTime(tell('work', session)),
-    async move({ session }, move) {
-      const { value, error } = await tell('move', session, move);
-      if (error) throw refusal(`files:${error.code}`, error.message);
-      return value;
+    settled: async ({ session }) => calling.has(session) && hold('work', session),
+    async ready({ order: { project }, language }, signal) {
+      const answer = worker.ask({ type: 'ready', project, language });
+      if (!(await inTime(answer, signal))) throw refusal('files:no-recorder');
+      resultOf(await answer);
     },
+    move: async ({ session }, move) => resultOf(await tell('move', session, move)),
   };
 }

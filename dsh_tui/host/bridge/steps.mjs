@@ -12,6 +12,7 @@ import { isBusy, workOf } from './work.mjs';
 
 export const OWN_TURNS = [
   checkModel,
+  checkMove,
   open,
   requireUnsent,
   prepare,
@@ -40,6 +41,10 @@ async function checkModel({ dsh }, { request }) {
   if (!request.prompts.length || request.command) return;
   const route = request.model ?? request.route ?? dsh.sessionController.agents.agentOptions();
   await requireModel(dsh, route);
+}
+
+async function checkMove({ files }, { request, signal }) {
+  if (request.move) await files.ready(request.move, signal);
 }
 
 async function open(host, { request, entry, facts }) {

@@ -14,7 +14,9 @@ def key_of(started: float, number: int, prompt_id: str) -> str:
     """Name a part by what forks and rescues keep. It is also the name of the part's record."""
     # DSH invents these ids anew for each copy of an old log.
     lasting = "" if prompt_id.startswith("legacy-message:") else prompt_id
-    mark = hashlib.sha256((lasting or str(number)).encode("utf-8", "replace")).hexdigest()[:12]
+    # A rescue may renumber a turn, so the number serves only where a log has no times.
+    name = lasting if lasting or started else str(number)
+    mark = hashlib.sha256(name.encode("utf-8", "replace")).hexdigest()[:12]
     return f"{started:013.0f}-{mark}"
 
 

@@ -19,7 +19,6 @@ _SAMPLES = (".example", ".sample", ".template", ".dist", ".pub")
 
 
 def is_secret(path: str) -> bool:
-    """The path is relative to the project."""
     names = path.lower().split("/")
     if not DIRECTORIES.isdisjoint(names) or names[-2:] == [".docker", "config.json"]:
         return True
