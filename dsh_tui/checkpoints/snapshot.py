@@ -37,9 +37,11 @@ _CLOCK_LAG = 0.02
 """Seconds by which the times of files may be behind the clock."""
 _MANY = 500
 """So many files are written as one pack."""
+_APART = 100
+"""Git keeps changed entries apart from the rest of its index. So many begin to slow it down."""
 _SHARE = 16 << 20
 """So many bytes are worth a process of their own."""
-_ADD = ("update-index", "--add", "--remove", "--replace", "-z", "--stdin")
+_ADD = ("--add", "--remove", "--replace", "-z", "--stdin")
 _AS_PACK = ("-c", "core.bigFileThreshold=1")
 _UNBORN = "ref: refs/heads/none\n"
 _SETTINGS = f"""
@@ -120,6 +122,7 @@ class Snapshotter:
         self._last = Checkpoint("", Facts())
         self._tracked = Tracked(store)
         self._reconciled: object = None
+        self._apart = _APART
         self._empty: EmptyDirectories | None = None
         self._over_limit: tuple[float, Flaw] = (0, "")
         self._top = f"{store.project}/"
@@ -276,11 +279,18 @@ class Snapshotter:
             git.run("update-index", "--force-remove", "-z", "--stdin", given=joined(removed))
         if added:
             as_pack = len(added) > _MANY and not self._store_in_shares(list(added), size)
-            git.run(*(_AS_PACK if as_pack else ()), *_ADD, given=joined(added))
+            adding = (*(_AS_PACK if as_pack else ()), "update-index", *self._joining(len(added)))
+            git.run(*adding, *_ADD, given=joined(added))
         commit = git.line("commit-tree", git.line("write-tree"), given=codec.encode(facts))
         with files.replacing(git.repository / "HEAD") as head:
             head.write(f"{commit}\n".encode())
         return commit
+
+    def _joining(self, count: int) -> tuple[str, ...]:
+        """Return the option that writes the whole index anew, when that is due."""
+        is_due = self._apart + count > _APART
+        self._apart = 0 if is_due else self._apart + count
+        return ("--split-index",) if is_due else ()
 
     def _store_in_shares(self, paths: list[str], size: int) -> bool:
         """Compress the files on several processors, if that is worth reading them twice."""
@@ -292,7 +302,7 @@ class Snapshotter:
             index = self._git.repository / f"share-{number}"
             for left in (index, index.with_suffix(".lock")):
                 left.unlink(missing_ok=True)
-            apart = ("-c", "core.splitIndex=false", *_AS_PACK, *_ADD)
+            apart = ("-c", "core.splitIndex=false", *_AS_PACK, "update-index", *_ADD)
             self._git.with_index(index).run(*apart, given=joined(paths[number::count]))
             index.unlink(missing_ok=True)
 
