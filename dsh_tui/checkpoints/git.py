@@ -3,13 +3,17 @@
 from __future__ import annotations
 
 import copy
+import hashlib
 import os
 import re
 import shutil
 import subprocess
 import sys
+import zlib
 from collections.abc import Iterable, Mapping
 from pathlib import Path
+
+from dsh_tui.userdata.files import replacing
 
 OLDEST = (2, 32)
 """The first that can be told to leave the user's configuration unread."""
@@ -29,6 +33,7 @@ _ALONE = {
     **{f"GIT_{who}_EMAIL": "" for who in ("AUTHOR", "COMMITTER")},
     **{f"GIT_{who}_DATE": "@0 +0000" for who in ("AUTHOR", "COMMITTER")},
 }
+_NOBODY = "dsh-tui <> 0 +0000"
 
 
 class GitError(Exception):
@@ -120,6 +125,23 @@ class Git:
 
     def line(self, *arguments: str, given: bytes = b"") -> str:
         return self.run(*arguments, given=given).decode().strip()
+
+    def commit(self, tree: str, message: bytes) -> str:
+        """Do what `git commit-tree` does, in a tenth of the time, and return the id."""
+        body = f"tree {tree}\nauthor {_NOBODY}\ncommitter {_NOBODY}\n\n".encode() + message
+        data = b"commit %d\0%b" % (len(body), body)
+        name = hashlib.sha1(data).hexdigest()
+
+        def write() -> None:
+            with replacing(self.repository / "objects" / name[:2] / name[2:], "tmp_obj_") as file:
+                file.write(zlib.compress(data, 1))
+
+        try:
+            write()
+        except FileNotFoundError:
+            # Packing has just removed the directory, which it had emptied.
+            write()
+        return name
 
     def read(self, names: Iterable[str]) -> dict[str, bytes]:
         """Return the bytes of those that are there. No name has a line end."""

@@ -281,7 +281,7 @@ class Snapshotter:
             as_pack = len(added) > _MANY and not self._store_in_shares(list(added), size)
             adding = (*(_AS_PACK if as_pack else ()), "update-index", *self._joining(len(added)))
             git.run(*adding, *_ADD, given=joined(added))
-        commit = git.line("commit-tree", git.line("write-tree"), given=codec.encode(facts))
+        commit = git.commit(git.line("write-tree"), codec.encode(facts))
         with files.replacing(git.repository / "HEAD") as head:
             head.write(f"{commit}\n".encode())
         return commit

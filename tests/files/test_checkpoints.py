@@ -54,3 +54,10 @@ def test_git_is_to_look_again_at_whatever_changed_during_a_checkpoint(played):
     Snapshotter(played.store, ()).take()
     began = (played.store.path / "git/config").stat().st_mtime
     assert (played.store.path / "git/index").stat().st_mtime <= began
+
+
+def test_git_finds_the_store_sound(played):
+    put(played.project, {"a": "a"})
+    taken, objects = Snapshotter(played.store, ()).take(), played.store.objects
+    objects.run("fsck", "--strict")
+    assert objects.line("ls-tree", "--name-only", taken.id) == "a"
