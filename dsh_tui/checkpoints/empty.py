@@ -24,10 +24,12 @@ class EmptyDirectories:
         self._seen: dict[str, tuple[int, bool, list[str]]] = {}
         """Each directory's time, whether it has a file, and the directories in it."""
 
-    def note(self, files: Iterable[str]) -> None:
-        """Take in files that are being recorded."""
-        for directory in {path.rpartition("/")[0] for path in files} - self._recorded:
+    def note(self, files: Iterable[str]) -> bool:
+        """Take in files that are being recorded, and say whether there is more to look in."""
+        new = {path.rpartition("/")[0] for path in files} - self._recorded
+        for directory in new:
             self._recorded.update([directory, *above(directory)])
+        return bool(new)
 
     def find(self) -> list[str]:
         found, waiting, settled = [], [""], time.time_ns() - _SETTLED_NS

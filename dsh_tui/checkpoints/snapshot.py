@@ -22,7 +22,6 @@ from dsh_tui.checkpoints.ignoring import Rules, Tracked
 from dsh_tui.checkpoints.project import Repository
 from dsh_tui.checkpoints.store import ProjectStore
 from dsh_tui.checkpoints.working import usual_mode
-from dsh_tui.disk import stamp_of
 from dsh_tui.model.files.records import File, Flaw
 from dsh_tui.model.files.secrets import is_secret
 from dsh_tui.userdata import files
@@ -181,10 +180,10 @@ class Snapshotter:
         rules, rules_file = self._rules.text(repository), git.repository / "info/exclude"
         if not rules_file.exists() or rules_file.read_bytes() != os.fsencode(rules):
             files.write_bytes(rules_file, os.fsencode(rules))
-        index = stamp_of(git.repository / "index")
-        changed = self._status()
-        # Git writes its index anew when it finds that a directory has changed.
-        has_stirred = bool(changed) or stamp_of(git.repository / "index") != index
+        directories = self._directories()
+        with ThreadPoolExecutor(1) as beside:
+            looking = beside.submit(directories.find)
+            changed = self._status()
 
         forced, wanted = was.forced, was.wanted
         tracked = self._tracked.digest(repository)
@@ -206,7 +205,8 @@ class Snapshotter:
         absent = {*wanted, *removed}.difference(added)
         wanted = [path for path in forced if path in absent]
         kept = _with_modes(was, changed, added)
-        empty = self._empty_directories(added) if has_stirred else was.empty
+        found = directories.find() if directories.note(added) else looking.result()
+        empty = [path for path in found if not is_secret(f"{path}/")]
         facts = Facts(rules, kept.usual, kept.modes, left_out, forced, wanted, max(count, 0), empty)
         is_staged = any(code[0] not in " ?" for code in changed.values())
         if added or removed or is_staged or facts != was:
@@ -227,13 +227,12 @@ class Snapshotter:
             entries = (f"100644 {File(0, b'').id}\t{path}.dsh-turns-absent" for path in nested)
             self._git.run("update-index", "--replace", "-z", "--index-info", given=joined(entries))
 
-    def _empty_directories(self, added: Collection[str]) -> list[str]:
+    def _directories(self) -> EmptyDirectories:
         if self._empty is None:
             asked = ("ls-tree", "-r", "-d", "-z", "--name-only", self._last.id)
             recorded = split(self._git.run(*asked)) if self._last.id else []
             self._empty = EmptyDirectories(self._store.project, recorded)
-        self._empty.note(added)
-        return [path for path in self._empty.find() if not is_secret(f"{path}/")]
+        return self._empty
 
     def _date_index(self, began: float) -> None:
         """Git compares whole seconds, and looks again only at what is as new as its index.

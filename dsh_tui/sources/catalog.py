@@ -24,6 +24,7 @@ from dsh_tui.userdata.places import Places
 LIMIT = 64 << 20
 """Bytes of cache for one home. A session takes about 1 KB."""
 
+_BEHIND = 50
 _CACHE_FORMAT = 6
 
 
@@ -49,7 +50,8 @@ class Catalog:
         self._registered: frozenset[str] | None = None
         self._lock = threading.Lock()
         self._entries: dict[str, Entry] | None = None
-        self._unsaved = False
+        self._unsaved = 0
+        """How many entries the cache lacks."""
         self._seen: set[str] = set()
         self._live: dict[str, SessionReader] = {}
         self._exported: dict[str, Entry] = {}
@@ -112,7 +114,7 @@ class Catalog:
                 if path != self._cache or not self._known():
                     files.remove(path)
         # The file may have what another process has read since.
-        self._unsaved = bool(self._known())
+        self._unsaved = len(self._known())
         self._save(logs)
         if stamp_of(storage.path_for(self._places, "search")) != GONE:
             from dsh_tui.cache.search_index import Index
@@ -152,7 +154,7 @@ class Catalog:
         # Mending a file's permissions does not change its version.
         if not any(fault.code == "unreadable" for fault in entry.summary.faults):
             self._known()[entry.address] = entry
-            self._unsaved = True
+            self._unsaved += 1
         return entry
 
     def find(self, name: str) -> tuple[Entry, bool]:
@@ -205,11 +207,16 @@ class Catalog:
                         self._entries = {entry.address: entry for entry in kept.entries}
             return self._entries
 
+    def save_if_behind(self) -> None:
+        """For work that lists no sessions, and would otherwise read many again each time."""
+        if self._unsaved > _BEHIND:
+            self._save(self.logs())
+
     def _save(self, logs: list[SessionRef]) -> None:
         known = self._known()
         present = {log.address: known[log.address] for log in logs if log.address in known}
         if self._unsaved or len(present) != len(known):
-            self._entries, self._unsaved = present, False
+            self._entries, self._unsaved = present, 0
             kept = _Cache(_CACHE_FORMAT, __version__, [*present.values()])
             while len(data := codec.encode(kept)) > LIMIT:
                 del kept.entries[len(kept.entries) * 3 // 4 :]

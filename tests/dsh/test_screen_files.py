@@ -110,7 +110,7 @@ async def test_a_turn_that_cannot_be_recorded_says_why(world, monkeypatch):
         await user.press("i")
         await user.see("New session in")
         await user.press(*"one", "ctrl+s")
-        await user.see("Re: one", "it is or holds your home directory")
+        await user.see("Re: one", "it is a home directory")
 
 
 @pytest.mark.parametrize("named", [["a"], []])

@@ -48,6 +48,7 @@ class History:
     def of(cls, home: Home, conversation: Conversation, session: Session) -> History:
         """Take in all the branches, hidden ones too, with that session as it was read."""
         conversation.look_nearby()
+        home.catalog.save_if_behind()
         store = home.projects.of(project_of(session.header.cwd or "/"))
         # A branch is filed under its directory, which may be another one of the same project.
         if store.directories() - {session.header.cwd}:

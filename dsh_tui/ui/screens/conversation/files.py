@@ -31,7 +31,7 @@ class Moving(Controller):
         from dsh_tui.ui.runs import moved
         from dsh_tui.ui.runs.planning import wait_for_plan
 
-        session, turn = self.state.session, self.state.turn
+        session, turn, node = self.state.session, self.state.turn, self.state.node
         point = Point(session, turn) if turn else Point.end_of(session)
         with self._one_at_a_time():
             await _directory_of(session)
@@ -41,6 +41,10 @@ class Moving(Controller):
             outcome = await self._move(found.paths, moving.carry_out(self.home, found, overwrite))
         said = moved.with_undo(outcome.paths, outcome.stuck) or [tr("No file needs to move.")]
         await self._tell([*said, *moved.with_keys(found.gaps)], bool(outcome.stuck or found.gaps))
+        # Several turns may have these files, and the mark goes to the one that was asked for.
+        self.state.placed = node.id
+        self.shell.tree.redraw()
+        self.shell.tree.cursor_moved()
 
     async def undo(self) -> None:
         from dsh_tui.actions.files import moving
