@@ -45,7 +45,12 @@ def committed(
         for commit, paths in by_commit.items():
             if paths and commit != head:
                 since |= repository.changed_between(commit, head, paths)
-        found.update(top + path for path in since)
+        # Going back to what is committed takes nothing from it.
+        held = repository.files_at(head, since)
+        for path in since:
+            new = own[path].new
+            if held.get(path) != (new.data if new else None) or not path.isprintable():
+                found.add(top + path)
     return sorted(found)
 
 

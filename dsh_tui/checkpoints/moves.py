@@ -1,4 +1,4 @@
-"""Working a move out against the files as they are, making it, and taking it back."""
+"""Working a move out against the files as they are, and making it."""
 
 from __future__ import annotations
 
@@ -23,7 +23,7 @@ from dsh_tui.model.files import carry
 from dsh_tui.model.files.carry import Call, Operation, Step, Swap
 from dsh_tui.model.files.edits import alike, in_style_of
 from dsh_tui.model.files.obstacles import Obstacles
-from dsh_tui.model.files.records import File, Move, Record
+from dsh_tui.model.files.records import Change, File, Move, Record
 from dsh_tui.progress import tracked
 from dsh_tui.views.files import refusal
 
@@ -41,7 +41,11 @@ class Order(Struct, frozen=True):
     """The number of the last move that its steps take into account."""
     steps: list[Step]
     overwrite: bool = False
+    session: str = ""
+    """The tag of the one that it goes to."""
     cut: str = ""
+    restore: list[Change] = []
+    """Changes of turns on disk that the user has taken back by hand, and now wants again."""
 
 
 @dataclass
@@ -58,7 +62,7 @@ class Outcome:
         return [write.path for write in self.writes]
 
 
-def _merger(store: ProjectStore) -> carry.Merge:
+def merger(store: ProjectStore) -> carry.Merge:
     def merge(now: bytes, old: bytes, new: bytes) -> tuple[bytes, bool]:
         with tempfile.TemporaryDirectory() as scratch:
             for name, data in (("now", now), ("old", old), ("new", new)):
@@ -92,7 +96,7 @@ class Carrier:
 
     def __init__(self, store: ProjectStore, operations: Collection[list[Operation]]) -> None:
         swaps = (each for some in operations for each in some if isinstance(each, Swap))
-        self._store, self._merge = store, _merger(store)
+        self._store, self._merge = store, merger(store)
         self._files = store.files(swap.new for swap in swaps)
 
     def carry(
@@ -121,6 +125,7 @@ def work_out(store: ProjectStore, order: Order) -> Outcome:
     records = records_of(store, order.steps)
     changes = {key: record.changes for key, record in records.items()}
     operations = carry.operations(order.steps, changes)
+    operations |= {each.path: [Swap(each.old, each.new)] for each in order.restore}
     working, outcome = Working(store.project), Outcome()
     if not operations:
         return outcome
@@ -139,7 +144,7 @@ def work_out(store: ProjectStore, order: Order) -> Outcome:
         if (size := size + sum(len(file.data) for file in (now, new) if file)) > MAX_BYTES:
             message = tr("A move can save {n} GB of files, and this has more.", n=MAX_BYTES >> 30)
             raise UserError("too-large", message)
-    _leave_blocked(working, outcome)
+    leave_blocked(working, outcome)
 
     repository = Repository.of(store.project, store.environ)
     try:
@@ -160,7 +165,7 @@ def work_out(store: ProjectStore, order: Order) -> Outcome:
     return outcome
 
 
-def _leave_blocked(working: Working, outcome: Outcome) -> None:
+def leave_blocked(working: Working, outcome: Outcome) -> None:
     blocked = working.blocked(outcome.writes)
     outcome.writes = [write for write in outcome.writes if write.path not in blocked]
     outcome.stuck = sorted({*outcome.stuck, *blocked})
@@ -183,19 +188,23 @@ def _take_endings(
 
 
 @contextlib.contextmanager
-def _moving(store: ProjectStore) -> Iterator[tuple[int, Move]]:
+def locked_for_move(store: ProjectStore) -> Iterator[tuple[int, Move]]:
     with store.locked(LOCK_SECONDS):
         journal.recover(store)
         yield store.last_move()
 
 
-def _require_safe(store: ProjectStore, outcome: Outcome, overwrite: bool) -> None:
+def require_safe(
+    store: ProjectStore, outcome: Outcome, steps: Collection[Step], overwrite: bool
+) -> None:
+    undone = {step.key for step in steps if not step.forwards}
+    outcome.obstacles.jobs = not undone.isdisjoint(signs.at_work(store, "job"))
     outcome.obstacles.running = bool(outcome.writes) and signs.has_turn(store)
     if outcome.obstacles.stop(overwrite):
         raise refusal(outcome.obstacles)
 
 
-def _turned(last: Move, keys: Collection[str]) -> Move:
+def following(last: Move, keys: Collection[str]) -> Move:
     """Return the move that follows another, and undoes or redoes some parts in that order."""
     now = time.time() * 1000
     redone = {key: when for key, when in last.redone.items() if key not in keys}
@@ -204,14 +213,12 @@ def _turned(last: Move, keys: Collection[str]) -> Move:
 
 
 def make(store: ProjectStore, order: Order) -> Outcome:
-    with _moving(store) as (number, last):
+    with locked_for_move(store) as (number, last):
         if number != order.after:
             raise _stale()
         outcome = work_out(store, order)
-        undone = {step.key for step in order.steps if not step.forwards}
-        outcome.obstacles.jobs = not undone.isdisjoint(signs.at_work(store, "job"))
-        _require_safe(store, outcome, order.overwrite)
-        move = _turned(last, dict.fromkeys(step.key for step in order.steps))
+        require_safe(store, outcome, order.steps, order.overwrite)
+        move = following(last, dict.fromkeys(step.key for step in order.steps))
         if outcome.writes:
             move.undoable = [*sorted({*last.undoable} & {*store.move_numbers()}), number + 1]
         staying, going = carry.empty_directories(order.steps, records_of(store, order.steps))
@@ -219,44 +226,7 @@ def make(store: ProjectStore, order: Order) -> Outcome:
         needed = (inside(store.project, each) for each in order.directories if Path(each).is_dir())
         staying.update(each for each in needed if each and each != ".")
         keep = {each: 0 for path in staying for each in (path, *above(path))}
-        move.cut = order.cut
+        move.session, move.cut = order.session, order.cut
         with still_ignoring(store, outcome.paths):
             journal.commit(store, number + 1, move, outcome.writes, keep, going)
-    return outcome
-
-
-def work_out_undo(store: ProjectStore) -> tuple[Outcome, Move]:
-    """Return what taking back the last move does, and that move."""
-    number = max(store.last_move()[1].undoable, default=0)
-    if (move := store.move(number)) is None:
-        message = tr("There is no move to undo in {project}.", project=store.project)
-        raise UserError("not-found", message)
-    working, merge, outcome = Working(store.project), _merger(store), Outcome()
-    for path, old, new in journal.saved(store, store.moves / str(number), move):
-        try:
-            now = working.read(path)
-        except OSError:
-            outcome.stuck.append(path)
-            continue
-        back, conflict = (old, False) if now == new else carry.merged(now, new, old, merge)
-        if conflict:
-            outcome.obstacles.conflicts.append(path)
-        if back != now:
-            outcome.writes.append(Write(path, now, back))
-    _leave_blocked(working, outcome)
-    return outcome, move
-
-
-def undo(store: ProjectStore, overwrite: bool) -> Outcome:
-    """Take back the last move that has not been. One that overwrites can itself be undone."""
-    with _moving(store) as (number, last):
-        outcome, taken = work_out_undo(store)
-        _require_safe(store, outcome, overwrite)
-        as_left = (key for key in taken.turned if (key in last.undone) == (key in taken.undone))
-        move = _turned(last, dict.fromkeys(reversed(list(as_left))))
-        move.undoable = last.undoable[:-1]
-        if outcome.obstacles.conflicts and outcome.writes:
-            move.undoable.append(number + 1)
-        with still_ignoring(store, outcome.paths):
-            journal.commit(store, number + 1, move, outcome.writes, taken.directories, taken.made)
     return outcome

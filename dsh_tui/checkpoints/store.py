@@ -92,17 +92,25 @@ class ProjectStore:
             about.sessions[tag] = parent_id and tag_of(parent_id)
             self._about.write(about)
 
-    def left_by_deleted(self, sessions: Collection[Header]) -> dict[str, Record]:
-        """Return the records of a conversation's other sessions, given those that are there."""
+    def _parents(self) -> dict[str, str]:
         about = self._about.read()
-        parents = about.sessions if about else {}
-        there = {tag_of(each.id) for each in sessions}
-        kin = there | {tag_of(each.parent_session) for each in sessions if each.parent_session}
+        return about.sessions if about else {}
+
+    def with_descendants(self, tags: set[str]) -> set[str]:
+        kin = tags - {""}
         # A child is noted after its parent.
-        for tag, parent in parents.items():
+        for tag, parent in self._parents().items():
             if parent in kin:
                 kin.add(tag)
-        if not (gone := kin.intersection(parents) - there):
+        return kin
+
+    def left_by_deleted(self, sessions: Collection[Header]) -> dict[str, Record]:
+        """Return the records of a conversation's other sessions, given those that are there."""
+        there = {tag_of(each.id) for each in sessions}
+        parents = {tag_of(each.parent_session) for each in sessions if each.parent_session}
+        if not (
+            gone := self.with_descendants(there | parents).intersection(self._parents()) - there
+        ):
             return {}
         records = ((key, self.record(key)) for key in self.keys())
         return {key: record for key, record in records if record and record.session in gone}

@@ -107,6 +107,16 @@ def left_out(paths: Sequence[str]) -> str:
     )
 
 
+def taken_back(paths: Sequence[str]) -> str:
+    return tr(
+        "Since the turns, these have been put back as they were: {names}.", names=listed(paths)
+    )
+
+
+def how_to_undo() -> str:
+    return tr("`dsh-tui checkout --undo` takes the move back.")
+
+
 def of_deleted_branches(paths: Sequence[str]) -> str:
     return tr("What a deleted branch changed stays: {names}.", names=listed(paths))
 

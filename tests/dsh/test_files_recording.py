@@ -146,6 +146,11 @@ def test_turns_on_the_page_of_a_connected_dsh_are_recorded_and_it_outlives_the_w
         put(cart.project, {"mine": "at once"})
         assert cart.cli("branch", cart.id, "--turn", 5, "--text", "x")["moved"] == ["seen"]
 
+        dsh.say(cart.id, prompt(in_background("sleep 600")))
+        cart.fails("files-unsafe", "checkout", cart.id, "--before")
+        cart.cli("stop", cart.id)
+        cart.until(lambda: cart.cli("checkout", cart.id, "--before", "--dry-run")["safe"])
+
         children = ["pgrep", "-P", str(dsh.pid), "-f", "files.worker"]
         os.kill(int(subprocess.check_output(children)), 9)
         dsh.say(cart.id, prompt("touch after"))

@@ -90,6 +90,56 @@ def test_a_branch_that_ran_beside_another_comes_back_with_it(played, call):
     assert files_in(played.project) == then
 
 
+@pytest.mark.parametrize("again", [{"a": "x"}, {"a": "y"}, {"b": "x"}])
+def test_an_undo_takes_back_the_rerun_with_its_move(played, call, again):
+    first = played.turn(played.start(), {"a": "x"})
+    before = files_in(played.project)
+    call(*REWIND)
+    played.turn(played.fork(first, "session-b", 1), again)
+    after = files_in(played.project)
+    played.turn(played.start("session-other"), {"theirs": "x"})
+    theirs = {"theirs": files_in(played.project)["theirs"]}
+    call("checkout", "--undo")
+    assert files_in(played.project) == before | theirs
+    call("checkout", "session-b")
+    assert files_in(played.project) == after | theirs
+
+
+def test_changes_that_were_taken_back_by_hand_are_restored_on_request(played, call):
+    put(played.project, {"a": "0", "b": "0"})
+    played.turn(played.turn(played.start(), {"a": "1", "b": "1"}), {"a": "2", "new": "x"})
+    put(played.project, {"a": "0", "b": "mine", "new": None})
+    result = call("checkout", "session-a")
+    assert (result["moved"], result["notes"][1][-9:]) == ([], ": a, new.")
+    assert call("checkout", "session-a", "--files", "overwrite")["moved"] == ["a", "new"]
+    assert [(played.project / name).read_text() for name in ("a", "b", "new")] == ["2", "mine", "x"]
+    assert call("checkout", "--undo")["moved"] == ["a", "new"]
+
+
+def test_going_back_to_what_is_committed_is_safe(played, call):
+    commit_all(played.project)
+    played.turn(played.start(), {"a": "x"})
+    commit_all(played.project)
+    assert not call(*REWIND, "--dry-run")["safe"]
+    call(*REWIND, "--files", "overwrite")
+    assert call("checkout", "session-a")["moved"] == ["a"]
+
+
+def test_a_branchs_changes_leave_out_the_users_edits_between_its_turns(played, call):
+    lines = [f"{n}\n" for n in range(30)]
+
+    def change(place, text):
+        lines[place] = text
+        return {"a": "".join(lines)}
+
+    put(played.project, change(0, "start\n"))
+    log = played.turn(played.start(), change(2, "first\n"))
+    put(played.project, change(15, "mine\n"))
+    played.turn(log, change(28, "second\n"))
+    result = call("changes", "session-a", "--patch")
+    assert (result["files"][0]["added"], "mine" in result["patch"]) == (2, False)
+
+
 def test_the_changes_of_a_deleted_branch_are_named(played, call):
     first = played.turn(played.turn(played.start(), {"base": "x"}), {"a": "x"})
     call("checkout", "session-a@1")

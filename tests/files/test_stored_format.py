@@ -17,7 +17,7 @@ RECORD = f"""{{"version": 1, "session": "0123456789abcdef", "started": 170000000
 "unsure": [], "unfinished": false, "interrupted": false, "flaw": "", "cause": ""}}"""
 MOVE = f"""{{"version": 1, "time": 1700000001000.5, "undone": ["{KEY}"], "redone": {{}},
 "turned": ["{KEY}"], "paths": ["a.txt"], "directories": {{}},
-"made": [], "cut": "", "undoable": [1]}}"""
+"made": [], "session": "", "cut": "", "undoable": [1]}}"""
 SIDES = b"\x91\x92\x92\xcd\x81\xa4\xc4\x04two\n\x92\xcd\x81\xa4\xc4\x04one\n"
 
 

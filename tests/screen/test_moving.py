@@ -60,8 +60,8 @@ async def test_a_new_prompt_names_the_files_of_its_branch_but_a_command_moves_no
 
 @pytest.mark.parametrize(
     ("size", "said"),
-    [((80, 24), "Moves [b]␛.py, module_00.py, module_01.py +28 · 3 turns kept · 1 dropped"),
-     ((100, 24), "Moves [b]␛.py +30 · 3 turns kept · 1 dropped")],
+    [((80, 24), "Moves [b]␛.py, module_00.py and 29 more · 3 turns kept · 1 dropped"),
+     ((100, 24), "Moves [b]␛.py and 30 more · 3 turns kept · 1 dropped")],
 )  # fmt: skip
 async def test_the_border_has_as_many_names_as_fit_and_they_stay_text(played, size, said):
     many = {f"some/deep/place/module_{n:02}.py": "x" for n in range(30)}
@@ -190,6 +190,17 @@ async def test_p_asks_before_it_overwrites_and_the_undo_has_the_users_side(playe
         await user.press_alone("P")
         await told(user, "P goes one move further back")
     assert texts(played) == {"a.txt": "later\n"}
+
+
+async def test_p_offers_to_restore_what_was_taken_back_by_hand(played):
+    then = texts(played)
+    put(played.project, dict.fromkeys(then))
+    async with visit(played.home, "a") as user:
+        await user.press("p")
+        await user.see("Restore the turns' changes?")
+        await user.press("y")
+        await user.see("P takes the move back")
+    assert texts(played) == then
 
 
 async def test_a_slow_plan_holds_no_key_up_and_a_slow_move_says_so(played, monkeypatch):

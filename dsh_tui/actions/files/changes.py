@@ -164,8 +164,23 @@ class Changes:
         for place, path in enumerate(tracked(N_("Comparing…"), paths)):
             if place % _AT_ONCE == 0:
                 files = self._files(p for p in paths[place : place + _AT_ONCE] if self._swap(p))
-            swap = self._swap(path)
-            yield path, [Sides(files[swap.old], files[swap.new])] if swap else self._from_log(path)
+            if swap := self._swap(path):
+                yield path, [self._of_turns_alone(path, Sides(files[swap.old], files[swap.new]))]
+            else:
+                yield path, self._from_log(path)
+
+    def _of_turns_alone(self, path: str, sides: Sides) -> Sides:
+        """Leave out what the user changed between the turns, where it can be told apart."""
+        if not (operations := self._operations[path])[1:] or not (sides.old and sides.new):
+            return sides
+        from dsh_tui.checkpoints.moves import Carrier
+
+        store = self.history.store_of(self._start.session)
+        with contextlib.suppress(UserError):
+            new, conflict, _ = Carrier(store, [operations]).carry(sides.old, operations)
+            if new and not conflict:
+                return Sides(sides.old, new)
+        return sides
 
     def _swap(self, path: str) -> Swap | None:
         """Return a file's first and last state, if checkpoints have both."""

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import math
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
@@ -12,6 +13,8 @@ from msgspec.structs import replace
 from dsh_tui.actions.home import Home
 from dsh_tui.checkpoints.project import inside, project_of
 from dsh_tui.checkpoints.store import ProjectStore
+from dsh_tui.checkpoints.working import Working
+from dsh_tui.i18n import N_
 from dsh_tui.log.events import Event
 from dsh_tui.model.calls import tools
 from dsh_tui.model.files.carry import Step
@@ -19,10 +22,11 @@ from dsh_tui.model.files.logged import Logged
 from dsh_tui.model.files.overview import is_sound
 from dsh_tui.model.files.parts import Part, Point, time_in
 from dsh_tui.model.files.position import Way, may_change_files, parts_in, unsettled, way_to
-from dsh_tui.model.files.records import Move, Record
+from dsh_tui.model.files.records import Blob, Change, Move, Record
 from dsh_tui.model.files.secrets import is_secret
 from dsh_tui.model.listing import Summary
 from dsh_tui.model.session import Session, Turn
+from dsh_tui.progress import tracked
 from dsh_tui.sources.conversation import Conversation
 
 
@@ -93,6 +97,24 @@ class History:
         changing = self._changing(parts_in(self._sessions, begun)).items()
         parts = {key: part for key, part in changing if self.store_of(part.session) is store}
         return way_to(point.path(begun), parts, last, kept) if parts else []
+
+    def taken_back(self, point: Point, store: ProjectStore) -> list[Change]:
+        """Return the changes up to a point that files on disk have lost whole."""
+        earlier: dict[str, dict[str | None, Blob | None]] = {}
+        last: dict[str, Blob | None] = {}
+        for part in point.path():
+            record = self.record(part) if self.store_of(part.session) is store else None
+            for change in record.changes if record else ():
+                old = change.old
+                earlier.setdefault(change.path, {})[old.id if old else None] = old
+                last[change.path] = change.new
+        working, found = Working(store.project), []
+        for path, blob in tracked(N_("Comparing…"), last.items()):
+            with contextlib.suppress(OSError):
+                now = file.id if (file := working.read(path)) else None
+                if now != (blob.id if blob else None) and now in earlier[path]:
+                    found.append(Change(path, earlier[path][now], blob))
+        return found
 
     def of_deleted_branches(self, store: ProjectStore, last: Move) -> list[str]:
         """Return the files whose changes are on disk, by turns that no log has any more."""

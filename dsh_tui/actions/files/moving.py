@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import asyncio
 import contextlib
+import dataclasses
 from contextvars import ContextVar
 from dataclasses import dataclass
 from typing import Literal, NamedTuple
@@ -16,10 +17,11 @@ from dsh_tui.actions.files.storage import store_holding
 from dsh_tui.actions.home import Home
 from dsh_tui.actions.run.prompts import outgoing
 from dsh_tui.checkpoints import journal, moves, signs
+from dsh_tui.checkpoints import undo as undoing
 from dsh_tui.checkpoints.git import OLDEST, has_git
 from dsh_tui.checkpoints.moves import Order, Outcome
 from dsh_tui.checkpoints.project import is_off_limits, project_of
-from dsh_tui.checkpoints.store import ProjectStore
+from dsh_tui.checkpoints.store import ProjectStore, tag_of
 from dsh_tui.errors import UserError
 from dsh_tui.host import install
 from dsh_tui.host.protocol import Job, Moving
@@ -35,7 +37,8 @@ from dsh_tui.views.plan_wording import turns_named
 Stakes = frozenset[tuple[str, str]]
 """What there is to agree to in a move: each file that it writes, and each risk to a file."""
 
-Agreed = Stakes | Literal["any safe move"]
+Agreed = Stakes | Literal["any"]
+"""Some stakes, or whatever move is safe."""
 
 AGREED: ContextVar[Agreed | None] = ContextVar("agreed", default=None)
 """Set by a caller that can ask. A run whose move has more at stake then raises `NotAgreed`."""
@@ -126,6 +129,7 @@ def _plan(home: Home, conversation: Conversation, point: Point, cwd: str) -> Mov
     steps = history.steps(way)
     works_in = point.session.cwd_before(point.before.seq) if point.before else point.session.cwd
     order = Order(str(store.project), [cwd, works_in or cwd], number, steps.steps)
+    order = replace(order, session=tag_of(point.session.id))
     is_unrecorded = any(history.tried(part) is None for part in steps.partial)
     outcome = moves.work_out(store, order)
     gaps = gaps_in(history, steps)
@@ -252,10 +256,28 @@ def notices(home: Home, cwd: str) -> list[str]:
     return [why] if (why := _hindrance(home, store)) and home.projects.tell_once(name) else []
 
 
+async def restoring(
+    home: Home, conversation: Conversation, point: Point, found: MovePlan
+) -> MovePlan | None:
+    """Where nothing has to move, return the move that brings back what the user has taken away.
+
+    That is each file which is again as it was before some turn, as after `git restore`.
+    """
+
+    def work_out() -> MovePlan | None:
+        changes = History.of(home, conversation, point.session).taken_back(point, found.store)
+        if not changes:
+            return None
+        order = replace(found.order, restore=changes)
+        return dataclasses.replace(found, order=order, outcome=moves.work_out(found.store, order))
+
+    return None if found.paths else await asyncio.to_thread(work_out)
+
+
 async def carry_out(home: Home, found: MovePlan, overwrite: bool) -> Outcome:
     """Make a move that is no part of a run. It is finished even if its waiter is cancelled."""
     found.require_safe("overwrite" if overwrite else "auto", of_run=False)
-    if not found.way:
+    if not (found.way or found.order.restore):
         return Outcome()
     outcome = await asyncio.to_thread(
         moves.make, found.store, replace(found.order, overwrite=overwrite)
@@ -269,7 +291,7 @@ async def carry_out(home: Home, found: MovePlan, overwrite: bool) -> Outcome:
 async def undo(home: Home, cwd: str, overwrite: bool = False, dry_run: bool = False) -> Outcome:
     """Take back the last move in the project that holds a directory."""
     store = await asyncio.to_thread(store_holding, home, cwd)
-    outcome, _ = await asyncio.to_thread(moves.work_out_undo, store)
+    outcome = (await asyncio.to_thread(undoing.work_out, store)).outcome
     await home.hosts.discover()
     directories = [run.cwd for run in home.hosts.running.values() if run.cwd]
     outcome.obstacles.running = await asyncio.to_thread(_is_at_work, store, directories)
@@ -277,7 +299,7 @@ async def undo(home: Home, cwd: str, overwrite: bool = False, dry_run: bool = Fa
         return outcome
     if outcome.obstacles.stop(overwrite):
         raise wording.refusal(outcome.obstacles)
-    return await asyncio.to_thread(moves.undo, store, overwrite)
+    return await asyncio.to_thread(undoing.make, store, overwrite)
 
 
 def take_back_unfinished(home: Home) -> list[str]:

@@ -29,6 +29,10 @@ class Preview(NamedTuple):
         return [*self.files, *self.others]
 
     @property
+    def is_safe(self) -> bool:
+        return self.move is None or self.move.is_safe("auto")
+
+    @property
     def moved(self) -> list[str]:
         return self.move.paths if self.move else []
 

@@ -18,29 +18,38 @@ from dsh_tui.views import files as wording
 
 
 async def checkout(home: Home, options: Namespace) -> None:
-    if options.undo == (options.session is not None) or (options.undo and options.before):
-        raise UserError(
-            "usage", tr("Name a session, or pass --undo. See `dsh-tui checkout --help`.")
-        )
-    overwrite, gaps = options.files == "overwrite", []
+    if options.undo and (options.session is not None or options.before):
+        raise UserError("usage", tr("--undo takes no session, and no --before."))
+    if not options.undo and options.session is None:
+        message = tr("Name a session, or pass --undo. See `dsh-tui checkout --help`.")
+        raise UserError("usage", message)
+    overwrite = options.files == "overwrite"
     if options.undo:
-        outcome = await moving.undo(home, str(Path.cwd()), overwrite, options.dry_run)
-    else:
-        chosen = find_branch(home, options.session)
-        point = chosen.point
-        require_directory(point.session.header.cwd)
-        if options.before and point.turn:
-            point = Point.ahead_of(point.session, point.turn)
-        found = await moving.plan(home, chosen.conversation, point)
-        outcome = (
-            found.outcome if options.dry_run else await moving.carry_out(home, found, overwrite)
-        )
-        gaps = found.gaps
-    _report(outcome, gaps, options)
+        _report(await moving.undo(home, str(Path.cwd()), overwrite, options.dry_run), [], options)
+        return
+    chosen = find_branch(home, options.session)
+    point = chosen.point
+    require_directory(point.session.header.cwd)
+    if options.before and point.turn:
+        point = Point.ahead_of(point.session, point.turn)
+    found = await moving.plan(home, chosen.conversation, point)
+    restoring = await moving.restoring(home, chosen.conversation, point, found)
+    if restoring and overwrite:
+        found = restoring
+    elif restoring and restoring.paths:
+        found.gaps += [wording.taken_back(restoring.paths), tr("--files overwrite restores them.")]
+    outcome = found.outcome if options.dry_run else await moving.carry_out(home, found, overwrite)
+    _report(outcome, found.gaps, options)
 
 
 def _report(outcome: Outcome, gaps: list[str], options: Namespace) -> None:
     lines = wording.after_move(outcome.paths, outcome.stuck)
+    facts: dict[str, object] = {"moved": outcome.paths}
     if options.dry_run or not lines:
         lines = [wording.would_move(outcome.paths), *wording.causes(outcome.obstacles)]
-    report(options, {"moved": outcome.paths, "notes": [*lines, *gaps]}, *lines, *gaps)
+    if options.dry_run:
+        facts["safe"] = not outcome.obstacles.stop()
+    hint = (
+        [wording.how_to_undo()] if outcome.paths and not (options.dry_run or options.undo) else []
+    )
+    report(options, facts | {"notes": [*lines, *gaps]}, *lines, *hint, *gaps)

@@ -47,6 +47,7 @@ async def _print_plan(
         "attachments": attached,
         "files": plan.files,
         "moved": preview.moved,
+        "safe": preview.is_safe,
         "notes": preview.lines + sharing,
     }
     turns, attachments = count(len(plan.kept), "earlier turn"), count(attached, "attachment")

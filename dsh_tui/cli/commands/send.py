@@ -22,7 +22,7 @@ from dsh_tui.i18n import tr
 from dsh_tui.model.session import Session
 from dsh_tui.text import normalize_input
 from dsh_tui.userdata.drafts import Draft, for_new_session, for_session
-from dsh_tui.views.files import after_move
+from dsh_tui.views.files import after_move, how_to_undo
 
 
 def chosen(options: Namespace) -> Options:
@@ -47,6 +47,8 @@ async def outcome(running: Running, options: Namespace) -> str | None:
     for note in running.notes:
         if note not in in_json:
             remark(note)
+    if running.moved and not options.json:
+        remark(how_to_undo())
     return None if options.no_wait else await watch(running, stream=not options.json)
 
 
@@ -79,7 +81,12 @@ async def send(home: Home, options: Namespace) -> None:
         )
         how = dataclasses.replace(chosen(options), files="keep") if is_command else chosen(options)
         preview = await previews.of_prompt(home, conversation, session, how)
-        facts = {"session": session.id, "moved": preview.moved, "notes": preview.lines}
+        facts = {
+            "session": session.id,
+            "moved": preview.moved,
+            "safe": preview.is_safe,
+            "notes": preview.lines,
+        }
         report(options, facts, *preview.lines)
         return
     draft = await _draft(home, for_session(session.id), [session], options)

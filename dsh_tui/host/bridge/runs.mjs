@@ -35,7 +35,7 @@ export function manageRuns(ctx, root, dsh, { shared, emit, faults, files, held, 
 
   function isAtWork(agent) {
     const { jobs, subagents } = workOf(dsh, agent);
-    return isBusy(dsh, agent) || subagents.length > 0 || (!shared && jobs.some(isRunning));
+    return isBusy(dsh, agent) || subagents.length > 0 || jobs.some(isRunning);
   }
 
   function stateOf(session) {
@@ -135,14 +135,15 @@ export function manageRuns(ctx, root, dsh, { shared, emit, faults, files, held, 
     while (moving(session)) await moving(session);
     const { job, agent } = held.get(session) ?? {};
     const unqueued = unqueue && agent ? takeQueued(agent) : [];
+    // In the user's own DSH a run's jobs go on, as on its page, until they are all that is left.
+    const endsWork = !shared || !(job || isBusy(dsh, agent));
     job?.stop.abort();
     if (agent?.status === 'idle' && pursuesGoal(dsh, agent))
       dsh.goals.pause(agent, dsh.goals.get(agent));
     agent?.cancel({ kind: 'user' }, { keepInbox: true });
     await Promise.all([job?.done, agent?.whenIdle()]);
-    // They would keep the session from the user's own DSH, and nothing else here can end them.
     const entry = held.get(session);
-    if (agent && !shared && entry) {
+    if (agent && endsWork && entry) {
       entry.ending ??= endWork(dsh, agent, workOf(dsh, agent)).finally(() => {
         entry.ending = undefined;
       });

@@ -95,6 +95,8 @@ class Move(Struct, omit_defaults=True):
     """The mode of each directory that was there beforehand, and that it might remove."""
     made: list[str] = []
     """The empty directories that it made."""
+    session: str = ""
+    """The tag of the one that it went to."""
     cut: str = ""
     """The id of the marker of the truncation that it went with."""
     undoable: list[int] = []

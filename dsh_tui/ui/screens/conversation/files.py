@@ -37,6 +37,10 @@ class Moving(Controller):
             await _directory_of(session)
             planning = moving.plan(self.home, self.conversation, point)
             found = await wait_for_plan(self.screen, planning)
+            restoring = moving.restoring(self.home, self.conversation, point, found)
+            if (other := await wait_for_plan(self.screen, restoring)) and other.paths:
+                await self._agree_to_restore(other.outcome)
+                found = other
             overwrite = await self._must_overwrite(found.outcome, found.gaps)
             outcome = await self._move(found.paths, moving.carry_out(self.home, found, overwrite))
         said = moved.with_undo(outcome.paths, outcome.stuck) or [tr("No file needs to move.")]
@@ -94,6 +98,19 @@ class Moving(Controller):
         if not await self.app.push_screen_wait(question):
             raise UserError("cancelled", tr("No file was moved."))
         return True
+
+    async def _agree_to_restore(self, outcome: Outcome) -> None:
+        from dsh_tui.ui.dialogs.base import Confirm
+        from dsh_tui.ui.dialogs.moves import described
+        from dsh_tui.views.files import taken_back
+
+        why = taken_back(outcome.paths)
+        if self.screen.typing or not self.screen.is_active:
+            raise UserError("cancelled", why)
+        hints = {"y": tr("Restore"), "n": tr("Leave the files")}
+        question = Confirm(tr("Restore the turns' changes?"), described(outcome, [why]), hints)
+        if not await self.app.push_screen_wait(question):
+            raise UserError("cancelled", tr("No file was moved."))
 
     async def _move(self, paths: Sequence[str], move: Coroutine[Any, Any, T]) -> T:
         doing = tr("Moving {files}…", files=count(len(paths), "file"))

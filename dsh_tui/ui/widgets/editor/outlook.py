@@ -31,7 +31,7 @@ class Outlook:
     @property
     def seen(self) -> Agreed:
         """Whoever submits before it is worked out does not wait to be told."""
-        return self.move.stakes if self.move else "any safe move"
+        return self.move.stakes if self.move else "any"
 
     def warns(self, choice: str) -> bool:
         is_risky = self.move is not None and not self.move.is_safe("auto")
@@ -87,7 +87,8 @@ def _namings(paths: list[str]) -> list[str]:
     whole = [escape_controls(one_line(path, 200)) for path in paths[:_MOST_NAMES]]
     short = [path.rpartition("/")[2] for path in whole]
     return [
-        ", ".join(names[:n]) + (f" +{len(paths) - n:,}" if paths[n:] else "")
+        ", ".join(names[:n])
+        + (" " + tr("and {n} more", n=f"{len(paths) - n:,}") if paths[n:] else "")
         for n in range(len(whole), 0, -1)
         for names in (whole, short)
     ]
