@@ -48,6 +48,9 @@ _SETTINGS = f"""
 untrackedCache = true
 splitIndex = true
 compression = 1
+# They are compressed when they are packed, which no turn waits for.
+looseCompression = 0
+createObject = rename
 logAllRefUpdates = false
 protectNTFS = false
 protectHFS = false
