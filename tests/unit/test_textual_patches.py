@@ -52,6 +52,7 @@ ATTRIBUTES = {
     ],
     Screen: ["_compositor", "_dirty_widgets", "_layout_required"],
     Widget: ["_bindings", "_border_subtitle", "_border_title", "_styles_cache"],
+    pkgutil.resolve_name("textual._compositor:Compositor"): ["_dirty_regions", "_full_map"],
     TextArea: ["_draw_cursor", "_theme"],
     pkgutil.resolve_name(f"{WRAPPING}:WrappedDocument"): ["_offset_to_line_info"],
 }

@@ -6,7 +6,7 @@ import asyncio
 
 from rich.console import RenderableType
 from textual import events
-from textual._compositor import ChopsUpdate
+from textual._compositor import ChopsUpdate, CompositorMap
 from textual.app import App
 from textual.geometry import Size
 from textual.screen import Screen
@@ -54,6 +54,7 @@ class EarlyPaintScreen(Screen[None]):
 
     def __init__(self, classes: str) -> None:
         self._settling: asyncio.Task[None] | None = None
+        self._laid_out: CompositorMap = {}
         self.drawn = asyncio.Event()
         """Set after the first frame, or if a key that was typed ahead has covered the screen."""
         super().__init__(classes=classes)
@@ -66,7 +67,15 @@ class EarlyPaintScreen(Screen[None]):
         if self._settling:
             self._settling.cancel()
         self._settling = asyncio.create_task(self._draw_when_settled())
+        # Asked for a widget's place, Textual may arrange the screen ahead of time and tell nobody.
+        # It would then find nothing to have moved, and leave the old layout on the terminal.
+        compositor = self._compositor
+        if (early := compositor._full_map) is not self._laid_out:
+            moved = (place for _, place in early.items() ^ self._laid_out.items())
+            compositor._dirty_regions.update(filter(None, (each.visible_region for each in moved)))
+            compositor._full_map = self._laid_out
         super()._refresh_layout(size, scroll)
+        self._laid_out = compositor._full_map
 
     async def _draw_when_settled(self) -> None:
         while self.app._batch_count:  # noqa: ASYNC110
