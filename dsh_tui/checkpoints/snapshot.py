@@ -43,12 +43,12 @@ _SHARE = 16 << 20
 _ADD = ("--add", "--remove", "--replace", "-z", "--stdin")
 _AS_PACK = ("-c", "core.bigFileThreshold=1")
 _UNBORN = "ref: refs/heads/none\n"
+# Loose objects are compressed when they are packed, which no turn waits for.
 _SETTINGS = f"""
 [core]
 untrackedCache = true
 splitIndex = true
 compression = 1
-# They are compressed when they are packed, which no turn waits for.
 looseCompression = 0
 createObject = rename
 logAllRefUpdates = false
