@@ -56,6 +56,8 @@ def three_branches(played, call):
     for name in "bc":
         call("checkout", "session-a@1")
         played.turn(played.fork(first, f"session-{name}", 2), {name: noise(300_000)})
+    # Sizes are compared from here on, and packing alone would halve them.
+    played.store.objects.run("repack", "-dnq", "--geometric=2")
 
 
 def recorded(call):
