@@ -7,6 +7,7 @@ import tempfile
 import time
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass, field
+from functools import cache
 from pathlib import Path
 
 from msgspec import Struct
@@ -74,7 +75,8 @@ def merger(store: ProjectStore) -> carry.Merge:
             done = git.attempt("merge-file", "-p", "--theirs", "now", "old", "new")
             return new if done.returncode else done.stdout, True
 
-    return lambda now, old, new: merge(now, old, new) if has_git(store.environ) else (new, True)
+    can_merge = cache(lambda: has_git(store.environ))
+    return lambda now, old, new: merge(now, old, new) if can_merge() else (new, True)
 
 
 def records_of(store: ProjectStore, steps: Collection[Step]) -> dict[str, Record]:
